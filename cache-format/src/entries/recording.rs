@@ -1,0 +1,68 @@
+//! What is known about how a program uses its pipelines.
+
+use std::collections::BTreeSet;
+
+use serde::{Deserialize, Serialize};
+use vkwarm_recipe::{Hash, Kind, Profile};
+
+/// How a pipeline came into the cache, the most certain first.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Source {
+    /// The program created it here.
+    Recorded,
+    /// A seed or a `.foz` held it.
+    Seed,
+    /// It was predicted.
+    Derived,
+}
+
+/// One pipeline's history. A pipeline is work only if it has one.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Usage {
+    /// Which kind of pipeline it is.
+    pub kind: Kind,
+    /// How it came here.
+    pub source: Source,
+    /// The profiles of the devices that created it.
+    pub profiles: BTreeSet<Hash>,
+    /// The generations that created it.
+    pub generations: BTreeSet<Hash>,
+    /// How often it was created.
+    pub uses: u64,
+    /// Its earliest place among the pipelines of a launch or an archive, from 0.
+    pub first_use: u64,
+    /// When it was last created, in Unix seconds; 0 if that is not known.
+    pub last_use: u64,
+    /// Its hashes in `.foz` archives.
+    pub foz_names: BTreeSet<u64>,
+    /// The debug name that the program gave it.
+    pub name: Option<String>,
+}
+
+/// The versions under which pipelines were seen. It orders and retires work.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Generation {
+    /// `VkApplicationInfo::engineVersion`.
+    pub engine_version: u32,
+    /// `VkApplicationInfo::applicationVersion`.
+    pub application_version: u32,
+    /// The caller's own tag.
+    pub tag: Option<String>,
+}
+
+impl Generation {
+    /// The generation's name.
+    pub fn id(&self) -> Hash {
+        Hash::of_value(self)
+    }
+}
+
+/// A profile, and when a program last made a device with it.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct KnownProfile {
+    /// The profile.
+    pub profile: Profile,
+    /// Unix seconds; 0 for a profile that was only imported.
+    pub last_use: u64,
+}

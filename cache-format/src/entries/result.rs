@@ -1,0 +1,62 @@
+//! What came of compiling a pipeline.
+
+use serde::{Deserialize, Serialize};
+
+/// One piece of a compiled pipeline, exactly as the driver gave it.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Binary {
+    /// The driver's key for the data: at most 32 bytes, and empty for `VkPipelineCache` data.
+    pub key: Vec<u8>,
+    /// The driver's data.
+    pub data: Vec<u8>,
+}
+
+/// A compiled pipeline.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Compiled {
+    /// Its pieces in the driver's order. Having none is a result too: there is nothing to load.
+    pub binaries: Vec<Binary>,
+}
+
+/// Why a pipeline has no result, the mildest first.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Problem {
+    /// It needs something that the device lacks.
+    Unsupported,
+    /// It has SPIR-V that does not parse, a damaged entry or a missing part.
+    Invalid,
+    /// The driver returned an error, or it broke the memory limit.
+    Failed,
+    /// It killed a worker when tried alone.
+    Crashed,
+    /// It hung a worker when tried alone.
+    Stalled,
+}
+
+/// Where a pipeline stands under one variant.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Outcome {
+    /// It has a result.
+    Compiled,
+    /// It was tried and has none.
+    Problem {
+        /// The kind of trouble.
+        problem: Problem,
+        /// The cause, for people.
+        reason: String,
+    },
+    /// Its result was withdrawn, and the next run compiles it again.
+    Withdrawn,
+}
+
+/// What the validator said of a shader. It holds for every driver.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Verdict {
+    /// It found nothing.
+    Clean,
+    /// The module parses, and breaks this rule.
+    Warning(String),
+    /// The module does not parse, for this reason.
+    Unparsable(String),
+}

@@ -1,0 +1,1 @@
+//! The Vulkan layer that records pipelines and serves compiled ones.

@@ -1,0 +1,4 @@
+//! Messages between the processes of vkwarm: typed, versioned and bounded in length.
+
+pub mod frame;
+pub mod worker;

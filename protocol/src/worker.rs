@@ -1,0 +1,175 @@
+//! What a coordinator and a worker say to each other.
+//!
+//! A worker inherits its files, and opens none of ours by name:
+//!
+//! | Descriptor | File |
+//! |---|---|
+//! | 0 | a socket that carries the frames both ways |
+//! | 1, 2 | a pipe for whatever the driver prints |
+//! | [`CACHE_FD`] | the cache, read-only, for [`Task::Compile`] and [`Task::Verify`] |
+//! | [`PART_FD`] | its own part file, empty, for [`Task::Compile`] |
+//!
+//! The worker says [`FromWorker::Hello`], gets a [`Start`], and answers with
+//! [`FromWorker::Ready`] or [`FromWorker::Refused`]. It then works on each item that it is sent,
+//! in order, as threads come free. It exits with code 0 after [`ToWorker::Finish`], once its
+//! items are done and its device is destroyed. It exits at once when the socket closes.
+
+use std::path::PathBuf;
+
+use serde::{Deserialize, Serialize};
+use vkwarm_cache_format::{Backend, Problem, Stamp, Variant};
+use vkwarm_recipe::{Hash, Profile};
+
+/// Raised with any change to these messages. Both sides must have the same.
+pub const VERSION: u32 = 1;
+/// The descriptor on which a worker finds the cache.
+pub const CACHE_FD: i32 = 3;
+/// The descriptor on which a worker finds its part file.
+pub const PART_FD: i32 = 4;
+
+/// A coordinator's message.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub enum ToWorker {
+    /// The first message.
+    Start(Box<Start>),
+    /// A pipeline to work on. It may have reached the cache after the worker started.
+    Item(Hash),
+    /// No more items will come.
+    Finish,
+}
+
+/// What a worker is for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Task {
+    /// Only describe the driver. It gets no items.
+    Probe,
+    /// Compile each item into the part file.
+    Compile,
+    /// Load each item's stored result.
+    Verify,
+}
+
+/// How much a worker yields to other programs.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Priority {
+    /// Not at all: someone waits for it.
+    Normal,
+    /// Low CPU and I/O priority.
+    Low,
+    /// It runs only when nothing else wants to.
+    Idle,
+}
+
+/// How a worker sets itself up.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Start {
+    /// What it is for.
+    pub task: Task,
+    /// Part of a GPU's name, its index or its UUID. With none, the most capable GPU is taken.
+    pub device: Option<String>,
+    /// The back end to use in place of the driver's best.
+    pub backend: Option<Backend>,
+    /// How to make the device.
+    pub profile: Profile,
+    /// How many items it works on at once.
+    pub threads: u32,
+    /// How much it yields.
+    pub priority: Priority,
+    /// Whether any finding of the validator makes a shader invalid.
+    pub strict: bool,
+    /// Whether to refuse to work where the kernel cannot give a whole sandbox.
+    pub require_sandbox: bool,
+    /// The existing folders that it may write to.
+    pub writable: Vec<PathBuf>,
+}
+
+/// A worker's message. None of it is to be trusted.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub enum FromWorker {
+    /// The first message, with the worker's [`VERSION`]. Its encoding never changes.
+    Hello(u32),
+    /// The device exists.
+    Ready(Box<Ready>),
+    /// The worker cannot go on, and exits.
+    Refused(Refusal),
+    /// The item is about to be looked at, and then given to the driver.
+    Started(Hash),
+    /// A started item is over.
+    Done(Done),
+}
+
+/// Why a worker cannot go on. Each has a message for people.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Refusal {
+    /// There is no loader, no driver or no GPU.
+    NoDriver(String),
+    /// The GPU or back end that was asked for is not among those here.
+    NotOffered(String),
+    /// A sandbox is required and the kernel cannot give one.
+    NoSandbox(String),
+    /// The driver would not make a device for this profile.
+    NoDevice(String),
+    /// The cache cannot be read, or the part file cannot be written.
+    Storage(String),
+}
+
+/// One GPU, as its driver describes it.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Gpu {
+    /// Its name.
+    pub name: String,
+    /// Its `deviceUUID`.
+    pub uuid: Hash,
+    /// The driver's name and version.
+    pub driver: String,
+    /// The Vulkan version that it supports.
+    pub api_version: u32,
+}
+
+/// What a worker found.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Ready {
+    /// Every GPU that the loader lists, in its order.
+    pub gpus: Vec<Gpu>,
+    /// The index of the one in use.
+    pub chosen: u32,
+    /// The library that implements the chosen GPU's driver.
+    pub library: PathBuf,
+    /// Every file that the process has mapped, so that a change of driver can be seen from outside.
+    pub mapped: Vec<PathBuf>,
+    /// The driver and GPU.
+    pub stamp: Stamp,
+    /// What this device's results are stored under.
+    pub variant: Variant,
+    /// What the kernel could not confine. Empty for a whole sandbox.
+    pub sandbox_gaps: Vec<String>,
+}
+
+/// An item that is over.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Done {
+    /// The pipeline.
+    pub identity: Hash,
+    /// How it went.
+    pub finding: Finding,
+    /// The time that the driver took, in microseconds.
+    pub micros: u64,
+    /// The validator's first complaint about its shaders, if it had any.
+    pub warning: Option<String>,
+}
+
+/// How an item went.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Finding {
+    /// It compiled, and its result is in the part file; on the `driver-cache` back end it is
+    /// in the driver's hands, and nothing is written. When verifying: it loaded.
+    Good,
+    /// It has no result. The coordinator stores why. When verifying, `Invalid` means that a
+    /// stored record is damaged, and any other that the driver rejected the result.
+    Problem(Problem, String),
+    /// The code of these shaders is not in the cache.
+    MissingShaders(Vec<Hash>),
+    /// The driver gave a result that depends on a dictionary private to this process, so it was
+    /// thrown away. Only a fresh worker can do better.
+    Dictionary,
+}

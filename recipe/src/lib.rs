@@ -1,0 +1,9 @@
+//! Driver-independent descriptions of Vulkan pipelines.
+
+mod hash;
+mod object;
+mod profile;
+
+pub use hash::Hash;
+pub use object::{Kind, Object, Reference};
+pub use profile::{Application, Origin, Profile};

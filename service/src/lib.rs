@@ -1,0 +1,1 @@
+//! Compiles a program's Vulkan pipelines ahead of time.
