@@ -2,6 +2,7 @@
 
 mod hash;
 mod object;
+pub mod options;
 mod profile;
 
 pub use hash::Hash;
