@@ -1,0 +1,51 @@
+//! How the Vulkan loader finds the layer.
+
+use super::variable;
+
+/// The name of the 64-bit layer.
+pub const LAYER_NAME: &str = "VK_LAYER_VKWARM_precompile";
+/// The file name of the layer's library.
+pub const LAYER_LIBRARY: &str = "libvkwarm_layer.so";
+
+/// The name of the layer for programs whose pointers have `pointer_width` bits. The loader
+/// keeps one layer of each name, so the two builds cannot share one.
+pub fn layer_name(pointer_width: u8) -> &'static str {
+    if pointer_width == 32 { "VK_LAYER_VKWARM_precompile_32" } else { LAYER_NAME }
+}
+
+/// The JSON manifest of the layer at `library`: an absolute path, or one that starts with `./`
+/// or `../` and leads there from the manifest's folder.
+///
+/// In an `implicit_layer.d` folder the layer is loaded where [`variable::ENABLE`] is 1. In an
+/// `explicit_layer.d` folder it is loaded where it is asked for by name.
+pub fn manifest(library: &str, pointer_width: u8) -> String {
+    let manifest = serde_json::json!({
+        "file_format_version": "1.2.1",
+        "layer": {
+            "name": layer_name(pointer_width),
+            "type": "GLOBAL",
+            "library_path": library,
+            "library_arch": pointer_width.to_string(),
+            "api_version": "1.4.342",
+            "implementation_version": "1",
+            "description": "vkwarm: records pipelines and serves precompiled ones",
+            "enable_environment": { variable::ENABLE: "1" },
+            "disable_environment": { variable::DISABLE: "1" },
+        },
+    });
+    format!("{manifest:#}\n")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_library_path_stays_text_in_the_manifest() {
+        let path = "/a \"b\"\\c/libvkwarm_layer.so";
+        let parsed: serde_json::Value = serde_json::from_str(&manifest(path, 32)).unwrap();
+        assert_eq!(parsed["layer"]["library_path"], path);
+        assert_eq!(parsed["layer"]["name"], "VK_LAYER_VKWARM_precompile_32");
+        assert_eq!(parsed["layer"]["disable_environment"]["VKWARM_DISABLE"], "1");
+    }
+}

@@ -1,0 +1,18 @@
+//! How the layer is switched on in a program, and what it says back.
+//!
+//! Only environment variables and files pass between the two, so that they work across a
+//! container. [`Settings`] go in; a [`DeviceReport`] for each device comes out, in a launch
+//! folder. A program that carries the layer itself uses the functions in [`engine`].
+
+pub mod engine;
+mod folder;
+mod manifest;
+mod report;
+mod settings;
+
+pub use folder::{Launch, MAX_REPORT, ReportError, mark_loaded, write_report};
+pub use manifest::{LAYER_LIBRARY, LAYER_NAME, layer_name, manifest};
+pub use report::{
+    Counts, DeviceReport, HITCH_MICROS, MAX_WORST, MissReason, Offender, REPORT_VERSION,
+};
+pub use settings::{Settings, is_driver_variable, variable};
