@@ -1,0 +1,125 @@
+//! Runs one scenario, and prints what it did as a line of JSON.
+
+use std::{io, path::PathBuf, time::Instant};
+
+use clap::{Parser, Subcommand, builder::PossibleValuesParser};
+use serde_json::{Map, Value, json};
+use vkwarm_test_program::{
+    Gpu, Setup, cases,
+    scenarios::{self, Work},
+};
+
+/// Creates Vulkan pipelines, and fails if Vulkan breaks a promise.
+#[derive(Parser)]
+struct Arguments {
+    #[command(flatten)]
+    setup: Setup,
+    #[command(flatten)]
+    work: Work,
+    /// Exit without destroying the device.
+    #[arg(long, global = true)]
+    no_destroy: bool,
+    #[command(subcommand)]
+    scenario: Scenario,
+}
+
+#[derive(Subcommand)]
+enum Scenario {
+    /// Creates pipelines in every way that the driver has.
+    Cases {
+        /// Run only these.
+        #[arg(value_parser = case_names())]
+        only: Vec<String>,
+        /// Leave these out.
+        #[arg(long, value_delimiter = ',', value_parser = case_names())]
+        skip: Vec<String>,
+    },
+    /// Creates COUNT distinct compute pipelines, and times each.
+    Compute {
+        count: u32,
+        /// The number of the first.
+        #[arg(long, default_value_t)]
+        first: u32,
+    },
+    /// Creates COUNT compute pipelines, and forks halfway.
+    Fork { count: u32 },
+    /// Creates COUNT compute pipelines on each of three devices, two of them alive at once.
+    Devices { count: u32 },
+    /// Asks for COUNT compute pipelines by module identifiers, which it keeps in FILE.
+    Identifiers { file: PathBuf, count: u32 },
+    /// For each input line `FIRST COUNT`, creates those compute pipelines and prints a line.
+    Listen,
+}
+
+fn case_names() -> PossibleValuesParser {
+    PossibleValuesParser::new(cases::ALL.map(|case| case.name))
+}
+
+fn main() {
+    let Arguments { setup, work, no_destroy, scenario } = Arguments::parse();
+    let start = Instant::now();
+    let gpu = Gpu::new(&setup);
+    let mut summary = json!({ "startup_nanos": start.elapsed().as_nanos() as u64 });
+    let mut elsewhere = 0;
+    match scenario {
+        Scenario::Cases { only, skip } => summary["cases"] = run_cases(&gpu, &only, &skip),
+        Scenario::Compute { count, first } => {
+            summary["nanos"] = work.run(&gpu, first..first + count).into();
+        }
+        Scenario::Fork { count } => scenarios::fork(&gpu, &work, count),
+        Scenario::Devices { count } => {
+            for device in 1..3 {
+                let other = Gpu::new(&setup);
+                work.run(&other, device * count..(device + 1) * count);
+                elsewhere += other.created();
+            }
+            work.run(&gpu, 0..count);
+        }
+        Scenario::Identifiers { file, count } => scenarios::identifiers(&gpu, &file, count),
+        Scenario::Listen => listen(&gpu, &work),
+    }
+    summary["created"] = (gpu.created() + elsewhere).into();
+    summary["refused"] = gpu.refused().into();
+    if no_destroy {
+        std::mem::forget(gpu);
+    } else {
+        drop(gpu);
+    }
+    summary["peak_kib"] = peak_kib().into();
+    println!("{summary}");
+}
+
+/// Gives the number of pipelines that each case made. One that the driver lacks is left out.
+fn run_cases(gpu: &Gpu, only: &[String], skip: &[String]) -> Value {
+    let mut made = Map::new();
+    for case in cases::ALL {
+        let name = case.name.to_owned();
+        let chosen = (only.is_empty() || only.contains(&name)) && !skip.contains(&name);
+        if chosen && case.needs.is_none_or(|extension| gpu.has(extension)) {
+            let before = gpu.created();
+            (case.run)(gpu);
+            made.insert(name, (gpu.created() - before).into());
+        }
+    }
+    made.into()
+}
+
+/// Keeps one module for all lines, so that a later pipeline needs an object from long before.
+fn listen(gpu: &Gpu, work: &Work) {
+    use vkwarm_test_program::shaders::{HEAVY, LIGHT, Module, Number};
+    let module = Module::new(gpu, if work.heavy { HEAVY } else { LIGHT });
+    for line in io::stdin().lines() {
+        let line = line.expect("a line");
+        let numbers: Vec<u32> = line.split(' ').map(|n| n.parse().expect("a number")).collect();
+        for number in numbers[0]..numbers[0] + numbers[1] {
+            gpu.destroy(gpu.compute(&[gpu.compute_info(&module, &Number::new(number))]));
+        }
+        println!("{}", json!({ "created": gpu.created() }));
+    }
+}
+
+fn peak_kib() -> Option<u64> {
+    let status = std::fs::read_to_string("/proc/self/status").ok()?;
+    let line = status.lines().find_map(|line| line.strip_prefix("VmHWM:"))?;
+    line.split_whitespace().next()?.parse().ok()
+}
