@@ -1,0 +1,45 @@
+//! Turns the model into Rust source. The modules that hold the output are exempt from rustfmt.
+
+mod bindings;
+mod constants;
+mod schema;
+mod scope;
+mod struct_types;
+
+use crate::model::Model;
+
+/// One generated file.
+pub struct Output {
+    /// Its path from the workspace's root.
+    pub path: &'static str,
+    /// Its contents.
+    pub text: String,
+}
+
+impl Output {
+    /// Puts `body` under the mark that every generated file carries.
+    pub fn new(path: &'static str, body: &str) -> Self {
+        let mark = "// @generated from vk.xml by `cargo run -p vkwarm-generator`. Do not edit.";
+        Self { path, text: format!("{mark}\n\n{}\n", body.trim_end()) }
+    }
+}
+
+/// Every generated file.
+pub fn all(model: &Model) -> Vec<Output> {
+    vec![
+        Output::new("recipe/src/vk/generated_bindings.rs", &bindings::emit(model)),
+        Output::new("recipe/src/vk/generated_constants.rs", &constants::emit(model)),
+        Output::new("recipe/src/vk/generated_struct_types.rs", &struct_types::emit(model)),
+        Output::new("recipe/src/schema/generated.rs", &schema::emit(model)),
+    ]
+}
+
+/// A type's Rust name: its Vulkan name without the prefix.
+fn type_name(vulkan: &str) -> &str {
+    vulkan.strip_prefix("Vk").unwrap_or(vulkan)
+}
+
+/// A member's or parameter's Rust name, as ash spells it.
+fn field_name(vulkan: &str) -> String {
+    if vulkan == "type" { "ty".into() } else { heck::AsSnakeCase(vulkan).to_string() }
+}

@@ -1,0 +1,151 @@
+//! The tables that describe each stored struct's members.
+
+use heck::AsShoutySnakeCase;
+
+use super::{field_name, scope, type_name};
+use crate::model::{Member, Model, Struct, Type};
+
+/// Members that vk.xml lets be null only in cases that capture's rules remove.
+const ALWAYS_PRESENT: [&str; 3] = ["module", "pColorAttachmentFormats", "pStages"];
+
+/// A union with no selector, whose members are the same four words read in three ways.
+const RAW_COLOUR: &str = "VkClearColorValue";
+
+pub fn emit(model: &Model) -> String {
+    let structs: Vec<_> = scope::stored(model).into_iter().filter(|it| !it.is_union).collect();
+    let mut transient: Vec<_> =
+        scope::TRANSIENT.iter().filter_map(|name| model.find_struct(name)?.s_type).collect();
+    transient.sort_unstable();
+    let mut text = "use super::{Member, Shape::*, Struct, Type::{self, *}};\n".to_string();
+    text += "use crate::{Kind, vk};\n\n";
+    text += &format!("pub(super) const TRANSIENT: &[u32] = &{transient:?};\n\nschema! {{\n");
+    for item in structs {
+        text += &describe(model, item);
+    }
+    text + "}"
+}
+
+fn static_name(item: &Struct) -> String {
+    AsShoutySnakeCase(type_name(&item.name)).to_string()
+}
+
+fn stored_members(item: &Struct) -> impl Iterator<Item = &Member> {
+    item.members.iter().filter(|member| {
+        let name = member.decl.name.as_str();
+        name != "sType" && name != "pNext" && !scope::TRANSIENT_MEMBERS.contains(&name)
+    })
+}
+
+fn describe(model: &Model, item: &Struct) -> String {
+    let mut extenders: Vec<_> =
+        model.extenders(&item.name).filter(|it| scope::is_stored(it)).collect();
+    extenders.sort_by_key(|it| it.s_type);
+    for extender in &extenders {
+        let second = model.extenders(&extender.name).next();
+        assert!(second.is_none(), "{} has extenders of its own", extender.name);
+    }
+    let extenders: Vec<_> = extenders.into_iter().map(static_name).collect();
+    let (id, name) = (type_name(&item.name), static_name(item));
+    let mut text = format!("{name}: {id} = {:?}, [{}] {{\n", item.s_type, extenders.join(", "));
+    for member in stored_members(item) {
+        let (name, field) = (&member.decl.name, field_name(&member.decl.name));
+        text += &format!("    {field}: {name:?}, {};\n", arguments(model, item, member));
+    }
+    text + "}\n"
+}
+
+/// A member's type and shape, and its marks.
+fn arguments(model: &Model, owner: &Struct, member: &Member) -> String {
+    let ty = member_type(model, owner, member);
+    let mut text = format!("{ty}, {}", shape(owner, member));
+    let is_handle = ty.starts_with("Handle");
+    let unchecked = member.xml.noautovalidity.is_some();
+    // For an array of handles, the attribute's second word is about the elements.
+    let word = usize::from(is_handle && member.decl.is_pointer() && !unchecked);
+    let optional = member.xml.optional.as_ref().and_then(|it| it.split(',').nth(word));
+    if (is_handle || member.decl.is_pointer())
+        && (optional == Some("true") || unchecked)
+        && !ALWAYS_PRESENT.contains(&member.decl.name.as_str())
+    {
+        text += ", optional";
+    }
+    if unchecked && member.decl.is_pointer() {
+        text += ", unchecked";
+    }
+    text
+}
+
+fn member_type(model: &Model, owner: &Struct, member: &Member) -> String {
+    let name = model.resolve(&member.decl.ty);
+    match (name, model.type_of(name)) {
+        ("VkPipelineCreateFlags", _) => "PipelineFlags".into(),
+        ("void", _) if member.xml.len.is_some() => "Byte".into(),
+        ("char", _) if member.decl.is_pointer() => "Byte".into(),
+        (RAW_COLOUR, _) => "U32".into(),
+        (_, Type::Scalar("usize")) => "Size".into(),
+        (_, Type::Scalar(it @ ("u16" | "u32" | "i32" | "u64" | "f32"))) => it.to_uppercase(),
+        (_, Type::Handle) => format!("Handle(Kind::{})", kind(name, member)),
+        (_, Type::Struct(inner)) if inner.is_union => union(model, owner, member, inner),
+        (_, Type::Struct(inner)) => format!("Type::Struct(&{})", static_name(inner)),
+        _ => panic!("{}::{} has a type with no stored form", owner.name, member.decl.name),
+    }
+}
+
+fn kind(handle: &str, member: &Member) -> &'static str {
+    match handle {
+        "VkShaderModule" => "Shader",
+        "VkSampler" => "Sampler",
+        "VkSamplerYcbcrConversion" => "YcbcrConversion",
+        "VkDescriptorSetLayout" => "SetLayout",
+        "VkPipelineLayout" => "PipelineLayout",
+        "VkRenderPass" => "RenderPass",
+        "VkPipeline" => "Graphics",
+        _ => panic!("{} is a {handle}, which is no kind of object", member.decl.name),
+    }
+}
+
+fn union(model: &Model, owner: &Struct, member: &Member, inner: &Struct) -> String {
+    let selector = member.xml.selector.as_deref().expect("a stored union has a selector");
+    let (index, selector) = earlier(owner, member, selector);
+    let values = &model.enums[model.resolve(&selector.decl.ty)];
+    let mut text = format!("Union {{ selector: {index}, variants: &[\n");
+    for variant in &inner.members {
+        let (name, ty) = (&variant.decl.name, member_type(model, inner, variant));
+        assert_eq!(shape(inner, variant), "One", "{name} is not a plain value");
+        for selection in variant.xml.selection.iter().flat_map(|it| it.split(',')) {
+            let value = values[selection];
+            text += &format!("        ({value}, Member::new({name:?}, 0, {ty}, One)),\n");
+        }
+    }
+    text + "    ] }"
+}
+
+fn shape(owner: &Struct, member: &Member) -> String {
+    let length = member.xml.altlen.as_deref().or(member.xml.len.as_deref());
+    match (member.array, length) {
+        (Some(length), _) => format!("Fixed({length})"),
+        _ if member.decl.ty == RAW_COLOUR => "Fixed(4)".into(),
+        _ if !member.decl.is_pointer() => "One".into(),
+        (_, None) => "Pointer".into(),
+        (_, Some("null-terminated")) => "Text".into(),
+        (_, Some(length)) => {
+            let (shape, count) = match length.strip_suffix(" + 31) / 32") {
+                Some(bits) => ("Mask", bits.trim_start_matches('(')),
+                None if member.decl.ty == "VkDynamicState" => ("Set", length),
+                None => ("Array", length),
+            };
+            format!("{shape}({})", earlier(owner, member, count).0)
+        }
+    }
+}
+
+/// The member called `name` and its index. Readers need it to come before `member`.
+fn earlier<'a>(owner: &'a Struct, member: &Member, name: &str) -> (usize, &'a Member) {
+    let before = stored_members(owner).take_while(|it| it.decl.name != member.decl.name);
+    before.enumerate().find(|(_, it)| it.decl.name == name).unwrap_or_else(|| {
+        panic!(
+            "{}::{} depends on `{name}`, which is no earlier member",
+            owner.name, member.decl.name
+        )
+    })
+}

@@ -1,0 +1,19 @@
+//! The name, size and alignment that go with every sType.
+
+use crate::model::{Abi, Model};
+
+/// In the order that `vk::StructType` expects: 64-bit targets, i686 Linux, other 32-bit targets.
+const ABIS: [Abi; 3] =
+    [Abi { pointer: 8, wide: 8 }, Abi { pointer: 4, wide: 4 }, Abi { pointer: 4, wide: 8 }];
+
+pub fn emit(model: &Model) -> String {
+    let mut all: Vec<_> = model.structs().filter_map(|it| Some((it.s_type?, it))).collect();
+    all.sort_by_key(|&(s_type, _)| s_type);
+    let mut text = "use super::struct_type::{StructType, row};\n\n".to_string();
+    text += "pub static STRUCT_TYPES: &[StructType] = &[\n";
+    for (s_type, item) in all {
+        let layouts = ABIS.map(|abi| model.layout(item, abi));
+        text += &format!("    row({s_type}, {:?}, {layouts:?}),\n", item.name);
+    }
+    text + "];"
+}
