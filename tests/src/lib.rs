@@ -1,0 +1,60 @@
+//! What the end-to-end tests share: real drivers, an empty home, and the built programs.
+//!
+//! Cargo does not build other packages' programs for a test, so `cargo build --workspace` must
+//! come first. `scripts/test` does both.
+
+mod drivers;
+mod machine;
+mod ran;
+
+use std::{
+    env,
+    path::{Path, PathBuf},
+    thread,
+    time::{Duration, Instant},
+};
+
+pub use drivers::Driver;
+pub use machine::Machine;
+pub use ran::{Ran, Run, Running};
+
+/// A file of the project, by its path from the top folder.
+pub fn project_file(path: &str) -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).with_file_name(path)
+}
+
+/// A program or library of this workspace, as last built.
+pub fn built(name: &str) -> PathBuf {
+    let test = env::current_exe().unwrap();
+    let path = test.parent().unwrap().with_file_name(name);
+    assert!(path.exists(), "{} is missing: run `cargo build --workspace`", path.display());
+    path
+}
+
+/// Says that a test is skipped for want of `what`. In CI that is a failure.
+pub fn skip(what: &str) {
+    use std::io::Write;
+    assert!(env::var_os("CI").is_none(), "this test needs {what}");
+    let test = thread::current().name().unwrap_or_default().to_owned();
+    // Written past the test harness, which hides what a passing test prints.
+    let _ = writeln!(std::io::stderr(), "SKIPPED {test}: it needs {what}");
+}
+
+/// The folder of real captures, or `None` if the test is to be [skipped](skip).
+pub fn corpus() -> Option<PathBuf> {
+    let folder = env::var_os("VKWARM_CORPUS").map(PathBuf::from);
+    if folder.is_none() {
+        skip("a folder of real captures, named by VKWARM_CORPUS");
+    }
+    folder
+}
+
+/// Waits for `condition`. The limit is only there so that a broken test ends.
+#[track_caller]
+pub fn eventually(what: &str, mut condition: impl FnMut() -> bool) {
+    let start = Instant::now();
+    while !condition() {
+        assert!(start.elapsed() < Duration::from_secs(60), "it never happened that {what}");
+        thread::sleep(Duration::from_millis(20));
+    }
+}

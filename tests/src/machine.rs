@@ -1,0 +1,75 @@
+//! A machine that has never seen vkwarm.
+
+use std::{
+    collections::BTreeMap,
+    ffi::{OsStr, OsString},
+    fs,
+    path::PathBuf,
+    process::{Command, Stdio},
+};
+
+use tempfile::TempDir;
+
+use crate::{Driver, built};
+
+/// An empty home and one driver. Commands run in its folder, and see no other environment.
+pub struct Machine {
+    folder: TempDir,
+    variables: BTreeMap<OsString, OsString>,
+}
+
+impl Machine {
+    /// A machine with `driver`, whose own disk cache is off.
+    pub fn new(driver: Driver) -> Self {
+        let folder = tempfile::tempdir().unwrap();
+        let mut machine = Self { folder, variables: BTreeMap::new() };
+        fs::create_dir(machine.path("home")).unwrap();
+        machine.set("HOME", machine.path("home"));
+        machine.set("VKWARM_HOME", machine.path("vkwarm"));
+        machine.set("MESA_SHADER_CACHE_DISABLE", "true");
+        machine.install(driver);
+        machine
+    }
+
+    /// Changes the driver, and keeps the files.
+    pub fn install(&mut self, driver: Driver) {
+        self.unset("LD_LIBRARY_PATH");
+        self.unset("RADV_FORCE_FAMILY");
+        driver.variables().into_iter().for_each(|(name, value)| self.set(name, value));
+    }
+
+    /// Sets a variable for all later commands.
+    pub fn set(&mut self, name: impl AsRef<OsStr>, value: impl AsRef<OsStr>) {
+        self.variables.insert(name.as_ref().into(), value.as_ref().into());
+    }
+
+    /// Removes a variable for all later commands.
+    pub fn unset(&mut self, name: &str) {
+        self.variables.remove(OsStr::new(name));
+    }
+
+    /// A path in the machine's folder.
+    pub fn path(&self, name: &str) -> PathBuf {
+        self.folder.path().join(name)
+    }
+
+    /// The cache file of `app`.
+    pub fn cache(&self, app: &str) -> PathBuf {
+        self.path(&format!("vkwarm/apps/{app}/cache.vkw"))
+    }
+
+    /// Any program, to be run on this machine.
+    pub fn command(&self, program: impl AsRef<OsStr>) -> Command {
+        let mut command = Command::new(program);
+        command.env_clear().envs(&self.variables).current_dir(self.folder.path());
+        command.stdin(Stdio::null());
+        command
+    }
+
+    /// `vkwarm`, with `arguments` split at white space.
+    pub fn vkwarm(&self, arguments: &str) -> Command {
+        let mut command = self.command(built("vkwarm"));
+        command.args(arguments.split_whitespace());
+        command
+    }
+}
