@@ -1,1 +1,3 @@
 //! Stores and loads one pipeline on a Vulkan driver.
+
+pub mod device;

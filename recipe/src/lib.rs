@@ -1,10 +1,13 @@
 //! Driver-independent descriptions of Vulkan pipelines.
 
+pub mod features;
 mod hash;
+pub mod needs;
 mod object;
 pub mod options;
 mod profile;
 pub mod schema;
+pub mod spirv;
 pub mod vk;
 
 pub use hash::Hash;

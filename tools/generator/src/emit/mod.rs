@@ -2,6 +2,8 @@
 
 mod bindings;
 mod constants;
+mod features;
+mod needs;
 mod schema;
 mod scope;
 mod struct_types;
@@ -31,6 +33,10 @@ pub fn all(model: &Model) -> Vec<Output> {
         Output::new("recipe/src/vk/generated_constants.rs", &constants::emit(model)),
         Output::new("recipe/src/vk/generated_struct_types.rs", &struct_types::emit(model)),
         Output::new("recipe/src/schema/generated.rs", &schema::emit(model)),
+        Output::new("recipe/src/features/generated.rs", &features::emit(model)),
+        Output::new("recipe/src/needs/generated_extensions.rs", &needs::extensions(model)),
+        Output::new("recipe/src/needs/generated_spirv.rs", &needs::spirv(model)),
+        Output::new("recipe/src/needs/generated_state.rs", &needs::state(model)),
     ]
 }
 

@@ -5,6 +5,7 @@
 mod declaration;
 mod enums;
 mod layout;
+mod sources;
 mod types;
 
 use std::collections::{BTreeMap, BTreeSet};
@@ -16,6 +17,7 @@ use vulkan_registry::{
 
 pub use declaration::Declaration;
 pub use layout::Abi;
+pub use sources::{Need, sources};
 pub use types::{Member, Struct, Type};
 
 /// What the emitters work from.

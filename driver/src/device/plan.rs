@@ -1,0 +1,169 @@
+//! Chooses a device's extensions and features. Nothing here calls Vulkan.
+
+use vkwarm_cache_format::Backend;
+use vkwarm_recipe::{
+    Origin, Profile,
+    features::{self, UnknownStruct},
+    needs,
+};
+
+use super::{Enabled, Offer, rules};
+
+/// Why a device cannot be made for a back end.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum Error {
+    /// The GPU lacks a feature, or something that the feature depends on.
+    #[error("the {} back end needs {feature}, which this GPU does not offer; choose another with --backend", backend.name())]
+    Lacking {
+        /// The back end that was asked for.
+        backend: Backend,
+        /// The feature that it needs.
+        feature: &'static str,
+    },
+    /// The program's own create-info cannot be amended.
+    #[error(transparent)]
+    Chain(#[from] UnknownStruct),
+}
+
+/// What a worker enables to compile as the program of `profile` does.
+///
+/// A learned profile gets its own set, as far as the GPU has it. An inferred one gets its features
+/// and what its needs call for. What the GPU lacks is left out, and found missing by the pipelines
+/// that need it.
+pub fn plan(profile: &Profile, offer: &Offer, backend: Backend) -> Result<Enabled, Error> {
+    let mut planner = Planner::new(offer, Enabled { version: offer.version, ..Enabled::default() });
+    planner.add_all(&profile.extensions);
+    planner.add_all(&profile.features);
+    if profile.origin == Origin::Inferred {
+        for feature in rules::assumed_for(profile) {
+            planner.add(feature);
+        }
+        let own = planner.enabled.clone();
+        for need in profile.needs.iter().filter(|need| !own.meets(need)) {
+            planner.provide_for(need);
+        }
+    }
+    planner.add_backend(backend)?;
+    planner.add(rules::CACHE_CONTROL);
+    planner.add(rules::MODULE_IDENTIFIERS);
+    Ok(planner.enabled)
+}
+
+/// Adds names to a device, each with all that it depends on or not at all.
+pub(super) struct Planner<'a> {
+    offer: &'a Offer,
+    pub enabled: Enabled,
+}
+
+impl<'a> Planner<'a> {
+    pub fn new(offer: &'a Offer, enabled: Enabled) -> Self {
+        Self { offer, enabled }
+    }
+
+    pub fn add_backend(&mut self, backend: Backend) -> Result<(), Error> {
+        match rules::required_by(backend).iter().find(|feature| !self.add(feature)) {
+            Some(feature) => Err(Error::Lacking { backend, feature }),
+            None => Ok(()),
+        }
+    }
+
+    /// Adds one extension or feature, and says whether the device now has it.
+    pub fn add(&mut self, name: &str) -> bool {
+        let mut added = Vec::new();
+        let can = self.gather(name, &mut added);
+        if can {
+            self.commit(added);
+        }
+        can
+    }
+
+    /// Adds a program's own set. Dependencies are looked for within it first, so that nothing is
+    /// added that the program did without.
+    fn add_all<'n>(&mut self, names: impl IntoIterator<Item = &'n String>) {
+        let mut pending: Vec<_> = names.into_iter().collect();
+        let mut before = usize::MAX;
+        while pending.len() < before {
+            before = pending.len();
+            pending.retain(|name| {
+                let mut added = Vec::new();
+                let can = self.gather(name, &mut added);
+                let waits = can && added.len() > 1;
+                if can && !waits {
+                    self.commit(added);
+                }
+                waits
+            });
+        }
+        for name in pending {
+            self.add(name);
+        }
+    }
+
+    /// A capability such as `Int64Atomics` is allowed by any of several features, and does not say
+    /// which the code relies on. So all of those are enabled, and an extension only failing them.
+    fn provide_for(&mut self, need: &str) {
+        for mut names in needs::alternatives(need) {
+            if let (Some(name), None) = (names.next(), names.next())
+                && self.offer.features.contains(name)
+            {
+                self.add(name);
+            }
+        }
+        let mut added = Vec::new();
+        if self.gather_one_of([need], &mut added) {
+            self.commit(added);
+        }
+    }
+
+    fn commit(&mut self, added: Vec<&str>) {
+        for name in added {
+            let Enabled { extensions, features, .. } = &mut self.enabled;
+            let set = if self.offer.features.contains(name) { features } else { extensions };
+            set.insert(name.to_owned());
+        }
+    }
+
+    fn has(&self, name: &str, added: &[&str]) -> bool {
+        self.enabled.has(name)
+            || added.contains(&name)
+            || self.offer.instance_extensions.contains(name)
+    }
+
+    /// Lists `name` and what it depends on in `added`. On failure, `added` is of no use.
+    fn gather<'n>(&self, name: &'n str, added: &mut Vec<&'n str>) -> bool {
+        if self.has(name, added) {
+            return true;
+        }
+        if !self.offer.has(name) || self.conflicts(name, added) {
+            return false;
+        }
+        added.push(name);
+        if self.offer.features.contains(name) {
+            let mut companions = rules::COMPANIONS.iter().filter(|it| it.0 == name);
+            self.gather_one_of(features::sources(name).collect::<Vec<_>>(), added)
+                && companions.all(|it| self.gather(it.1, added))
+        } else {
+            let depends = needs::extension(name).and_then(|it| it.depends);
+            depends.is_none_or(|need| self.gather_one_of([need], added))
+        }
+    }
+
+    /// Meets one of `options`: with what is there already, or else the first way that can be had.
+    fn gather_one_of<'n>(&self, options: impl AsRef<[&'n str]>, added: &mut Vec<&'n str>) -> bool {
+        let options = options.as_ref();
+        if options.iter().any(|need| needs::is_met(need, |name| self.has(name, added))) {
+            return true;
+        }
+        let before = added.len();
+        options.iter().flat_map(|need| needs::alternatives(need)).any(|mut names| {
+            added.truncate(before);
+            names.all(|name| self.gather(name, added))
+        })
+    }
+
+    fn conflicts(&self, name: &str, added: &[&str]) -> bool {
+        let mut both_ways = rules::CONFLICTS.iter().flat_map(|&(a, b)| [(a, b), (b, a)]);
+        both_ways
+            .any(|(own, other)| own.contains(&name) && other.iter().any(|it| self.has(it, added)))
+    }
+}

@@ -1,0 +1,84 @@
+//! What Vulkan and well-known engines say about enabling features, beyond what `vk.xml` holds.
+
+use ash::vk;
+use vkwarm_cache_format::Backend;
+use vkwarm_recipe::Profile;
+
+/// The features that a back end cannot work without.
+pub(super) fn required_by(backend: Backend) -> &'static [&'static str] {
+    match backend {
+        Backend::Binary => &["maintenance5", "pipelineBinaries"],
+        Backend::PipelineCache | Backend::DriverCache => &[],
+    }
+}
+
+/// Lets us ask a driver whether it would have to compile.
+pub(super) const CACHE_CONTROL: &str = "pipelineCreationCacheControl";
+
+/// Lets a worker note each shader's module identifier.
+pub(super) const MODULE_IDENTIFIERS: &str = "shaderModuleIdentifier";
+
+/// Features that are of no use, or not allowed, without another.
+pub(super) const COMPANIONS: &[(&str, &str)] = &[
+    ("accelerationStructure", "bufferDeviceAddress"),
+    ("descriptorBuffer", "bufferDeviceAddress"),
+    ("descriptorBufferPushDescriptors", "descriptorBuffer"),
+    ("multiviewGeometryShader", "multiview"),
+    ("multiviewMeshShader", "multiview"),
+    ("multiviewTessellationShader", "multiview"),
+    ("primitiveFragmentShadingRateMeshShader", "primitiveFragmentShadingRate"),
+    ("rayQuery", "accelerationStructure"),
+    ("rayTracingPipeline", "accelerationStructure"),
+    ("robustBufferAccess2", "robustBufferAccess"),
+    ("shaderModuleIdentifier", CACHE_CONTROL),
+    ("sparseImageFloat32AtomicAdd", "shaderImageFloat32AtomicAdd"),
+    ("sparseImageFloat32AtomicMinMax", "shaderImageFloat32AtomicMinMax"),
+    ("sparseImageFloat32Atomics", "shaderImageFloat32Atomics"),
+    ("sparseImageInt64Atomics", "shaderImageInt64Atomics"),
+    ("variablePointers", "variablePointersStorageBuffer"),
+    ("vulkanMemoryModelDeviceScope", "vulkanMemoryModel"),
+];
+
+const SHADING_RATES: &[&str] = &[
+    "pipelineFragmentShadingRate",
+    "primitiveFragmentShadingRate",
+    "attachmentFragmentShadingRate",
+];
+
+/// Nothing on one side may be enabled with anything on the other.
+pub(super) const CONFLICTS: &[(&[&str], &[&str])] = &[
+    (SHADING_RATES, &["shadingRateImage", "fragmentDensityMap"]),
+    (&["bufferDeviceAddress", "VK_KHR_buffer_device_address"], &["VK_EXT_buffer_device_address"]),
+    (&["descriptorBuffer"], &["VK_AMD_shader_fragment_mask"]),
+];
+
+/// Extensions that became a bare feature. Once the struct that holds the feature is chained, the
+/// extension may be enabled only with it.
+pub(super) const IMPLIED: &[(&str, &str)] = &[
+    ("VK_EXT_descriptor_indexing", "descriptorIndexing"),
+    ("VK_EXT_sampler_filter_minmax", "samplerFilterMinmax"),
+    ("VK_EXT_shader_viewport_index_layer", "shaderOutputLayer"),
+    ("VK_EXT_shader_viewport_index_layer", "shaderOutputViewportIndex"),
+    ("VK_KHR_draw_indirect_count", "drawIndirectCount"),
+    ("VK_KHR_push_descriptor", "pushDescriptor"),
+    ("VK_KHR_sampler_mirror_clamp_to_edge", "samplerMirrorClampToEdge"),
+    ("VK_KHR_shader_draw_parameters", "shaderDrawParameters"),
+];
+
+/// What the Direct3D translators enable wherever they can, and older archives did not record.
+/// A group counts only if the profile has nothing of it.
+pub(super) fn assumed_for(profile: &Profile) -> impl Iterator<Item = &'static str> {
+    const ROBUSTNESS: &[&str] = &["robustBufferAccess2", "robustImageAccess2", "nullDescriptor"];
+    let application = &profile.application;
+    let since = |major, minor, patch| {
+        let reached = application.engine_version >= vk::make_api_version(0, major, minor, patch);
+        if reached { &["maintenance8"][..] } else { &[] }
+    };
+    let groups = match application.engine.as_deref() {
+        Some("DXVK") => vec![ROBUSTNESS, since(3, 0, 0)],
+        Some("vkd3d") => vec![ROBUSTNESS, SHADING_RATES, since(2, 14, 1)],
+        _ => Vec::new(),
+    };
+    let is_unrecorded = |group: &&[&str]| !group.iter().any(|&it| profile.features.contains(it));
+    groups.into_iter().filter(is_unrecorded).flatten().copied()
+}

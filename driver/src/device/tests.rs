@@ -1,0 +1,122 @@
+#![allow(unsafe_code)]
+
+use std::collections::BTreeSet;
+
+use ash::vk;
+use vkwarm_cache_format::Backend;
+use vkwarm_recipe::{Origin, Profile, features, needs};
+
+use super::*;
+
+fn set(names: &str) -> BTreeSet<String> {
+    names.split_whitespace().map(str::to_owned).collect()
+}
+
+fn offer(minor: u32) -> Offer {
+    Offer {
+        version: vk::make_api_version(0, 1, minor, 0),
+        extensions: set("VK_KHR_pipeline_binary VK_KHR_maintenance5 VK_KHR_dynamic_rendering
+            VK_KHR_depth_stencil_resolve VK_KHR_create_renderpass2 VK_EXT_robustness2
+            VK_KHR_swapchain VK_EXT_extended_dynamic_state VK_KHR_shader_atomic_int64
+            VK_KHR_buffer_device_address VK_EXT_buffer_device_address
+            VK_EXT_line_rasterization VK_KHR_line_rasterization"),
+        features: set("pipelineBinaries maintenance5 robustBufferAccess robustBufferAccess2
+            nullDescriptor geometryShader extendedDynamicState shaderBufferInt64Atomics
+            shaderSharedInt64Atomics bufferDeviceAddress bufferDeviceAddressEXT smoothLines"),
+        ..Offer::default()
+    }
+}
+
+fn inferred(needs: &[&str]) -> Profile {
+    Profile { needs: needs.iter().map(|&it| it.to_owned()).collect(), ..Profile::default() }
+}
+
+fn planned(profile: &Profile, minor: u32) -> Enabled {
+    plan(profile, &offer(minor), Backend::DriverCache).unwrap()
+}
+
+#[test]
+fn pipeline_binaries_bring_the_dependencies_that_the_version_lacks() {
+    let extensions =
+        |minor| plan(&Profile::default(), &offer(minor), Backend::Binary).unwrap().extensions;
+    assert_eq!(extensions(4), set("VK_KHR_pipeline_binary"));
+    assert_eq!(extensions(3), set("VK_KHR_pipeline_binary VK_KHR_maintenance5"));
+    let older = "VK_KHR_dynamic_rendering VK_KHR_depth_stencil_resolve VK_KHR_create_renderpass2";
+    assert_eq!(extensions(1), &extensions(3) | &set(older));
+    assert!(!offer(0).has_backend(Backend::Binary));
+}
+
+#[test]
+fn an_inferred_profile_gets_only_what_it_needs() {
+    let profile =
+        inferred(&["geometryShader", "meshShader", "VK_VERSION_1_3 or extendedDynamicState"]);
+    assert_eq!(planned(&profile, 3).features, set("geometryShader"));
+    assert_eq!(planned(&profile, 3).extensions, set(""));
+    assert_eq!(planned(&profile, 2).features, set("geometryShader extendedDynamicState"));
+    assert_eq!(planned(&profile, 2).extensions, set("VK_EXT_extended_dynamic_state"));
+}
+
+#[test]
+fn alternative_features_are_all_enabled_unless_they_conflict() {
+    let profile = inferred(&[
+        "shaderBufferInt64Atomics or shaderSharedInt64Atomics",
+        "bufferDeviceAddress or bufferDeviceAddressEXT",
+        "geometryShader or nothing",
+    ]);
+    let expected =
+        "shaderBufferInt64Atomics shaderSharedInt64Atomics bufferDeviceAddress geometryShader";
+    assert_eq!(planned(&profile, 3).features, set(expected));
+}
+
+#[test]
+fn robustness_is_assumed_for_dxvk_only_where_the_archive_is_silent() {
+    let mut profile = Profile::default();
+    profile.application.engine = Some("DXVK".into());
+    let all = set("robustBufferAccess robustBufferAccess2 nullDescriptor");
+    assert_eq!(planned(&profile, 3).features, all);
+    profile.features = set("nullDescriptor");
+    assert_eq!(planned(&profile, 3).features, profile.features);
+}
+
+#[test]
+fn a_learned_profile_gets_its_own_set_as_far_as_the_gpu_has_it() {
+    let profile = Profile {
+        origin: Origin::Learned,
+        features: set("smoothLines shaderFloat64"),
+        extensions: set("VK_KHR_line_rasterization VK_KHR_swapchain VK_NV_mesh_shader"),
+        ..inferred(&["geometryShader"])
+    };
+    assert_eq!(planned(&profile, 3).features, set("smoothLines"));
+    assert_eq!(planned(&profile, 3).extensions, set("VK_KHR_line_rasterization"));
+
+    assert_eq!(instance_extensions(&profile), ["VK_KHR_surface"].into());
+    let with_surface = Offer { instance_extensions: set("VK_KHR_surface"), ..offer(3) };
+    assert!(plan(&profile, &with_surface, Backend::DriverCache).unwrap().has("VK_KHR_swapchain"));
+}
+
+#[test]
+fn a_request_enables_its_plan_and_amending_it_gives_the_workers_device() {
+    let profile =
+        Profile { features: set("robustBufferAccess2"), ..inferred(&["bufferDeviceAddress"]) };
+    for minor in 1..=4 {
+        let (offer, own) = (offer(minor), planned(&profile, minor));
+        let request = Request::new(&own);
+        // SAFETY: the create-infos borrow what they point at.
+        unsafe {
+            let amended = Amended::new(&request.create_info(), &offer, Backend::Binary).unwrap();
+            let expected = plan(&profile, &offer, Backend::Binary).unwrap();
+            assert_eq!(Enabled::of_device(&amended.create_info(), offer.version), expected);
+            assert_eq!(amended.enabled(), &expected);
+            assert_eq!(Enabled::of_device(&request.create_info(), offer.version), own);
+        }
+    }
+}
+
+#[test]
+fn the_rules_name_real_features_and_extensions() {
+    let pairs = rules::COMPANIONS.iter().chain(rules::IMPLIED).flat_map(|&(a, b)| [a, b]);
+    let sides = rules::CONFLICTS.iter().flat_map(|&(a, b)| [a, b]).flatten().copied();
+    for name in pairs.chain(sides) {
+        assert!(features::locate(name).is_some() || needs::extension(name).is_some(), "{name}");
+    }
+}
