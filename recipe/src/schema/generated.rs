@@ -46,7 +46,7 @@ ATTACHMENT_REFERENCE_STENCIL_LAYOUT: AttachmentReferenceStencilLayout = Some(100
 }
 ATTACHMENT_SAMPLE_COUNT_INFO_AMD: AttachmentSampleCountInfoAMD = Some(1000044008), [] {
     color_attachment_count: "colorAttachmentCount", U32, One;
-    p_color_attachment_samples: "pColorAttachmentSamples", U32, Array(0), optional, unchecked;
+    p_color_attachment_samples: "pColorAttachmentSamples", U32, Array(0), unchecked, optional;
     depth_stencil_attachment_samples: "depthStencilAttachmentSamples", U32, One;
 }
 COARSE_SAMPLE_LOCATION_NV: CoarseSampleLocationNV = None, [] {
@@ -69,7 +69,7 @@ COMPONENT_MAPPING: ComponentMapping = None, [] {
 COMPUTE_PIPELINE_CREATE_INFO: ComputePipelineCreateInfo = Some(29), [PIPELINE_ROBUSTNESS_CREATE_INFO, PIPELINE_COMPILER_CONTROL_CREATE_INFO_AMD, SUBPASS_SHADING_PIPELINE_CREATE_INFO_HUAWEI] {
     flags: "flags", PipelineFlags, One;
     stage: "stage", Type::Struct(&PIPELINE_SHADER_STAGE_CREATE_INFO), One;
-    layout: "layout", Handle(Kind::PipelineLayout), One, optional;
+    layout: "layout", Handle(Kind::PipelineLayout), One, nullable;
 }
 CUSTOM_RESOLVE_CREATE_INFO_EXT: CustomResolveCreateInfoEXT = Some(1000628002), [] {
     custom_resolve: "customResolve", U32, One;
@@ -176,7 +176,7 @@ DESCRIPTOR_SET_LAYOUT_BINDING: DescriptorSetLayoutBinding = None, [] {
     descriptor_type: "descriptorType", U32, One;
     descriptor_count: "descriptorCount", U32, One;
     stage_flags: "stageFlags", U32, One;
-    p_immutable_samplers: "pImmutableSamplers", Handle(Kind::Sampler), Array(2), optional, unchecked;
+    p_immutable_samplers: "pImmutableSamplers", Handle(Kind::Sampler), Array(2), unchecked, optional;
 }
 DESCRIPTOR_SET_LAYOUT_BINDING_FLAGS_CREATE_INFO: DescriptorSetLayoutBindingFlagsCreateInfo = Some(1000161000), [] {
     binding_count: "bindingCount", U32, One;
@@ -208,17 +208,17 @@ GRAPHICS_PIPELINE_CREATE_INFO: GraphicsPipelineCreateInfo = Some(28), [PIPELINE_
     flags: "flags", PipelineFlags, One;
     stage_count: "stageCount", U32, One;
     p_stages: "pStages", Type::Struct(&PIPELINE_SHADER_STAGE_CREATE_INFO), Array(1), unchecked;
-    p_vertex_input_state: "pVertexInputState", Type::Struct(&PIPELINE_VERTEX_INPUT_STATE_CREATE_INFO), Pointer, optional, unchecked;
-    p_input_assembly_state: "pInputAssemblyState", Type::Struct(&PIPELINE_INPUT_ASSEMBLY_STATE_CREATE_INFO), Pointer, optional, unchecked;
-    p_tessellation_state: "pTessellationState", Type::Struct(&PIPELINE_TESSELLATION_STATE_CREATE_INFO), Pointer, optional, unchecked;
-    p_viewport_state: "pViewportState", Type::Struct(&PIPELINE_VIEWPORT_STATE_CREATE_INFO), Pointer, optional, unchecked;
-    p_rasterization_state: "pRasterizationState", Type::Struct(&PIPELINE_RASTERIZATION_STATE_CREATE_INFO), Pointer, optional, unchecked;
-    p_multisample_state: "pMultisampleState", Type::Struct(&PIPELINE_MULTISAMPLE_STATE_CREATE_INFO), Pointer, optional, unchecked;
-    p_depth_stencil_state: "pDepthStencilState", Type::Struct(&PIPELINE_DEPTH_STENCIL_STATE_CREATE_INFO), Pointer, optional, unchecked;
-    p_color_blend_state: "pColorBlendState", Type::Struct(&PIPELINE_COLOR_BLEND_STATE_CREATE_INFO), Pointer, optional, unchecked;
+    p_vertex_input_state: "pVertexInputState", Type::Struct(&PIPELINE_VERTEX_INPUT_STATE_CREATE_INFO), Pointer, unchecked, optional;
+    p_input_assembly_state: "pInputAssemblyState", Type::Struct(&PIPELINE_INPUT_ASSEMBLY_STATE_CREATE_INFO), Pointer, unchecked, optional;
+    p_tessellation_state: "pTessellationState", Type::Struct(&PIPELINE_TESSELLATION_STATE_CREATE_INFO), Pointer, unchecked, optional;
+    p_viewport_state: "pViewportState", Type::Struct(&PIPELINE_VIEWPORT_STATE_CREATE_INFO), Pointer, unchecked, optional;
+    p_rasterization_state: "pRasterizationState", Type::Struct(&PIPELINE_RASTERIZATION_STATE_CREATE_INFO), Pointer, unchecked, optional;
+    p_multisample_state: "pMultisampleState", Type::Struct(&PIPELINE_MULTISAMPLE_STATE_CREATE_INFO), Pointer, unchecked, optional;
+    p_depth_stencil_state: "pDepthStencilState", Type::Struct(&PIPELINE_DEPTH_STENCIL_STATE_CREATE_INFO), Pointer, unchecked, optional;
+    p_color_blend_state: "pColorBlendState", Type::Struct(&PIPELINE_COLOR_BLEND_STATE_CREATE_INFO), Pointer, unchecked, optional;
     p_dynamic_state: "pDynamicState", Type::Struct(&PIPELINE_DYNAMIC_STATE_CREATE_INFO), Pointer, optional;
-    layout: "layout", Handle(Kind::PipelineLayout), One, optional;
-    render_pass: "renderPass", Handle(Kind::RenderPass), One, optional;
+    layout: "layout", Handle(Kind::PipelineLayout), One, nullable;
+    render_pass: "renderPass", Handle(Kind::RenderPass), One, nullable;
     subpass: "subpass", U32, One;
 }
 GRAPHICS_PIPELINE_LIBRARY_CREATE_INFO_EXT: GraphicsPipelineLibraryCreateInfoEXT = Some(1000320002), [] {
@@ -233,8 +233,8 @@ GRAPHICS_PIPELINE_SHADER_GROUPS_CREATE_INFO_NV: GraphicsPipelineShaderGroupsCrea
 GRAPHICS_SHADER_GROUP_CREATE_INFO_NV: GraphicsShaderGroupCreateInfoNV = Some(1000277001), [] {
     stage_count: "stageCount", U32, One;
     p_stages: "pStages", Type::Struct(&PIPELINE_SHADER_STAGE_CREATE_INFO), Array(0);
-    p_vertex_input_state: "pVertexInputState", Type::Struct(&PIPELINE_VERTEX_INPUT_STATE_CREATE_INFO), Pointer, optional, unchecked;
-    p_tessellation_state: "pTessellationState", Type::Struct(&PIPELINE_TESSELLATION_STATE_CREATE_INFO), Pointer, optional, unchecked;
+    p_vertex_input_state: "pVertexInputState", Type::Struct(&PIPELINE_VERTEX_INPUT_STATE_CREATE_INFO), Pointer, unchecked, optional;
+    p_tessellation_state: "pTessellationState", Type::Struct(&PIPELINE_TESSELLATION_STATE_CREATE_INFO), Pointer, unchecked, optional;
 }
 INPUT_ATTACHMENT_ASPECT_REFERENCE: InputAttachmentAspectReference = None, [] {
     subpass: "subpass", U32, One;
@@ -306,7 +306,7 @@ PIPELINE_COVERAGE_MODULATION_STATE_CREATE_INFO_NV: PipelineCoverageModulationSta
     coverage_modulation_mode: "coverageModulationMode", U32, One;
     coverage_modulation_table_enable: "coverageModulationTableEnable", U32, One;
     coverage_modulation_table_count: "coverageModulationTableCount", U32, One;
-    p_coverage_modulation_table: "pCoverageModulationTable", F32, Array(3), optional, unchecked;
+    p_coverage_modulation_table: "pCoverageModulationTable", F32, Array(3), unchecked, optional;
 }
 PIPELINE_COVERAGE_REDUCTION_STATE_CREATE_INFO_NV: PipelineCoverageReductionStateCreateInfoNV = Some(1000250001), [] {
     flags: "flags", U32, One;
@@ -333,7 +333,7 @@ PIPELINE_DISCARD_RECTANGLE_STATE_CREATE_INFO_EXT: PipelineDiscardRectangleStateC
     flags: "flags", U32, One;
     discard_rectangle_mode: "discardRectangleMode", U32, One;
     discard_rectangle_count: "discardRectangleCount", U32, One;
-    p_discard_rectangles: "pDiscardRectangles", Type::Struct(&RECT2_D), Array(2), optional, unchecked;
+    p_discard_rectangles: "pDiscardRectangles", Type::Struct(&RECT2_D), Array(2), unchecked, optional;
 }
 PIPELINE_DYNAMIC_STATE_CREATE_INFO: PipelineDynamicStateCreateInfo = Some(27), [] {
     flags: "flags", U32, One;
@@ -360,7 +360,7 @@ PIPELINE_INPUT_ASSEMBLY_STATE_CREATE_INFO: PipelineInputAssemblyStateCreateInfo 
 PIPELINE_LAYOUT_CREATE_INFO: PipelineLayoutCreateInfo = Some(30), [] {
     flags: "flags", U32, One;
     set_layout_count: "setLayoutCount", U32, One;
-    p_set_layouts: "pSetLayouts", Handle(Kind::SetLayout), Array(1), optional;
+    p_set_layouts: "pSetLayouts", Handle(Kind::SetLayout), Array(1), nullable;
     push_constant_range_count: "pushConstantRangeCount", U32, One;
     p_push_constant_ranges: "pPushConstantRanges", Type::Struct(&PUSH_CONSTANT_RANGE), Array(3);
 }
@@ -373,7 +373,7 @@ PIPELINE_MULTISAMPLE_STATE_CREATE_INFO: PipelineMultisampleStateCreateInfo = Som
     rasterization_samples: "rasterizationSamples", U32, One;
     sample_shading_enable: "sampleShadingEnable", U32, One;
     min_sample_shading: "minSampleShading", F32, One;
-    p_sample_mask: "pSampleMask", U32, Mask(1), optional, unchecked;
+    p_sample_mask: "pSampleMask", U32, Mask(1), unchecked, optional;
     alpha_to_coverage_enable: "alphaToCoverageEnable", U32, One;
     alpha_to_one_enable: "alphaToOneEnable", U32, One;
 }
@@ -481,19 +481,19 @@ PIPELINE_VIEWPORT_DEPTH_CLIP_CONTROL_CREATE_INFO_EXT: PipelineViewportDepthClipC
 }
 PIPELINE_VIEWPORT_EXCLUSIVE_SCISSOR_STATE_CREATE_INFO_NV: PipelineViewportExclusiveScissorStateCreateInfoNV = Some(1000205000), [] {
     exclusive_scissor_count: "exclusiveScissorCount", U32, One;
-    p_exclusive_scissors: "pExclusiveScissors", Type::Struct(&RECT2_D), Array(0), optional, unchecked;
+    p_exclusive_scissors: "pExclusiveScissors", Type::Struct(&RECT2_D), Array(0), unchecked, optional;
 }
 PIPELINE_VIEWPORT_SHADING_RATE_IMAGE_STATE_CREATE_INFO_NV: PipelineViewportShadingRateImageStateCreateInfoNV = Some(1000164000), [] {
     shading_rate_image_enable: "shadingRateImageEnable", U32, One;
     viewport_count: "viewportCount", U32, One;
-    p_shading_rate_palettes: "pShadingRatePalettes", Type::Struct(&SHADING_RATE_PALETTE_NV), Array(1), optional, unchecked;
+    p_shading_rate_palettes: "pShadingRatePalettes", Type::Struct(&SHADING_RATE_PALETTE_NV), Array(1), unchecked, optional;
 }
 PIPELINE_VIEWPORT_STATE_CREATE_INFO: PipelineViewportStateCreateInfo = Some(22), [PIPELINE_VIEWPORT_W_SCALING_STATE_CREATE_INFO_NV, PIPELINE_VIEWPORT_SWIZZLE_STATE_CREATE_INFO_NV, PIPELINE_VIEWPORT_SHADING_RATE_IMAGE_STATE_CREATE_INFO_NV, PIPELINE_VIEWPORT_COARSE_SAMPLE_ORDER_STATE_CREATE_INFO_NV, PIPELINE_VIEWPORT_EXCLUSIVE_SCISSOR_STATE_CREATE_INFO_NV, PIPELINE_VIEWPORT_DEPTH_CLIP_CONTROL_CREATE_INFO_EXT, PIPELINE_VIEWPORT_DEPTH_CLAMP_CONTROL_CREATE_INFO_EXT] {
     flags: "flags", U32, One;
     viewport_count: "viewportCount", U32, One;
-    p_viewports: "pViewports", Type::Struct(&VIEWPORT), Array(1), optional, unchecked;
+    p_viewports: "pViewports", Type::Struct(&VIEWPORT), Array(1), unchecked, optional;
     scissor_count: "scissorCount", U32, One;
-    p_scissors: "pScissors", Type::Struct(&RECT2_D), Array(3), optional, unchecked;
+    p_scissors: "pScissors", Type::Struct(&RECT2_D), Array(3), unchecked, optional;
 }
 PIPELINE_VIEWPORT_SWIZZLE_STATE_CREATE_INFO_NV: PipelineViewportSwizzleStateCreateInfoNV = Some(1000098000), [] {
     flags: "flags", U32, One;
@@ -503,7 +503,7 @@ PIPELINE_VIEWPORT_SWIZZLE_STATE_CREATE_INFO_NV: PipelineViewportSwizzleStateCrea
 PIPELINE_VIEWPORT_W_SCALING_STATE_CREATE_INFO_NV: PipelineViewportWScalingStateCreateInfoNV = Some(1000087000), [] {
     viewport_w_scaling_enable: "viewportWScalingEnable", U32, One;
     viewport_count: "viewportCount", U32, One;
-    p_viewport_w_scalings: "pViewportWScalings", Type::Struct(&VIEWPORT_W_SCALING_NV), Array(1), optional, unchecked;
+    p_viewport_w_scalings: "pViewportWScalings", Type::Struct(&VIEWPORT_W_SCALING_NV), Array(1), unchecked, optional;
 }
 PUSH_CONSTANT_BANK_INFO_NV: PushConstantBankInfoNV = Some(1000580000), [] {
     bank: "bank", U32, One;
@@ -526,7 +526,7 @@ RAY_TRACING_PIPELINE_CREATE_INFO_KHR: RayTracingPipelineCreateInfoKHR = Some(100
     p_library_info: "pLibraryInfo", Type::Struct(&PIPELINE_LIBRARY_CREATE_INFO_KHR), Pointer, optional;
     p_library_interface: "pLibraryInterface", Type::Struct(&RAY_TRACING_PIPELINE_INTERFACE_CREATE_INFO_KHR), Pointer, optional;
     p_dynamic_state: "pDynamicState", Type::Struct(&PIPELINE_DYNAMIC_STATE_CREATE_INFO), Pointer, optional;
-    layout: "layout", Handle(Kind::PipelineLayout), One, optional;
+    layout: "layout", Handle(Kind::PipelineLayout), One, nullable;
 }
 RAY_TRACING_PIPELINE_INTERFACE_CREATE_INFO_KHR: RayTracingPipelineInterfaceCreateInfoKHR = Some(1000150018), [] {
     max_pipeline_ray_payload_size: "maxPipelineRayPayloadSize", U32, One;
@@ -587,7 +587,7 @@ RENDER_PASS_TILE_SHADING_CREATE_INFO_QCOM: RenderPassTileShadingCreateInfoQCOM =
 }
 RENDERING_ATTACHMENT_LOCATION_INFO: RenderingAttachmentLocationInfo = Some(1000232001), [] {
     color_attachment_count: "colorAttachmentCount", U32, One;
-    p_color_attachment_locations: "pColorAttachmentLocations", U32, Array(0), optional, unchecked;
+    p_color_attachment_locations: "pColorAttachmentLocations", U32, Array(0), unchecked, optional;
 }
 RENDERING_INPUT_ATTACHMENT_INDEX_INFO: RenderingInputAttachmentIndexInfo = Some(1000232002), [] {
     color_attachment_count: "colorAttachmentCount", U32, One;

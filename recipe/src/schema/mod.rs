@@ -62,8 +62,10 @@ pub struct Member {
     pub ty: Type,
     /// How many elements it has, and where they are.
     pub shape: Shape,
-    /// Whether the pointer may be null even though its count is not zero, or the handle be null.
+    /// Whether the pointer may be null even though its count is not zero.
     pub optional: bool,
+    /// Whether a handle in it may be null.
+    pub nullable: bool,
     /// Whether Vulkan lets the pointer be garbage at times, so that capture needs a rule for it.
     pub unchecked: bool,
 }
@@ -141,6 +143,11 @@ impl Struct {
         })
     }
 
+    /// The kind of object that this struct creates.
+    pub fn kind(&self) -> Option<Kind> {
+        (0..).map_while(Kind::from_byte).find(|&kind| Self::of_kind(kind) == Some(self))
+    }
+
     /// The struct with this sType.
     pub fn of_s_type(s_type: u32) -> Option<&'static Self> {
         STRUCTS.iter().copied().find(|it| it.s_type == Some(s_type))
@@ -171,11 +178,15 @@ impl std::fmt::Debug for Struct {
 
 impl Member {
     const fn new(name: &'static str, offset: usize, ty: Type, shape: Shape) -> Self {
-        Self { name, offset, ty, shape, optional: false, unchecked: false }
+        Self { name, offset, ty, shape, optional: false, nullable: false, unchecked: false }
     }
 
     const fn optional(self) -> Self {
         Self { optional: true, ..self }
+    }
+
+    const fn nullable(self) -> Self {
+        Self { nullable: true, ..self }
     }
 
     const fn unchecked(self) -> Self {

@@ -58,19 +58,21 @@ fn describe(model: &Model, item: &Struct) -> String {
 fn arguments(model: &Model, owner: &Struct, member: &Member) -> String {
     let ty = member_type(model, owner, member);
     let mut text = format!("{ty}, {}", shape(owner, member));
-    let is_handle = ty.starts_with("Handle");
+    if member.decl.is_pointer() && member.xml.noautovalidity.is_some() {
+        text += ", unchecked";
+    }
+    if ALWAYS_PRESENT.contains(&member.decl.name.as_str()) {
+        return text;
+    }
+    // The attribute has one word for the pointer, if there is one, and then one for the elements.
+    let mut optional =
+        member.xml.optional.iter().flat_map(|it| it.split(',')).map(|it| it == "true");
     let unchecked = member.xml.noautovalidity.is_some();
-    // For an array of handles, the attribute's second word is about the elements.
-    let word = usize::from(is_handle && member.decl.is_pointer() && !unchecked);
-    let optional = member.xml.optional.as_ref().and_then(|it| it.split(',').nth(word));
-    if (is_handle || member.decl.is_pointer())
-        && (optional == Some("true") || unchecked)
-        && !ALWAYS_PRESENT.contains(&member.decl.name.as_str())
-    {
+    if member.decl.is_pointer() && (optional.next() == Some(true) || unchecked) {
         text += ", optional";
     }
-    if unchecked && member.decl.is_pointer() {
-        text += ", unchecked";
+    if ty.starts_with("Handle") && optional.next() == Some(true) {
+        text += ", nullable";
     }
     text
 }

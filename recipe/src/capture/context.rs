@@ -1,0 +1,94 @@
+//! What applies to one create-info, as far as the rules need to know.
+
+use crate::vk::{self, DynamicState, library_part, shader_stage};
+
+pub const VERTEX_INPUT: u32 = library_part::VERTEX_INPUT_INTERFACE_EXT;
+pub const PRE_RASTER: u32 = library_part::PRE_RASTERIZATION_SHADERS_EXT;
+pub const FRAGMENT_SHADER: u32 = library_part::FRAGMENT_SHADER_EXT;
+pub const FRAGMENT_OUTPUT: u32 = library_part::FRAGMENT_OUTPUT_INTERFACE_EXT;
+pub const ALL_PARTS: u32 = VERTEX_INPUT | PRE_RASTER | FRAGMENT_SHADER | FRAGMENT_OUTPUT;
+
+pub const MESH_STAGES: u32 = shader_stage::TASK_EXT | shader_stage::MESH_EXT;
+pub const TESSELLATION_STAGES: u32 =
+    shader_stage::TESSELLATION_CONTROL | shader_stage::TESSELLATION_EVALUATION;
+
+const _: () = assert!(DynamicState::ALL.len() <= u128::BITS as usize);
+
+/// The survey's findings. Cleaned structs may point into it, so it does not move during a capture.
+#[derive(Default)]
+pub struct Context {
+    /// The pipeline's flags, without those of the call.
+    pub flags: u64,
+    pub dynamic: DynamicStates,
+    /// The library parts whose state this very create-info gives.
+    pub parts: u32,
+    /// The stages in `pStages`.
+    pub stages: u32,
+    /// Whether primitives are always discarded before rasterization.
+    pub discards: bool,
+    pub uses_layout: bool,
+    pub uses_render_pass: bool,
+    pub uses_depth_state: bool,
+    pub uses_blend_state: bool,
+    pub uses_blend_constants: bool,
+    /// Stands in for an ignored blend state that earlier versions of Vulkan require.
+    pub spare_blend_state: Option<vk::PipelineColorBlendStateCreateInfo>,
+}
+
+/// A set of dynamic states, and the same as a sorted list.
+pub struct DynamicStates {
+    bits: u128,
+    sorted: [u32; DynamicState::ALL.len()],
+}
+
+impl Default for DynamicStates {
+    fn default() -> Self {
+        Self { bits: 0, sorted: [0; _] }
+    }
+}
+
+impl DynamicStates {
+    /// Fills the set, or gives the first value that is not known.
+    pub fn fill(&mut self, values: &[u32]) -> Result<(), u32> {
+        for &value in values {
+            self.bits |= 1 << DynamicState::from_raw(value).ok_or(value)? as u32;
+        }
+        let mut rest = self.bits;
+        for place in &mut self.sorted[..self.bits.count_ones() as usize] {
+            *place = DynamicState::ALL[rest.trailing_zeros() as usize].as_raw();
+            rest &= rest - 1;
+        }
+        Ok(())
+    }
+
+    pub fn sorted(&self) -> &[u32] {
+        &self.sorted[..self.bits.count_ones() as usize]
+    }
+}
+
+impl Context {
+    pub fn is_dynamic(&self, state: DynamicState) -> bool {
+        self.dynamic.bits >> state as u32 & 1 != 0
+    }
+
+    /// Whether the create-info gives any of these library parts.
+    pub fn has(&self, parts: u32) -> bool {
+        self.parts & parts != 0
+    }
+
+    pub fn uses_heaps(&self) -> bool {
+        self.flags & vk::pipeline_create::DESCRIPTOR_HEAP_EXT != 0
+    }
+
+    pub fn ignores_blend_attachments(&self) -> bool {
+        use DynamicState::{ColorBlendEnable, ColorBlendEquation, ColorWriteMask};
+        [ColorBlendEnable, ColorBlendEquation, ColorWriteMask].iter().all(|&it| self.is_dynamic(it))
+    }
+
+    /// Gives `member` the value `neutral` if `state` is dynamic.
+    pub fn reset<T>(&self, state: DynamicState, member: &mut T, neutral: T) {
+        if self.is_dynamic(state) {
+            *member = neutral;
+        }
+    }
+}

@@ -1,0 +1,245 @@
+//! Works out what applies to a create-info, before anything that may be ignored is followed.
+//!
+//! Every function here needs what `Capture::run` needs: pointers that Vulkan does not ignore are
+//! null or valid.
+
+use std::ffi::c_void;
+
+use super::{
+    CaptureError, Resolver,
+    context::*,
+    pipeline_flags,
+    raw::{array, find},
+    resolve,
+};
+use crate::{
+    Facts, Kind,
+    known::Contents,
+    vk::{self, DynamicState, blend_factor, pipeline_create},
+};
+
+/// Flags that say how one call behaves, and not what it compiles.
+const CALL_FLAGS: u64 = pipeline_create::ALLOW_DERIVATIVES
+    | pipeline_create::DERIVATIVE
+    | pipeline_create::FAIL_ON_PIPELINE_COMPILE_REQUIRED
+    | pipeline_create::EARLY_RETURN_ON_FAILURE
+    | pipeline_create::CAPTURE_DATA_KHR;
+
+/// Fills `context`, and gives the object's facts.
+pub unsafe fn object(
+    kind: Kind,
+    info: *const c_void,
+    resolver: &mut dyn Resolver,
+    context: &mut Context,
+) -> Result<Facts, CaptureError> {
+    /// The two forms of subpass have the same members in different structs.
+    macro_rules! render_pass {
+        ($info:ty) => {{
+            let info = &*info.cast::<$info>();
+            let used = |attachment| attachment != ash::vk::ATTACHMENT_UNUSED;
+            subpasses(array(info.p_subpasses, info.subpass_count).iter().map(|subpass| {
+                let colours = array(subpass.p_color_attachments, subpass.color_attachment_count);
+                let depth = subpass.p_depth_stencil_attachment.as_ref();
+                (
+                    colours.iter().any(|it| used(it.attachment)),
+                    depth.is_some_and(|it| used(it.attachment)),
+                )
+            }))
+        }};
+    }
+    // SAFETY: `info` is this kind's create-info, and no pointer in a render pass is ever ignored.
+    unsafe {
+        if kind.is_pipeline() {
+            pipeline(info, context)?;
+        }
+        match kind {
+            Kind::RenderPass => render_pass!(vk::RenderPassCreateInfo),
+            Kind::RenderPass2 => render_pass!(vk::RenderPassCreateInfo2),
+            Kind::Graphics => graphics(&*info.cast(), resolver, context),
+            Kind::RayTracing => ray_tracing(&*info.cast(), context).map(|()| Facts::default()),
+            _ => Ok(Facts::default()),
+        }
+    }
+}
+
+fn subpasses(uses: impl ExactSizeIterator<Item = (bool, bool)>) -> Result<Facts, CaptureError> {
+    let limit = Facts::MAX_SUBPASSES as usize;
+    if uses.len() > limit {
+        return Err(CaptureError::TooLarge { limit, what: "subpasses" });
+    }
+    let mut facts = Facts::default();
+    uses.enumerate().for_each(|(index, (colour, depth))| facts.add_subpass(index, colour, depth));
+    Ok(facts)
+}
+
+unsafe fn pipeline(info: *const c_void, context: &mut Context) -> Result<(), CaptureError> {
+    // SAFETY: a pipeline's own chain is never ignored, and the search starts at its header.
+    unsafe {
+        context.flags = pipeline_flags(info) & !CALL_FLAGS;
+        let next = (*info.cast::<vk::Header>()).p_next;
+        if find::<vk::PipelineBinaryInfoKHR>(next).is_some_and(|it| it.binary_count > 0) {
+            return Err(CaptureError::OwnBinaries);
+        }
+        if find::<vk::ComputePipelineIndirectBufferInfoNV>(next).is_some() {
+            return Err(CaptureError::ProcessBound("VkComputePipelineIndirectBufferInfoNV"));
+        }
+    }
+    context.uses_layout = !context.uses_heaps();
+    Ok(())
+}
+
+unsafe fn dynamic_states(
+    info: *const vk::PipelineDynamicStateCreateInfo,
+    context: &mut Context,
+) -> Result<(), CaptureError> {
+    // SAFETY: neither pointer is ever ignored.
+    let values =
+        unsafe { info.as_ref().map(|it| array(it.p_dynamic_states, it.dynamic_state_count)) };
+    // A state that is not known may excuse any pointer, so nothing more can be read.
+    let unknown = |value| CaptureError::UnknownValue { member: "pDynamicStates", value };
+    context.dynamic.fill(values.unwrap_or_default()).map_err(unknown)
+}
+
+unsafe fn ray_tracing(
+    info: &vk::RayTracingPipelineCreateInfoKHR,
+    context: &mut Context,
+) -> Result<(), CaptureError> {
+    // SAFETY: `pGroups` is never ignored.
+    let groups = unsafe { array(info.p_groups, info.group_count) };
+    if context.flags & pipeline_create::RAY_TRACING_SHADER_GROUP_HANDLE_CAPTURE_REPLAY_KHR != 0
+        && groups.iter().any(|group| !group.p_shader_group_capture_replay_handle.is_null())
+    {
+        return Err(CaptureError::ProcessBound("pShaderGroupCaptureReplayHandle"));
+    }
+    // SAFETY: nor is `pDynamicState`.
+    unsafe { dynamic_states(info.p_dynamic_state, context) }
+}
+
+unsafe fn graphics(
+    info: &vk::GraphicsPipelineCreateInfo,
+    resolver: &mut dyn Resolver,
+    context: &mut Context,
+) -> Result<Facts, CaptureError> {
+    // SAFETY: each step reads only what the steps before it have shown to apply.
+    unsafe {
+        dynamic_states(info.p_dynamic_state, context)?;
+        let contents = parts(info, resolver, context)?;
+        context.uses_layout &= contents.parts & (PRE_RASTER | FRAGMENT_SHADER) != 0;
+        attachments(info, resolver, context)?;
+        context.uses_blend_constants = context.uses_blend_state
+            && info.p_color_blend_state.as_ref().is_some_and(|it| reads_constants(it, context));
+        Ok(Facts::of_contents(contents))
+    }
+}
+
+/// Finds the parts and stages that the create-info gives, and those of the whole pipeline.
+unsafe fn parts(
+    info: &vk::GraphicsPipelineCreateInfo,
+    resolver: &mut dyn Resolver,
+    context: &mut Context,
+) -> Result<Contents, CaptureError> {
+    // SAFETY: the chain and its list of libraries are never ignored.
+    let (declared, libraries) = unsafe {
+        let linked = find::<vk::PipelineLibraryCreateInfoKHR>(info.p_next);
+        (
+            find::<vk::GraphicsPipelineLibraryCreateInfoEXT>(info.p_next),
+            linked.map(|it| array(it.p_libraries, it.library_count)).unwrap_or_default(),
+        )
+    };
+    let whole = libraries.is_empty() && context.flags & pipeline_create::LIBRARY_KHR == 0;
+    context.parts = declared.map_or(if whole { ALL_PARTS } else { 0 }, |it| it.flags & ALL_PARTS);
+
+    let mut all = Contents { parts: context.parts, ..Contents::default() };
+    for &library in libraries {
+        let its = resolve(resolver, Kind::Graphics, library)?.facts.contents();
+        all.parts |= its.parts;
+        all.discards |= its.discards;
+        all.mesh |= its.mesh;
+    }
+    if context.has(PRE_RASTER) {
+        // SAFETY: this part has stages and rasterization state.
+        let raster = unsafe {
+            context.stages = stages(info.p_stages, info.stage_count);
+            info.p_rasterization_state.as_ref()
+        };
+        all.mesh |= context.stages & MESH_STAGES != 0;
+        all.discards |= !context.is_dynamic(DynamicState::RasterizerDiscardEnable)
+            && raster.is_some_and(|it| it.rasterizer_discard_enable != 0);
+    }
+    if all.mesh {
+        context.parts &= !VERTEX_INPUT;
+    }
+    if all.discards {
+        context.parts &= !(FRAGMENT_SHADER | FRAGMENT_OUTPUT);
+    }
+    context.discards = all.discards;
+    Ok(all)
+}
+
+/// The stage bits of an array of stages that is not ignored.
+pub unsafe fn stages(first: *const vk::PipelineShaderStageCreateInfo, count: u32) -> u32 {
+    // SAFETY: the caller's promise.
+    unsafe { array(first, count) }.iter().fold(0, |bits, stage| bits | stage.stage)
+}
+
+/// Finds whether there is anything for the depth and blend states to act on.
+unsafe fn attachments(
+    info: &vk::GraphicsPipelineCreateInfo,
+    resolver: &mut dyn Resolver,
+    context: &mut Context,
+) -> Result<(), CaptureError> {
+    context.uses_render_pass = info.render_pass != 0 && context.has(!VERTEX_INPUT);
+    let [colour, depth] = if context.uses_render_pass {
+        resolve(resolver, Kind::RenderPass, info.render_pass)?.facts.subpass(info.subpass)
+    } else if context.has(FRAGMENT_OUTPUT) {
+        // SAFETY: with this part and no render pass, the formats apply.
+        unsafe { rendering(info.p_next, context) }
+    } else {
+        // A fragment shader alone cannot know the formats, so it must give a depth state.
+        [false, true]
+    };
+    context.uses_blend_state = colour && context.has(FRAGMENT_OUTPUT);
+    context.uses_depth_state = depth && context.has(FRAGMENT_SHADER);
+    Ok(())
+}
+
+/// Whether dynamic rendering has a colour attachment, and whether a depth or stencil one.
+unsafe fn rendering(chain: *const c_void, context: &mut Context) -> [bool; 2] {
+    // SAFETY: the caller has shown that the format arrays apply.
+    unsafe {
+        let Some(info) = find::<vk::PipelineRenderingCreateInfo>(chain) else { return [false; 2] };
+        let any = |formats, count| array::<u32>(formats, count).iter().any(|&format| format != 0);
+        let count = info.color_attachment_count;
+        let colour = any(info.p_color_attachment_formats, count)
+            || find::<vk::CustomResolveCreateInfoEXT>(chain)
+                .is_some_and(|it| any(it.p_color_attachment_formats, it.color_attachment_count))
+            || find::<vk::ExternalFormatANDROID>(chain).is_some_and(|it| it.external_format != 0)
+            || find::<vk::ExternalFormatOHOS>(chain).is_some_and(|it| it.external_format != 0);
+        if !colour && count > 0 {
+            context.spare_blend_state = Some(super::rules::blank_blend_state(count));
+        }
+        [colour, info.depth_attachment_format != 0 || info.stencil_attachment_format != 0]
+    }
+}
+
+unsafe fn reads_constants(
+    state: &vk::PipelineColorBlendStateCreateInfo,
+    context: &Context,
+) -> bool {
+    let may_enable = context.is_dynamic(DynamicState::ColorBlendEnable);
+    let any_equation = context.is_dynamic(DynamicState::ColorBlendEquation);
+    let constant = blend_factor::CONSTANT_COLOR..=blend_factor::ONE_MINUS_CONSTANT_ALPHA;
+    let reads = |it: &vk::PipelineColorBlendAttachmentState| {
+        let factors = [
+            it.src_color_blend_factor,
+            it.dst_color_blend_factor,
+            it.src_alpha_blend_factor,
+            it.dst_alpha_blend_factor,
+        ];
+        (may_enable || it.blend_enable != 0)
+            && (any_equation || factors.iter().any(|factor| constant.contains(factor)))
+    };
+    context.ignores_blend_attachments()
+        // SAFETY: the attachments are not ignored.
+        || unsafe { array(state.p_attachments, state.attachment_count) }.iter().any(reads)
+}
