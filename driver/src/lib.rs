@@ -1,3 +1,13 @@
 //! Stores and loads one pipeline on a Vulkan driver.
+//!
+//! The worker and the layer share this crate, so they agree on what a result belongs to. It works
+//! from the function pointers that it is given, and never loads a driver.
 
 pub mod device;
+mod error;
+mod pipelines;
+mod stamp;
+
+pub use error::DriverError;
+pub use pipelines::{CreateInfo, Loaded, LoadedFrom, Pipelines, can_serve};
+pub use stamp::{best_backend, stamp};

@@ -1,0 +1,211 @@
+//! The `binary` back end: VK_KHR_pipeline_binary.
+
+use std::{
+    ptr,
+    sync::atomic::{AtomicU32, Ordering::Relaxed},
+};
+
+use ash::vk::{Device, Handle, Pipeline, PipelineCache, Result as VkResult};
+use vkwarm_cache_format::{Binary, Compiled};
+use vkwarm_recipe::{
+    Kind,
+    vk::{self, PipelineBinaryCreateInfoKHR as Source, pipeline_create as flags},
+};
+
+use super::{Allocator, CreateInfo, Edited, Pipelines, functions, global_key};
+use crate::{DriverError, error::check};
+
+/// What NVIDIA puts in the key of a binary that is its process's compression dictionary.
+const DICTIONARY_MARK: &[u8] = b"_NVDICT_";
+
+/// A miss costs a second compile, so after this many in a row the internal cache is given up.
+const PATIENCE: u32 = 8;
+
+pub(super) struct BinaryBackend {
+    functions: functions::Binaries,
+    /// How many more misses the internal cache is allowed.
+    patience: AtomicU32,
+}
+
+impl BinaryBackend {
+    pub fn new(functions: functions::Binaries) -> Self {
+        Self { functions, patience: AtomicU32::new(0) }
+    }
+
+    pub fn use_internal_cache(&mut self) {
+        self.patience = AtomicU32::new(PATIENCE);
+    }
+
+    pub fn global_key(&self, device: Device) -> Result<Vec<u8>, DriverError> {
+        let mut key = vk::PipelineBinaryKeyKHR::default();
+        // SAFETY: the function is this device's, and the key outlives the call.
+        let result = unsafe { global_key::read(device, self.functions.key, &raw mut key) };
+        check("vkGetPipelineKeyKHR", result)?;
+        key_bytes(&key)
+    }
+
+    pub fn store(
+        &self,
+        pipelines: &Pipelines,
+        info: CreateInfo,
+    ) -> Result<(Pipeline, Compiled), DriverError> {
+        if self.patience.load(Relaxed) > 0 && is_kept_whole(info) {
+            let pipeline = pipelines.plain(info, ptr::null())?;
+            // The driver may forget the binaries once the pipeline is gone.
+            match self.fetch(pipelines.device, info) {
+                Ok(compiled) if !compiled.binaries.is_empty() => {
+                    self.patience.store(PATIENCE, Relaxed);
+                    return Ok((pipeline, compiled));
+                }
+                _ => pipelines.destroy(pipeline),
+            }
+            let _ = self.patience.try_update(Relaxed, Relaxed, |left| left.checked_sub(1));
+        }
+        self.capture(pipelines, info)
+    }
+
+    fn fetch(&self, device: Device, info: CreateInfo) -> Result<Compiled, DriverError> {
+        let wrapped = vk::PipelineCreateInfoKHR { p_next: info.as_ptr(), ..Default::default() };
+        self.read(device, &Source { p_pipeline_create_info: &wrapped, ..Default::default() })
+    }
+
+    fn capture(
+        &self,
+        pipelines: &Pipelines,
+        info: CreateInfo,
+    ) -> Result<(Pipeline, Compiled), DriverError> {
+        let capturing = Edited::new(info, flags::CAPTURE_DATA_KHR, 0)?;
+        let made = pipelines.call(&capturing, PipelineCache::null(), ptr::null())?;
+        let (device, pipeline) = (pipelines.device, made.as_raw());
+        let compiled = self.read(device, &Source { pipeline, ..Default::default() });
+        let captured = vk::ReleaseCapturedPipelineDataInfoKHR { pipeline, ..Default::default() };
+        // SAFETY: the pipeline has captured data, released only here. Failure just keeps memory.
+        let _ = unsafe { (self.functions.release)(device, &captured, ptr::null()) };
+        pipelines.finish(made, compiled)
+    }
+
+    fn read(&self, device: Device, source: &Source) -> Result<Compiled, DriverError> {
+        let mut counted = vk::PipelineBinaryHandlesInfoKHR::default();
+        // SAFETY: the source is valid, and with no array the call only counts.
+        let result = unsafe { (self.functions.create)(device, source, ptr::null(), &mut counted) };
+        check("vkCreatePipelineBinariesKHR", result)?;
+        if counted.pipeline_binary_count == 0 {
+            return Ok(Compiled::default());
+        }
+        let handles = Handles::new(self, device, source, counted.pipeline_binary_count)?;
+        let binaries = handles.all.iter().map(|handle| self.binary(device, *handle));
+        Ok(Compiled { binaries: binaries.collect::<Result<_, _>>()? })
+    }
+
+    fn binary(&self, device: Device, pipeline_binary: u64) -> Result<Binary, DriverError> {
+        let info = vk::PipelineBinaryDataInfoKHR { pipeline_binary, ..Default::default() };
+        let mut key = vk::PipelineBinaryKeyKHR::default();
+        let mut get = |size: &mut usize, data: *mut u8| {
+            // SAFETY: the handle is live, and `data` is null or has room for `size` bytes.
+            let result =
+                unsafe { (self.functions.data)(device, &info, &mut key, size, data.cast()) };
+            check("vkGetPipelineBinaryDataKHR", result)
+        };
+        let mut size = 0;
+        get(&mut size, ptr::null_mut())?;
+        let mut data = vec![0; size];
+        get(&mut size, data.as_mut_ptr())?;
+        data.truncate(size);
+        let key = key_bytes(&key)?;
+        if key.windows(DICTIONARY_MARK.len()).any(|window| window == DICTIONARY_MARK) {
+            return Err(DriverError::Dictionary);
+        }
+        Ok(Binary { key, data })
+    }
+
+    pub fn load(
+        &self,
+        pipelines: &Pipelines,
+        info: CreateInfo,
+        binaries: &[Binary],
+        allocator: Allocator,
+    ) -> Result<Pipeline, DriverError> {
+        let mut edited = Edited::new(info, 0, flags::FAIL_ON_PIPELINE_COMPILE_REQUIRED)?;
+        let (keys, data): (Vec<_>, Vec<_>) =
+            binaries.iter().map(describe).collect::<Result<_, _>>()?;
+        let binary_count = binaries.len() as u32;
+        let given = vk::PipelineBinaryKeysAndDataKHR {
+            binary_count,
+            p_pipeline_binary_keys: keys.as_ptr(),
+            p_pipeline_binary_data: data.as_ptr(),
+        };
+        let source = Source { p_keys_and_data_info: &given, ..Default::default() };
+        let handles = Handles::new(self, pipelines.device, &source, binary_count)?;
+        edited.chain(vk::PipelineBinaryInfoKHR {
+            binary_count,
+            p_pipeline_binaries: handles.all.as_ptr(),
+            ..Default::default()
+        });
+        pipelines.call(&edited, PipelineCache::null(), allocator)
+    }
+}
+
+/// Whether the internal cache has all of this pipeline's binaries under its create-info. It never
+/// has a fast link, nor a library without shaders; and ray tracing is spread over several entries.
+fn is_kept_whole(info: CreateInfo) -> bool {
+    match info.kind() {
+        Kind::Compute => true,
+        Kind::Graphics if info.is_fast_link() => false,
+        Kind::Graphics => info.has_stages() || info.flags() & flags::LIBRARY_KHR == 0,
+        _ => false,
+    }
+}
+
+fn key_bytes(key: &vk::PipelineBinaryKeyKHR) -> Result<Vec<u8>, DriverError> {
+    key.key.get(..key.key_size as usize).map(Vec::from).ok_or(DriverError::Malformed)
+}
+
+fn describe(
+    Binary { key, data }: &Binary,
+) -> Result<(vk::PipelineBinaryKeyKHR, vk::PipelineBinaryDataKHR), DriverError> {
+    let mut whole = vk::PipelineBinaryKeyKHR { key_size: key.len() as u32, ..Default::default() };
+    let room = whole.key.get_mut(..key.len()).filter(|_| !data.is_empty());
+    room.ok_or(DriverError::Malformed)?.copy_from_slice(key);
+    let p_data = data.as_ptr().cast_mut().cast();
+    Ok((whole, vk::PipelineBinaryDataKHR { data_size: data.len(), p_data }))
+}
+
+/// Live `VkPipelineBinaryKHR`s.
+struct Handles {
+    all: Vec<u64>,
+    device: Device,
+    destroy: vk::DestroyPipelineBinaryKHR,
+}
+
+impl Handles {
+    fn new(
+        backend: &BinaryBackend,
+        device: Device,
+        source: &Source,
+        count: u32,
+    ) -> Result<Self, DriverError> {
+        let functions::Binaries { create, destroy, .. } = backend.functions;
+        // It exists before the call, because a failed call may leave some handles live.
+        let mut handles = Self { all: vec![0; count as usize], device, destroy };
+        let mut out = vk::PipelineBinaryHandlesInfoKHR {
+            pipeline_binary_count: count,
+            p_pipeline_binaries: handles.all.as_mut_ptr(),
+            ..Default::default()
+        };
+        // SAFETY: the source is valid, and the array has room for `count` handles.
+        let result = match unsafe { create(device, source, ptr::null(), &mut out) } {
+            VkResult::SUCCESS if out.pipeline_binary_count != count => VkResult::INCOMPLETE,
+            result => result,
+        };
+        check("vkCreatePipelineBinariesKHR", result).map(|()| handles)
+    }
+}
+
+impl Drop for Handles {
+    fn drop(&mut self) {
+        for handle in self.all.iter().filter(|handle| **handle != 0) {
+            // SAFETY: the handle is live, and was made with no allocator.
+            unsafe { (self.destroy)(self.device, *handle, ptr::null()) };
+        }
+    }
+}

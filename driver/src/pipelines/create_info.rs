@@ -1,0 +1,211 @@
+//! A pipeline's create-info of any kind, and an edited copy that leaves the original untouched.
+
+use std::{ffi::c_void, iter, ptr};
+
+use vkwarm_recipe::{
+    Kind,
+    vk::{
+        self, Header, PipelineCreateFlags2CreateInfo as Flags2, StructType, Tagged,
+        pipeline_create as flags,
+    },
+};
+
+use crate::DriverError;
+
+/// How all three kinds of create-info start.
+#[repr(C)]
+struct Start {
+    header: Header,
+    flags: u32,
+}
+
+/// A valid create-info for a graphics, compute or ray-tracing pipeline.
+#[derive(Clone, Copy, Debug)]
+pub struct CreateInfo {
+    start: *const Start,
+    kind: Kind,
+}
+
+impl CreateInfo {
+    /// Gives nothing if `info` is not for one of the three kinds of pipeline.
+    ///
+    /// # Safety
+    /// `info` must be a valid Vulkan struct, for as long as the result or a copy is used.
+    pub unsafe fn new(info: *const c_void) -> Option<Self> {
+        // SAFETY: every such struct starts with a header.
+        let kind = match unsafe { (*info.cast::<Header>()).s_type } {
+            vk::GraphicsPipelineCreateInfo::S_TYPE => Kind::Graphics,
+            vk::ComputePipelineCreateInfo::S_TYPE => Kind::Compute,
+            vk::RayTracingPipelineCreateInfoKHR::S_TYPE => Kind::RayTracing,
+            _ => return None,
+        };
+        Some(Self { start: info.cast(), kind })
+    }
+
+    /// As for [`new`](Self::new).
+    pub(super) unsafe fn of_compute(info: &ash::vk::ComputePipelineCreateInfo) -> Self {
+        Self { start: ptr::from_ref(info).cast(), kind: Kind::Compute }
+    }
+
+    /// The kind of pipeline.
+    pub fn kind(self) -> Kind {
+        self.kind
+    }
+
+    /// The flags in force: those of a chained flags struct replace the member.
+    pub fn flags(self) -> u64 {
+        // SAFETY: the promise made to `new`.
+        self.chained::<Flags2>().map_or(unsafe { (*self.start).flags }.into(), |it| it.flags)
+    }
+
+    /// Whether it only joins graphics libraries, without optimising across them.
+    pub fn is_fast_link(self) -> bool {
+        let libraries = self.chained::<vk::PipelineLibraryCreateInfoKHR>();
+        libraries.is_some_and(|libraries| libraries.library_count > 0)
+            && self.flags() & flags::LINK_TIME_OPTIMIZATION_EXT == 0
+    }
+
+    /// Whether it is a graphics pipeline with shaders of its own.
+    pub(super) fn has_stages(self) -> bool {
+        self.chained::<vk::GraphicsPipelineCreateInfo>().is_some_and(|info| info.stage_count > 0)
+    }
+
+    pub(super) fn as_ptr<T>(self) -> *const T {
+        self.start.cast()
+    }
+
+    pub(super) fn chained<T: Tagged>(self) -> Option<T> {
+        let (found, _) = self.structs().find(|(_, s_type)| *s_type == T::S_TYPE)?;
+        // SAFETY: the sType says what the struct is.
+        Some(unsafe { *found.cast::<T>() })
+    }
+
+    /// The create-info and then its chain, each with its sType.
+    fn structs(self) -> impl Iterator<Item = (*const Header, u32)> {
+        let mut next = self.start.cast::<Header>();
+        iter::from_fn(move || {
+            // SAFETY: a valid chain is made of structs with headers, and ends with null.
+            let (this, header) = (next, unsafe { next.as_ref() }?);
+            next = header.p_next.cast();
+            Some((this, header.s_type))
+        })
+    }
+}
+
+/// A copy of a create-info with other flags, and with more structs in its chain.
+pub(super) struct Edited {
+    /// The copied structs, the create-info first. `u64` is aligned for all of them.
+    structs: Vec<Vec<u64>>,
+    kind: Kind,
+}
+
+impl Edited {
+    /// A copy that stands alone in its call, so it is no derivative of an earlier element.
+    pub fn new(info: CreateInfo, set: u64, clear: u64) -> Result<Self, DriverError> {
+        let wanted = (info.flags() | set) & !(clear | flags::DERIVATIVE);
+        // Reaching a chained flags struct means copying all that comes before it.
+        let last = info.structs().position(|(_, s_type)| s_type == Flags2::S_TYPE);
+        let mut edited = Self { structs: Vec::with_capacity(4), kind: info.kind };
+        for (original, s_type) in info.structs().take(last.unwrap_or(0) + 1) {
+            let size = StructType::of(s_type).ok_or(DriverError::UnknownStruct(s_type))?.size;
+            // SAFETY: a struct with this sType has this size.
+            let copy = unsafe { edited.keep(original.cast(), size) };
+            if let [.., previous, _] = &mut edited.structs[..] {
+                // SAFETY: each copy starts with a header.
+                unsafe { (*previous.as_mut_ptr().cast::<Header>()).p_next = copy.cast() };
+            }
+        }
+        match (last, i32::try_from(wanted)) {
+            // SAFETY: that copy is the flags struct.
+            (Some(last), _) => unsafe { (*edited.at::<Flags2>(last)).flags = wanted },
+            // SAFETY: the first copy is the create-info.
+            (None, Ok(wanted)) => unsafe { (*edited.at::<Start>(0)).flags = wanted as u32 },
+            (None, Err(_)) => edited.chain(Flags2 { flags: wanted, ..Flags2::default() }),
+        }
+        Ok(edited)
+    }
+
+    /// Puts a copy of `extra` at the head of the chain.
+    pub fn chain<T: Tagged>(&mut self, extra: T) {
+        // SAFETY: `extra` is a whole `T`, and it and the create-info start with headers.
+        unsafe {
+            let copy = self.keep((&raw const extra).cast(), size_of::<T>());
+            let first = self.at::<Header>(0);
+            (*copy).p_next = std::mem::replace(&mut (*first).p_next, copy.cast());
+        }
+    }
+
+    /// The edited create-info, which is valid while this and the original are.
+    pub fn info(&self) -> CreateInfo {
+        CreateInfo { start: self.structs[0].as_ptr().cast(), kind: self.kind }
+    }
+
+    fn at<T>(&mut self, index: usize) -> *mut T {
+        self.structs[index].as_mut_ptr().cast()
+    }
+
+    /// Copies the `size` bytes at `original` to a place that does not move.
+    unsafe fn keep(&mut self, original: *const u8, size: usize) -> *mut Header {
+        self.structs.push(vec![0; size.div_ceil(8)]);
+        let copy = self.at::<u8>(self.structs.len() - 1);
+        // SAFETY: the caller vouches for the source, and the copy was just made large enough.
+        unsafe { ptr::copy_nonoverlapping(original, copy, size) };
+        copy.cast()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const FAIL_ON: u64 = flags::FAIL_ON_PIPELINE_COMPILE_REQUIRED;
+    type Feedback = vk::PipelineCreationFeedbackCreateInfo;
+
+    fn compute<T>(flags: u64, next: *const T) -> vk::ComputePipelineCreateInfo {
+        let (flags, p_next) = (flags as u32, next.cast());
+        vk::ComputePipelineCreateInfo { flags, p_next, layout: 7, ..Default::default() }
+    }
+
+    fn edit(info: &vk::ComputePipelineCreateInfo, set: u64) -> Result<Edited, DriverError> {
+        // SAFETY: the tests keep their structs for as long as the copies.
+        Edited::new(unsafe { CreateInfo::new(ptr::from_ref(info).cast()) }.unwrap(), set, FAIL_ON)
+    }
+
+    fn chain_of(edited: &Edited) -> Vec<u32> {
+        edited.info().structs().skip(1).map(|(_, s_type)| s_type).collect()
+    }
+
+    #[test]
+    fn a_flags_struct_is_added_only_for_a_bit_that_needs_one() {
+        let info = compute(FAIL_ON | flags::DERIVATIVE | flags::DISPATCH_BASE, ptr::null::<u8>());
+        for (set, chain) in [(0, vec![]), (flags::CAPTURE_DATA_KHR, vec![Flags2::S_TYPE])] {
+            let edited = edit(&info, set).unwrap();
+            assert_eq!(edited.info().flags(), flags::DISPATCH_BASE | set);
+            assert_eq!(chain_of(&edited), chain);
+            // SAFETY: the copy is a compute create-info.
+            let copy = unsafe { *edited.info().as_ptr::<vk::ComputePipelineCreateInfo>() };
+            assert_eq!(copy.layout, 7);
+        }
+    }
+
+    #[test]
+    fn a_flags_struct_in_the_middle_of_a_chain_is_edited_in_a_copy() {
+        let unknown = Header { s_type: 999_999, p_next: ptr::null() };
+        let p_next = (&raw const unknown).cast();
+        let flags2 = Flags2 { flags: FAIL_ON | 1 << 36, p_next, ..Default::default() };
+        let feedback = Feedback { p_next: (&raw const flags2).cast(), ..Default::default() };
+        let info = compute(0, &raw const feedback);
+        let edited = edit(&info, 0).unwrap();
+        assert_eq!(edited.info().flags(), 1 << 36);
+        assert_eq!(chain_of(&edited), [Feedback::S_TYPE, Flags2::S_TYPE, 999_999]);
+        assert_eq!(flags2.flags, FAIL_ON | 1 << 36);
+    }
+
+    #[test]
+    fn flags_behind_an_unknown_struct_cannot_be_edited() {
+        let flags2 = Flags2::default();
+        let unknown = Header { s_type: 999_999, p_next: (&raw const flags2).cast() };
+        let refused = edit(&compute(0, &raw const unknown), 0).err();
+        assert_eq!(refused, Some(DriverError::UnknownStruct(999_999)));
+    }
+}

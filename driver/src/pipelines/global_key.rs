@@ -1,0 +1,86 @@
+//! Reads a device's global binary key.
+//!
+//! Some NVIDIA drivers return from `vkGetPipelineKeyKHR` with a callee-saved register changed.
+
+use ash::vk::{Device, Result as VkResult};
+use vkwarm_recipe::vk::{GetPipelineKeyKHR, PipelineBinaryKeyKHR};
+
+/// Calls `get_key` for the global key, and restores the registers that it should have kept.
+///
+/// # Safety
+/// As for calling `get_key` directly.
+#[cfg(all(target_arch = "x86_64", unix))]
+#[unsafe(naked)]
+pub(super) unsafe extern "C" fn read(
+    device: Device,
+    get_key: GetPipelineKeyKHR,
+    key: *mut PipelineBinaryKeyKHR,
+) -> VkResult {
+    // The gap aligns the stack, and keeps the saved values clear of the callee's frame.
+    std::arch::naked_asm!(
+        "push rbx; push rbp; push r12; push r13; push r14; push r15",
+        "sub rsp, 136",
+        "mov rax, rsi",
+        "xor esi, esi",
+        "call rax",
+        "add rsp, 136",
+        "pop r15; pop r14; pop r13; pop r12; pop rbp; pop rbx",
+        "ret",
+    )
+}
+
+/// Calls `get_key` for the global key.
+///
+/// # Safety
+/// As for calling `get_key` directly.
+#[cfg(not(all(target_arch = "x86_64", unix)))]
+pub(super) unsafe fn read(
+    device: Device,
+    get_key: GetPipelineKeyKHR,
+    key: *mut PipelineBinaryKeyKHR,
+) -> VkResult {
+    // SAFETY: the caller's promise.
+    unsafe { get_key(device, std::ptr::null(), key) }
+}
+
+#[cfg(all(test, target_arch = "x86_64", unix))]
+mod tests {
+    use vkwarm_recipe::vk::PipelineCreateInfoKHR;
+
+    use super::*;
+
+    /// Sets the key's size, ruins registers, and succeeds if its second argument is null.
+    #[unsafe(naked)]
+    unsafe extern "system" fn careless(
+        _: Device,
+        _: *const PipelineCreateInfoKHR,
+        _: *mut PipelineBinaryKeyKHR,
+    ) -> VkResult {
+        std::arch::naked_asm!(
+            "mov dword ptr [rdx + 16], 32",
+            "xor ebx, ebx; xor ebp, ebp; xor r12d, r12d; xor r15d, r15d",
+            "mov rax, rsi",
+            "ret",
+        )
+    }
+
+    #[test]
+    fn registers_survive_a_driver_that_ruins_them() {
+        let mut key = PipelineBinaryKeyKHR::default();
+        let (result, rbx, r12, r15): (i32, u64, u64, u64);
+        // SAFETY: this is a C call, around which rbx is saved and the stack stays aligned.
+        unsafe {
+            std::arch::asm!(
+                "push rbx; push rbx; mov ebx, 3",
+                "call {read}",
+                "mov rcx, rbx; pop rbx; pop rbx",
+                read = sym read,
+                in("rdi") 0_usize, in("rsi") careless as *const (), in("rdx") &raw mut key,
+                inout("r12") 12_u64 => r12, inout("r15") 15_u64 => r15,
+                lateout("eax") result, lateout("rcx") rbx,
+                clobber_abi("C"),
+            );
+        }
+        assert_eq!((result, key.key_size, rbx, r12, r15), (0, 32, 3, 12, 15));
+    }
+}
