@@ -3,6 +3,7 @@
 mod bytes;
 pub mod capture;
 pub mod features;
+pub mod foz;
 mod hash;
 mod known;
 mod materialise;

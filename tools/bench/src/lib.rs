@@ -1,0 +1,14 @@
+//! Generates `.foz` archives of any size, for tests, benchmarks and the sample.
+//!
+//! ```
+//! use vkwarm_bench::{Options, generate};
+//!
+//! let mut archive = Vec::new();
+//! let summary = generate(&Options::compute(3), &mut archive)?;
+//! assert_eq!(summary.compute, 3);
+//! # Ok::<(), std::io::Error>(())
+//! ```
+
+mod generate;
+
+pub use generate::{Options, Summary, generate, generate_file};
