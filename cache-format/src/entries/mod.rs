@@ -1,9 +1,11 @@
 //! What a cache holds, as plain data.
 
+mod record;
 mod recording;
 mod result;
 mod stamp;
 
-pub use recording::{Generation, KnownProfile, Source, Usage};
+pub use record::Record;
+pub use recording::{Generation, KnownProfile, ShaderUse, Source, Usage};
 pub use result::{Binary, Compiled, Outcome, Problem, Verdict};
-pub use stamp::{Backend, KnownStamp, Stamp, Variant};
+pub use stamp::{Backend, KnownStamp, KnownVariant, Stamp, Variant};

@@ -40,6 +40,39 @@ pub struct Usage {
     pub name: Option<String>,
 }
 
+impl Usage {
+    /// Makes this the union of both histories, with the larger count. The order of the two does
+    /// not matter.
+    pub fn unite(&mut self, other: &Self) {
+        self.kind = self.kind.min(other.kind);
+        self.source = self.source.min(other.source);
+        self.profiles.extend(&other.profiles);
+        self.generations.extend(&other.generations);
+        self.uses = self.uses.max(other.uses);
+        self.first_use = self.first_use.min(other.first_use);
+        self.last_use = self.last_use.max(other.last_use);
+        self.foz_names.extend(&other.foz_names);
+        self.name = self.name.take().into_iter().chain(other.name.clone()).min();
+    }
+}
+
+/// The launches in which a program created a shader.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct ShaderUse {
+    /// The generations that created it.
+    pub generations: BTreeSet<Hash>,
+    /// When it was last created, in Unix seconds.
+    pub last_use: u64,
+}
+
+impl ShaderUse {
+    /// Makes this the union of both histories.
+    pub fn unite(&mut self, other: &Self) {
+        self.generations.extend(&other.generations);
+        self.last_use = self.last_use.max(other.last_use);
+    }
+}
+
 /// The versions under which pipelines were seen. It orders and retires work.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Generation {
@@ -65,4 +98,12 @@ pub struct KnownProfile {
     pub profile: Profile,
     /// Unix seconds; 0 for a profile that was only imported.
     pub last_use: u64,
+}
+
+impl KnownProfile {
+    /// Adds what another sighting of the same profile knows.
+    pub fn unite(&mut self, other: &Self) {
+        self.profile.needs.extend(other.profile.needs.iter().cloned());
+        self.last_use = self.last_use.max(other.last_use);
+    }
 }

@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 /// One piece of a compiled pipeline, exactly as the driver gave it.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Binary {
     /// The driver's key for the data: at most 32 bytes, and empty for `VkPipelineCache` data.
     pub key: Vec<u8>,
@@ -12,7 +12,7 @@ pub struct Binary {
 }
 
 /// A compiled pipeline.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Compiled {
     /// Its pieces in the driver's order. Having none is a result too: there is nothing to load.
     pub binaries: Vec<Binary>,
@@ -48,6 +48,8 @@ pub enum Outcome {
     },
     /// Its result was withdrawn, and the next run compiles it again.
     Withdrawn,
+    /// Its result was dropped to save space, and is not compiled again unasked.
+    Evicted,
 }
 
 /// What the validator said of a shader. It holds for every driver.

@@ -90,3 +90,12 @@ impl Variant {
         Hash::of_value(self)
     }
 }
+
+/// A variant, with the stamp whose results it shares a dictionary and a fate with.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct KnownVariant {
+    /// The variant.
+    pub variant: Variant,
+    /// The [`Stamp::id`] of the run that made it.
+    pub stamp: Hash,
+}

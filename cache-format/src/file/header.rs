@@ -1,0 +1,138 @@
+//! The two slots at the start of a cache, which say what it is and name its latest commit.
+//!
+//! A commit writes the first, syncs, and then writes the same bytes to the second. So one is whole
+//! whenever the power fails, and at rest either can be lost at no cost.
+
+use memchr::memmem;
+use xxhash_rust::xxh3::xxh3_64;
+
+use super::{
+    Entry, Log, Marker, Table,
+    frame::{self, field},
+};
+use crate::{Error, Result};
+
+const MAGIC: [u8; 8] = *b"vkwarm\0C";
+const VERSION: u32 = 1;
+const SLOT: usize = 48;
+/// Where the slots are: in separate disk blocks.
+pub const SLOTS: [u64; 2] = [0, 4096];
+/// Where the records start.
+pub const START: u64 = 8192;
+/// How much of each end of a file with no header is searched for records.
+const SEARCHED: u64 = 4 << 20;
+/// The index has 48 bits for an offset.
+const MAX_OFFSET: u64 = 1 << 48;
+
+/// One commit.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Slot {
+    pub marker: Marker,
+    pub sequence: u64,
+    /// The commit's last record.
+    pub manifest: Entry,
+}
+
+impl Slot {
+    pub fn encode(&self) -> Vec<u8> {
+        let mut bytes = [
+            &MAGIC[..],
+            &VERSION.to_le_bytes(),
+            &self.manifest.length.to_le_bytes(),
+            &self.manifest.offset.to_le_bytes(),
+            &self.sequence.to_le_bytes(),
+            &self.marker.0,
+        ]
+        .concat();
+        bytes.extend(xxh3_64(&bytes).to_le_bytes());
+        bytes
+    }
+
+    fn decode(bytes: &[u8; SLOT]) -> Option<Self> {
+        let manifest = Entry {
+            key: Table::Manifest.unnamed(),
+            class: 0,
+            length: u32::from_le_bytes(field(bytes, 12)),
+            offset: u64::from_le_bytes(field(bytes, 16)),
+        };
+        let sequence = u64::from_le_bytes(field(bytes, 24));
+        let slot = Self { marker: Marker(field(bytes, 32)), sequence, manifest };
+        let plausible = (START..MAX_OFFSET).contains(&manifest.offset)
+            && manifest.length as usize <= crate::limits::MAX_RECORD;
+        (plausible && slot.encode() == bytes).then_some(slot)
+    }
+}
+
+/// What the start of a cache says.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Header {
+    /// The file has no bytes.
+    Empty,
+    /// The latest commit, and the other slot's.
+    Committed { latest: Slot, other: Option<Slot> },
+    /// Both slots are damaged. The records, if any are left, have this marker.
+    Lost(Option<Marker>),
+}
+
+fn read_slots(log: &Log) -> Result<[[u8; SLOT]; 2]> {
+    let mut slots = [[0; SLOT]; 2];
+    for (bytes, offset) in slots.iter_mut().zip(SLOTS) {
+        log.read_at(bytes, offset)?;
+    }
+    Ok(slots)
+}
+
+fn latest_of(slots: &[[u8; SLOT]; 2]) -> Option<(Slot, Option<Slot>)> {
+    match slots.each_ref().map(Slot::decode) {
+        [Some(first), Some(second)] if second.sequence > first.sequence => {
+            Some((second, Some(first)))
+        }
+        [Some(slot), other] | [other, Some(slot)] => Some((slot, other)),
+        [None, None] => None,
+    }
+}
+
+/// The latest commit that a slot names.
+pub fn latest(log: &Log) -> Result<Option<Slot>> {
+    Ok(latest_of(&read_slots(log)?).map(|(latest, _)| latest))
+}
+
+/// Reads the header, and refuses a file that is not a cache of this version.
+pub fn read(log: &Log) -> Result<Header> {
+    let slots = read_slots(log)?;
+    if let Some((latest, other)) = latest_of(&slots) {
+        return Ok(Header::Committed { latest, other });
+    }
+    let path = log.path.to_path_buf();
+    let named = slots.iter().filter(|slot| slot.starts_with(&MAGIC));
+    let version = named.map(|slot| u32::from_le_bytes(field(slot, 8))).min();
+    if let Some(version) = version.filter(|&version| version > VERSION) {
+        return Err(Error::Newer { path, version });
+    }
+    match log.size()? {
+        0 => Ok(Header::Empty),
+        size => match find_marker(log, size)? {
+            None if version.is_none() => Err(Error::Foreign { path }),
+            marker => Ok(Header::Lost(marker)),
+        },
+    }
+}
+
+/// Looks for the head of a cache's record. The end comes first: the last record is a manifest,
+/// which holds no byte that a stranger chose.
+fn find_marker(log: &Log, size: u64) -> Result<Option<Marker>> {
+    let mut bytes = vec![0; size.min(SEARCHED) as usize];
+    for start in [size.saturating_sub(SEARCHED), 0] {
+        let count = log.read_at(&mut bytes, start)?;
+        let found = memmem::rfind_iter(&bytes[..count], &Marker::PREFIX).find_map(|at| {
+            let rest = &bytes[at..count];
+            let marker = Marker(*rest.first_chunk()?);
+            let entry = frame::parse_head(marker, start + at as u64, rest)?;
+            (entry.key.table != Table::Proposal).then_some(marker)
+        });
+        if found.is_some() {
+            return Ok(found);
+        }
+    }
+    Ok(None)
+}

@@ -1,0 +1,18 @@
+//! The container: a header, then checksummed records that can be found again after damage.
+
+mod append;
+pub mod frame;
+pub mod header;
+mod key;
+mod log;
+mod manifest;
+mod scan;
+mod storage;
+
+pub use append::Appender;
+pub use frame::{Entry, Marker};
+pub use key::{Key, REMOVED, Table};
+pub use log::Log;
+pub use manifest::{Manifest, Revision};
+pub use scan::Scanner;
+pub use storage::{Storage, Volume, open_cache};

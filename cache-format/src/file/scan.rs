@@ -1,0 +1,91 @@
+//! Reading a file from front to back, and finding the next record after damage.
+
+use std::ops::Range;
+
+use memchr::memmem;
+
+use super::{
+    Entry, Log,
+    frame::{self, HEAD},
+};
+use crate::Result;
+
+const CHUNK: usize = 256 << 10;
+
+/// Yields every intact record of a range, in time that is linear whatever the bytes are.
+pub struct Scanner {
+    log: Log,
+    position: u64,
+    end: u64,
+    /// How far past the last intact record it looks for another.
+    patience: u64,
+    buffer: Vec<u8>,
+    /// The part of the file that `buffer` starts with.
+    buffered: Range<u64>,
+}
+
+impl Scanner {
+    pub fn new(log: &Log, range: Range<u64>) -> Self {
+        Self {
+            log: log.clone(),
+            position: range.start,
+            end: range.end,
+            patience: u64::MAX,
+            buffer: Vec::new(),
+            buffered: 0..0,
+        }
+    }
+
+    pub fn giving_up_after(self, patience: u64) -> Self {
+        Self { patience, ..self }
+    }
+
+    /// The next intact record, with its head. What lies between two of them is damage.
+    pub fn next(&mut self) -> Result<Option<(Entry, &[u8])>> {
+        let last = self.position.saturating_add(self.patience);
+        while self.position <= last && self.fill(HEAD)? {
+            let Some(entry) = frame::parse_head(self.log.marker, self.position, self.rest()) else {
+                self.skip_to_marker();
+                continue;
+            };
+            if !self.fill(entry.size())? {
+                break;
+            }
+            let start = (self.position - self.buffered.start) as usize;
+            let record = start..start + entry.size();
+            self.position = entry.end();
+            if frame::value_is_intact(&self.buffer[record.clone()]) {
+                return Ok(Some((entry, &self.buffer[record])));
+            }
+        }
+        Ok(None)
+    }
+
+    fn rest(&self) -> &[u8] {
+        let at = |offset: u64| (offset - self.buffered.start) as usize;
+        &self.buffer[at(self.position)..at(self.buffered.end)]
+    }
+
+    fn skip_to_marker(&mut self) {
+        let (rest, marker) = (&self.rest()[1..], &self.log.marker.0);
+        let skipped = memmem::find(rest, marker).unwrap_or(rest.len() - marker.len());
+        self.position += 1 + skipped as u64;
+    }
+
+    /// Buffers `size` bytes from the position on, if the range and the file have as many.
+    fn fill(&mut self, size: usize) -> Result<bool> {
+        let wanted = self.position.saturating_add(size as u64);
+        if wanted > self.end {
+            return Ok(false);
+        }
+        if wanted > self.buffered.end {
+            let size = (self.end - self.position).min(size.max(CHUNK) as u64) as usize;
+            if self.buffer.len() < size {
+                self.buffer.resize(size, 0);
+            }
+            let count = self.log.read_at(&mut self.buffer[..size], self.position)?;
+            self.buffered = self.position..self.position + count as u64;
+        }
+        Ok(wanted <= self.buffered.end)
+    }
+}

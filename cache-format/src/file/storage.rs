@@ -1,0 +1,93 @@
+//! The seam between the format and the disk, where tests cut the power.
+
+use std::{
+    fs::{self, File, OpenOptions},
+    io,
+    path::Path,
+    sync::Arc,
+};
+
+use crate::{Error, Folder, Result, os};
+
+/// One file. Until `sync` returns, any part of any change may be lost.
+pub trait Storage: Send + Sync {
+    /// Fills as much of `buffer` as the file has, and says how much that was.
+    fn read_at(&self, buffer: &mut [u8], offset: u64) -> io::Result<usize>;
+    fn write_at(&self, bytes: &[u8], offset: u64) -> io::Result<()>;
+    fn size(&self) -> io::Result<u64>;
+    fn truncate(&self, size: u64) -> io::Result<()>;
+    fn sync(&self) -> io::Result<()>;
+}
+
+/// The place where a cache lives, and is replaced whole.
+pub trait Volume: Send {
+    /// The cache, for writing, if there is one.
+    fn open(&self) -> Result<Option<Arc<dyn Storage>>>;
+    /// An empty file that can become the cache.
+    fn stage(&self) -> Result<Arc<dyn Storage>>;
+    /// Makes the staged file the cache, atomically and durably.
+    fn publish(&self) -> Result<()>;
+    /// Removes the staged file, if there is one.
+    fn discard(&self);
+}
+
+impl Storage for File {
+    fn read_at(&self, buffer: &mut [u8], offset: u64) -> io::Result<usize> {
+        os::read_at(self, buffer, offset)
+    }
+
+    fn write_at(&self, bytes: &[u8], offset: u64) -> io::Result<()> {
+        os::write_at(self, bytes, offset)
+    }
+
+    fn size(&self) -> io::Result<u64> {
+        Ok(self.metadata()?.len())
+    }
+
+    fn truncate(&self, size: u64) -> io::Result<()> {
+        self.set_len(size)
+    }
+
+    fn sync(&self) -> io::Result<()> {
+        self.sync_data()
+    }
+}
+
+/// Opens the file at `path`, if there is one.
+pub fn open_cache(path: &Path, write: bool) -> Result<Option<File>> {
+    match os::open_regular(path, write) {
+        Ok(Some(file)) => Ok(Some(file)),
+        Ok(None) => Err(Error::Foreign { path: path.to_owned() }),
+        Err(cause) if cause.kind() == io::ErrorKind::NotFound => Ok(None),
+        Err(cause) => Err(Error::io("open", path)(cause)),
+    }
+}
+
+impl Volume for Folder {
+    fn open(&self) -> Result<Option<Arc<dyn Storage>>> {
+        Ok(open_cache(self.cache(), true)?.map(|file| Arc::new(file) as _))
+    }
+
+    fn stage(&self) -> Result<Arc<dyn Storage>> {
+        let path = self.staged_path();
+        self.discard();
+        let file = OpenOptions::new().read(true).write(true).create_new(true).open(&path);
+        let file = file.map_err(Error::io("create", &path))?;
+        if let Ok(old) = fs::metadata(self.cache()) {
+            // Some file systems have no permissions to keep.
+            let _ = file.set_permissions(old.permissions());
+        }
+        Ok(Arc::new(file))
+    }
+
+    fn publish(&self) -> Result<()> {
+        fs::rename(self.staged_path(), self.cache()).map_err(Error::io("replace", self.cache()))?;
+        let parent = self.cache().parent().filter(|parent| !parent.as_os_str().is_empty());
+        let parent = parent.unwrap_or(Path::new("."));
+        os::sync_folder(parent).map_err(Error::io("sync", parent))
+    }
+
+    fn discard(&self) {
+        let _ = fs::remove_file(self.staged_path());
+    }
+}

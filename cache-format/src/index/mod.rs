@@ -1,0 +1,95 @@
+//! The index: a few immutable segments, each a tree of sorted pages. A newer segment hides what
+//! an older one says of the same key.
+
+mod build;
+mod cursor;
+mod page;
+mod page_cache;
+
+use serde::{Deserialize, Serialize};
+
+pub use build::build;
+pub use cursor::{Run, newest_of};
+use page::Page;
+use page_cache::PageCache;
+
+use crate::{
+    Result,
+    file::{Entry, Key, Log, Table},
+};
+
+/// No tree of full pages is taller.
+const MAX_HEIGHT: u8 = 8;
+
+/// Where one tree is.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Segment {
+    root_offset: u64,
+    root_length: u32,
+    /// The number of levels above the leaves.
+    height: u8,
+    pub entries: u64,
+}
+
+impl Segment {
+    pub fn fits_before(&self, end: u64) -> bool {
+        self.height <= MAX_HEIGHT && self.root_offset < end && self.entries < end
+    }
+
+    /// About how much of the file it takes.
+    pub fn size(&self) -> u64 {
+        self.entries * page::ENTRY as u64
+    }
+
+    fn root(&self) -> Entry {
+        page::locate(self.root_offset, self.root_length, self.height)
+    }
+}
+
+/// Searches the segments of one file.
+pub struct Index {
+    log: Log,
+    cache: PageCache,
+}
+
+impl Index {
+    /// An index that keeps at most `memory` bytes of pages.
+    pub fn new(log: Log, memory: usize) -> Self {
+        Self { log, cache: PageCache::new(memory) }
+    }
+
+    /// The newest entry for `key` in `segments`, which are oldest first.
+    pub fn find(&self, segments: &[Segment], key: Key) -> Result<Option<Entry>> {
+        for segment in segments.iter().rev() {
+            if let Some(entry) = self.find_in(segment, key)? {
+                return Ok(Some(entry));
+            }
+        }
+        Ok(None)
+    }
+
+    fn find_in(&self, segment: &Segment, key: Key) -> Result<Option<Entry>> {
+        let mut place = segment.root();
+        loop {
+            let floor = |page: &Page| page.floor(key).and_then(|at| page.entry(at));
+            let found = match self.cache.with(place.offset, floor) {
+                Some(found) => found,
+                None => {
+                    let page = Page::read(&self.log, &place)?;
+                    let found = floor(&page);
+                    self.cache.offer(segment, &place, page);
+                    found
+                }
+            };
+            match found {
+                Some(child) if place.class > 0 => place = page::child_of(&place, &child),
+                found => return Ok(found.filter(|entry| entry.key == key)),
+            }
+        }
+    }
+
+    /// One run for each segment, with its entries of `table`, or else all of them.
+    pub fn runs(&self, segments: &[Segment], table: Option<Table>) -> Vec<Run<'static>> {
+        segments.iter().map(|segment| cursor::run(&self.log, segment, table)).collect()
+    }
+}

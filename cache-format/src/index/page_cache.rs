@@ -1,0 +1,38 @@
+//! The pages that an index keeps in memory.
+
+use std::{collections::BTreeMap, sync::RwLock};
+
+use super::{
+    Segment,
+    page::{FULL, Page},
+};
+use crate::file::Entry;
+
+/// Holds the upper pages of every tree and the leaves of small ones, so that a lookup reads one
+/// leaf of each large segment and nothing else. It never waits: a busy cache is a miss.
+pub struct PageCache {
+    memory: usize,
+    pages: RwLock<BTreeMap<u64, Page>>,
+}
+
+impl PageCache {
+    pub fn new(memory: usize) -> Self {
+        Self { memory, pages: RwLock::default() }
+    }
+
+    pub fn with<T>(&self, offset: u64, look: impl FnOnce(&Page) -> T) -> Option<T> {
+        self.pages.try_read().ok()?.get(&offset).map(look)
+    }
+
+    pub fn offer(&self, segment: &Segment, place: &Entry, page: Page) {
+        if place.class == 0 && segment.size() > self.memory as u64 / 2 {
+            return;
+        }
+        if let Ok(mut pages) = self.pages.try_write() {
+            if pages.len() >= self.memory / FULL {
+                pages.clear();
+            }
+            pages.insert(place.offset, page);
+        }
+    }
+}

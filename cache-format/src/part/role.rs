@@ -1,0 +1,51 @@
+//! What a part may hold. Its name says, since its writer controls every byte inside it.
+
+use vkwarm_recipe::Hash;
+
+use super::Proposal;
+use crate::{Outcome, Record};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Role {
+    Layer,
+    /// A worker, with its variant once that is known.
+    Worker(Option<Hash>),
+}
+
+impl Role {
+    pub fn file_name(self, id: Hash) -> String {
+        match self {
+            Self::Layer => format!("{id}.layer"),
+            Self::Worker(None) => format!("{id}.worker"),
+            Self::Worker(Some(variant)) => format!("{id}.worker-{variant}"),
+        }
+    }
+
+    /// The id and role of the part that has this name.
+    pub fn parse(file_name: &str) -> Option<(Hash, Self)> {
+        let (id, role) = file_name.split_once('.')?;
+        let role = match role {
+            "layer" => Self::Layer,
+            "worker" => Self::Worker(None),
+            _ => Self::Worker(Some(role.strip_prefix("worker-")?.parse().ok()?)),
+        };
+        Some((id.parse().ok()?, role))
+    }
+
+    pub fn allows(self, proposal: &Proposal) -> bool {
+        match proposal {
+            Proposal::Object { .. } => self == Self::Layer,
+            Proposal::Result { variant, .. } => self == Self::Worker(Some(*variant)),
+            Proposal::Other(record) => match **record {
+                Record::Identifier { .. } => true,
+                Record::Verdict { .. } => self != Self::Layer,
+                Record::Usage { .. }
+                | Record::ShaderUse { .. }
+                | Record::Profile(_)
+                | Record::Generation(_)
+                | Record::Outcome { outcome: Outcome::Withdrawn, .. } => self == Self::Layer,
+                _ => false,
+            },
+        }
+    }
+}

@@ -1,0 +1,49 @@
+//! Writing a part.
+
+use std::{fs::File, path::Path, sync::Arc};
+
+use super::{MAGIC, START, VERSION, proposal};
+use crate::{
+    Record, Result,
+    file::{Appender, Log},
+};
+
+/// Adds records to a part. The part is live until this is dropped.
+///
+/// Dropping it writes nothing, so that a forked child can drop its copy: [`flush`](Self::flush)
+/// first.
+pub struct PartWriter {
+    file: Appender,
+}
+
+impl PartWriter {
+    /// Starts a part in the empty file that [`Folder::create_worker_part`] gave.
+    ///
+    /// [`Folder::create_worker_part`]: crate::Folder::create_worker_part
+    pub fn from_file(file: File) -> Result<Self> {
+        Self::start(file, Path::new("the worker's part"))
+    }
+
+    pub(super) fn start(file: File, path: &Path) -> Result<Self> {
+        let log = Log::new(Arc::new(file), path);
+        log.write_at(&[&MAGIC[..], &VERSION.to_le_bytes(), &log.marker.0].concat(), 0)?;
+        Ok(Self { file: Appender::new(log, START) })
+    }
+
+    /// Adds a record to the buffer, which is written when it is full. After an error the record
+    /// has not been added, and the part is still sound.
+    pub fn put(&mut self, record: &Record) -> Result<()> {
+        proposal::append(&mut self.file, record).map(|_| ())
+    }
+
+    /// Writes the buffer. Its records can then be merged, and outlive this process.
+    pub fn flush(&mut self) -> Result<()> {
+        self.file.flush()
+    }
+
+    /// As [`flush`](Self::flush), and waits for the disk, so that they outlive a power cut too.
+    pub fn sync(&mut self) -> Result<()> {
+        self.file.flush()?;
+        self.file.log.sync()
+    }
+}

@@ -1,0 +1,115 @@
+//! Putting a result together from its blobs.
+
+use std::{
+    collections::BTreeMap,
+    sync::{Arc, Mutex, RwLock},
+};
+
+use vkwarm_recipe::Hash;
+use zstd::zstd_safe::{DCtx, DDict};
+
+use super::View;
+use crate::{
+    Binary, Compiled, Result,
+    error::intact,
+    file::Entry,
+    limits::{MAX_BINARIES, MAX_INFLATED},
+    values::{dictionary, outcome::Stored, packed::Packed},
+};
+
+const KEPT_DICTIONARIES: usize = 16;
+const KEPT_SCRATCHES: usize = 8;
+const KEPT_BUFFER: usize = 256 << 10;
+
+#[derive(Default)]
+struct Scratch {
+    result: Vec<u8>,
+    blob: Vec<u8>,
+    context: Option<DCtx<'static>>,
+}
+
+/// What is kept from one result to the next. No thread waits for it: a busy one makes its own.
+#[derive(Default)]
+pub struct Blobs {
+    dictionaries: RwLock<BTreeMap<Hash, Arc<DDict<'static>>>>,
+    scratches: Mutex<Vec<Scratch>>,
+}
+
+impl Blobs {
+    /// Replaces `out` with the result whose record is `entry`.
+    pub fn assemble(&self, view: &View, entry: &Entry, out: &mut Compiled) -> Result<()> {
+        let kept = self.scratches.try_lock().ok().and_then(|mut kept| kept.pop());
+        let mut scratch = kept.unwrap_or_default();
+        let assembled = self.assemble_in(&mut scratch, view, entry, out);
+        if scratch.result.len() + scratch.blob.len() <= KEPT_BUFFER
+            && let Ok(mut kept) = self.scratches.try_lock()
+            && kept.len() < KEPT_SCRATCHES
+        {
+            kept.push(scratch);
+        }
+        assembled
+    }
+
+    fn assemble_in(
+        &self,
+        scratch: &mut Scratch,
+        view: &View,
+        entry: &Entry,
+        out: &mut Compiled,
+    ) -> Result<()> {
+        let damaged = || view.log.damaged(entry.offset);
+        let value = view.log.read(entry, &mut scratch.result)?;
+        let (mut count, mut total) = (0, 0);
+        for binary in Stored::parse(entry.class, value).ok_or_else(damaged)?.binaries() {
+            let (blob, driver_key) = binary.ok_or_else(damaged)?;
+            let blob = view.find(blob)?.ok_or_else(damaged)?;
+            let packed = Packed::parse_owned(view.log.read(&blob, &mut scratch.blob)?);
+            let packed = packed.ok_or_else(damaged)?;
+            total += packed.size;
+            if total > MAX_INFLATED || count == MAX_BINARIES {
+                return Err(damaged());
+            }
+            if out.binaries.len() == count {
+                out.binaries.push(Binary::default());
+            }
+            let Binary { key, data } = &mut out.binaries[count];
+            driver_key.clone_into(key);
+            self.unpack(view, &packed, &mut scratch.context, data)?.ok_or_else(damaged)?;
+            count += 1;
+        }
+        out.binaries.truncate(count);
+        Ok(())
+    }
+
+    /// Replaces `out` with the data, or gives `None` if it or its dictionary is damaged.
+    pub fn unpack(
+        &self,
+        view: &View,
+        packed: &Packed,
+        context: &mut Option<DCtx<'static>>,
+        out: &mut Vec<u8>,
+    ) -> Result<Option<()>> {
+        let Some(id) = packed.dictionary else { return Ok(packed.unpack(out)) };
+        let context = context.get_or_insert_with(DCtx::create);
+        Ok(self.dictionary(view, id)?.and_then(|tables| packed.unpack_with(context, &tables, out)))
+    }
+
+    fn dictionary(&self, view: &View, id: Hash) -> Result<Option<Arc<DDict<'static>>>> {
+        if let Some(known) = self.dictionaries.try_read().ok().and_then(|it| it.get(&id).cloned()) {
+            return Ok(Some(known));
+        }
+        for key in dictionary::keys(id) {
+            let bytes = intact(view.get(key, |_, value| dictionary::parse(id, value)))?.flatten();
+            if let Some(tables) = bytes.and_then(|bytes| DDict::try_create(&bytes)).map(Arc::new) {
+                if let Ok(mut known) = self.dictionaries.try_write() {
+                    if known.len() == KEPT_DICTIONARIES {
+                        known.clear();
+                    }
+                    known.insert(id, Arc::clone(&tables));
+                }
+                return Ok(Some(tables));
+            }
+        }
+        Ok(None)
+    }
+}

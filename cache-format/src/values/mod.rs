@@ -1,0 +1,44 @@
+//! The bytes inside records, and the keys that they are filed under.
+
+pub mod dictionary;
+pub mod outcome;
+pub mod packed;
+
+use serde::{Serialize, de::DeserializeOwned};
+use vkwarm_recipe::Hash;
+
+use crate::{
+    file::{Key, Table},
+    limits::MAX_ENTRY,
+};
+
+/// Splits off the hash that `bytes` start with.
+pub fn split_hash(bytes: &[u8]) -> Option<(Hash, &[u8])> {
+    bytes.split_first_chunk().map(|(hash, rest)| (Hash(*hash), rest))
+}
+
+/// The variant that starts an outcome, or the stamp that starts a blob or a dictionary.
+pub fn owner(value: &[u8]) -> Option<Hash> {
+    split_hash(value).map(|(owner, _)| owner)
+}
+
+pub fn encode(value: &impl Serialize) -> Vec<u8> {
+    postcard::to_stdvec(value).expect("plain data always encodes")
+}
+
+pub fn decode<T: DeserializeOwned>(value: &[u8]) -> Option<T> {
+    (value.len() <= MAX_ENTRY).then(|| postcard::from_bytes(value).ok())?
+}
+
+pub fn identifier_key(algorithm: Hash, identifier: &[u8]) -> Key {
+    Table::Identifier.key_of_pair(algorithm, Hash::of(identifier))
+}
+
+pub fn note_key(name: &str) -> Key {
+    Table::Note.key(Hash::of(name.as_bytes()))
+}
+
+/// Blobs are shared within a stamp only, so that dropping one stamp never touches another.
+pub fn blob_key(stamp: Hash, data: &[u8]) -> Key {
+    Table::Blob.key_of_pair(stamp, Hash::of(data))
+}

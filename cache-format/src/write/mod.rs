@@ -1,0 +1,12 @@
+//! Changing a cache, under its lock.
+
+mod dictionaries;
+mod merge;
+mod open;
+mod results;
+mod rules;
+mod store;
+mod writer;
+
+pub use merge::Merged;
+pub use writer::Writer;

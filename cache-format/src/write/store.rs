@@ -1,0 +1,201 @@
+//! A cache as keys and values that can be set and committed.
+
+use std::collections::HashMap;
+
+use crate::{
+    Error, Result,
+    error::intact,
+    file::{
+        Appender, Entry, Key, Log, Manifest, REMOVED, Revision, Scanner, Table,
+        frame::HEAD,
+        header::{SLOTS, START, Slot},
+    },
+    index::{self, Index, Run, newest_of},
+    values,
+};
+
+/// How many entries wait in memory for a segment: as many as fit a table of 2^19 places.
+const MAX_PENDING: usize = if cfg!(test) { 500 } else { 450_000 };
+const PAGE_MEMORY: usize = 32 << 20;
+/// A segment is merged into the next unless it is more than this many times as large.
+const TIER: u64 = 3;
+
+/// A key's current record, as [`Store::get`] found it.
+pub type Found<'a> = Option<(Entry, &'a [u8])>;
+
+pub struct Store {
+    pub file: Appender,
+    pub manifest: Manifest,
+    /// The latest commit.
+    slot: Option<Slot>,
+    index: Index,
+    /// The entries that no segment has yet.
+    pending: HashMap<Key, Entry>,
+    /// Whether the index was rebuilt since the last commit, so that results may have lost their blobs.
+    pub rebuilt: bool,
+    abandoned: bool,
+}
+
+impl Store {
+    /// Goes on from a commit, or else from `end` with nothing indexed.
+    pub fn new(log: Log, slot: Option<Slot>, manifest: Manifest, end: u64) -> Self {
+        Self {
+            index: Index::new(log.clone(), PAGE_MEMORY),
+            file: Appender::new(log, end),
+            manifest,
+            slot,
+            pending: HashMap::new(),
+            rebuilt: false,
+            abandoned: false,
+        }
+    }
+
+    pub fn log(&self) -> &Log {
+        &self.file.log
+    }
+
+    /// Forbids any further commit, since a change is half made.
+    pub fn abandon(&mut self) {
+        self.abandoned = true;
+    }
+
+    fn try_get(&self, key: Key, buffer: &mut Vec<u8>) -> Result<Option<Entry>> {
+        let entry = match self.pending.get(&key) {
+            Some(entry) => Some(*entry),
+            None => self.index.find(&self.manifest.segments, key)?,
+        };
+        let entry = entry.filter(|entry| entry.class != REMOVED);
+        entry.map(|entry| self.file.read(&entry, buffer).map(|_| entry)).transpose()
+    }
+
+    /// The current record of `key`. Damage on the way is repaired first.
+    pub fn get<'b>(&mut self, key: Key, buffer: &'b mut Vec<u8>) -> Result<Found<'b>> {
+        let entry = match intact(self.try_get(key, buffer))? {
+            Some(entry) => entry,
+            None => self.rebuild().and_then(|()| self.try_get(key, buffer))?,
+        };
+        Ok(entry.map(|entry| (entry, &buffer[HEAD..entry.size()])))
+    }
+
+    /// Makes `value` the record of `key`, in place of `old`. Says whether that is a change.
+    pub fn replace(&mut self, old: Found, key: Key, class: u8, value: &[u8]) -> Result<bool> {
+        if old.map_or(class == REMOVED, |(old, bytes)| old.class == class && bytes == value) {
+            return Ok(false);
+        }
+        self.write(old, key, class, value).map(|()| true)
+    }
+
+    /// As [`replace`](Self::replace), even if the value is the same.
+    pub fn write(&mut self, old: Found, key: Key, class: u8, value: &[u8]) -> Result<()> {
+        let entry = self.file.append(key, class, &[value])?;
+        if let Some((old, bytes)) = old {
+            self.manifest.tally.remove(&old, bytes);
+        }
+        self.manifest.tally.add(&entry, value);
+        self.manifest.revision.note_change(key.table);
+        self.pending.insert(key, entry);
+        if self.pending.len() >= MAX_PENDING { self.seal() } else { Ok(()) }
+    }
+
+    pub fn set(&mut self, key: Key, class: u8, value: &[u8]) -> Result<bool> {
+        let mut buffer = Vec::new();
+        let old = self.get(key, &mut buffer)?;
+        self.replace(old, key, class, value)
+    }
+
+    pub fn decoded<T: serde::de::DeserializeOwned>(&mut self, key: Key) -> Result<Option<T>> {
+        Ok(self.get(key, &mut Vec::new())?.and_then(|(_, value)| values::decode(value)))
+    }
+
+    fn pending_run(&self, table: Option<Table>) -> Run<'static> {
+        let wanted = |entry: &Entry| table.is_none_or(|table| entry.key.table == table);
+        let mut entries: Vec<Entry> = self.pending.values().copied().filter(wanted).collect();
+        entries.sort_unstable_by_key(|entry| entry.key.rank());
+        Box::new(entries.into_iter().map(Ok))
+    }
+
+    /// The entries of `table`, or else of all tables, as they are now.
+    pub fn entries(&self, table: Option<Table>) -> Run<'static> {
+        let mut runs = self.index.runs(&self.manifest.segments, table);
+        runs.push(self.pending_run(table));
+        newest_of(runs)
+    }
+
+    fn seal(&mut self) -> Result<()> {
+        intact(self.try_seal())?.map_or_else(|| self.rebuild(), Ok)
+    }
+
+    /// Writes the pending entries as a segment, merged with those that are not much larger.
+    fn try_seal(&mut self) -> Result<()> {
+        let segments = &mut self.manifest.segments;
+        let (mut kept, mut entries) = (segments.len(), self.pending.len() as u64);
+        while kept > 0 && segments[kept - 1].entries <= entries.saturating_mul(TIER) {
+            kept -= 1;
+            entries += segments[kept].entries;
+        }
+        let mut runs = self.index.runs(&segments[kept..], None);
+        runs.push(self.pending_run(None));
+        let segment = index::build(&mut self.file, newest_of(runs))?;
+        self.manifest.segments.splice(kept.., segment);
+        self.pending.clear();
+        Ok(())
+    }
+
+    /// Indexes the last intact record of each key afresh, which forgets every damaged one.
+    pub fn rebuild(&mut self) -> Result<()> {
+        self.rebuilt = true;
+        let rebuilt = self.reindex().and_then(|()| self.recount());
+        self.abandoned |= rebuilt.is_err();
+        rebuilt
+    }
+
+    fn reindex(&mut self) -> Result<()> {
+        self.file.flush()?;
+        self.pending.clear();
+        self.manifest = Manifest { revision: Revision::random(), ..Manifest::default() };
+        let mut scanner = Scanner::new(self.log(), START..self.file.end());
+        while let Some((entry, _)) = scanner.next()? {
+            self.pending.extend(entry.key.table.is_indexed().then_some((entry.key, entry)));
+            if self.pending.len() >= MAX_PENDING {
+                self.try_seal()?;
+            }
+        }
+        self.try_seal()
+    }
+
+    fn recount(&mut self) -> Result<()> {
+        let mut buffer = Vec::new();
+        for entry in self.entries(None) {
+            let entry = entry?;
+            self.manifest.tally.add(&entry, self.file.read(&entry, &mut buffer)?);
+        }
+        Ok(())
+    }
+
+    /// Makes every change durable, and then visible. With no change it does nothing.
+    pub fn commit(&mut self) -> Result<()> {
+        if self.abandoned {
+            return Err(Error::Abandoned { path: self.log().path.to_path_buf() });
+        }
+        if !self.rebuilt && self.slot.is_some_and(|slot| slot.manifest.end() == self.file.end()) {
+            return Ok(());
+        }
+        // After a failed sync nobody knows what the disk holds, so there is no second try.
+        self.abandoned = true;
+        self.seal()?;
+        self.manifest.tally.0.retain(|_, amount| amount.count > 0);
+        let value = values::encode(&self.manifest);
+        let manifest = self.file.append(Table::Manifest.unnamed(), 0, &[&value])?;
+        self.file.flush()?;
+        let sequence = self.slot.map_or(1, |slot| slot.sequence.wrapping_add(1));
+        let slot = Slot { marker: self.log().marker, sequence, manifest };
+        for offset in SLOTS {
+            self.log().sync()?;
+            self.log().write_at(&slot.encode(), offset)?;
+        }
+        self.slot = Some(slot);
+        self.rebuilt = false;
+        self.abandoned = false;
+        Ok(())
+    }
+}

@@ -1,0 +1,104 @@
+//! The one process that may change a cache.
+
+use std::{collections::BTreeMap, path::Path, sync::Arc};
+
+use vkwarm_recipe::Hash;
+
+use super::{dictionaries::Dictionaries, merge::Consumed, open, rules::Uses, store::Store};
+use crate::{
+    Folder, Record, Result, Revision, Snapshot,
+    file::{Log, Volume, header, open_cache},
+    folder::Lock,
+    values::packed::Packer,
+};
+
+/// Holds a cache's lock, and adds to it. Nothing is saved or seen before [`commit`](Self::commit),
+/// and what is not committed when the writer is dropped is lost. Others wait for the lock, so
+/// keep a writer only as long as there is something to write.
+pub struct Writer {
+    pub(super) folder: Folder,
+    pub(super) volume: Box<dyn Volume>,
+    pub(super) store: Store,
+    pub(super) packer: Packer,
+    pub(super) dictionaries: Dictionaries,
+    /// The stamp of each variant that has been looked up.
+    pub(super) stamps: BTreeMap<Hash, Hash>,
+    /// The parts to delete or shrink once what was merged from them is saved.
+    pub(super) consumed: Vec<Consumed>,
+    _lock: Option<Lock>,
+}
+
+impl Writer {
+    /// Waits for the lock of the cache at `path`. A missing or empty file becomes a new cache, a
+    /// damaged header is repaired, and a foreign or newer file is refused with nothing changed.
+    pub fn open(path: impl AsRef<Path>) -> Result<Self> {
+        Ok(Self::lock(path.as_ref(), true)?.expect("a lock that is waited for is taken"))
+    }
+
+    /// As [`open`](Self::open), but gives `None` at once if another has the lock.
+    pub fn try_open(path: impl AsRef<Path>) -> Result<Option<Self>> {
+        Self::lock(path.as_ref(), false)
+    }
+
+    fn lock(path: &Path, wait: bool) -> Result<Option<Self>> {
+        // Taking the lock makes a folder, which a file that is refused must not be left with.
+        if let Some(file) = open_cache(path, true)? {
+            header::read(&Log::new(Arc::new(file), path))?;
+        }
+        let folder = Folder::of(path);
+        let Some(lock) = folder.lock(wait)? else { return Ok(None) };
+        Self::on(Box::new(folder.clone()), folder, Some(lock)).map(Some)
+    }
+
+    pub(crate) fn on(volume: Box<dyn Volume>, folder: Folder, lock: Option<Lock>) -> Result<Self> {
+        let mut writer = Self {
+            store: open::open(&*volume, folder.cache())?,
+            folder,
+            volume,
+            packer: Packer::default(),
+            dictionaries: Dictionaries::default(),
+            stamps: BTreeMap::new(),
+            consumed: Vec::new(),
+            _lock: lock,
+        };
+        writer.commit()?;
+        Ok(writer)
+    }
+
+    /// Merges `record` with what is stored, and says whether that changed anything. After an error
+    /// that is no [refusal](crate::Error::is_refusal), the writer can commit no more.
+    pub fn put(&mut self, record: &Record) -> Result<bool> {
+        self.guarded(|writer| writer.apply(record, Uses::Larger))
+    }
+
+    /// Saves all that was put and merged, shows it to readers, and deletes the finished parts.
+    pub fn commit(&mut self) -> Result<()> {
+        self.guarded(|writer| {
+            writer.dictionaries.keep_copies(&mut writer.store)?;
+            if writer.store.rebuilt {
+                writer.withdraw_broken_results()?;
+            }
+            writer.store.commit()
+        })?;
+        self.consumed.drain(..).for_each(Consumed::release);
+        Ok(())
+    }
+
+    /// The cache as of the last commit.
+    pub fn snapshot(&self) -> Result<Snapshot> {
+        Snapshot::of_log(self.store.log().clone())
+    }
+
+    /// The revision that a commit would give now. Notes are no part of it, so one can hold it.
+    pub fn revision(&self) -> Revision {
+        self.store.manifest.revision
+    }
+
+    pub(super) fn guarded<T>(&mut self, change: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
+        let result = change(self);
+        if result.as_ref().is_err_and(|error| !error.is_refusal()) {
+            self.store.abandon();
+        }
+        result
+    }
+}
