@@ -7,6 +7,7 @@ pub mod device;
 mod error;
 mod pipelines;
 mod stamp;
+pub mod support;
 
 pub use error::DriverError;
 pub use pipelines::{CreateInfo, Loaded, LoadedFrom, Pipelines, can_serve};

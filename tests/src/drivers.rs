@@ -24,7 +24,8 @@ impl Driver {
             Self::Radv22 => "radv22",
             Self::Lavapipe => "lavapipe",
         };
-        let kept = env::vars().filter(|(name, _)| ["PATH", "VULKAN_DRIVERS_DIR"].contains(&&**name));
+        let kept =
+            env::vars().filter(|(name, _)| ["PATH", "VULKAN_DRIVERS_DIR"].contains(&&**name));
         let mut command = Command::new(crate::project_file("scripts/with-driver"));
         let output = command.args([name, "env", "-0"]).env_clear().envs(kept).output().unwrap();
         let complaint = String::from_utf8_lossy(&output.stderr);

@@ -2,9 +2,6 @@
 
 use super::generated_extensions::EXTENSIONS;
 
-/// The alternative that makes a need a wish: a device does without, but enables what it can.
-pub const NOTHING: &str = "nothing";
-
 /// The ways to meet `need`. Each lists names that a device must all have.
 pub fn alternatives(need: &str) -> impl Iterator<Item = impl Iterator<Item = &str> + Clone> {
     need.split(" or ").map(|alternative| alternative.split(" and "))

@@ -20,7 +20,7 @@ pub const MAGIC: [u8; 4] = spirv::MAGIC_NUMBER.to_le_bytes();
 pub struct Extent {
     /// The length in bytes of the module at the start, if there is one.
     pub length: Option<usize>,
-    /// How many bytes were read to decide. No other module starts within them.
+    /// How many bytes were read to decide.
     pub examined: usize,
     /// Whether the bytes ran out first, so that more of them could change the answer.
     pub open: bool,
@@ -63,6 +63,8 @@ const FIRST_VENDOR_OPCODE: u16 = 4096;
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Place {
     Start,
+    /// Up to the memory model.
+    Head,
     Preamble,
     Function,
     Between,
@@ -81,10 +83,12 @@ impl Walk {
         let is_id = |index| (1..self.bound).contains(&instruction.at(index));
         let count = instruction.operands.len();
         self.place = match (self.place, instruction.op()) {
-            (Place::Start, Op::Capability) if count == 1 => Place::Preamble,
-            (Place::Preamble, Op::ExtInstImport) if self.imports.len() < 16 => {
+            (Place::Start | Place::Head, Op::Capability) if count == 1 => Place::Head,
+            (Place::Head, Op::Extension) => Place::Head,
+            (Place::Head, Op::MemoryModel) => Place::Preamble,
+            (Place::Head, Op::ExtInstImport) if self.imports.len() < 16 => {
                 self.imports.push(instruction.at(0));
-                Place::Preamble
+                Place::Head
             }
             (Place::Preamble | Place::Between, Op::Function)
                 if count == 4 && is_id(0) && is_id(1) && is_id(3) =>
@@ -99,7 +103,9 @@ impl Walk {
             {
                 Place::Between
             }
-            (Place::Start | Place::Between, _) | (_, Op::Function | Op::FunctionEnd) => {
+            // A second head is the next module's, behind one that was cut off.
+            (Place::Start | Place::Head | Place::Between, _)
+            | (_, Op::Function | Op::FunctionEnd | Op::Capability | Op::MemoryModel) => {
                 return false;
             }
             (place, _) => place,

@@ -3,7 +3,7 @@
 use std::{collections::BTreeMap, fmt};
 
 use ash::vk::ShaderStageFlags;
-use spirv::{ExecutionMode, ExecutionModel, Op};
+use spirv::{Capability, ExecutionMode, ExecutionModel, Op};
 
 use super::instruction::{HEADER_WORDS, Instruction, Word, instructions};
 
@@ -125,6 +125,12 @@ impl<'a> Module<'a> {
     pub fn mode(&self, entry: &EntryPoint<'_>, mode: ExecutionMode) -> Option<[u32; 3]> {
         let found = self.modes.get(&(entry.function, mode as u32))?;
         Some([found.at(2), found.at(3), found.at(4)])
+    }
+
+    /// Whether it declares a capability for subgroup operations.
+    pub fn uses_subgroups(&self) -> bool {
+        let all = Capability::GroupNonUniform as u32..=Capability::GroupNonUniformQuad as u32;
+        self.capabilities.iter().any(|it| all.contains(it))
     }
 
     fn split_functions(&mut self, words: &'a [Word]) -> Result<(), Error> {

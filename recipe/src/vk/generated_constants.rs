@@ -29,6 +29,14 @@ pub mod depth_clamp_mode {
     pub const USER_DEFINED_RANGE_EXT: u32 = 1;
 }
 
+/// `VkDescriptorBindingFlagBits`.
+pub mod descriptor_binding {
+    pub const UPDATE_AFTER_BIND: u32 = 0x1;
+    pub const UPDATE_UNUSED_WHILE_PENDING: u32 = 0x2;
+    pub const PARTIALLY_BOUND: u32 = 0x4;
+    pub const VARIABLE_DESCRIPTOR_COUNT: u32 = 0x8;
+}
+
 /// `VkDescriptorType`.
 pub mod descriptor_type {
     pub const SAMPLER: u32 = 0;
@@ -165,6 +173,24 @@ pub mod sampler_create {
     pub const NON_SEAMLESS_CUBE_MAP_EXT: u32 = 0x4;
     pub const DESCRIPTOR_BUFFER_CAPTURE_REPLAY_EXT: u32 = 0x8;
     pub const IMAGE_PROCESSING_QCOM: u32 = 0x10;
+}
+
+/// `VkDescriptorSetLayoutCreateFlagBits`.
+pub mod set_layout_create {
+    pub const PUSH_DESCRIPTOR: u32 = 0x1;
+    pub const UPDATE_AFTER_BIND_POOL: u32 = 0x2;
+    pub const HOST_ONLY_POOL_EXT: u32 = 0x4;
+    pub const DESCRIPTOR_BUFFER_EXT: u32 = 0x10;
+    pub const EMBEDDED_IMMUTABLE_SAMPLERS_EXT: u32 = 0x20;
+    pub const PER_STAGE_NV: u32 = 0x40;
+    pub const INDIRECT_BINDABLE_NV: u32 = 0x80;
+}
+
+/// `VkRayTracingShaderGroupTypeKHR`.
+pub mod shader_group_type {
+    pub const GENERAL_KHR: u32 = 0;
+    pub const TRIANGLES_HIT_GROUP_KHR: u32 = 1;
+    pub const PROCEDURAL_HIT_GROUP_KHR: u32 = 2;
 }
 
 /// `VkShaderStageFlagBits`.

@@ -5,9 +5,10 @@ use heck::AsUpperCamelCase;
 use crate::model::Model;
 
 /// The module, the enum, the prefix of its names, and the type of its values.
-const GROUPS: [(&str, &str, &str, &str); 8] = [
+const GROUPS: [(&str, &str, &str, &str); 11] = [
     ("blend_factor", "VkBlendFactor", "VK_BLEND_FACTOR_", "u32"),
     ("depth_clamp_mode", "VkDepthClampModeEXT", "VK_DEPTH_CLAMP_MODE_", "u32"),
+    ("descriptor_binding", "VkDescriptorBindingFlagBits", "VK_DESCRIPTOR_BINDING_", "u32"),
     ("descriptor_type", "VkDescriptorType", "VK_DESCRIPTOR_TYPE_", "u32"),
     (
         "library_part",
@@ -18,6 +19,18 @@ const GROUPS: [(&str, &str, &str, &str); 8] = [
     ("pipeline_create", "VkPipelineCreateFlagBits2", "VK_PIPELINE_CREATE_2_", "u64"),
     ("result", "VkResult", "VK_", "i32"),
     ("sampler_create", "VkSamplerCreateFlagBits", "VK_SAMPLER_CREATE_", "u32"),
+    (
+        "set_layout_create",
+        "VkDescriptorSetLayoutCreateFlagBits",
+        "VK_DESCRIPTOR_SET_LAYOUT_CREATE_",
+        "u32",
+    ),
+    (
+        "shader_group_type",
+        "VkRayTracingShaderGroupTypeKHR",
+        "VK_RAY_TRACING_SHADER_GROUP_TYPE_",
+        "u32",
+    ),
     ("shader_stage", "VkShaderStageFlagBits", "VK_SHADER_STAGE_", "u32"),
 ];
 

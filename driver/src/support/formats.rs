@@ -1,0 +1,71 @@
+//! What a GPU can do with each format.
+#![allow(unsafe_code)]
+
+use std::collections::HashMap;
+
+use ash::vk::{self, FormatFeatureFlags as Feature};
+use vkwarm_recipe::needs;
+
+use super::{Checked, Refusal, Support};
+use crate::device::{Enabled, Offer};
+
+/// A use of a format: the features of which it needs one, and how to say it.
+pub(super) type Use = (Feature, &'static str);
+
+pub(super) const VERTEX: Use = (Feature::VERTEX_BUFFER, "for vertices");
+pub(super) const COLOUR: Use = (Feature::COLOR_ATTACHMENT, "as a colour attachment");
+pub(super) const BLENDED: Use = (Feature::COLOR_ATTACHMENT_BLEND, "for blending");
+pub(super) const DEPTH: Use =
+    (Feature::DEPTH_STENCIL_ATTACHMENT, "as a depth or stencil attachment");
+pub(super) const SAMPLED: Use = (Feature::SAMPLED_IMAGE, "for sampling");
+pub(super) const ANY: Use = (Feature::from_raw(u32::MAX), "at all");
+
+/// Each format's features, in buffers and in images of any tiling together.
+#[derive(Clone, Debug, Default)]
+pub struct Formats(HashMap<u64, Feature>);
+
+impl FromIterator<(vk::Format, Feature)> for Formats {
+    fn from_iter<T: IntoIterator<Item = (vk::Format, Feature)>>(all: T) -> Self {
+        let numbered = all.into_iter().map(|it| (it.0.as_raw().cast_unsigned().into(), it.1));
+        Self(numbered.collect())
+    }
+}
+
+impl Formats {
+    pub(super) fn check(&self, format: u64, (features, purpose): Use) -> Checked {
+        if self.0.get(&format).is_some_and(|it| it.intersects(features)) {
+            return Ok(());
+        }
+        let name = needs::formats().iter().find(|it| it.0 == format);
+        let name = name.map_or_else(|| format!("format {format}"), |it| it.1.to_owned());
+        Err(Refusal::Unsupported(format!("the device cannot use {name} {purpose}")))
+    }
+
+    /// Like `check`, where `UNDEFINED` stands for no attachment.
+    pub(super) fn check_attachment(&self, format: u64, purpose: Use) -> Checked {
+        if format == 0 { Ok(()) } else { self.check(format, purpose) }
+    }
+}
+
+impl Support {
+    /// Like [`Support::new`], and asks the GPU about its formats.
+    ///
+    /// # Safety
+    /// `physical` belongs to `instance`, and `offer` is its offer.
+    pub unsafe fn query(
+        instance: &ash::Instance,
+        physical: vk::PhysicalDevice,
+        offer: &Offer,
+        enabled: &Enabled,
+    ) -> Self {
+        let known = needs::formats().iter();
+        let offered = known.filter(|it| it.2.is_empty() || needs::is_met(it.2, |it| offer.has(it)));
+        let formats = offered.map(|&(number, ..)| {
+            let format = vk::Format::from_raw(number as i32);
+            // SAFETY: the caller vouches for the handle, and the GPU knows the format.
+            let it = unsafe { instance.get_physical_device_format_properties(physical, format) };
+            (format, it.buffer_features | it.optimal_tiling_features | it.linear_tiling_features)
+        });
+        Self::new(offer, enabled, formats.collect())
+    }
+}

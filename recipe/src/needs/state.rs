@@ -1,0 +1,95 @@
+//! What a create-info needs: for its structs, its enum values and flags, and the rules in `rules`.
+
+use std::{collections::HashMap, sync::LazyLock};
+
+use super::{Need, Needs, UNKNOWN, generated_state as generated, rules};
+use crate::{
+    schema::{self, Id, Struct},
+    tree::{Node, Value},
+};
+
+/// An enum or a set of flags.
+pub(super) struct Enum {
+    pub is_flags: bool,
+    /// Each value or bit, by rising value, with its name and the need that brings it.
+    pub values: &'static [(u64, &'static str, &'static str)],
+}
+
+/// Every format's number, name and the need that brings it, which is empty for Vulkan 1.0's.
+pub fn formats() -> &'static [(u64, &'static str, &'static str)] {
+    generated::FORMAT.values
+}
+
+/// What the create-info `root` asks of a device.
+pub fn of_node(root: &Node) -> Vec<Need> {
+    static CHECKS: LazyLock<Vec<Checks>> =
+        LazyLock::new(|| schema::STRUCTS.iter().map(|it| Checks::of(it)).collect());
+    let mut needs = Needs::default();
+    root.walk(&mut |node| {
+        CHECKS[node.schema.id as usize].run(node, &mut needs);
+        rules::by_code(node, &mut needs);
+    });
+    needs.0
+}
+
+/// The tables' rows for one struct, with members by index.
+struct Checks {
+    own: Vec<&'static str>,
+    switches: Vec<(usize, &'static str)>,
+    enums: Vec<(usize, &'static Enum)>,
+}
+
+impl Checks {
+    fn of(schema: &Struct) -> Self {
+        let index = |id: Id, member| schema.index_of(member).filter(|_| id == schema.id);
+        let own = generated::STRUCTS.iter().chain(rules::STRUCTS).filter(|it| it.0 == schema.id);
+        let switches = rules::SWITCHES.iter().filter_map(|it| Some((index(it.0, it.1)?, it.2)));
+        // Masks of stages in a layout may name stages that the device lacks, as `ALL` does.
+        let members = generated::MEMBERS.iter().filter(|it| it.1 != "stageFlags");
+        Self {
+            own: own.map(|it| it.1).collect(),
+            switches: switches.collect(),
+            enums: members.filter_map(|it| Some((index(it.0, it.1)?, it.2))).collect(),
+        }
+    }
+
+    fn run(&self, node: &Node, needs: &mut Needs) {
+        let member = |index: usize| node.schema.members[index].name;
+        let value = |index| node.values.get(index).unwrap_or(&Value::Null);
+        for need in &self.own {
+            needs.require(need, node.schema.name);
+        }
+        for &(index, need) in self.switches.iter().filter(|it| value(it.0).number() != 0) {
+            needs.require(need, member(index));
+        }
+        for &(index, group) in &self.enums {
+            let numbers = match value(index) {
+                Value::Array(elements) => elements.as_slice(),
+                one => std::slice::from_ref(one),
+            };
+            numbers.iter().for_each(|it| group.check(it.number(), member(index), needs));
+        }
+    }
+}
+
+impl Enum {
+    fn check(&self, number: u64, member: &str, needs: &mut Needs) {
+        if self.is_flags {
+            self.values.iter().filter(|bit| bit.0 & number != 0).for_each(|bit| ask(bit, needs));
+        } else if let Ok(index) = self.values.binary_search_by_key(&number, |it| it.0) {
+            ask(&self.values[index], needs);
+        } else if rules::INDEXED_BY_DRIVERS.contains(&member) {
+            needs.require(UNKNOWN, format!("the unknown value {number} of {member}"));
+        }
+    }
+}
+
+fn ask(&(_, name, need): &(u64, &'static str, &'static str), needs: &mut Needs) {
+    static FEATURES: LazyLock<HashMap<&str, &str>> = LazyLock::new(|| {
+        let rows = rules::VALUES.iter();
+        rows.flat_map(|&(need, names)| names.iter().map(move |&name| (name, need))).collect()
+    });
+    for need in [need].into_iter().chain(FEATURES.get(name).copied()).filter(|it| !it.is_empty()) {
+        needs.add(need, name, rules::NOT_COMPILED.iter().any(|prefix| name.starts_with(prefix)));
+    }
+}
