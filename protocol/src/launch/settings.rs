@@ -16,8 +16,8 @@ pub mod variable {
     pub const NO_RECORD: &str = "VKWARM_LAYER_NO_RECORD";
     /// See [`Settings::tag`](super::Settings::tag).
     pub const TAG: &str = "VKWARM_LAYER_TAG";
-    /// See [`Settings::keep_driver_cache`](super::Settings::keep_driver_cache).
-    pub const KEEP_DRIVER_CACHE: &str = "VKWARM_LAYER_KEEP_DRIVER_CACHE";
+    /// See [`Settings::ask_driver_first`](super::Settings::ask_driver_first).
+    pub const ASK_DRIVER_FIRST: &str = "VKWARM_LAYER_ASK_DRIVER_FIRST";
 }
 
 /// What the layer is to do in a program.
@@ -31,8 +31,9 @@ pub struct Settings {
     pub no_record: bool,
     /// The caller's part of the generation.
     pub tag: Option<String>,
-    /// Never turn off the driver's own cache, because something else relies on it.
-    pub keep_driver_cache: bool,
+    /// Whether to ask the driver's own cache before ours, in place of the rule for that driver.
+    /// The layer never turns the driver's cache off.
+    pub ask_driver_first: Option<bool>,
 }
 
 impl Settings {
@@ -45,21 +46,21 @@ impl Settings {
             launch: text(variable::LAUNCH).map(PathBuf::from),
             no_record: switch(variable::NO_RECORD),
             tag: text(variable::TAG).map(|tag| tag.to_string_lossy().into_owned()),
-            keep_driver_cache: switch(variable::KEEP_DRIVER_CACHE),
+            ask_driver_first: text(variable::ASK_DRIVER_FIRST).map(|value| value != "0"),
         })
     }
 
     /// The variables that switch the layer on with these settings. Each is always given, empty
     /// if need be, so that none is inherited from an outer launch.
     pub fn variables(&self) -> Vec<(&'static str, OsString)> {
-        let switch = |on| OsString::from(if on { "1" } else { "" });
+        let switch = |on| OsString::from(if on { "1" } else { "0" });
         vec![
             (variable::ENABLE, switch(true)),
             (variable::CACHE, self.cache.clone().unwrap_or_default().into()),
             (variable::LAUNCH, self.launch.clone().unwrap_or_default().into()),
             (variable::NO_RECORD, switch(self.no_record)),
             (variable::TAG, self.tag.clone().unwrap_or_default().into()),
-            (variable::KEEP_DRIVER_CACHE, switch(self.keep_driver_cache)),
+            (variable::ASK_DRIVER_FIRST, self.ask_driver_first.map(switch).unwrap_or_default()),
         ]
     }
 }
@@ -101,7 +102,7 @@ mod tests {
             launch: Some("/a b/launch".into()),
             no_record: true,
             tag: Some("1.2".into()),
-            keep_driver_cache: true,
+            ask_driver_first: Some(false),
         };
         for settings in [full, Settings::default()] {
             assert_eq!(read(&settings.variables()), Some(settings));
