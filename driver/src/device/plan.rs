@@ -61,10 +61,13 @@ impl<'a> Planner<'a> {
     }
 
     pub fn add_backend(&mut self, backend: Backend) -> Result<(), Error> {
-        match rules::required_by(backend).iter().find(|feature| !self.add(feature)) {
-            Some(feature) => Err(Error::Lacking { backend, feature }),
-            None => Ok(()),
+        if let Some(feature) = rules::required_by(backend).iter().find(|it| !self.add(it)) {
+            return Err(Error::Lacking { backend, feature });
         }
+        if backend == Backend::PipelineCache {
+            self.provide_for(rules::FEEDBACK);
+        }
+        Ok(())
     }
 
     /// Adds one extension or feature, and says whether the device now has it.

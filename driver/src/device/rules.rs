@@ -15,6 +15,9 @@ pub(super) fn required_by(backend: Backend) -> &'static [&'static str] {
 /// Lets us ask a driver whether it would have to compile.
 pub(super) const CACHE_CONTROL: &str = "pipelineCreationCacheControl";
 
+/// Lets a driver say that it used our `VkPipelineCache` data.
+pub(super) const FEEDBACK: &str = "VK_VERSION_1_3 or VK_EXT_pipeline_creation_feedback";
+
 /// Lets a worker note each shader's module identifier.
 pub(super) const MODULE_IDENTIFIERS: &str = "shaderModuleIdentifier";
 

@@ -19,7 +19,7 @@ fn offer(minor: u32) -> Offer {
             VK_KHR_depth_stencil_resolve VK_KHR_create_renderpass2 VK_EXT_robustness2
             VK_KHR_swapchain VK_EXT_extended_dynamic_state VK_KHR_shader_atomic_int64
             VK_KHR_buffer_device_address VK_EXT_buffer_device_address
-            VK_EXT_line_rasterization VK_KHR_line_rasterization"),
+            VK_EXT_pipeline_creation_feedback VK_EXT_line_rasterization VK_KHR_line_rasterization"),
         features: set("pipelineBinaries maintenance5 robustBufferAccess robustBufferAccess2
             nullDescriptor geometryShader extendedDynamicState shaderBufferInt64Atomics
             shaderSharedInt64Atomics bufferDeviceAddress bufferDeviceAddressEXT smoothLines"),
@@ -44,6 +44,15 @@ fn pipeline_binaries_bring_the_dependencies_that_the_version_lacks() {
     let older = "VK_KHR_dynamic_rendering VK_KHR_depth_stencil_resolve VK_KHR_create_renderpass2";
     assert_eq!(extensions(1), &extensions(3) | &set(older));
     assert!(!offer(0).has_backend(Backend::Binary));
+}
+
+#[test]
+fn pipeline_caches_get_feedback_before_it_became_core() {
+    let extensions = |minor| {
+        plan(&Profile::default(), &offer(minor), Backend::PipelineCache).unwrap().extensions
+    };
+    assert_eq!(extensions(2), set("VK_EXT_pipeline_creation_feedback"));
+    assert_eq!(extensions(3), set(""));
 }
 
 #[test]

@@ -34,7 +34,7 @@ impl<'a> Module<'a> {
     }
 
     /// Whether every function that is called is defined. A module cut between two fails this.
-    pub(super) fn has_every_callee(&self) -> bool {
+    pub fn has_every_callee(&self) -> bool {
         let mut all = self.functions.values().flat_map(|function| instructions(function));
         all.all(|call| call.op() != Op::FunctionCall || self.functions.contains_key(&call.at(2)))
     }

@@ -37,9 +37,7 @@ impl Unpacker {
     pub fn admit(stored: u32, size: u32) -> Result<(), PayloadError> {
         match stored.max(size) {
             size if size > limits::ENTRY_SIZE => Err(PayloadError::TooLarge(size)),
-            _ if u64::from(size) > u64::from(stored) * BEST_RATIO => {
-                Err(PayloadError::Size)
-            }
+            _ if u64::from(size) > u64::from(stored) * BEST_RATIO => Err(PayloadError::Size),
             _ => Ok(()),
         }
     }
