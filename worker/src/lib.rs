@@ -1,1 +1,17 @@
 //! The sandboxed process that compiles pipelines.
+//!
+//! [`serve`] is the whole of the executable. [`Device`] and [`Objects`] also work without a
+//! coordinator or a sandbox, for benchmarks.
+
+mod gpu;
+mod items;
+mod objects;
+mod os;
+mod part;
+mod sandbox;
+mod session;
+mod validation;
+
+pub use gpu::Device;
+pub use objects::{Objects, Prepared, Trouble};
+pub use session::serve;

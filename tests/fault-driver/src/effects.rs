@@ -29,7 +29,7 @@ pub(crate) fn run(effect: &Effect) -> Result<(), vk::Result> {
         Effect::CloseStreams => close_streams(),
         Effect::Nonsense(bytes) => send_to_sockets(bytes),
         Effect::Leak(bytes) => std::mem::forget(black_box(vec![0xa5_u8; *bytes])),
-        Effect::Escape(targets) => escape::attempt(targets),
+        Effect::Escape(targets) => escape::report(targets),
     }
     Ok(())
 }

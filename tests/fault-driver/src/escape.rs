@@ -38,10 +38,15 @@ pub struct Targets {
     pub process: i32,
 }
 
-pub(crate) fn attempt(targets: &Targets) {
-    for (name, managed) in
-        files(targets).into_iter().chain(sockets(targets)).chain(processes(targets))
-    {
+impl Targets {
+    /// Tries each way out, and gives its name and whether it worked.
+    pub fn attempt(&self) -> Vec<(&'static str, bool)> {
+        [files(self), sockets(self), processes(self)].concat()
+    }
+}
+
+pub(crate) fn report(targets: &Targets) {
+    for (name, managed) in targets.attempt() {
         eprintln!("escape {name}: {}", if managed { "managed" } else { "refused" });
     }
 }

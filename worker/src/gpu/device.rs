@@ -1,0 +1,202 @@
+//! A worker's one device.
+#![allow(unsafe_code)]
+
+use std::{ffi::CStr, path::PathBuf, ptr};
+
+use ash::vk;
+use vkwarm_cache_format::{Backend, Stamp, Variant};
+use vkwarm_driver::{
+    DriverError, Pipelines,
+    device::{self, Enabled, Offer, Request},
+    support::Support,
+};
+use vkwarm_protocol::worker::{Gpu, Refusal};
+use vkwarm_recipe::{Hash, Profile, options};
+
+use super::{
+    choice,
+    instance::{self, Found, Instance},
+};
+use crate::os;
+
+/// Makes Mesa apply the workarounds that it has for another executable.
+const EXECUTABLE_OVERRIDE: &str = "MESA_DRICONF_EXECUTABLE_OVERRIDE";
+
+/// A device that compiles as some program's does.
+pub struct Device {
+    /// Every GPU that the loader lists.
+    pub gpus: Vec<Gpu>,
+    /// The index of the one in use.
+    pub chosen: usize,
+    /// The driver and GPU, whatever the profile.
+    pub stamp: Stamp,
+    /// What its results are stored under.
+    pub variant: Variant,
+    pub(crate) pipelines: Pipelines,
+    pub(crate) support: Support,
+    /// The algorithm of its module identifiers, if it has them.
+    pub(crate) identifier_algorithm: Option<Hash>,
+    raw: Raw,
+}
+
+impl Device {
+    /// Makes a device for `profile` on the `wanted` GPU, with `backend` or else the best one.
+    ///
+    /// # Safety
+    /// No other thread may use the environment during the call.
+    pub unsafe fn open(
+        profile: &Profile,
+        wanted: Option<&str>,
+        backend: Option<Backend>,
+    ) -> Result<Self, Refusal> {
+        // SAFETY: the caller's promise.
+        let (neutral, instance) = unsafe { instances(profile) }?;
+        let classes = neutral.iter().map(|it| (it.gpu.clone(), it.properties.device_type));
+        let chosen = choice::choose(&classes.collect::<Vec<_>>(), wanted)?;
+        let gpu = same_gpu(&instance, &neutral[chosen])?;
+        // SAFETY: the GPU is the instance's, which was made with this version and these extensions.
+        let offer = unsafe {
+            Offer::query(&instance.raw, gpu.handle, instance.version, &instance.extensions)
+        }
+        .map_err(|result| no_device(format!("the GPU lists no extensions: {result:?}")))?;
+        let claimed = backend.unwrap_or_else(|| vkwarm_driver::best_backend(&offer));
+        let enabled = device::plan(profile, &offer, claimed)
+            .map_err(|error| Refusal::NotOffered(error.to_string()))?;
+
+        let raw = Raw::new(instance, &gpu, &enabled)?;
+        let pipelines = raw.pipelines(&gpu, claimed, &enabled).map_err(no_device)?;
+        if backend.is_some_and(|backend| backend != pipelines.backend()) {
+            let reason =
+                "this driver's VkPipelineCache keeps nothing; use the driver-cache back end";
+            return Err(Refusal::NotOffered(reason.into()));
+        }
+        let engine = profile.application.engine.as_deref();
+        let has_identifiers = enabled.features.contains("shaderModuleIdentifier");
+        Ok(Self {
+            stamp: vkwarm_driver::stamp(&neutral[chosen].properties, pipelines.backend()),
+            gpus: neutral.into_iter().map(|found| found.gpu).collect(),
+            chosen,
+            // SAFETY: the device is live.
+            variant: unsafe { pipelines.variant(&gpu.properties, engine) }.map_err(no_device)?,
+            // SAFETY: the GPU is the instance's.
+            support: unsafe { Support::query(&raw.instance.raw, gpu.handle, &offer, &enabled) },
+            identifier_algorithm: has_identifiers.then(|| raw.instance.identifier_algorithm(&gpu)),
+            pipelines,
+            raw,
+        })
+    }
+
+    pub(crate) fn handle(&self) -> vk::Device {
+        self.raw.handle
+    }
+
+    /// The first of `names` that the device has.
+    ///
+    /// # Safety
+    /// `F` must be the type of those functions.
+    pub(crate) unsafe fn function<F>(&self, names: &[&CStr]) -> Option<F> {
+        // SAFETY: the caller's promise.
+        unsafe { self.raw.function(names) }
+    }
+
+    /// The library that implements the driver. The loader does not wrap command functions.
+    pub(crate) fn library(&self) -> PathBuf {
+        // SAFETY: the function is only looked at.
+        let address = unsafe { self.function(&[c"vkCmdDispatch"]) };
+        address.and_then(os::library_at).unwrap_or_default()
+    }
+}
+
+/// The GPUs as an instance with no profile sees them, and an instance for `profile`.
+///
+/// Drivers mix a program's workarounds and options into their cache UUID. The stamp must be the
+/// same for every profile, so it is read with all of those out of the way.
+unsafe fn instances(profile: &Profile) -> Result<(Vec<Found>, Instance), Refusal> {
+    let entry = instance::loader()?;
+    // SAFETY: the promise made to `open`.
+    let hidden =
+        unsafe { os::HiddenVariables::hide(options::names().chain([EXECUTABLE_OVERRIDE])) };
+    let application = &profile.application;
+    if hidden.is_empty() && application.name.is_none() && application.engine.is_none() {
+        let instance = Instance::new(&entry, profile)?;
+        return Ok((instance.gpus()?, instance));
+    }
+    let neutral = Instance::new(&entry, &Profile::default())?;
+    let gpus = neutral.gpus()?;
+    // While it lives the driver stays loaded, which saves time. But some options are read once
+    // for each load.
+    let _keeps_driver_loaded = (!hidden.has_any(options::names())).then_some(neutral);
+    drop(hidden);
+    Ok((gpus, Instance::new(&entry, profile)?))
+}
+
+fn same_gpu(instance: &Instance, neutral: &Found) -> Result<Found, Refusal> {
+    let name = |it: &Found| (it.gpu.uuid, it.driver_id, it.properties.driver_version);
+    let same = instance.gpus()?.into_iter().find(|gpu| name(gpu) == name(neutral));
+    same.ok_or_else(|| no_device("the driver does not offer this GPU to this program"))
+}
+
+fn no_device(cause: impl ToString) -> Refusal {
+    Refusal::NoDevice(cause.to_string())
+}
+
+/// A live `VkDevice`.
+struct Raw {
+    handle: vk::Device,
+    instance: Instance,
+}
+
+impl Raw {
+    fn new(instance: Instance, gpu: &Found, enabled: &Enabled) -> Result<Self, Refusal> {
+        let request = Request::new(enabled);
+        let queues = [vk::DeviceQueueCreateInfo::default().queue_priorities(&[0.0])];
+        let info = request.create_info().queue_create_infos(&queues);
+        let mut handle = vk::Device::null();
+        let create = instance.raw.fp_v1_0().create_device;
+        // SAFETY: the GPU offers all that is asked for, and every GPU has a queue in family 0.
+        unsafe { create(gpu.handle, &info, ptr::null(), &mut handle) }
+            .result()
+            .map_err(|result| no_device(format!("vkCreateDevice returned {result:?}")))?;
+        Ok(Self { handle, instance })
+    }
+
+    fn pipelines(
+        &self,
+        gpu: &Found,
+        backend: Backend,
+        enabled: &Enabled,
+    ) -> Result<Pipelines, DriverError> {
+        let get = self.instance.raw.fp_v1_0().get_device_proc_addr;
+        // SAFETY: the device was made with `enabled`, and `Device` keeps it for as long as this.
+        let mut pipelines =
+            unsafe { Pipelines::new(self.handle, get, backend, enabled)?.settle()? };
+        // Only RADV's internal cache is known to give whole results, and to save time.
+        let is_radv = gpu.driver_id == vk::DriverId::MESA_RADV;
+        if backend == Backend::Binary && is_radv && self.instance.has_internal_cache(gpu) {
+            // SAFETY: the GPU has one, and a worker never disables it.
+            unsafe { pipelines.use_internal_cache() };
+        }
+        Ok(pipelines)
+    }
+
+    /// `F` must be the type of the functions in `names`.
+    unsafe fn function<F>(&self, names: &[&CStr]) -> Option<F> {
+        // SAFETY: the device is live, and the caller knows the type.
+        unsafe {
+            let get =
+                |name: &&CStr| self.instance.raw.get_device_proc_addr(self.handle, name.as_ptr());
+            names.iter().find_map(get).map(|function| std::mem::transmute_copy(&function))
+        }
+    }
+}
+
+impl Drop for Raw {
+    fn drop(&mut self) {
+        // SAFETY: everything made on the device borrows it, and so is gone.
+        unsafe {
+            if let Some(destroy) = self.function::<vk::PFN_vkDestroyDevice>(&[c"vkDestroyDevice"]) {
+                destroy(self.handle, ptr::null());
+            }
+        }
+    }
+}

@@ -1,0 +1,7 @@
+//! Loads the driver, chooses a GPU and makes a device on it.
+
+mod choice;
+mod device;
+mod instance;
+
+pub use device::Device;

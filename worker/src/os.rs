@@ -1,0 +1,146 @@
+//! The worker's own system calls.
+#![allow(unsafe_code)]
+
+use std::{
+    ffi::{CStr, OsStr, OsString, c_void},
+    fs::{self, File},
+    io,
+    os::{
+        fd::{AsFd, FromRawFd, RawFd},
+        unix::{ffi::OsStrExt, net::UnixStream},
+    },
+    path::PathBuf,
+};
+
+use rustix::{
+    event::{PollFd, PollFlags},
+    process::{self, DumpableBehavior, Resource, Rlimit},
+};
+use vkwarm_protocol::worker::{CACHE_FD, PART_FD, Priority};
+
+/// The files that a coordinator hands to a worker.
+pub struct Inherited {
+    /// The connection.
+    pub socket: UnixStream,
+    /// The cache, if there is one.
+    pub cache: Option<File>,
+    /// The part file, if there is one.
+    pub part: Option<File>,
+}
+
+/// Takes the inherited files and closes any others, which the sandbox could not take away. The
+/// connection moves off standard input, where a driver might read from it.
+///
+/// # Safety
+/// Call it once, before the process opens any file.
+pub unsafe fn take_inherited() -> io::Result<Inherited> {
+    let take = |fd: RawFd| {
+        // SAFETY: the descriptor is open, and the caller promises that nothing else owns it.
+        unsafe { (libc::fcntl(fd, libc::F_GETFD) != -1).then(|| File::from_raw_fd(fd)) }
+    };
+    let (cache, part) = (take(CACHE_FD), take(PART_FD));
+    // SAFETY: nothing in this process owns a later descriptor. Kernels without the call have no
+    // Landlock either, and that gap is reported.
+    unsafe { libc::syscall(libc::SYS_close_range, PART_FD + 1, libc::c_uint::MAX, 0) };
+    let socket = UnixStream::from(rustix::io::fcntl_dupfd_cloexec(io::stdin(), PART_FD + 1)?);
+    socket.peer_addr()?;
+    socket.set_nonblocking(false)?;
+    rustix::stdio::dup2_stdin(File::open("/dev/null")?)?;
+    Ok(Inherited { socket, cache, part })
+}
+
+/// Waits until the other end of `socket` is closed altogether.
+pub fn wait_for_hang_up(socket: impl AsFd) {
+    let mut watched = [PollFd::new(&socket, PollFlags::empty())];
+    while rustix::event::poll(&mut watched, None) == Err(rustix::io::Errno::INTR) {}
+}
+
+/// Ends the process without exit handlers, which a stuck driver could block.
+pub fn exit_now(code: u8) -> ! {
+    // SAFETY: `_exit` has no preconditions.
+    unsafe { libc::_exit(code.into()) }
+}
+
+/// Sets the CPU and I/O priority of this thread, and so of those that it starts.
+///
+/// A kernel that refuses leaves the work correct, so failures are ignored.
+pub fn set_priority(priority: Priority) {
+    const THIS_THREAD: [libc::c_int; 2] = [1, 0];
+    const LOWEST_BEST_EFFORT: libc::c_int = 2 << 13 | 7;
+    const IDLE: libc::c_int = 3 << 13;
+    let (policy, io_priority) = match priority {
+        Priority::Normal => return,
+        Priority::Low => (libc::SCHED_BATCH, LOWEST_BEST_EFFORT),
+        Priority::Idle => (libc::SCHED_IDLE, IDLE),
+    };
+    let _ = process::setpriority_process(None, 19);
+    // SAFETY: the parameters outlive the call, and zero is the only valid value for these policies.
+    unsafe {
+        libc::sched_setscheduler(0, policy, &std::mem::zeroed());
+        libc::syscall(libc::SYS_ioprio_set, THIS_THREAD[0], THIS_THREAD[1], io_priority);
+    }
+}
+
+/// Keeps a crash from writing a core file, or from starting a crash reporter.
+pub fn forbid_core_dumps() -> io::Result<()> {
+    process::setrlimit(Resource::Core, Rlimit { current: Some(0), maximum: Some(0) })?;
+    Ok(process::set_dumpable_behavior(DumpableBehavior::NotDumpable)?)
+}
+
+/// The files that the process has mapped, devices and deleted ones aside.
+pub fn mapped_files() -> Vec<PathBuf> {
+    let maps = fs::read("/proc/self/maps").unwrap_or_default();
+    let path_of = |line: &[u8]| {
+        let start = line.iter().position(|byte| *byte == b'/')?;
+        Some(PathBuf::from(OsStr::from_bytes(&line[start..])))
+    };
+    let mut paths: Vec<_> = maps.split(|byte| *byte == b'\n').filter_map(path_of).collect();
+    paths.sort();
+    paths.dedup();
+    paths.retain(|path| path.is_file() && path.to_str().is_some());
+    paths
+}
+
+/// The shared library that holds `address`.
+pub fn library_at(address: *const c_void) -> Option<PathBuf> {
+    // SAFETY: `dladdr` accepts any address, and on success gives a name that outlives this call.
+    let name = unsafe {
+        let mut info = std::mem::zeroed::<libc::Dl_info>();
+        let found = libc::dladdr(address, &mut info) != 0 && !info.dli_fname.is_null();
+        found.then(|| CStr::from_ptr(info.dli_fname))?
+    };
+    Some(OsStr::from_bytes(name.to_bytes()).into())
+}
+
+/// Environment variables that are unset until this is dropped.
+pub struct HiddenVariables(Vec<(&'static str, OsString)>);
+
+impl HiddenVariables {
+    /// Unsets those of `names` that are set.
+    ///
+    /// # Safety
+    /// No other thread may use the environment now, nor when the result is dropped.
+    pub unsafe fn hide(names: impl Iterator<Item = &'static str>) -> Self {
+        let set: Vec<_> = names.filter_map(|name| Some((name, std::env::var_os(name)?))).collect();
+        // SAFETY: the caller's promise.
+        set.iter().for_each(|(name, _)| unsafe { std::env::remove_var(name) });
+        Self(set)
+    }
+
+    /// Whether none was set.
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
+    /// Whether any of `names` was set.
+    pub fn has_any(&self, mut names: impl Iterator<Item = &'static str>) -> bool {
+        names.any(|name| self.0.iter().any(|(hidden, _)| *hidden == name))
+    }
+}
+
+impl Drop for HiddenVariables {
+    fn drop(&mut self) {
+        // SAFETY: the promise made to `hide`.
+        self.0.iter().for_each(|(name, value)| unsafe { std::env::set_var(name, value) });
+    }
+}

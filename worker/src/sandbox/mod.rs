@@ -1,0 +1,36 @@
+//! Confines this process before it loads a driver.
+//!
+//! Landlock decides which files can be opened and seccomp which system calls can be made. Both
+//! pass to every thread that starts later, and neither can be undone.
+
+mod files;
+mod libraries;
+mod manifests;
+mod places;
+#[cfg(target_pointer_width = "64")]
+mod system_calls;
+
+use std::path::PathBuf;
+
+use crate::os;
+
+/// Confines the process, which must still have one thread. Returns what could not be confined.
+pub fn enter(writable: &[PathBuf]) -> Vec<String> {
+    let grants = places::grants(&|name| std::env::var_os(name), writable);
+    let steps = [
+        ("core dumps are possible", os::forbid_core_dumps().map_err(|error| error.to_string())),
+        ("files are not confined", files::confine(&grants).map_err(|error| error.to_string())),
+        ("the network and new programs are not blocked", filter_system_calls()),
+    ];
+    steps.into_iter().filter_map(|(gap, step)| Some(format!("{gap}: {}", step.err()?))).collect()
+}
+
+#[cfg(target_pointer_width = "64")]
+fn filter_system_calls() -> Result<(), String> {
+    system_calls::filter().map_err(|error| format!("seccomp: {error}"))
+}
+
+#[cfg(not(target_pointer_width = "64"))]
+fn filter_system_calls() -> Result<(), String> {
+    Err("there is no seccomp filter for this architecture".into())
+}

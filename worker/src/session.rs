@@ -1,0 +1,166 @@
+//! A worker's life: hello, sandbox, device, items, exit.
+#![allow(unsafe_code)]
+
+use std::{
+    fs::File,
+    io::BufReader,
+    os::unix::net::UnixStream,
+    panic,
+    process::{self, ExitCode},
+    sync::{
+        Mutex, PoisonError,
+        mpsc::{self, Receiver, Sender},
+    },
+    thread,
+};
+
+use vkwarm_cache_format::Snapshot;
+use vkwarm_protocol::{
+    frame,
+    worker::{FromWorker, Ready, Refusal, Start, Task, ToWorker, VERSION},
+};
+use vkwarm_recipe::Hash;
+
+use crate::{Device, items::Items, os, part::Part, sandbox};
+
+/// The exit code after a [`Refusal`], or when the coordinator has gone.
+const GAVE_UP: u8 = 1;
+/// The exit code when whoever started the process is no coordinator.
+const USAGE: u8 = 2;
+
+/// Compilers recurse deeply on large shaders. Only the part that is used takes memory.
+const STACK_SIZE: usize = 32 << 20;
+
+/// Does what the coordinator on standard input asks.
+///
+/// # Safety
+/// Call it once, before the process opens a file or starts a thread.
+pub unsafe fn serve() -> ExitCode {
+    // SAFETY: the caller's promise.
+    let Ok(os::Inherited { socket, cache, part }) = (unsafe { os::take_inherited() }) else {
+        eprintln!("vkwarm-worker is started by vkwarm. Try `vkwarm --help`.");
+        return USAGE.into();
+    };
+    abort_on_panic();
+    let socket: &UnixStream = Box::leak(Box::new(socket));
+    let coordinator = Coordinator(Mutex::new(socket));
+    coordinator.send(&FromWorker::Hello(VERSION));
+    let mut incoming = BufReader::new(socket);
+    let Ok(Some(ToWorker::Start(start))) = frame::read(&mut incoming) else {
+        return GAVE_UP.into();
+    };
+
+    os::set_priority(start.priority);
+    let sandbox_gaps = sandbox::enter(&start.writable);
+    if start.require_sandbox && !sandbox_gaps.is_empty() {
+        coordinator.refuse(Refusal::NoSandbox(sandbox_gaps.join("; ")));
+    }
+    let (sender, queue) = mpsc::channel();
+    thread::spawn(move || listen(incoming, sender));
+
+    let (snapshot, part) = open_files(start.task, cache, part)
+        .unwrap_or_else(|cause| coordinator.refuse(Refusal::Storage(cause)));
+    // SAFETY: the only other thread listens, and does not use the environment.
+    let device = unsafe { Device::open(&start.profile, start.device.as_deref(), start.backend) }
+        .unwrap_or_else(|refusal| coordinator.refuse(refusal));
+    coordinator.send(&FromWorker::Ready(Box::new(ready(&device, sandbox_gaps))));
+    match &snapshot {
+        Some(snapshot) => {
+            let items = Items::new(&device, snapshot, part.as_ref(), start.strict);
+            work(&start, &items, queue, &coordinator);
+        }
+        None => queue.iter().for_each(drop),
+    }
+    ExitCode::SUCCESS
+}
+
+/// A thread that unwound would leave its item unanswered, and be taken for a stall.
+fn abort_on_panic() {
+    let report = panic::take_hook();
+    panic::set_hook(Box::new(move |info| {
+        report(info);
+        process::abort();
+    }));
+}
+
+/// Queues items. This thread never calls the driver, so it can end the process when the
+/// coordinator goes, whatever the others are stuck in.
+fn listen(mut incoming: BufReader<&UnixStream>, queue: Sender<Hash>) {
+    loop {
+        match frame::read(&mut incoming) {
+            Ok(Some(ToWorker::Item(identity))) => drop(queue.send(identity)),
+            Ok(Some(ToWorker::Finish)) => break,
+            _ => os::exit_now(GAVE_UP),
+        }
+    }
+    drop(queue);
+    os::wait_for_hang_up(incoming.get_ref());
+    os::exit_now(GAVE_UP);
+}
+
+fn open_files(
+    task: Task,
+    cache: Option<File>,
+    part: Option<File>,
+) -> Result<(Option<Snapshot>, Option<Part>), String> {
+    let snapshot = || Snapshot::from_file(cache.ok_or("no cache was given")?).map_err(text);
+    let part = || Part::new(part.ok_or("no part file was given")?).map_err(text);
+    Ok(match task {
+        Task::Probe => (None, None),
+        Task::Verify => (Some(snapshot()?), None),
+        Task::Compile => (Some(snapshot()?), Some(part()?)),
+    })
+}
+
+fn text(error: impl ToString) -> String {
+    error.to_string()
+}
+
+fn ready(device: &Device, sandbox_gaps: Vec<String>) -> Ready {
+    Ready {
+        gpus: device.gpus.clone(),
+        chosen: device.chosen as u32,
+        library: device.library(),
+        mapped: os::mapped_files(),
+        stamp: device.stamp.clone(),
+        variant: device.variant.clone(),
+        sandbox_gaps,
+    }
+}
+
+fn work(start: &Start, items: &Items, queue: Receiver<Hash>, coordinator: &Coordinator) {
+    let queue = Mutex::new(queue);
+    let next = || queue.lock().unwrap_or_else(PoisonError::into_inner).recv().ok();
+    let run = || {
+        while let Some(identity) = next() {
+            coordinator.send(&FromWorker::Started(identity));
+            match items.work_on(identity) {
+                Ok(done) => coordinator.send(&FromWorker::Done(done)),
+                Err(cause) => coordinator.refuse(Refusal::Storage(cause)),
+            }
+        }
+    };
+    thread::scope(|scope| {
+        for _ in 0..start.threads.max(1) {
+            let thread = thread::Builder::new().name("compile".into()).stack_size(STACK_SIZE);
+            thread.spawn_scoped(scope, run).expect("a compile thread can be started");
+        }
+    });
+}
+
+/// The sending half of the connection.
+struct Coordinator(Mutex<&'static UnixStream>);
+
+impl Coordinator {
+    fn send(&self, message: &FromWorker) {
+        let mut socket = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        if frame::write(&mut *socket, message).is_err() {
+            os::exit_now(GAVE_UP);
+        }
+    }
+
+    fn refuse(&self, refusal: Refusal) -> ! {
+        self.send(&FromWorker::Refused(refusal));
+        os::exit_now(GAVE_UP)
+    }
+}

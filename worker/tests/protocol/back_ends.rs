@@ -1,0 +1,96 @@
+//! Storing and loading on each back end.
+
+use std::fs;
+
+use vkwarm_cache_format::{Backend, Compiled, Problem, Record};
+use vkwarm_protocol::worker::{Finding, Refusal, Task};
+use vkwarm_recipe::Hash;
+use vkwarm_tests::Driver;
+
+use crate::harness::Rig;
+
+fn result(rig: &Rig, identity: Hash) -> Option<Compiled> {
+    let mut compiled = Compiled::default();
+    let found = rig.merged().result(rig.probe().variant.id(), identity, &mut compiled).unwrap();
+    found.then_some(compiled)
+}
+
+#[test]
+fn what_one_worker_stores_another_loads() {
+    for (driver, asked, backend) in [
+        (Driver::Radv25, None, Backend::Binary),
+        (Driver::Radv25, Some(Backend::PipelineCache), Backend::PipelineCache),
+        (Driver::Radv22, None, Backend::PipelineCache),
+    ] {
+        let mut rig = Rig::new(driver);
+        rig.start.backend = asked;
+        assert_eq!(rig.probe().stamp.backend, backend);
+        let items = [rig.add(3), rig.add(5)];
+        assert_eq!(rig.run(Task::Compile, &items), [Finding::Good, Finding::Good]);
+        assert_eq!(rig.run(Task::Verify, &items), [Finding::Good, Finding::Good]);
+        let [three, five] = items.map(|item| result(&rig, item).unwrap());
+        assert!(three.binaries.len() == 1 && three != five, "{driver:?} {backend:?}");
+    }
+}
+
+#[test]
+fn cache_data_that_the_driver_does_not_use_is_rejected() {
+    let rig = Rig::new(Driver::Radv22);
+    let (compiled_one, identity) = (rig.add(3), rig.add(5));
+    rig.run(Task::Compile, &[compiled_one]);
+    let (variant, compiled) = (rig.probe().variant.id(), result(&rig, compiled_one).unwrap());
+    rig.put([Record::Result { variant, identity, compiled }]);
+    let findings = rig.run(Task::Verify, &[identity]);
+    assert!(matches!(findings[..], [Finding::Problem(Problem::Failed, _)]), "{findings:?}");
+}
+
+#[test]
+fn binaries_are_captured_when_the_internal_cache_lacks_them() {
+    let mut rig = Rig::new(Driver::Radv25);
+    rig.machine.set("RADV_DEBUG", "nocache");
+    let items: Vec<_> = (0..12).map(|constant| rig.add(constant)).collect();
+    for task in [Task::Compile, Task::Verify] {
+        assert_eq!(rig.run(task, &items), vec![Finding::Good; 12]);
+    }
+    assert_eq!(result(&rig, items[0]).unwrap().binaries.len(), 1);
+}
+
+#[test]
+fn a_stub_pipeline_cache_means_that_nothing_is_stored() {
+    let mut rig = Rig::new(Driver::Lavapipe);
+    assert_eq!(rig.probe().stamp.backend, Backend::DriverCache);
+    let item = rig.add(1);
+    assert_eq!(rig.run(Task::Compile, &[item]), [Finding::Good]);
+    assert_eq!(result(&rig, item), None);
+    for backend in [Backend::Binary, Backend::PipelineCache] {
+        rig.start.backend = Some(backend);
+        assert!(matches!(rig.refusal(), Refusal::NotOffered(_)), "{backend:?}");
+    }
+}
+
+#[test]
+fn the_drivers_disk_cache_is_warmed_from_inside_the_sandbox() {
+    let mut rig = Rig::new(Driver::Radv25);
+    let folder = rig.machine.path("disk-cache");
+    fs::create_dir(&folder).unwrap();
+    rig.machine.unset("MESA_SHADER_CACHE_DISABLE");
+    rig.machine.set("MESA_SHADER_CACHE_DIR", &folder);
+    (rig.start.backend, rig.start.writable) = (Some(Backend::DriverCache), vec![folder.clone()]);
+    let size = || -> u64 {
+        let entries = walkdir::WalkDir::new(&folder).into_iter().flatten();
+        entries.filter(|it| it.file_type().is_file()).map(|it| it.metadata().unwrap().len()).sum()
+    };
+    rig.run(Task::Compile, &[rig.add(1)]);
+    let after_one = size();
+    rig.run(Task::Compile, &[rig.add(2)]);
+    assert!(size() > after_one);
+}
+
+#[test]
+fn a_missing_driver_or_gpu_is_refused() {
+    let mut rig = Rig::new(Driver::Lavapipe);
+    rig.start.device = Some("Voodoo".into());
+    assert!(matches!(rig.refusal(), Refusal::NotOffered(list) if list.contains("0: llvmpipe")));
+    rig.machine.set("VK_DRIVER_FILES", rig.machine.path("absent.json"));
+    assert!(matches!(rig.refusal(), Refusal::NoDriver(_)));
+}

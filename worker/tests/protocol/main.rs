@@ -1,0 +1,8 @@
+//! Drives the worker's executable over its protocol, on real drivers.
+
+mod back_ends;
+mod faults;
+mod harness;
+mod sandbox;
+mod shaders;
+mod variants;

@@ -1,0 +1,54 @@
+//! What a worker says about its driver and device.
+
+use vkwarm_recipe::{Application, Origin};
+use vkwarm_tests::Driver;
+
+use crate::harness::Rig;
+
+#[test]
+fn the_stamp_is_the_same_whatever_the_profile_and_options() {
+    let mut rig = Rig::new(Driver::Radv25);
+    let plain = rig.probe();
+    assert!(plain.library.ends_with("libvulkan_radeon.so"), "{:?}", plain.library);
+    assert!(plain.mapped.contains(&plain.library.canonicalize().unwrap()));
+
+    rig.start.profile.application.engine = Some("mesa zink".into());
+    let engine = rig.probe();
+    rig.machine.set("RADV_DEBUG", "nongg");
+    let option = rig.probe();
+    assert_eq!((&engine.stamp, &option.stamp), (&plain.stamp, &plain.stamp));
+    assert_ne!(engine.variant.global_key, plain.variant.global_key);
+    assert_ne!(option.variant.global_key, engine.variant.global_key);
+    assert_eq!(option.variant.settings["RADV_DEBUG"], "nongg");
+
+    rig.machine.install(Driver::Radv25Navi31);
+    assert_ne!(rig.probe().stamp, plain.stamp);
+}
+
+#[test]
+fn only_what_changes_code_changes_the_variant() {
+    for driver in [Driver::Radv25, Driver::Radv22] {
+        let mut rig = Rig::new(driver);
+        let inferred = rig.probe().variant;
+        let profile = &mut rig.start.profile;
+        profile.origin = Origin::Learned;
+        profile.application =
+            Application { name: Some("a".into()), version: 2, ..Default::default() };
+        profile.executable = Some("a.bin".into());
+        profile.features.insert("geometryShader".into());
+        profile.extensions.insert("VK_KHR_swapchain".into());
+        assert_eq!(rig.probe().variant, inferred);
+        rig.start.profile.features.insert("robustBufferAccess".into());
+        assert!(rig.probe().variant.settings.keys().eq(["robustBufferAccess"]));
+    }
+}
+
+#[test]
+fn the_users_driconf_reaches_the_driver() {
+    let rig = Rig::new(Driver::Radv25);
+    let before = rig.probe().variant;
+    let option = r#"<option name="radv_invariant_geom" value="true"/>"#;
+    let rules = format!("<driconf><device><application>{option}</application></device></driconf>");
+    std::fs::write(rig.machine.path("home/.drirc"), rules).unwrap();
+    assert_ne!(rig.probe().variant.global_key, before.global_key);
+}
