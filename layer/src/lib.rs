@@ -1,1 +1,22 @@
-//! The Vulkan layer that records pipelines and serves compiled ones.
+//! The Vulkan layer that records a program's pipelines and serves compiled ones.
+//!
+//! | Folder | Runs on | Job |
+//! |---|---|---|
+//! | `hooks` | the program's threads | the C functions that the loader and the program call |
+//! | `watch` | the program's threads | turns handles and create-infos into hashes |
+//! | `serve` | the program's threads | decides how each pipeline is made, and makes it |
+//! | `scribe` | one thread for each device | writes the part file and the report |
+//!
+//! The program's threads never write a file, and wait for the scribe only when a device or the
+//! process ends, or an engine asks. Where anything is in doubt, the call goes down unchanged.
+
+mod cache;
+mod device;
+mod hooks;
+mod os;
+mod scribe;
+mod serve;
+mod session;
+mod sieve;
+mod sync;
+mod watch;

@@ -15,7 +15,7 @@ pub struct Setup {
     /// Enable robustBufferAccess.
     #[arg(long, global = true)]
     pub robust: bool,
-    /// Ask for Vulkan 1.1 with no extension or feature, in place of 1.3 with all that the cases use.
+    /// Ask for Vulkan 1.0 with no extension or feature, in place of 1.3 with all that the cases use.
     #[arg(long, global = true)]
     pub bare: bool,
     /// The engine's name.
@@ -212,7 +212,7 @@ fn create_instance(entry: &ash::Entry, setup: &Setup) -> ash::Instance {
         .application_name(c"test program")
         .application_version(setup.app_version)
         .engine_version(setup.engine_version)
-        .api_version(if setup.bare { vk::API_VERSION_1_1 } else { vk::API_VERSION_1_3 });
+        .api_version(if setup.bare { vk::API_VERSION_1_0 } else { vk::API_VERSION_1_3 });
     if let Some(engine) = &setup.engine {
         application = application.engine_name(engine);
     }

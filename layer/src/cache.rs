@@ -1,0 +1,65 @@
+//! The cache file, which others may create, grow, compact, cut short or delete at any time.
+
+use std::{
+    path::{Path, PathBuf},
+    sync::{Arc, Mutex, RwLock},
+};
+
+use vkwarm_cache_format::Snapshot;
+
+use crate::{
+    os::{self, FileState},
+    sync::held,
+};
+
+pub struct Cache {
+    path: PathBuf,
+    /// The file at the last look. Holding this is the right to take another.
+    state: Mutex<Option<FileState>>,
+    current: RwLock<Option<Arc<Snapshot>>>,
+}
+
+impl Cache {
+    pub fn open(path: PathBuf) -> Self {
+        let cache = Self { path, state: Mutex::default(), current: RwLock::default() };
+        cache.refresh();
+        cache
+    }
+
+    pub fn path(&self) -> &Path {
+        &self.path
+    }
+
+    /// What the cache held at the last look, if it could be read.
+    pub fn snapshot(&self) -> Option<Arc<Snapshot>> {
+        held(self.current.read()).clone()
+    }
+
+    /// Takes another look.
+    pub fn refresh(&self) {
+        let mut state = held(self.state.lock());
+        self.look(&mut state);
+    }
+
+    /// Takes another look unless some thread is doing so, and says whether anything changed.
+    pub fn try_refresh(&self) -> bool {
+        self.state.try_lock().is_ok_and(|mut state| self.look(&mut state))
+    }
+
+    fn look(&self, state: &mut Option<FileState>) -> bool {
+        let now = os::file_state(&self.path);
+        let before = std::mem::replace(state, now);
+        let has_grown = before.zip(now).is_some_and(|(a, b)| a.id == b.id && a.size <= b.size);
+        match self.snapshot() {
+            Some(snapshot) if has_grown => snapshot.refresh().unwrap_or(false),
+            _ if now.is_none() && before.is_none() => false,
+            // A new snapshot leaves the old one readable, for the shaders that only it has.
+            _ => {
+                let opened = Snapshot::open_without_salvage(&self.path).ok().map(Arc::new);
+                let _closed_outside_the_lock =
+                    std::mem::replace(&mut *held(self.current.write()), opened);
+                true
+            }
+        }
+    }
+}

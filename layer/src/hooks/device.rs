@@ -1,0 +1,209 @@
+//! Creating a device with what serving needs, and destroying it.
+#![allow(unsafe_code)]
+
+use std::{collections::BTreeMap, env, sync::Arc};
+
+use ash::vk;
+use vkwarm_cache_format::{Backend, Generation};
+use vkwarm_driver::{
+    Pipelines, best_backend,
+    device::{Amended, Enabled, Offer},
+};
+use vkwarm_protocol::launch::{self, DeviceReport, REPORT_VERSION};
+use vkwarm_recipe::{Hash, Origin, Profile, options};
+
+use super::{
+    commands::{Command, Next},
+    instance::Instance,
+    link::{Place, dispatch_key, typed},
+    registry::{self, Hooked},
+};
+use crate::{device::Device, os, scribe::Request, serve::Policy, sync::shield};
+
+/// How a device was made.
+struct Made {
+    handle: vk::Device,
+    physical: vk::PhysicalDevice,
+    offer: Offer,
+    /// What the program asked for.
+    own: Enabled,
+    /// What it got, and the back end that this is enough for.
+    enabled: Enabled,
+    backend: Backend,
+}
+
+pub unsafe extern "system" fn create(
+    physical: vk::PhysicalDevice,
+    info: &vk::DeviceCreateInfo,
+    allocator: *const vk::AllocationCallbacks,
+    out: *mut vk::Device,
+) -> vk::Result {
+    const LINK: vk::StructureType = vk::StructureType::LOADER_DEVICE_CREATE_INFO;
+    // SAFETY: the GPU is live, the loader made the chain, and the name gives the function's type.
+    let found = unsafe {
+        let place = Place::<vk::PFN_vkGetDeviceProcAddr>::find(info.p_next, LINK);
+        place.zip(registry::instance(physical)).and_then(|(place, instance)| {
+            let get = place.link.get_instance_proc_addr;
+            let next = get(instance.next.handle(), c"vkCreateDevice".as_ptr());
+            Some((place, instance, typed::<vk::PFN_vkCreateDevice>(next)?))
+        })
+    };
+    let Some((place, instance, next)) = found else {
+        return vk::Result::ERROR_INITIALIZATION_FAILED;
+    };
+    // SAFETY: these are the program's arguments, with at most extensions and features added.
+    let attempt = |info: &vk::DeviceCreateInfo| unsafe { next(physical, info, allocator, out) };
+    place.advance();
+    // SAFETY: the GPU is this instance's, and the create-info is valid for the whole call.
+    let plan = shield(|| unsafe { plan(&instance, physical, info) }).flatten();
+    let (offer, amended) = plan.map_or((None, None), |(offer, amended)| (Some(offer), amended));
+    let amended = amended.filter(|(it, _)| attempt(&it.create_info()) == vk::Result::SUCCESS);
+    if amended.is_none() {
+        place.advance();
+        let result = attempt(info);
+        if result != vk::Result::SUCCESS {
+            return result;
+        }
+    }
+    let get = place.link.last;
+    // SAFETY: the device now exists, made as `Made` says.
+    unsafe {
+        let start = |offer: Offer| {
+            let own = Enabled::of_device(info, offer.version);
+            let plain = || (own.clone(), Backend::DriverCache);
+            let (enabled, backend) =
+                amended.map_or_else(plain, |(it, b)| (it.enabled().clone(), b));
+            start(&instance, get, Made { handle: *out, physical, offer, own, enabled, backend })
+        };
+        let device = shield(|| offer.and_then(start)).flatten();
+        let hooked = Hooked::new(next_functions(&instance, get, *out), device);
+        registry::edit(|all| all.devices.insert(dispatch_key(*out), Arc::new(hooked)));
+    }
+    vk::Result::SUCCESS
+}
+
+pub unsafe extern "system" fn destroy<const COMMAND: usize>(
+    handle: vk::Device,
+    allocator: *const vk::AllocationCallbacks,
+) {
+    // SAFETY: the device is live, as the loader passes no null one down.
+    let key = unsafe { dispatch_key(handle) };
+    let Some(hooked) = registry::edit(|all| all.devices.remove(&key)) else { return };
+    // SAFETY: the number is that of `vkDestroyDevice`.
+    let next = unsafe { hooked.next.get::<vk::PFN_vkDestroyDevice>(COMMAND) };
+    match hooked.device() {
+        Some(device) => drop(shield(|| device.inbox.ask(Request::Stop))),
+        // It may be a parent's, with charges that this process never made.
+        None => std::mem::forget(hooked),
+    }
+    if let Some(next) = next {
+        // SAFETY: these are the program's arguments.
+        unsafe { next(handle, allocator) };
+    }
+}
+
+/// What the GPU offers, and the create-info for its best back end if that can be had.
+///
+/// # Safety
+/// `physical` is a GPU of `instance`, and `info` is valid while the result lives.
+unsafe fn plan<'a>(
+    instance: &Instance,
+    physical: vk::PhysicalDevice,
+    info: &vk::DeviceCreateInfo<'a>,
+) -> Option<(Offer, Option<(Amended<'a>, Backend)>)> {
+    instance.settings.as_ref()?;
+    let extensions: Vec<_> = instance.extensions.iter().map(String::as_str).collect();
+    // SAFETY: the caller vouches for all of it.
+    unsafe {
+        let offer = Offer::query(&instance.next, physical, instance.version, &extensions).ok()?;
+        let backend = best_backend(&offer);
+        let amended = Amended::new(info, &offer, backend).ok();
+        Some((offer, amended.map(|amended| (amended, backend))))
+    }
+}
+
+/// # Safety
+/// `made` is true, and `get` is the next layer's.
+unsafe fn start(
+    instance: &Instance,
+    get: vk::PFN_vkGetDeviceProcAddr,
+    made: Made,
+) -> Option<Device> {
+    let (settings, application) = (instance.settings.as_ref()?, instance.application.clone());
+    let properties = &made.offer.properties.core;
+    // SAFETY: the caller vouches for the device.
+    let (pipelines, variant, (device_uuid, algorithm)) = unsafe {
+        let pipelines = Pipelines::new(made.handle, get, made.backend, &made.enabled).ok()?;
+        let pipelines = pipelines.settle().ok()?;
+        let variant = pipelines.variant(properties, application.engine.as_deref()).ok()?;
+        (pipelines, variant, uuids(instance, &made))
+    };
+    let can_ask = made.enabled.has("pipelineCreationCacheControl");
+    let policy = Policy::new(&variant.seen, can_ask, settings.ask_driver_first);
+    let name = properties.device_name_as_c_str().unwrap_or_default();
+    let report = DeviceReport {
+        version: REPORT_VERSION,
+        device_uuid,
+        device_name: name.to_string_lossy().into_owned(),
+        generation: Generation {
+            engine_version: application.engine_version,
+            application_version: application.version,
+            tag: None,
+        },
+        profile: Profile {
+            origin: Origin::Learned,
+            application,
+            features: made.own.features,
+            extensions: made.own.extensions,
+            pointer_width: usize::BITS as u8,
+            executable: os::executable_name(),
+            options: options::from_environment(),
+            needs: Default::default(),
+        },
+        variant,
+        environment: driver_variables(),
+        finished: false,
+        counts: Default::default(),
+    };
+    Device::start(pipelines, policy, algorithm, report, settings)
+}
+
+/// The GPU's UUID, and that of its algorithm for module identifiers.
+///
+/// # Safety
+/// `made` is true.
+unsafe fn uuids(instance: &Instance, made: &Made) -> (Hash, Hash) {
+    let mut ids = vk::PhysicalDeviceIDProperties::default();
+    let mut identifiers = vk::PhysicalDeviceShaderModuleIdentifierPropertiesEXT::default();
+    if made.offer.version >= vk::API_VERSION_1_1 {
+        let mut all = vk::PhysicalDeviceProperties2::default().push_next(&mut ids);
+        if made.offer.has("VK_EXT_shader_module_identifier") {
+            all = all.push_next(&mut identifiers);
+        }
+        // SAFETY: the GPU is live, and has the function and both structs.
+        unsafe { instance.next.get_physical_device_properties2(made.physical, &mut all) };
+    }
+    (Hash(ids.device_uuid), Hash(identifiers.shader_module_identifier_algorithm_uuid))
+}
+
+fn driver_variables() -> BTreeMap<String, String> {
+    let text = env::vars_os().filter_map(|(k, v)| k.into_string().ok().zip(v.into_string().ok()));
+    text.filter(|(name, _)| launch::is_driver_variable(name)).collect()
+}
+
+/// # Safety
+/// `handle` is a live device of `instance`, and `get` is the next layer's.
+unsafe fn next_functions(
+    instance: &Instance,
+    get: vk::PFN_vkGetDeviceProcAddr,
+    handle: vk::Device,
+) -> Next {
+    // SAFETY: the caller vouches for the handles.
+    Next::load(get, |command| unsafe {
+        let name = command.name().as_ptr();
+        // It belongs to an instance extension, and older layers give it only for the instance.
+        let of_instance = || (instance.get_proc_addr)(instance.next.handle(), name);
+        get(handle, name)
+            .or_else(|| (command == Command::SetDebugUtilsObjectNameEXT).then(of_instance)?)
+    })
+}

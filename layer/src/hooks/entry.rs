@@ -1,0 +1,79 @@
+//! The layer's one export, and how the loader finds the rest.
+#![allow(unsafe_code)]
+
+use std::ffi::{CStr, c_char, c_void};
+
+use ash::vk::{self, Handle};
+
+use super::{commands::Command, device, engine, instance, link::untyped, registry};
+
+const INTERFACE_VERSION: u32 = 2;
+
+/// `VkNegotiateLayerInterface`.
+#[repr(C)]
+pub struct Negotiation {
+    s_type: i32,
+    p_next: *mut c_void,
+    version: u32,
+    get_instance_proc_addr: Option<vk::PFN_vkGetInstanceProcAddr>,
+    get_device_proc_addr: Option<vk::PFN_vkGetDeviceProcAddr>,
+    get_physical_device_proc_addr: vk::PFN_vkVoidFunction,
+}
+
+#[unsafe(export_name = "vkNegotiateLoaderLayerInterfaceVersion")]
+extern "system" fn negotiate(negotiation: Option<&mut Negotiation>) -> vk::Result {
+    let Some(negotiation) = negotiation.filter(|it| it.version >= INTERFACE_VERSION) else {
+        return vk::Result::ERROR_INITIALIZATION_FAILED;
+    };
+    negotiation.version = INTERFACE_VERSION;
+    negotiation.get_instance_proc_addr = Some(get_instance_proc_addr);
+    negotiation.get_device_proc_addr = Some(get_device_proc_addr);
+    negotiation.get_physical_device_proc_addr = None;
+    vk::Result::SUCCESS
+}
+
+unsafe extern "system" fn get_instance_proc_addr(
+    handle: vk::Instance,
+    name: *const c_char,
+) -> vk::PFN_vkVoidFunction {
+    // SAFETY: Vulkan's rules make it a string.
+    let text = unsafe { CStr::from_ptr(name) };
+    match text.to_bytes() {
+        b"vkGetInstanceProcAddr" => untyped!(get_instance_proc_addr),
+        b"vkGetDeviceProcAddr" => untyped!(get_device_proc_addr),
+        b"vkCreateInstance" => untyped!(instance::create),
+        b"vkDestroyInstance" => untyped!(instance::destroy),
+        b"vkCreateDevice" => untyped!(device::create),
+        _ if handle.is_null() => None,
+        _ => {
+            // SAFETY: the instance is live.
+            let next = unsafe { (registry::instance(handle)?.get_proc_addr)(handle, name) };
+            over(next, text)
+        }
+    }
+}
+
+unsafe extern "system" fn get_device_proc_addr(
+    handle: vk::Device,
+    name: *const c_char,
+) -> vk::PFN_vkVoidFunction {
+    // SAFETY: Vulkan's rules make it a string.
+    let text = unsafe { CStr::from_ptr(name) };
+    if text == c"vkGetDeviceProcAddr" {
+        return untyped!(get_device_proc_addr);
+    }
+    // SAFETY: the device is live.
+    let hooked = unsafe { registry::device(handle) }?;
+    // SAFETY: as above.
+    let next = || unsafe { (hooked.next.get_device_proc_addr)(handle, name) };
+    match hooked.device() {
+        Some(_) => engine::named(text).or_else(|| over(next(), text)),
+        None if text == Command::DestroyDevice.name() => Command::DestroyDevice.hook(),
+        None => next(),
+    }
+}
+
+/// Our hook in place of `next`, where we have one and the command exists.
+fn over(next: vk::PFN_vkVoidFunction, name: &CStr) -> vk::PFN_vkVoidFunction {
+    next.and(Command::named(name).map_or(next, Command::hook))
+}

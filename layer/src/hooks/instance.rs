@@ -1,0 +1,116 @@
+//! Creating and destroying an instance.
+#![allow(unsafe_code)]
+
+use std::{
+    ffi::{CStr, c_char},
+    sync::Arc,
+};
+
+use ash::vk;
+use vkwarm_driver::device::instance_version;
+use vkwarm_protocol::launch::{self, Settings};
+use vkwarm_recipe::Application;
+
+use super::{
+    link::{Place, dispatch_key, typed},
+    registry,
+};
+use crate::sync::shield;
+
+pub struct Instance {
+    pub get_proc_addr: vk::PFN_vkGetInstanceProcAddr,
+    /// The next layer's functions.
+    pub next: ash::Instance,
+    /// `None` where the layer is turned off.
+    pub settings: Option<Settings>,
+    /// What the program said of itself.
+    pub application: Application,
+    /// The `apiVersion` that went down, which may be higher than the program's.
+    pub version: u32,
+    pub extensions: Vec<String>,
+}
+
+pub unsafe extern "system" fn create(
+    info: &vk::InstanceCreateInfo,
+    allocator: *const vk::AllocationCallbacks,
+    out: *mut vk::Instance,
+) -> vk::Result {
+    const LINK: vk::StructureType = vk::StructureType::LOADER_INSTANCE_CREATE_INFO;
+    // SAFETY: the loader made the chain, and the name gives the function's type.
+    let found = unsafe {
+        Place::<vk::PFN_vkVoidFunction>::find(info.p_next, LINK).and_then(|place| {
+            let get = place.link.get_instance_proc_addr;
+            let next = get(vk::Instance::null(), c"vkCreateInstance".as_ptr());
+            Some((place, get, typed::<vk::PFN_vkCreateInstance>(next)?))
+        })
+    };
+    let Some((place, get_proc_addr, next)) = found else {
+        return vk::Result::ERROR_INITIALIZATION_FAILED;
+    };
+    let settings = shield(settings).flatten();
+    // SAFETY: the pointer is null or valid.
+    let own = unsafe { info.p_application_info.as_ref() }.copied().unwrap_or_default();
+    let attempt = |info: &vk::InstanceCreateInfo| {
+        place.advance();
+        // SAFETY: these are the program's arguments, with at most the version changed.
+        unsafe { next(info, allocator, out) }
+    };
+    let mut version = instance_version(own.api_version);
+    let is_raised = settings.is_some() && version != own.api_version;
+    if !is_raised || attempt(&info.application_info(&own.api_version(version))).as_raw() < 0 {
+        version = own.api_version;
+        let result = attempt(info);
+        if result != vk::Result::SUCCESS {
+            return result;
+        }
+    }
+    // SAFETY: the instance now exists, and the strings are the program's valid ones.
+    unsafe {
+        let next =
+            ash::Instance::load(&ash::StaticFn { get_instance_proc_addr: get_proc_addr }, *out);
+        let names = (0..info.enabled_extension_count as usize)
+            .filter_map(|at| text(*info.pp_enabled_extension_names.add(at)));
+        let (application, extensions) = (application(&own), names.collect());
+        let instance = Instance { get_proc_addr, next, settings, application, version, extensions };
+        registry::edit(|all| all.instances.insert(dispatch_key(*out), Arc::new(instance)));
+    }
+    vk::Result::SUCCESS
+}
+
+pub unsafe extern "system" fn destroy(
+    handle: vk::Instance,
+    allocator: *const vk::AllocationCallbacks,
+) {
+    // SAFETY: the instance is live until the last line, as the loader passes no null one down.
+    unsafe {
+        if let Some(instance) = registry::edit(|all| all.instances.remove(&dispatch_key(handle))) {
+            (instance.next.fp_v1_0().destroy_instance)(handle, allocator);
+        }
+    }
+}
+
+fn settings() -> Option<Settings> {
+    let settings = Settings::from_variables(|name| std::env::var_os(name))?;
+    if let Some(folder) = &settings.launch {
+        // With no folder to write in, there is nobody to tell.
+        let _ = launch::mark_loaded(folder);
+    }
+    Some(settings)
+}
+
+/// # Safety
+/// The names are null or strings.
+unsafe fn application(info: &vk::ApplicationInfo) -> Application {
+    // SAFETY: the caller vouches for them.
+    let (name, engine) = unsafe { (text(info.p_application_name), text(info.p_engine_name)) };
+    let vk::ApplicationInfo { application_version: version, engine_version, api_version, .. } =
+        *info;
+    Application { name, version, engine, engine_version, api_version }
+}
+
+/// # Safety
+/// `text` is null or a string.
+pub unsafe fn text(text: *const c_char) -> Option<String> {
+    // SAFETY: the caller vouches for it.
+    (!text.is_null()).then(|| unsafe { CStr::from_ptr(text) }.to_string_lossy().into_owned())
+}

@@ -1,0 +1,96 @@
+//! The hooks that create pipelines and shader objects.
+#![allow(unsafe_code)]
+
+use std::{ffi::c_void, time::Instant};
+
+use ash::vk::{self, Handle};
+use vkwarm_protocol::launch::HITCH_MICROS;
+use vkwarm_recipe::Kind;
+
+use super::{
+    commands::Command,
+    objects::{below, watch},
+    registry::Hooked,
+};
+use crate::{
+    scribe::tally,
+    serve::{self, Call, Function, Infos},
+};
+
+const NO_DEVICE: vk::Result = vk::Result::ERROR_INITIALIZATION_FAILED;
+
+/// # Safety
+/// See [`Call`].
+unsafe fn answer(hooked: &Hooked, call: &Call) -> vk::Result {
+    // SAFETY: the caller vouches for the call.
+    unsafe { hooked.device().map_or_else(|| call.forward(), |device| serve::create(device, call)) }
+}
+
+/// Graphics or compute pipelines.
+pub unsafe extern "system" fn create<const COMMAND: usize>(
+    device: vk::Device,
+    cache: vk::PipelineCache,
+    count: u32,
+    first: *const c_void,
+    allocator: *const vk::AllocationCallbacks<'static>,
+    out: *mut vk::Pipeline,
+) -> vk::Result {
+    let infos = Infos { kind: const { Command::kind(COMMAND) }, first, count: count as usize };
+    // SAFETY: the kind says which command it is, and the arguments are the program's.
+    unsafe {
+        let found = match infos.kind {
+            Kind::Graphics => {
+                below(device, COMMAND).map(|(it, next)| (it, Function::Graphics(next)))
+            }
+            _ => below(device, COMMAND).map(|(it, next)| (it, Function::Compute(next))),
+        };
+        let Some((hooked, next)) = found else { return NO_DEVICE };
+        let operation = vk::DeferredOperationKHR::null();
+        answer(&hooked, &Call { next, device, operation, cache, infos, allocator, out })
+    }
+}
+
+pub unsafe extern "system" fn create_ray_tracing<const COMMAND: usize>(
+    device: vk::Device,
+    operation: vk::DeferredOperationKHR,
+    cache: vk::PipelineCache,
+    count: u32,
+    first: *const c_void,
+    allocator: *const vk::AllocationCallbacks<'static>,
+    out: *mut vk::Pipeline,
+) -> vk::Result {
+    let infos = Infos { kind: Kind::RayTracing, first, count: count as usize };
+    // SAFETY: the type is the command's, and the arguments are the program's.
+    unsafe {
+        let Some((hooked, next)) = below(device, COMMAND) else { return NO_DEVICE };
+        let next = Function::RayTracing(next);
+        answer(&hooked, &Call { next, device, operation, cache, infos, allocator, out })
+    }
+}
+
+/// Shader objects have no pipeline to store, so they are only counted and timed.
+pub unsafe extern "system" fn create_shader_objects<const COMMAND: usize>(
+    device: vk::Device,
+    count: u32,
+    infos: *const vk::ShaderCreateInfoEXT,
+    allocator: *const vk::AllocationCallbacks,
+    out: *mut vk::ShaderEXT,
+) -> vk::Result {
+    let start = Instant::now();
+    // SAFETY: the type is the command's, and the driver writes every handle before it is read.
+    unsafe {
+        let found = below::<vk::PFN_vkCreateShadersEXT>(device, COMMAND);
+        let Some((hooked, next)) = found else { return NO_DEVICE };
+        let result = next(device, count, infos, allocator, out);
+        let micros = start.elapsed().as_micros() as u64;
+        let made = (0..count as usize).filter(|&at| !out.add(at).read().is_null()).count();
+        watch(&hooked, |watcher| {
+            watcher.device.inbox.count(|counts| {
+                tally::pass(counts, "shader objects", made as u64);
+                counts.micros += micros;
+                counts.hitches += u64::from(micros > HITCH_MICROS);
+            });
+        });
+        result
+    }
+}

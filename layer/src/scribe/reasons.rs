@@ -1,0 +1,126 @@
+//! Why a pipeline missed.
+
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    sync::Arc,
+};
+
+use vkwarm_cache_format::{KnownVariant, Outcome, Revision, Snapshot, Source, Stamp, Variant};
+use vkwarm_protocol::launch::MissReason;
+use vkwarm_recipe::Hash;
+
+/// A miss's reason, with the fields that changed if that is the reason.
+pub type Why = (MissReason, Vec<String>);
+
+/// Looks into the cache on behalf of one variant.
+pub struct Explainer {
+    variant: Hash,
+    /// The cache's variants as of a revision.
+    others: Option<(Revision, BTreeMap<Hash, KnownVariant>)>,
+    cache: Option<Arc<Snapshot>>,
+}
+
+impl Explainer {
+    pub fn new(variant: Hash) -> Self {
+        Self { variant, others: None, cache: None }
+    }
+
+    pub fn look_at(&mut self, cache: Option<Arc<Snapshot>>) -> &mut Self {
+        self.cache = cache;
+        self
+    }
+
+    pub fn is_derived(&self, identity: Hash) -> bool {
+        let usage = self.cache.as_ref().and_then(|cache| cache.usage(identity).ok()?);
+        usage.is_some_and(|usage| usage.source == Source::Derived)
+    }
+
+    pub fn miss(&mut self, identity: Hash, own: &Variant) -> Why {
+        let plain = |reason| (reason, Vec::new());
+        let Some(cache) = &self.cache else { return plain(MissReason::NeverSeen) };
+        match cache.outcome(self.variant, identity) {
+            // A compiled one was finished between the miss and now.
+            Ok(Some(Outcome::Compiled | Outcome::Evicted)) => {
+                return plain(MissReason::NotCompiledYet);
+            }
+            Ok(Some(Outcome::Problem { .. })) => return plain(MissReason::Quarantined),
+            Ok(Some(Outcome::Withdrawn)) | Err(_) => return plain(MissReason::Rejected),
+            Ok(None) => {}
+        }
+        if !matches!(cache.usage(identity), Ok(Some(_))) {
+            return plain(MissReason::NeverSeen);
+        }
+        let revision = cache.revision();
+        self.others.take_if(|(listed, _)| *listed != revision);
+        let listing = || (revision, cache.variants().unwrap_or_default());
+        let (_, others) = self.others.get_or_insert_with(listing);
+        let has_result = |id| matches!(cache.outcome(id, identity), Ok(Some(Outcome::Compiled)));
+        nearest(own, others.iter().filter(|(id, _)| has_result(**id)).map(|(_, it)| &it.variant))
+    }
+}
+
+/// What keeps `own` from the nearest of the variants that have a result.
+fn nearest<'a>(own: &Variant, others: impl Iterator<Item = &'a Variant>) -> Why {
+    match others.map(|other| changed_fields(own, other)).min_by_key(distance) {
+        None => (MissReason::NotCompiledYet, Vec::new()),
+        Some(None) => (MissReason::DriverChanged, Vec::new()),
+        Some(Some(fields)) => (MissReason::ProfileChanged, fields),
+    }
+}
+
+fn distance(fields: &Option<Vec<String>>) -> usize {
+    fields.as_ref().map_or(usize::MAX, Vec::len)
+}
+
+/// The fields of the profile in which two variants differ, or `None` if their drivers do.
+fn changed_fields(own: &Variant, other: &Variant) -> Option<Vec<String>> {
+    // Settings such as the engine's name can change the cache UUID of one and the same driver.
+    let driver = |it: &Variant| Stamp { cache_uuid: Hash::default(), ..it.seen.clone() };
+    let names: BTreeSet<_> = own.settings.keys().chain(other.settings.keys()).collect();
+    let differs = |name: &&String| own.settings.get(*name) != other.settings.get(*name);
+    let fields: Vec<_> = names.into_iter().filter(differs).cloned().collect();
+    if driver(own) != driver(other) {
+        None
+    } else if fields.is_empty() {
+        (own.seen == other.seen).then(|| vec!["the driver's global key".into()])
+    } else {
+        Some(fields)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use vkwarm_cache_format::Backend;
+
+    use super::*;
+
+    fn variant(driver_version: u32, uuid: u8, settings: &[&str]) -> Variant {
+        let (cache_uuid, backend) = (Hash([uuid; 16]), Backend::Binary);
+        Variant {
+            seen: Stamp {
+                vendor: 1,
+                device: 2,
+                driver_version,
+                cache_uuid,
+                pointer_width: 64,
+                backend,
+            },
+            global_key: Vec::new(),
+            settings: settings.iter().map(|name| (name.to_string(), "on".into())).collect(),
+        }
+    }
+
+    #[test]
+    fn the_nearest_variant_with_a_result_gives_the_reason() {
+        let own = variant(1, 0, &["a"]);
+        let why = |others: &[Variant]| nearest(&own, others.iter());
+        assert_eq!(why(&[]).0, MissReason::NotCompiledYet);
+        assert_eq!(why(&[variant(2, 1, &["b"])]).0, MissReason::DriverChanged);
+        assert_eq!(why(&[variant(1, 1, &["a"])]).0, MissReason::DriverChanged);
+        let several =
+            [variant(2, 1, &["a"]), variant(1, 0, &["b", "c"]), variant(1, 1, &["a", "d"])];
+        assert_eq!(why(&several), (MissReason::ProfileChanged, vec!["d".into()]));
+        let other_key = Variant { global_key: vec![1], ..own.clone() };
+        assert_eq!(why(&[other_key]).1, ["the driver's global key"]);
+    }
+}

@@ -1,0 +1,233 @@
+//! Writing one session's part file.
+//!
+//! A pipeline goes in after all that it refers to. Only shader code that the cache has is left
+//! out, so that if the cache is lost the pipeline merely waits for the next launch to supply it.
+
+use std::{
+    collections::HashMap,
+    mem,
+    sync::Arc,
+    time::{SystemTime, UNIX_EPOCH},
+};
+
+use vkwarm_cache_format::{
+    Folder, Generation, KnownProfile, Outcome, PartWriter, Record, ShaderUse, Source, Usage,
+};
+use vkwarm_protocol::launch::{Counts, DeviceReport};
+use vkwarm_recipe::{Hash, Kind, Object, Profile, Reference};
+
+use super::{Creation, Fate, stock::Stock, tally};
+use crate::{session::Session, sieve::Sieve};
+
+/// Uses are summed in memory for at most this many pipelines.
+const MAX_PENDING: usize = 1024;
+
+/// Why something was not recorded.
+type Written = Result<(), String>;
+
+/// A part, and what is in it.
+struct Part {
+    writer: PartWriter,
+    /// Whether it has the profile and the generation.
+    introduced: bool,
+    objects: Sieve,
+    shader_uses: Sieve,
+}
+
+pub struct Recorder {
+    session: Arc<Session>,
+    /// Whether there is a cache, and leave to record for it.
+    records: bool,
+    variant: Hash,
+    profile: (Hash, Profile),
+    generation: (Hash, Generation),
+    /// Made with the first record, so that a device which only probes the GPU leaves nothing.
+    part: Option<Part>,
+    pending: HashMap<Hash, Usage>,
+    /// How many pipelines the session has recorded a use of.
+    order: u64,
+    counts: Counts,
+}
+
+impl Recorder {
+    pub fn new(report: &DeviceReport, session: Arc<Session>, records: bool) -> Self {
+        Self {
+            records: records && session.cache.is_some(),
+            session,
+            variant: report.variant.id(),
+            profile: (report.profile.id(), report.profile.clone()),
+            generation: (report.generation.id(), report.generation.clone()),
+            part: None,
+            pending: HashMap::new(),
+            order: 0,
+            counts: Counts::default(),
+        }
+    }
+
+    /// Every shader is recorded. Anything else waits until a pipeline needs it, if it can.
+    pub fn object(&mut self, hash: Hash, object: Object, stock: &mut Stock) {
+        let is_kept = stock.keep(hash, &object.bytes, &self.session);
+        if object.kind == Kind::Shader {
+            self.attempt(|it| it.write(hash, object, stock).and_then(|()| it.shader_use(hash)));
+        } else if !is_kept {
+            self.attempt(|it| it.write(hash, object, stock));
+        }
+    }
+
+    pub fn stored_shader(&mut self, hash: Hash, stock: &mut Stock) {
+        self.attempt(|it| it.require(Reference { kind: Kind::Shader, hash }, stock));
+    }
+
+    pub fn identifier(&mut self, algorithm: Hash, identifier: Vec<u8>, shader: Hash) {
+        self.attempt(|it| it.put(&Record::Identifier { algorithm, identifier, shader }));
+    }
+
+    pub fn pipeline(
+        &mut self,
+        identity: Hash,
+        creation: &Creation,
+        bytes: Vec<u8>,
+        stock: &mut Stock,
+    ) {
+        if creation.is_library {
+            stock.keep(identity, &bytes, &self.session);
+        }
+        self.attempt(|it| {
+            let is_new = !it.part()?.objects.contains(identity) && !it.is_stored(identity);
+            it.write(identity, Object { kind: creation.kind, bytes }, stock)?;
+            it.counts.recorded += u64::from(is_new);
+            let is_use = !matches!(creation.fate, Fate::CompileRequired | Fate::HandedOver);
+            it.usage(identity, creation.kind).uses += u64::from(is_use);
+            it.order += 1;
+            if it.pending.len() >= MAX_PENDING { it.write_usages() } else { Ok(()) }
+        });
+    }
+
+    /// Names a pipeline that was recorded.
+    pub fn name(&mut self, identity: Hash, kind: Kind, name: &str) {
+        if self.part.as_ref().is_some_and(|part| part.objects.contains(identity)) {
+            self.usage(identity, kind).name = Some(name.into());
+        }
+    }
+
+    /// Has the next precompile replace a result. This is no recording, so it needs no leave.
+    pub fn withdraw(&mut self, identity: Hash) {
+        let record =
+            Record::Outcome { variant: self.variant, identity, outcome: Outcome::Withdrawn };
+        if let Err(reason) =
+            self.part().and_then(|part| part.writer.put(&record).map_err(unwritten))
+        {
+            tally::add(&mut self.counts.drops, &reason, 1);
+        }
+    }
+
+    /// Hands everything to the system, and gives what was counted since the last time.
+    pub fn flush(&mut self) -> Counts {
+        self.attempt(Self::write_usages);
+        if let Some(part) = &mut self.part {
+            if let Err(error) = part.writer.flush() {
+                tally::add(&mut self.counts.drops, &unwritten(error), 1);
+            }
+            // Someone deleted the folder, so what comes next needs a new part.
+            if !part.writer.path().exists() {
+                self.part = None;
+            }
+        }
+        mem::take(&mut self.counts)
+    }
+
+    /// Records something if this session does, and counts a failure.
+    fn attempt(&mut self, record: impl FnOnce(&mut Self) -> Written) {
+        if self.records
+            && let Err(reason) = record(self)
+        {
+            tally::add(&mut self.counts.drops, &reason, 1);
+        }
+    }
+
+    fn part(&mut self) -> Result<&mut Part, String> {
+        match &mut self.part {
+            Some(part) => Ok(part),
+            none => {
+                let cache = self.session.cache.as_ref().ok_or("there is no cache")?;
+                let writer = Folder::of(cache.path()).create_layer_part().map_err(unwritten)?;
+                let (objects, shader_uses) = Default::default();
+                Ok(none.insert(Part { writer, introduced: false, objects, shader_uses }))
+            }
+        }
+    }
+
+    fn put(&mut self, record: &Record) -> Written {
+        if !self.part()?.introduced {
+            let profile = KnownProfile { profile: self.profile.1.clone(), last_use: now() };
+            for record in [Record::Profile(profile), Record::Generation(self.generation.1.clone())]
+            {
+                self.part()?.writer.put(&record).map_err(unwritten)?;
+            }
+            self.part()?.introduced = true;
+        }
+        self.part()?.writer.put(record).map_err(unwritten)
+    }
+
+    /// Writes an object, after all that it refers to.
+    fn write(&mut self, hash: Hash, object: Object, stock: &mut Stock) -> Written {
+        if !self.part()?.objects.contains(hash) {
+            for reference in object.references().map_err(|error| error.to_string())? {
+                self.require(reference, stock)?;
+            }
+            self.put(&Record::Object(object))?;
+            self.part()?.objects.insert(hash);
+        }
+        Ok(())
+    }
+
+    /// Sees to it that merging the part leaves the object in the cache.
+    fn require(&mut self, reference: Reference, stock: &mut Stock) -> Written {
+        let (hash, is_shader) = (reference.hash, reference.kind == Kind::Shader);
+        if !(self.part()?.objects.contains(hash) || is_shader && self.is_stored(hash)) {
+            let object = stock.find(reference, &self.session);
+            self.write(hash, object.ok_or("something that it needs was dropped")?, stock)?;
+        }
+        if is_shader { self.shader_use(hash) } else { Ok(()) }
+    }
+
+    fn is_stored(&self, hash: Hash) -> bool {
+        self.session.snapshot().is_some_and(|cache| cache.has_object(hash).unwrap_or(false))
+    }
+
+    fn shader_use(&mut self, shader: Hash) -> Written {
+        if !self.part()?.shader_uses.contains(shader) {
+            let usage = ShaderUse { generations: [self.generation.0].into(), last_use: now() };
+            self.put(&Record::ShaderUse { shader, usage })?;
+            self.part()?.shader_uses.insert(shader);
+        }
+        Ok(())
+    }
+
+    fn usage(&mut self, identity: Hash, kind: Kind) -> &mut Usage {
+        self.pending.entry(identity).or_insert_with(|| Usage {
+            kind,
+            source: Source::Recorded,
+            profiles: [self.profile.0].into(),
+            generations: [self.generation.0].into(),
+            uses: 0,
+            first_use: self.order,
+            last_use: now(),
+            foz_names: Default::default(),
+            name: None,
+        })
+    }
+
+    fn write_usages(&mut self) -> Written {
+        let mut pending = mem::take(&mut self.pending).into_iter();
+        pending.try_for_each(|(identity, usage)| self.put(&Record::Usage { identity, usage }))
+    }
+}
+
+fn unwritten(error: vkwarm_cache_format::Error) -> String {
+    error.to_string()
+}
+
+fn now() -> u64 {
+    SystemTime::now().duration_since(UNIX_EPOCH).map_or(0, |since| since.as_secs())
+}

@@ -1,0 +1,108 @@
+//! Keeping one session's report.
+
+use std::{
+    collections::HashMap,
+    mem,
+    sync::Arc,
+    time::{SystemTime, UNIX_EPOCH},
+};
+
+use vkwarm_protocol::launch::{self, Counts, DeviceReport};
+use vkwarm_recipe::{Hash, Kind};
+
+use super::{Creation, Explainer, tally};
+use crate::session::Session;
+
+/// A program names a pipeline soon after creating it, so only the latest are remembered.
+const RECENT: usize = 3584;
+
+/// Enough of a creation to find it again among the worst.
+#[derive(Clone, Copy)]
+struct Recent {
+    identity: Option<Hash>,
+    kind: Kind,
+    micros: u64,
+}
+
+pub struct Reporter {
+    session: Arc<Session>,
+    name: String,
+    report: DeviceReport,
+    has_changed: bool,
+    has_dropped: bool,
+    explainer: Explainer,
+    /// Pipelines by handle: the newer ones, then the older.
+    recent: [HashMap<u64, Recent>; 2],
+}
+
+impl Reporter {
+    pub fn new(blank: &DeviceReport, session: Arc<Session>) -> Self {
+        let mut report = blank.clone();
+        report.generation.tag.clone_from(&session.tag);
+        let nanos = SystemTime::now().duration_since(UNIX_EPOCH).unwrap_or_default().as_nanos();
+        Self {
+            session,
+            name: format!("{nanos:020}-{}-{:08x}", std::process::id(), fastrand::u32(..)),
+            explainer: Explainer::new(report.variant.id()),
+            report,
+            has_changed: true,
+            has_dropped: false,
+            recent: Default::default(),
+        }
+    }
+
+    pub fn report(&self) -> &DeviceReport {
+        &self.report
+    }
+
+    pub fn add(&mut self, counts: &Counts) {
+        if *counts != Counts::default() {
+            self.report.counts.add(counts);
+            self.has_changed = true;
+            self.has_dropped |= !counts.drops.is_empty();
+        }
+    }
+
+    pub fn count(&mut self, creation: &Creation) {
+        if self.session.launch.is_some() {
+            let explainer = self.explainer.look_at(self.session.snapshot());
+            let counts = tally::of(creation, &self.report.variant, explainer);
+            self.add(&counts);
+        }
+        if self.recent[0].len() == RECENT {
+            self.recent.swap(0, 1);
+            self.recent[0].clear();
+        }
+        let Creation { identity, kind, handle, nanos, .. } = *creation;
+        self.recent[0].insert(handle, Recent { identity, kind, micros: tally::micros(nanos) });
+    }
+
+    /// Takes note of a debug name, and says which pipeline has it.
+    pub fn name(&mut self, handle: u64, name: &str) -> Option<(Hash, Kind)> {
+        let Recent { identity, kind, micros } =
+            *self.recent.iter().find_map(|it| it.get(&handle))?;
+        let worst = &mut self.report.counts.worst;
+        if let Some(it) = worst.iter_mut().find(|it| (it.identity, it.micros) == (identity, micros))
+        {
+            it.name = Some(name.into());
+            self.has_changed = true;
+        }
+        Some((identity?, kind))
+    }
+
+    pub fn finish(&mut self) {
+        (self.report.finished, self.has_changed) = (true, true);
+    }
+
+    /// Whether nothing was dropped since this was last asked.
+    pub fn is_whole_since_asked(&mut self) -> bool {
+        !mem::take(&mut self.has_dropped)
+    }
+
+    /// Writes the report if it has changed. After a failure it is tried again the next time.
+    pub fn write(&mut self) {
+        if let Some(folder) = self.session.launch.as_ref().filter(|_| self.has_changed) {
+            self.has_changed = launch::write_report(folder, &self.name, &self.report).is_err();
+        }
+    }
+}

@@ -1,0 +1,58 @@
+//! Adding what became of one pipeline to the counts.
+
+use std::collections::BTreeMap;
+
+use vkwarm_cache_format::Variant;
+use vkwarm_protocol::launch::{Counts, HITCH_MICROS, MissReason, Offender};
+
+use super::{Creation, Explainer, Fate};
+
+/// Past this many distinct reasons, the rest are counted together.
+const MAX_REASONS: usize = 64;
+
+pub fn add(reasons: &mut BTreeMap<String, u64>, reason: &str, count: u64) {
+    let has_place = reasons.len() < MAX_REASONS || reasons.contains_key(reason);
+    *reasons.entry(if has_place { reason } else { "other" }.into()).or_default() += count;
+}
+
+/// Counts things that were created and can never be served.
+pub fn pass(counts: &mut Counts, reason: &str, count: u64) {
+    counts.created += count;
+    counts.passed_through += count;
+    add(&mut counts.pass_reasons, reason, count);
+}
+
+pub fn micros(nanos: u64) -> u64 {
+    (nanos + 500) / 1000
+}
+
+/// The counts of one creation on a device of `variant`.
+pub fn of(creation: &Creation, variant: &Variant, explainer: &mut Explainer) -> Counts {
+    let Creation { kind, identity, .. } = *creation;
+    let mut counts = Counts { micros: micros(creation.nanos), ..Counts::default() };
+    let mut miss = None;
+    match (&creation.fate, identity) {
+        (Fate::Served | Fate::FoundByDriver, Some(identity)) => {
+            (counts.created, counts.hits) = (1, 1);
+            counts.driver_cache_hits = u64::from(creation.fate == Fate::FoundByDriver);
+            counts.derived_hits = u64::from(explainer.is_derived(identity));
+        }
+        (Fate::Missed, Some(identity)) => miss = Some(explainer.miss(identity, variant)),
+        (Fate::Rejected, _) => miss = Some((MissReason::Rejected, Vec::new())),
+        (Fate::Passed(reason), _) => pass(&mut counts, reason, 1),
+        (Fate::CompileRequired, _) => counts.compile_required = 1,
+        (Fate::HandedOver, _) => counts.handed_over = 1,
+        _ => {}
+    }
+    if let Some((reason, fields)) = &miss {
+        (counts.created, counts.misses) = (1, 1);
+        counts.miss_reasons.insert(*reason, 1);
+        fields.iter().for_each(|field| add(&mut counts.changed_fields, field, 1));
+    }
+    counts.hitches = u64::from(counts.micros > HITCH_MICROS);
+    if counts.misses + counts.hitches > 0 {
+        let miss = miss.map(|(reason, _)| reason);
+        counts.rank(Offender { identity, kind, micros: counts.micros, miss, name: None });
+    }
+    counts
+}

@@ -1,0 +1,104 @@
+//! One pipeline that the program wants: what it is beforehand, and what became of it after.
+#![allow(unsafe_code)]
+
+use std::{ffi::c_void, sync::Arc};
+
+use vkwarm_cache_format::Outcome;
+use vkwarm_recipe::{Hash, Kind, capture, vk::pipeline_create as flag};
+
+use super::policy::Shape;
+use crate::{
+    scribe::{Creation, Event, Explainer, Fate, Pool, tally},
+    watch::{Recipe, Watcher},
+};
+
+pub struct Wish {
+    kind: Kind,
+    /// The flags in force.
+    pub flags: u64,
+    recipe: Result<Recipe, Arc<str>>,
+    /// The identity to look up, or why there is none.
+    pub lookup: Result<Hash, Arc<str>>,
+}
+
+impl Wish {
+    /// # Safety
+    /// `info` is a valid create-info for `kind`.
+    pub unsafe fn of(watcher: &Watcher, kind: Kind, info: *const c_void) -> Self {
+        // SAFETY: the caller vouches for `info`.
+        let flags = unsafe { capture::pipeline_flags(info) };
+        let has_cache = watcher.session.cache.is_some();
+        let no_cache = || Arc::from("no cache is set");
+        // With no cache only libraries matter, since a link may need them once there is one.
+        let is_wanted = has_cache || flags & flag::LIBRARY_KHR != 0;
+        // SAFETY: as above.
+        let recipe =
+            if is_wanted { unsafe { watcher.recipe(kind, info) } } else { Err(no_cache()) };
+        let lookup = recipe.as_ref().map_err(Arc::clone).and_then(|recipe| {
+            let Recipe { has_shaders, has_libraries, .. } = *recipe;
+            let shape = Shape { kind, flags, has_shaders, has_libraries };
+            match watcher.device.policy.pass_reason(shape) {
+                Some(reason) => Err(reason.into()),
+                None => has_cache.then_some(recipe.known.hash).ok_or_else(no_cache),
+            }
+        });
+        Self { kind, flags, recipe, lookup }
+    }
+
+    pub fn identity(&self) -> Option<Hash> {
+        self.recipe.as_ref().ok().map(|recipe| recipe.known.hash)
+    }
+
+    pub fn is_library(&self) -> bool {
+        self.flags & flag::LIBRARY_KHR != 0
+    }
+
+    /// Whether the cache lists a result for it. A damaged one counts, so that it is withdrawn.
+    pub fn has_result(&self, watcher: &Watcher) -> bool {
+        let (Ok(identity), Some(cache)) = (&self.lookup, watcher.session.snapshot()) else {
+            return false;
+        };
+        matches!(
+            cache.outcome(watcher.device.variant, *identity),
+            Ok(Some(Outcome::Compiled)) | Err(_)
+        )
+    }
+
+    /// Its fate if the driver creates it with no help.
+    pub fn unserved(&self) -> Fate {
+        self.lookup
+            .as_ref()
+            .map_or_else(|reason| Fate::Passed(Arc::clone(reason)), |_| Fate::Missed)
+    }
+
+    /// Tracks, counts and records it. `handle` is 0 where the program has none.
+    pub fn settle(self, watcher: &Watcher, handle: u64, fate: Fate, nanos: u64) {
+        let Watcher { device, session, .. } = watcher;
+        let (kind, identity, is_library) = (self.kind, self.identity(), self.is_library());
+        if is_library && handle != 0 {
+            let tracked = self.recipe.as_ref().map(|it| it.known).map_err(Arc::clone);
+            device.tracker.insert(kind, handle, tracked);
+        }
+        let is_recorded = device.records && fate != Fate::Failed;
+        if let Err(reason) = &self.recipe
+            && is_recorded
+            && session.cache.is_some()
+            && fate != Fate::CompileRequired
+        {
+            device.inbox.count(|counts| tally::add(&mut counts.drops, reason, 1));
+        }
+        let bytes = self.recipe.ok().filter(|_| is_recorded).map(|recipe| recipe.bytes);
+        let creation = Creation { kind, identity, is_library, handle, fate, nanos };
+        match watcher.reserve(Pool::Other, bytes.as_ref().map_or(0, Vec::len)) {
+            Some(charge) => device.inbox.post(Event::Pipeline(creation, bytes), Some(charge)),
+            // The scribe is behind, and the counts must still add up.
+            None => {
+                let mut explainer = Explainer::new(device.variant);
+                let counts =
+                    tally::of(&creation, &device.described, explainer.look_at(session.snapshot()));
+                device.inbox.count(|sum| sum.add(&counts));
+                bytes.inspect(|_| device.inbox.count_drop());
+            }
+        }
+    }
+}

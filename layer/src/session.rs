@@ -1,0 +1,33 @@
+//! A device's time with one cache and one generation. An engine can start another.
+
+use std::{path::PathBuf, sync::Arc};
+
+use vkwarm_cache_format::Snapshot;
+use vkwarm_protocol::launch::Settings;
+
+use crate::{cache::Cache, sieve::Sieve};
+
+pub struct Session {
+    pub cache: Option<Cache>,
+    pub launch: Option<PathBuf>,
+    pub tag: Option<String>,
+    /// The objects that the scribe has been told of.
+    pub told: Sieve,
+}
+
+impl Session {
+    pub fn new(settings: &Settings) -> Arc<Self> {
+        // The program may change its working directory later.
+        let absolute = |path: &Option<PathBuf>| std::path::absolute(path.as_ref()?).ok();
+        Arc::new(Self {
+            cache: absolute(&settings.cache).map(Cache::open),
+            launch: absolute(&settings.launch),
+            tag: settings.tag.clone(),
+            told: Sieve::default(),
+        })
+    }
+
+    pub fn snapshot(&self) -> Option<Arc<Snapshot>> {
+        self.cache.as_ref()?.snapshot()
+    }
+}

@@ -1,0 +1,16 @@
+//! Containing panics: one never reaches the program, and never leaves a lock unusable.
+
+use std::{
+    panic::{AssertUnwindSafe, catch_unwind},
+    sync::{LockResult, PoisonError},
+};
+
+/// Runs `work`, and gives nothing if it panics.
+pub fn shield<T>(work: impl FnOnce() -> T) -> Option<T> {
+    catch_unwind(AssertUnwindSafe(work)).ok()
+}
+
+/// The guard of a lock, even if an earlier holder panicked.
+pub fn held<T>(lock: LockResult<T>) -> T {
+    lock.unwrap_or_else(PoisonError::into_inner)
+}

@@ -1,0 +1,87 @@
+//! What the program's handles and module identifiers stand for.
+
+use std::{collections::HashMap, sync::Arc, sync::RwLock};
+
+use vkwarm_recipe::{Hash, Kind, Known};
+
+use crate::sync::held;
+
+/// Past this many, the identifiers are forgotten. The cache has them by then.
+const MAX_IDENTIFIERS: usize = 28_000;
+
+/// What an object is, or why it cannot be recorded.
+pub type Tracked = Result<Known, Arc<str>>;
+
+struct Entry {
+    tracked: Tracked,
+    /// A driver may give equal objects one handle, which then lives until each is destroyed.
+    lives: u32,
+}
+
+#[derive(Default)]
+pub struct Tracker {
+    handles: RwLock<HashMap<(Kind, u64), Entry>>,
+    identifiers: RwLock<HashMap<Hash, Hash>>,
+}
+
+/// Kinds that share a type of handle share a key.
+fn key(kind: Kind, handle: u64) -> (Kind, u64) {
+    match kind {
+        Kind::RenderPass2 => (Kind::RenderPass, handle),
+        Kind::Compute | Kind::RayTracing => (Kind::Graphics, handle),
+        _ => (kind, handle),
+    }
+}
+
+impl Tracker {
+    pub fn insert(&self, kind: Kind, handle: u64, tracked: Tracked) {
+        let mut handles = held(self.handles.write());
+        let lives = handles.get(&key(kind, handle)).map_or(1, |it| it.lives.saturating_add(1));
+        handles.insert(key(kind, handle), Entry { tracked, lives });
+    }
+
+    /// Call it before the driver destroys the object, as the handle can be reused right after.
+    pub fn remove(&self, kind: Kind, handle: u64) {
+        let mut handles = held(self.handles.write());
+        match handles.get_mut(&key(kind, handle)) {
+            Some(entry) if entry.lives > 1 => entry.lives -= 1,
+            Some(_) => drop(handles.remove(&key(kind, handle))),
+            None => {}
+        }
+    }
+
+    pub fn get(&self, kind: Kind, handle: u64) -> Option<Tracked> {
+        held(self.handles.read()).get(&key(kind, handle)).map(|entry| entry.tracked.clone())
+    }
+
+    /// Says whether the identifier is new.
+    pub fn identify(&self, identifier: &[u8], shader: Hash) -> bool {
+        let mut identifiers = held(self.identifiers.write());
+        if identifiers.len() == MAX_IDENTIFIERS {
+            identifiers.clear();
+        }
+        identifiers.insert(Hash::of(identifier), shader).is_none()
+    }
+
+    pub fn shader_by_identifier(&self, identifier: &[u8]) -> Option<Hash> {
+        held(self.identifiers.read()).get(&Hash::of(identifier)).copied()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_shared_handle_lives_until_its_last_owner_destroys_it() {
+        let tracker = Tracker::default();
+        for kind in [Kind::RenderPass, Kind::RenderPass2] {
+            tracker.insert(kind, 7, Err("why".into()));
+        }
+        assert!(tracker.get(Kind::Sampler, 7).is_none());
+        tracker.remove(Kind::RenderPass, 7);
+        assert!(tracker.get(Kind::RenderPass, 7).is_some());
+        tracker.remove(Kind::RenderPass, 7);
+        assert!(tracker.get(Kind::RenderPass, 7).is_none());
+    }
+}
