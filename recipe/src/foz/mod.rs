@@ -1,12 +1,23 @@
 //! Fossilize archives (`.foz`), in and out. `docs/foz.md` describes the behaviour.
+//!
+//! From the outside in: `container` frames entries, `envelope` opens their payloads, and `mapping`
+//! turns the JSON inside into trees and back.
 
+mod application;
 mod container;
+mod envelope;
+mod export;
+mod import;
 mod imported;
 mod inputs;
+mod json;
 pub mod limits;
+mod mapping;
 mod role;
 
 pub use container::{Tag, Writer, is_archive};
+pub use export::{ExportError, ExportReport, Selected, export};
+pub use import::import;
 pub use imported::{ArchiveReport, ImportError, Imported, Pipeline, Report};
 pub use inputs::{Archive, Cause, InputError, Inputs};
 pub use role::Role;

@@ -1,0 +1,202 @@
+//! Turns one entry into objects. It changes nothing shared, so many threads do it at once.
+
+use std::{collections::BTreeSet, sync::Arc};
+
+use bumpalo::Bump;
+
+use super::{
+    files::{Buffers, Files},
+    index::{Entry, Index, Slot},
+    need_sets::NeedSet,
+    table::{Lookup, Outcome, Table},
+};
+use crate::{
+    Hash, Kind, Known, Object, Reference,
+    foz::{
+        InputError,
+        container::Name,
+        envelope::{self, Damage, Envelope},
+        json::Json,
+        limits,
+        mapping::{self, Referents},
+    },
+    needs,
+    schema::Struct,
+    tree::{CanonicalError, Canonicaliser, Node},
+    vk,
+};
+
+pub enum Conversion {
+    Done(Converted),
+    /// These entries must be settled first.
+    Waits(Vec<Slot>),
+    /// The entry itself is at fault.
+    Damaged(Arc<str>),
+    /// Something that it refers to is at fault.
+    Incomplete(Arc<str>),
+}
+
+pub struct Converted {
+    /// The entry's object, after any that were inlined in it.
+    pub objects: Vec<(Hash, Object)>,
+    pub known: Known,
+    pub is_library: bool,
+    pub depth: u8,
+    pub own_needs: BTreeSet<String>,
+    pub inherited_needs: Vec<NeedSet>,
+    /// The application that its payload names.
+    pub application: Option<u64>,
+}
+
+/// One thread's working memory.
+#[derive(Default)]
+pub struct Scratch {
+    pub buffers: Buffers,
+    arena: Bump,
+    canonicaliser: Canonicaliser,
+}
+
+#[derive(Clone, Copy)]
+pub struct Converter<'a> {
+    pub files: &'a Files<'a>,
+    pub index: &'a Index,
+    pub table: &'a Table,
+}
+
+impl Converter<'_> {
+    pub fn convert(self, slot: Slot, scratch: &mut Scratch) -> Result<Conversion, InputError> {
+        let Scratch { buffers, arena, canonicaliser } = scratch;
+        let entry = self.index.entry(slot);
+        arena.reset();
+        let conversion = self.files.payload(entry, buffers)?.and_then(|payload| {
+            let envelope = Envelope::open(payload, arena)?;
+            match envelope.object(entry.name())? {
+                (Kind::Shader, module) => Ok(shader(envelope.code(module).ok_or(Damage::Code)?)),
+                (kind, json) => {
+                    let (list, wanted) = Default::default();
+                    let parts = Parts { converter: self, entry, canonicaliser, list, wanted };
+                    let mut conversion = parts.convert(kind, json)?;
+                    if let Conversion::Done(converted) = &mut conversion {
+                        converted.application = envelope.application();
+                    }
+                    Ok(conversion)
+                }
+            }
+        });
+        Ok(conversion.unwrap_or_else(|damage| {
+            Conversion::Damaged(format!("{} is damaged: {damage}", entry.name()).into())
+        }))
+    }
+}
+
+fn shader(code: Vec<u8>) -> Conversion {
+    let object = Object { kind: Kind::Shader, bytes: code };
+    let known = Known::shader(object.hash());
+    Conversion::Done(Converted::new(vec![(known.hash, object)], known))
+}
+
+impl Converted {
+    fn new(objects: Vec<(Hash, Object)>, known: Known) -> Self {
+        // Code that does not parse needs nothing. It is kept, and the worker says what is wrong.
+        let needs = objects.iter().filter_map(|(_, object)| needs::of_object(object).ok());
+        Self {
+            own_needs: needs.reduce(|all, more| &all | &more).unwrap_or_default(),
+            objects,
+            known,
+            is_library: false,
+            depth: 0,
+            inherited_needs: Vec::new(),
+            application: None,
+        }
+    }
+}
+
+/// What one create-info refers to. The tree names each part by its place in a list.
+struct Parts<'a> {
+    converter: Converter<'a>,
+    entry: &'a Entry,
+    canonicaliser: &'a mut Canonicaliser,
+    list: Vec<Part>,
+    wanted: Vec<Slot>,
+}
+
+enum Part {
+    Named(Outcome),
+    Inlined(Result<(Object, Known), CanonicalError>),
+}
+
+impl Parts<'_> {
+    fn convert(mut self, kind: Kind, json: Json) -> Result<Conversion, Damage> {
+        let node =
+            mapping::read(Struct::of_kind(kind).ok_or(Damage::WrongObject)?, json, &mut self)?;
+        if !self.wanted.is_empty() {
+            return Ok(Conversion::Waits(self.wanted));
+        }
+        // A part in a place that Vulkan ignores is never asked for, and so may be missing.
+        let (mut used, mut failure) = (Vec::new(), None);
+        let canonical = self.canonicaliser.run(&node, |reference| {
+            match &self.list[u128::from_be_bytes(reference.hash.0) as usize] {
+                Part::Named(outcome) => {
+                    let part = outcome.clone().map_err(|cause| failure = Some(cause)).ok()?;
+                    used.push(part);
+                    Some(part.known)
+                }
+                Part::Inlined(made) => Some(made.as_ref().ok()?.1),
+            }
+        });
+        let depth = used.iter().map(|part| part.depth + 1).max().unwrap_or(0);
+        if depth > limits::REFERENCE_DEPTH {
+            let (name, limit) = (self.entry.name(), limits::REFERENCE_DEPTH);
+            failure = Some(format!("{name} nests over {limit} deep").into());
+        }
+        if let Some(cause) = failure {
+            return Ok(Conversion::Incomplete(cause));
+        }
+        let inlined = self.list.into_iter().filter_map(|part| match part {
+            Part::Inlined(made) => Some(made),
+            Part::Named(_) => None,
+        });
+        let mut objects = inlined
+            .map(|made| made.map(|(object, it)| (it.hash, object)))
+            .collect::<Result<Vec<_>, _>>()?;
+        let (object, known) = canonical?;
+        objects.push((known.hash, object));
+        let is_library = node.number("flags") & vk::pipeline_create::LIBRARY_KHR != 0;
+        Ok(Conversion::Done(Converted {
+            is_library: kind.is_pipeline() && is_library,
+            depth,
+            inherited_needs: used.iter().map(|part| part.needs).collect(),
+            ..Converted::new(objects, known)
+        }))
+    }
+
+    fn add(&mut self, kind: Kind, part: Option<Part>) -> Reference {
+        let hash = Hash((self.list.len() as u128).to_be_bytes());
+        self.list.extend(part);
+        Reference { kind, hash }
+    }
+}
+
+impl Referents for Parts<'_> {
+    fn named(&mut self, kind: Kind, hash: u64) -> Reference {
+        let Converter { index, table, .. } = self.converter;
+        // The struct that lists libraries is the same for both kinds of pipeline.
+        let tag = match envelope::section(kind) {
+            Some((tag, _)) if !kind.is_pipeline() => tag,
+            _ => self.entry.tag,
+        };
+        match table.look_up(index, Name { tag, hash }, self.entry.archive) {
+            Lookup::Settled(outcome) => self.add(kind, Some(Part::Named(outcome))),
+            // Reading goes on, to learn all that is wanted at once.
+            Lookup::Wanted(slot) => {
+                self.wanted.push(slot);
+                self.add(kind, None)
+            }
+        }
+    }
+
+    fn inlined(&mut self, kind: Kind, node: &Node) -> Reference {
+        let made = self.canonicaliser.run(node, |_| None);
+        self.add(kind, Some(Part::Inlined(made)))
+    }
+}

@@ -1,0 +1,241 @@
+//! The order of an import: shaders and layouts, then pipelines, then identifiers, in batches.
+
+use std::{
+    collections::{BTreeMap, BTreeSet, HashSet},
+    iter::{self, Peekable},
+    mem,
+    sync::mpsc::SyncSender,
+};
+
+use super::{
+    files::{Buffers, Files},
+    history::History,
+    index::{Entry, Index, Slot},
+    need_sets::NeedSet,
+    resolver::Resolver,
+    survey::Survey,
+    table::Outcome,
+};
+use crate::{
+    Hash, Profile,
+    foz::{Archive, Imported, InputError, Pipeline, Report, Tag},
+};
+
+const BATCH_ENTRIES: usize = 1024;
+const BATCH_BYTES: u64 = 4 << 20;
+
+/// Each may refer to those before it. Samplers are read only on demand: most have no user.
+const PARTS: [Tag; 4] = [Tag::Shader, Tag::SetLayout, Tag::PipelineLayout, Tag::RenderPass];
+
+pub enum Stop {
+    Input(InputError),
+    /// Nobody takes the items any more.
+    Abandoned,
+}
+
+impl From<InputError> for Stop {
+    fn from(error: InputError) -> Self {
+        Self::Input(error)
+    }
+}
+
+pub fn run(archives: &[Archive], output: SyncSender<Vec<Imported>>) -> Result<Report, Stop> {
+    let Survey { index, history, identifiers, reports } = Survey::of(archives)?;
+    let files = Files::new(archives);
+    let mut run = Run {
+        index: &index,
+        history: &history,
+        resolver: Resolver::new(&files, &index),
+        output,
+        profiles: Profiles::default(),
+        items: Vec::new(),
+        broken: HashSet::new(),
+        report: Report { archives: reports, ..Report::default() },
+    };
+    run.parts()?;
+    run.pipelines()?;
+    run.identifiers(&files, &identifiers)?;
+    Ok(run.finish())
+}
+
+struct Run<'a> {
+    index: &'a Index,
+    history: &'a History,
+    resolver: Resolver<'a>,
+    output: SyncSender<Vec<Imported>>,
+    profiles: Profiles,
+    /// What follows the objects and profiles in the next batch.
+    items: Vec<Imported>,
+    broken: HashSet<Hash>,
+    report: Report,
+}
+
+impl Run<'_> {
+    fn parts(&mut self) -> Result<(), Stop> {
+        for tag in PARTS {
+            let entries = self.index.entries().filter(|(_, it)| it.tag == tag && it.is_new);
+            let slots = entries.filter(|(_, it)| !it.is_repeat).map(|(slot, _)| (slot, ()));
+            for (slots, _) in batches(self.index, slots.peekable()) {
+                self.resolver.batch(&slots)?;
+                self.send()?;
+            }
+        }
+        Ok(())
+    }
+
+    fn pipelines(&mut self) -> Result<(), Stop> {
+        let (index, history) = (self.index, self.history);
+        let mut counts = vec![0; self.report.archives.len()];
+        let due = index.entries().filter_map(|(slot, entry)| {
+            entry.tag.pipeline_kind()?;
+            let count = &mut counts[entry.archive as usize];
+            let place = mem::replace(count, *count + 1);
+            let is_due = entry.is_new || history.has_news(entry.name());
+            (is_due && !entry.is_repeat).then_some((slot, place))
+        });
+        for (slots, places) in batches(index, due.peekable()) {
+            let outcomes = self.resolver.batch(&slots)?;
+            for ((slot, place), (outcome, application)) in
+                slots.into_iter().zip(places).zip(outcomes)
+            {
+                self.pipeline(index.entry(slot), place, outcome, application)?;
+            }
+            self.send()?;
+        }
+        Ok(())
+    }
+
+    fn pipeline(
+        &mut self,
+        entry: &Entry,
+        first_use: u64,
+        mut outcome: Outcome,
+        application: Option<u64>,
+    ) -> Result<(), InputError> {
+        let (name, Some(kind)) = (entry.name(), entry.tag.pipeline_kind()) else { return Ok(()) };
+        if outcome.is_err() && self.index.copies(name, entry.archive).nth(1).is_some() {
+            outcome = self.resolver.look_up(name, entry.archive)?;
+        }
+        let part = outcome.as_ref().ok();
+        let pipeline = Pipeline {
+            identity: part.map_or_else(|| Pipeline::stand_in(kind, name.hash), |it| it.known.hash),
+            kind,
+            foz_name: name.hash,
+            first_use,
+            last_use: self.history.last_use(name),
+            profiles: self.history.makers(entry, application),
+        };
+        for &id in &pipeline.profiles {
+            self.profiles.note(id, part.map(|it| it.needs), self.history, &self.resolver);
+        }
+        self.items.push(match outcome {
+            Ok(_) => Imported::Pipeline(pipeline),
+            Err(cause) => {
+                self.broken.insert(pipeline.identity);
+                self.report.archives[entry.archive as usize]
+                    .first_broken
+                    .get_or_insert(entry.offset);
+                Imported::Broken { pipeline, reason: cause.to_string() }
+            }
+        });
+        Ok(())
+    }
+
+    fn identifiers(&mut self, files: &Files, entries: &[(Entry, [u8; 16])]) -> Result<(), Stop> {
+        let (mut buffers, mut yielded) = (Buffers::default(), HashSet::new());
+        for &(ref entry, algorithm) in entries {
+            let Some(shader) = self.identified_shader(entry)? else { continue };
+            match files.payload(entry, &mut buffers)? {
+                Ok(identifier) if yielded.insert((shader, algorithm)) => {
+                    let identifier = identifier.to_vec();
+                    self.items.push(Imported::Identifier { shader, algorithm, identifier });
+                }
+                Ok(_) => {}
+                Err(_) => self.resolver.damaged.push(entry.archive),
+            }
+            if self.items.len().max(self.resolver.objects.len()) >= BATCH_ENTRIES / 16 {
+                self.send()?;
+            }
+        }
+        self.send()
+    }
+
+    /// The shader that an identifier is for, unless both were imported before. Where archives give
+    /// its name to different shaders there is none: a wrong guess would serve the wrong code.
+    fn identified_shader(&mut self, entry: &Entry) -> Result<Option<Hash>, InputError> {
+        let index = self.index;
+        let copies = || index.copies(entry.name(), entry.archive).map(|slot| index.entry(slot));
+        if !entry.is_new && copies().all(|copy| !copy.is_new) {
+            return Ok(None);
+        }
+        let mut shaders = BTreeSet::new();
+        for copy in copies() {
+            let outcome = self.resolver.look_up(copy.name(), copy.archive)?;
+            shaders.extend(outcome.map(|shader| shader.known.hash));
+        }
+        Ok(shaders.pop_first().filter(|_| shaders.is_empty()))
+    }
+
+    fn send(&mut self) -> Result<(), Stop> {
+        let mut batch = mem::take(&mut self.resolver.objects);
+        batch.extend(self.profiles.take_changed().map(Imported::Profile));
+        batch.append(&mut self.items);
+        self.output.send(batch).map_err(|_| Stop::Abandoned)
+    }
+
+    fn finish(mut self) -> Report {
+        for archive in self.resolver.damaged {
+            self.report.archives[archive as usize].damaged += 1;
+        }
+        Report {
+            pipelines: self.resolver.pipelines,
+            broken: self.broken.len() as u64,
+            ..self.report
+        }
+    }
+}
+
+/// The profiles that pipelines have named so far, with what those need.
+#[derive(Default)]
+struct Profiles {
+    named: BTreeMap<Hash, Profile>,
+    counted: HashSet<(Hash, NeedSet)>,
+    changed: BTreeSet<Hash>,
+}
+
+impl Profiles {
+    fn note(&mut self, id: Hash, needs: Option<NeedSet>, history: &History, resolver: &Resolver) {
+        let profile = self.named.entry(id).or_insert_with(|| {
+            self.changed.insert(id);
+            history.profile(id)
+        });
+        if let Some(needs) = needs.filter(|&needs| self.counted.insert((id, needs))) {
+            let before = profile.needs.len();
+            profile.needs.extend(resolver.need_sets.names(needs).cloned());
+            if profile.needs.len() > before {
+                self.changed.insert(id);
+            }
+        }
+    }
+
+    fn take_changed(&mut self) -> impl Iterator<Item = Profile> {
+        mem::take(&mut self.changed).into_iter().map(|id| self.named[&id].clone())
+    }
+}
+
+/// Cuts `items` into runs that are bounded in number and in inflated size.
+fn batches<T>(
+    index: &Index,
+    mut items: Peekable<impl Iterator<Item = (Slot, T)>>,
+) -> impl Iterator<Item = (Vec<Slot>, Vec<T>)> {
+    iter::from_fn(move || {
+        items.peek()?;
+        let mut bytes = 0;
+        let batch = iter::from_fn(|| {
+            let item = items.next_if(|_| bytes < BATCH_BYTES)?;
+            bytes += u64::from(index.entry(item.0).size);
+            Some(item)
+        });
+        Some(batch.take(BATCH_ENTRIES).unzip())
+    })
+}

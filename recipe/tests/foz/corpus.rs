@@ -1,0 +1,54 @@
+//! Real captures, and generated archives.
+
+use std::collections::BTreeSet;
+
+use vkwarm_bench::{Options, generate};
+
+use crate::support::Gathered;
+
+const ARCHIVES: [(&str, usize); 6] = [
+    ("glmark2.foz", 48),
+    ("ncnn.foz", 171),
+    ("piglit.foz", 911),
+    ("pyrowave.foz", 13),
+    ("sascha-willems", 153),
+    ("vkcube.foz", 1),
+];
+
+#[test]
+fn each_capture_has_an_identity_for_each_name_and_survives_export() {
+    let Some(corpus) = vkwarm_tests::corpus() else { return };
+    for (name, pipelines) in ARCHIVES {
+        let all = Gathered::from_path(corpus.join(name));
+        assert_eq!(all.broken, [], "{name}");
+        assert_eq!(BTreeSet::from_iter(all.names()).len(), pipelines, "{name}");
+        assert_eq!(all.identities().len(), pipelines, "{name}");
+        all.assert_round_trip();
+    }
+}
+
+#[test]
+fn the_whole_corpus_resolves_as_one_union() {
+    let Some(corpus) = vkwarm_tests::corpus() else { return };
+    let report = Gathered::from_path(corpus).report;
+    assert_eq!((report.pipelines, report.broken), (1297, 0));
+    assert!(report.archives.iter().all(|it| it.damaged == 0));
+    let cut: Vec<_> = report.archives.iter().filter(|it| it.cut_off > 0).collect();
+    assert!(matches!(cut[..], [it] if (it.reached, it.cut_off) == (7487, 787)), "{cut:?}");
+}
+
+#[test]
+fn a_generated_archive_has_as_many_identities_as_were_asked_for() {
+    let mut bytes = Vec::new();
+    let summary =
+        generate(&Options { shader_steps: 4, ..Options::game(1200) }, &mut bytes).unwrap();
+    assert!(
+        [summary.compute, summary.graphics, summary.libraries, summary.links]
+            .iter()
+            .all(|&n| n > 0)
+    );
+    let all = Gathered::from_bytes([bytes]);
+    assert_eq!(all.identities().len(), 1200);
+    assert!(all.pipelines.iter().map(|it| it.first_use).eq(0..1200));
+    all.assert_round_trip();
+}
