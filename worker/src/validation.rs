@@ -48,8 +48,9 @@ pub fn judge(code: &[u8]) -> Verdict {
     let words = words(code);
     VALIDATOR.with(|validator| {
         let Err(finding) = validator.validate(&words) else { return Verdict::Clean };
-        if !module.has_every_callee() {
-            return Verdict::Unparsable("it ends before a function that it calls".into());
+        // A module has no length, so a cut between two instructions shows only in what is missing.
+        if module.entry_points.is_empty() || !module.has_every_callee() {
+            return Verdict::Unparsable("it lacks an entry point, or a function it calls".into());
         }
         match validator.parse(&words) {
             Err(reason) if !is_newer_than_validator(&reason) => Verdict::Unparsable(reason),

@@ -57,7 +57,7 @@ const HOME_SETTINGS: [&str; 4] = [
 ];
 
 /// Threads are named by writing beneath `/proc/self/task`.
-const DEVICES: [&str; 5] = ["/dev/dri", "/dev/dxg", "/dev/null", "/dev/zero", "/proc/self/task"];
+const DEVICES: [&str; 4] = ["/dev/dxg", "/dev/null", "/dev/zero", "/proc/self/task"];
 
 /// Everything that the loader and the drivers which `environment` selects may open.
 pub fn grants(environment: Environment, writable: &[PathBuf]) -> Vec<Grant> {
@@ -70,7 +70,7 @@ pub fn grants(environment: Environment, writable: &[PathBuf]) -> Vec<Grant> {
     grants.extend(readable.map(|path| (path, Access::Read)));
     grants.extend(paths(environment, "DRIRC_CONFIGDIR").into_iter().map(|at| (at, Access::List)));
     grants.extend(DEVICES.map(|path| (path.into(), Access::Device)));
-    grants.extend(nvidia_devices());
+    grants.extend(render_nodes().chain(nvidia_devices()));
     grants.extend(writable.iter().map(|path| (path.clone(), Access::Own)));
     grants
 }
@@ -100,6 +100,13 @@ fn settings(environment: Environment, drivers: &[PathBuf]) -> Vec<PathBuf> {
         found.extend(entries(&folder, |name| name.ends_with(".conf")));
     }
     found
+}
+
+/// The other nodes in that folder control displays.
+fn render_nodes() -> impl Iterator<Item = Grant> {
+    let folder = Path::new("/dev/dri");
+    let nodes = entries(folder, |name| name.starts_with("renderD"));
+    nodes.into_iter().map(|node| (node, Access::Device)).chain([(folder.into(), Access::List)])
 }
 
 fn nvidia_devices() -> Vec<Grant> {

@@ -70,7 +70,6 @@ impl Rig {
     pub fn merged(&self) -> Snapshot {
         let mut writer = Writer::open(self.cache()).unwrap();
         writer.merge_all().unwrap();
-        writer.commit().unwrap();
         writer.snapshot().unwrap()
     }
 
