@@ -3,6 +3,7 @@
 mod back_ends;
 mod faults;
 mod harness;
+mod libraries;
 mod sandbox;
 mod shaders;
 mod variants;

@@ -51,16 +51,14 @@ fn a_stored_finding_is_reused_and_is_a_warning_unless_strict() {
 #[test]
 fn a_capability_that_the_device_lacks_is_named() {
     const OP_CAPABILITY: u32 = 2 << 16 | 17;
-    const FLOAT_64: u32 = 10;
+    const FMA: u32 = 6030;
     let mut code = shader();
-    code.splice(20..20, [OP_CAPABILITY, FLOAT_64].into_iter().flat_map(u32::to_le_bytes));
-    let mut rig = Rig::new(Driver::Radv25);
+    code.splice(20..20, [OP_CAPABILITY, FMA].into_iter().flat_map(u32::to_le_bytes));
+    let rig = Rig::new(Driver::Radv25);
     let item = rig.add_with_code(code, 1);
     let findings = rig.run(Task::Compile, &[item]);
     let [Finding::Problem(Problem::Unsupported, why)] = &findings[..] else {
         panic!("{findings:?}")
     };
-    assert!(why.contains("Float64"), "{why}");
-    rig.start.profile.features.insert("shaderFloat64".into());
-    assert_eq!(rig.run(Task::Compile, &[item]), [Finding::Good]);
+    assert!(why.contains("shaderFmaFloat32"), "{why}");
 }

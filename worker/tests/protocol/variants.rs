@@ -12,7 +12,12 @@ fn the_stamp_is_the_same_whatever_the_profile_and_options() {
     assert!(plain.library.ends_with("libvulkan_radeon.so"), "{:?}", plain.library);
     assert!(plain.mapped.contains(&plain.library.canonicalize().unwrap()));
 
-    rig.start.profile.application.engine = Some("mesa zink".into());
+    // This also shows that the user's driconf is readable in the sandbox.
+    let rules = r#"<driconf><device><engine engine_name_match="ours">
+        <option name="radv_invariant_geom" value="true"/>
+    </engine></device></driconf>"#;
+    std::fs::write(rig.machine.path("home/.drirc"), rules).unwrap();
+    rig.start.profile.application.engine = Some("ours".into());
     let engine = rig.probe();
     rig.machine.set("RADV_DEBUG", "nongg");
     let option = rig.probe();
@@ -41,14 +46,4 @@ fn only_what_changes_code_changes_the_variant() {
         rig.start.profile.features.insert("robustBufferAccess".into());
         assert!(rig.probe().variant.settings.keys().eq(["robustBufferAccess"]));
     }
-}
-
-#[test]
-fn the_users_driconf_reaches_the_driver() {
-    let rig = Rig::new(Driver::Radv25);
-    let before = rig.probe().variant;
-    let option = r#"<option name="radv_invariant_geom" value="true"/>"#;
-    let rules = format!("<driconf><device><application>{option}</application></device></driconf>");
-    std::fs::write(rig.machine.path("home/.drirc"), rules).unwrap();
-    assert_ne!(rig.probe().variant.global_key, before.global_key);
 }

@@ -1,0 +1,81 @@
+//! Graphics pipelines, libraries and links, from a generated archive.
+
+use std::convert::Infallible;
+
+use vkwarm_bench::Options;
+use vkwarm_cache_format::{Backend, Compiled, Record};
+use vkwarm_protocol::worker::{Finding, Task};
+use vkwarm_recipe::{
+    Hash,
+    foz::{self, Imported, Inputs},
+    vk::pipeline_create::LINK_TIME_OPTIMIZATION_EXT,
+};
+use vkwarm_tests::Driver;
+
+use crate::harness::Rig;
+
+/// A rig whose cache holds a small game, and the game's pipelines, libraries first.
+fn game() -> (Rig, Vec<Hash>) {
+    let mut rig = Rig::new(Driver::Radv25);
+    let archive = rig.machine.path("game.foz");
+    let options =
+        Options { library_percent: 50, family_size: 8, shader_steps: 4, ..Options::game(60) };
+    vkwarm_bench::generate_file(&options, &archive).unwrap();
+    let (mut objects, mut items) = (Vec::new(), Vec::new());
+    let sink = |item| {
+        match item {
+            Imported::Object { object, .. } => objects.push(Record::Object(object)),
+            Imported::Pipeline(pipeline) => items.push(pipeline.identity),
+            Imported::Profile(profile) => rig.start.profile = profile,
+            other => panic!("{other:?}"),
+        }
+        Ok::<_, Infallible>(())
+    };
+    foz::import(&Inputs::find(&[archive]).unwrap(), sink).unwrap();
+    rig.put(objects);
+    (rig, items)
+}
+
+/// Compiles and verifies `items`, and gives each one's data.
+fn stored(rig: &Rig, items: &[Hash]) -> Vec<Vec<Vec<u8>>> {
+    for task in [Task::Compile, Task::Verify] {
+        assert_eq!(rig.run(task, items), vec![Finding::Good; items.len()], "{task:?}");
+    }
+    let (cache, variant) = (rig.merged(), rig.probe().variant.id());
+    let data = |item: &Hash| {
+        let mut compiled = Compiled::default();
+        assert!(cache.result(variant, *item, &mut compiled).unwrap());
+        compiled.binaries.into_iter().map(|binary| binary.data).collect()
+    };
+    items.iter().map(data).collect()
+}
+
+#[test]
+fn fetched_binaries_are_those_that_a_capture_gives() {
+    let ((fetching, items), (mut capturing, _)) = (game(), game());
+    capturing.machine.set("RADV_DEBUG", "nocache");
+    let (fetched, captured) = (stored(&fetching, &items), stored(&capturing, &items));
+    assert!(fetched.iter().any(|binaries| binaries.len() > 1));
+    for ((item, fetched), captured) in items.iter().zip(fetched).zip(captured) {
+        assert!(fetched == captured, "{item}");
+    }
+}
+
+#[test]
+fn a_link_is_optimised_even_when_its_libraries_have_results() {
+    let (rig, items) = game();
+    let cache = rig.merged();
+    let flags = |item: &Hash| cache.object(*item).unwrap().unwrap().flags().unwrap();
+    let (links, others): (Vec<_>, Vec<_>) =
+        items.iter().partition(|item| flags(item) & LINK_TIME_OPTIMIZATION_EXT != 0);
+    let unoptimised = stored(&rig, &others).concat();
+    let optimised = stored(&rig, &links).concat();
+    assert!(!optimised.is_empty() && optimised.iter().all(|code| !unoptimised.contains(code)));
+}
+
+#[test]
+fn libraries_and_links_load_from_pipeline_cache_data_too() {
+    let (mut rig, items) = game();
+    rig.start.backend = Some(Backend::PipelineCache);
+    assert!(stored(&rig, &items).iter().filter(|blobs| blobs.len() == 1).count() > items.len() / 2);
+}
