@@ -62,7 +62,7 @@ impl Support {
                 "a binding number is over 2^20",
             )?;
             let count = binding.number("descriptorCount");
-            if binding.number("descriptorType") == INLINE_UNIFORM_BLOCK.into() {
+            if binding.number("descriptorType") == u64::from(INLINE_UNIFORM_BLOCK) {
                 let limit = self.properties.inline_uniforms.max_inline_uniform_block_size;
                 within("maxInlineUniformBlockSize", count, limit)?;
             }

@@ -82,11 +82,11 @@ fn check_indices(pass: &Node) -> Checked {
     let (attachments, subpasses) =
         (pass.nodes("pAttachments").count(), pass.nodes("pSubpasses").count());
     valid(subpasses > 0, "a render pass has no subpass")?;
-    let attachment = |index: u64| match index == ATTACHMENT_UNUSED.into() {
+    let attachment = |index: u64| match index == u64::from(ATTACHMENT_UNUSED) {
         true => Ok(()),
         false => in_range("attachment", index, attachments),
     };
-    let subpass = |index: u64| match index == SUBPASS_EXTERNAL.into() {
+    let subpass = |index: u64| match index == u64::from(SUBPASS_EXTERNAL) {
         true => Ok(()),
         false => in_range("subpass", index, subpasses),
     };

@@ -35,11 +35,11 @@ impl Support {
 
 /// Drivers read only the members that a group's type has, so the others may hold anything.
 fn check_group(group: &Node, stages: &[Stage]) -> Checked {
-    let is_general = group.number("type") == GENERAL_KHR.into();
+    let is_general = group.number("type") == u64::from(GENERAL_KHR);
     let (general, hit) = MEMBERS.split_at(1);
     for (member, allowed) in if is_general { general } else { hit } {
         let index = group.number(member);
-        if is_general || index != SHADER_UNUSED_KHR.into() {
+        if is_general || index != u64::from(SHADER_UNUSED_KHR) {
             in_range("stage", index, stages.len())?;
             valid(
                 allowed.contains(&stages[index as usize]),
