@@ -10,7 +10,7 @@ const VERSION: u8 = 1;
 const REFERENCE_SIZE: usize = 17;
 
 /// The most canonical bytes that an object other than a shader may have.
-pub const MAX_OBJECT_BYTES: usize = 4 << 20;
+pub const MAX_OBJECT_BYTES: usize = 1 << 20;
 
 /// Why bytes are not an object.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]

@@ -64,7 +64,6 @@ pub unsafe fn clean(
             PipelineRasterizationConservativeStateCreateInfoEXT => conservative,
             PipelineRasterizationDepthClipStateCreateInfoEXT => depth_clip,
             PipelineRasterizationLineStateCreateInfo => line,
-            PipelineRasterizationProvokingVertexStateCreateInfoEXT => provoking_vertex,
             PipelineRasterizationStateCreateInfo => rasterization,
             PipelineRasterizationStateStreamCreateInfoEXT => stream,
             PipelineRenderingCreateInfo => rendering,

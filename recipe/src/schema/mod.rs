@@ -164,9 +164,10 @@ impl Struct {
     }
 }
 
+/// By address, so that a look-alike made elsewhere never passes for a struct of the schema.
 impl PartialEq for Struct {
     fn eq(&self, other: &Self) -> bool {
-        self.id == other.id
+        std::ptr::eq(self, other)
     }
 }
 

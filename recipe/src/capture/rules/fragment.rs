@@ -23,14 +23,14 @@ const BLANK_ATTACHMENT: vk::PipelineColorBlendAttachmentState =
         color_write_mask: 0xf,
     };
 
+/// The alpha switches are kept: RADV reads them into its cache key even when they are dynamic.
 pub fn multisample(context: &Context, it: &mut vk::PipelineMultisampleStateCreateInfo) {
     context.reset(SampleMask, &mut it.p_sample_mask, null());
     // Even a dynamic sample count gives the length of the mask.
-    if it.p_sample_mask.is_null() {
+    if it.p_sample_mask.is_null() || it.rasterization_samples == 0 {
+        it.p_sample_mask = null();
         context.reset(RasterizationSamples, &mut it.rasterization_samples, 1);
     }
-    context.reset(AlphaToCoverageEnable, &mut it.alpha_to_coverage_enable, 0);
-    context.reset(AlphaToOneEnable, &mut it.alpha_to_one_enable, 0);
 }
 
 pub fn sample_locations(context: &Context, it: &mut vk::PipelineSampleLocationsStateCreateInfoEXT) {

@@ -1,4 +1,6 @@
 //! Rules for vertex input, and for the state before and in rasterization.
+//!
+//! The provoking vertex has no rule: RADV reads it into its cache key even when it is dynamic.
 
 use std::ptr::null;
 
@@ -116,10 +118,6 @@ pub fn line(context: &Context, it: &mut vk::PipelineRasterizationLineStateCreate
     context.reset(LineStippleEnable, &mut it.stippled_line_enable, 0);
     context.reset(LineStipple, &mut it.line_stipple_factor, 1);
     context.reset(LineStipple, &mut it.line_stipple_pattern, 0);
-}
-
-pub fn provoking_vertex<T>(context: &Context, _: &mut T) -> bool {
-    !context.is_dynamic(ProvokingVertexMode)
 }
 
 pub fn discard_rectangles(

@@ -1,0 +1,12 @@
+//! Capture, the tree and materialise, through the crate's public interface.
+
+mod device;
+mod drivers;
+mod golden;
+mod hostile;
+mod identity;
+mod ignored;
+mod random;
+mod raw;
+mod round_trip;
+mod samples;
