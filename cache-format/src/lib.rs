@@ -6,6 +6,8 @@
 //!
 //! `docs/cache-format.md` gives the bytes.
 
+mod check;
+mod compact;
 mod entries;
 mod error;
 mod file;
@@ -14,14 +16,23 @@ mod index;
 pub mod limits;
 mod os;
 mod part;
+#[cfg(test)]
+mod power_cut;
 mod read;
+mod sizes;
 mod values;
 mod write;
 
+#[cfg(test)]
+extern crate self as vkwarm_cache_format;
+
+pub use check::{Damaged, Report};
+pub use compact::{Compaction, Policy};
 pub use entries::*;
 pub use error::{Error, Result};
 pub use file::Revision;
 pub use folder::Folder;
 pub use part::{Part, PartWriter};
 pub use read::Snapshot;
+pub use sizes::{Counts, Sizes, StampSizes};
 pub use write::{Merged, Writer};

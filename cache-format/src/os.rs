@@ -17,6 +17,10 @@ pub fn file_id(metadata: &Metadata) -> FileId {
     (metadata.dev(), metadata.ino())
 }
 
+pub fn is_deleted(file: &File) -> bool {
+    file.metadata().is_ok_and(|metadata| metadata.nlink() == 0)
+}
+
 /// Opens a regular file. Anything else gives `None`, and a named pipe does not block.
 pub fn open_regular(path: &Path, write: bool) -> io::Result<Option<File>> {
     let flags = OFlags::NONBLOCK.bits().cast_signed();

@@ -3,13 +3,14 @@
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::{
-    Entry, Key, Log,
+    Entry, Key, Log, Table,
     frame::{self, HEAD},
 };
 use crate::Result;
 
 /// Small enough to stay in the processor's cache between being filled and written.
 const BUFFER: usize = 256 << 10;
+const BLOCK: usize = 4096;
 
 pub struct Appender {
     pub log: Log,
@@ -37,6 +38,24 @@ impl Appender {
         let entry = Entry { key, class, offset, length: value.len() as u32 };
         head.copy_from_slice(&frame::head(self.log.marker, &entry, xxh3_64(value)));
         Ok(entry)
+    }
+
+    /// Adds an intact record of another file, head and all, without hashing its value again.
+    pub fn copy(&mut self, entry: &Entry, record: &[u8]) -> Result<Entry> {
+        self.make_room()?;
+        let entry = Entry { offset: self.end(), ..*entry };
+        self.buffer.extend(frame::head(self.log.marker, &entry, frame::stated_checksum(record)));
+        self.buffer.extend_from_slice(&record[HEAD..]);
+        Ok(entry)
+    }
+
+    /// Pads the file, if need be, so that the next record shares no disk block with what ends at
+    /// `offset`.
+    pub fn leave_gap_after(&mut self, offset: u64) -> Result<()> {
+        if self.end() < offset + BLOCK as u64 {
+            self.append(Table::Padding.unnamed(), 0, &[&[0; BLOCK]])?;
+        }
+        Ok(())
     }
 
     fn make_room(&mut self) -> Result<()> {

@@ -68,8 +68,8 @@ impl Slot {
 pub enum Header {
     /// The file has no bytes.
     Empty,
-    /// The latest commit, and the other slot's.
-    Committed { latest: Slot, other: Option<Slot> },
+    /// The latest commit, and whether each slot is intact.
+    Committed { latest: Slot, intact: [bool; 2] },
     /// Both slots are damaged. The records, if any are left, have this marker.
     Lost(Option<Marker>),
 }
@@ -82,26 +82,21 @@ fn read_slots(log: &Log) -> Result<[[u8; SLOT]; 2]> {
     Ok(slots)
 }
 
-fn latest_of(slots: &[[u8; SLOT]; 2]) -> Option<(Slot, Option<Slot>)> {
-    match slots.each_ref().map(Slot::decode) {
-        [Some(first), Some(second)] if second.sequence > first.sequence => {
-            Some((second, Some(first)))
-        }
-        [Some(slot), other] | [other, Some(slot)] => Some((slot, other)),
-        [None, None] => None,
-    }
+fn latest_of(slots: &[[u8; SLOT]; 2]) -> Option<Slot> {
+    Slot::decode(&slots[0]).or_else(|| Slot::decode(&slots[1]))
 }
 
 /// The latest commit that a slot names.
 pub fn latest(log: &Log) -> Result<Option<Slot>> {
-    Ok(latest_of(&read_slots(log)?).map(|(latest, _)| latest))
+    Ok(latest_of(&read_slots(log)?))
 }
 
 /// Reads the header, and refuses a file that is not a cache of this version.
 pub fn read(log: &Log) -> Result<Header> {
     let slots = read_slots(log)?;
-    if let Some((latest, other)) = latest_of(&slots) {
-        return Ok(Header::Committed { latest, other });
+    if let Some(latest) = latest_of(&slots) {
+        let intact = slots.each_ref().map(|slot| Slot::decode(slot).is_some());
+        return Ok(Header::Committed { latest, intact });
     }
     let path = log.path.to_path_buf();
     let named = slots.iter().filter(|slot| slot.starts_with(&MAGIC));

@@ -40,6 +40,11 @@ impl Scanner {
         Self { patience, ..self }
     }
 
+    /// Moves on to `offset` without checking what lies before it.
+    pub fn skip_to(&mut self, offset: u64) {
+        self.position = self.position.max(offset);
+    }
+
     /// The next intact record, with its head. What lies between two of them is damage.
     pub fn next(&mut self) -> Result<Option<(Entry, &[u8])>> {
         let last = self.position.saturating_add(self.patience);

@@ -15,11 +15,17 @@ use page_cache::PageCache;
 
 use crate::{
     Result,
-    file::{Entry, Key, Log, Table},
+    file::{Entry, Key, Log, Table, frame::HEAD},
 };
 
 /// No tree of full pages is taller.
 const MAX_HEIGHT: u8 = 8;
+
+/// About how many bytes the pages for this many entries take.
+pub fn size_for(entries: u64) -> u64 {
+    let pages = entries.div_ceil((page::FULL / page::ENTRY) as u64 - 1);
+    entries.saturating_mul(page::ENTRY as u64).saturating_add(pages * (HEAD + page::ENTRY) as u64)
+}
 
 /// Where one tree is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -38,7 +44,7 @@ impl Segment {
 
     /// About how much of the file it takes.
     pub fn size(&self) -> u64 {
-        self.entries * page::ENTRY as u64
+        size_for(self.entries)
     }
 
     fn root(&self) -> Entry {

@@ -6,6 +6,7 @@ use super::{MAGIC, START, VERSION, proposal};
 use crate::{
     Record, Result,
     file::{Appender, Log},
+    os,
 };
 
 /// Adds records to a part. The part is live until this is dropped.
@@ -14,6 +15,7 @@ use crate::{
 /// first.
 pub struct PartWriter {
     file: Appender,
+    handle: Arc<File>,
 }
 
 impl PartWriter {
@@ -25,9 +27,10 @@ impl PartWriter {
     }
 
     pub(super) fn start(file: File, path: &Path) -> Result<Self> {
-        let log = Log::new(Arc::new(file), path);
+        let handle = Arc::new(file);
+        let log = Log::new(handle.clone(), path);
         log.write_at(&[&MAGIC[..], &VERSION.to_le_bytes(), &log.marker.0].concat(), 0)?;
-        Ok(Self { file: Appender::new(log, START) })
+        Ok(Self { file: Appender::new(log, START), handle })
     }
 
     /// Where a layer's part was created. A worker's has only a description.
@@ -44,6 +47,11 @@ impl PartWriter {
     /// Writes the buffer. Its records can then be merged, and outlive this process.
     pub fn flush(&mut self) -> Result<()> {
         self.file.flush()
+    }
+
+    /// Whether someone has deleted the file, so that nothing more in it will be merged.
+    pub fn is_deleted(&self) -> bool {
+        os::is_deleted(&self.handle)
     }
 
     /// As [`flush`](Self::flush), and waits for the disk, so that they outlive a power cut too.

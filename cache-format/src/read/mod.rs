@@ -5,5 +5,5 @@ mod snapshot;
 mod view;
 
 pub use blobs::Blobs;
-pub use snapshot::Snapshot;
+pub use snapshot::{Snapshot, parse_object};
 pub use view::View;

@@ -7,7 +7,6 @@ use std::{
     sync::{Arc, PoisonError, RwLock},
 };
 
-use serde::de::DeserializeOwned;
 use vkwarm_recipe::{Hash, Kind, Object};
 
 use super::{Blobs, View};
@@ -31,7 +30,7 @@ pub struct Snapshot {
     /// Where a replacement for the file would be.
     path: Option<PathBuf>,
     current: RwLock<(Arc<View>, Option<FileId>)>,
-    blobs: Blobs,
+    pub(crate) blobs: Blobs,
 }
 
 impl Snapshot {
@@ -94,7 +93,7 @@ impl Snapshot {
 
     /// The object named `hash`.
     pub fn object(&self, hash: Hash) -> Result<Option<Object>> {
-        self.view().get(Table::Object.key(hash), parse_object)
+        self.view().object(hash)
     }
 
     /// Whether the index lists the object. It is not read, so it may yet prove damaged.
@@ -121,7 +120,7 @@ impl Snapshot {
 
     /// Every pipeline's identity and history, in order of identity.
     pub fn usages(&self) -> impl Iterator<Item = Result<(Hash, Usage)>> + use<> {
-        self.named(Table::Usage)
+        self.view().named(Table::Usage)
     }
 
     /// The launches that created a shader.
@@ -131,27 +130,27 @@ impl Snapshot {
 
     /// Every shader that a launch created, in order of hash.
     pub fn shader_uses(&self) -> impl Iterator<Item = Result<(Hash, ShaderUse)>> + use<> {
-        self.named(Table::ShaderUse)
+        self.view().named(Table::ShaderUse)
     }
 
     /// Every profile, by id.
     pub fn profiles(&self) -> Result<BTreeMap<Hash, KnownProfile>> {
-        self.named(Table::Profile).collect()
+        self.view().named(Table::Profile).collect()
     }
 
     /// Every generation, by id.
     pub fn generations(&self) -> Result<BTreeMap<Hash, Generation>> {
-        self.named(Table::Generation).collect()
+        self.view().named(Table::Generation).collect()
     }
 
     /// Every stamp, by id.
     pub fn stamps(&self) -> Result<BTreeMap<Hash, KnownStamp>> {
-        self.named(Table::Stamp).collect()
+        self.view().named(Table::Stamp).collect()
     }
 
     /// Every variant, by id.
     pub fn variants(&self) -> Result<BTreeMap<Hash, KnownVariant>> {
-        self.named(Table::Variant).collect()
+        self.view().named(Table::Variant).collect()
     }
 
     /// Where a pipeline stands under a variant; `None` if it was never tried.
@@ -203,13 +202,6 @@ impl Snapshot {
             .filter(|note| note.as_ref().map_or(true, |(key, _)| key.starts_with(prefix)))
             .collect()
     }
-
-    fn named<T: DeserializeOwned>(
-        &self,
-        table: Table,
-    ) -> impl Iterator<Item = Result<(Hash, T)>> + use<T> {
-        self.view().list(table, |entry, value| Some((entry.key.hash, values::decode(value)?)))
-    }
 }
 
 fn open_view(path: &Path, may_salvage: bool) -> Result<(Arc<View>, Option<FileId>)> {
@@ -218,7 +210,7 @@ fn open_view(path: &Path, may_salvage: bool) -> Result<(Arc<View>, Option<FileId
     Ok((Arc::new(View::open(Log::new(Arc::new(file), path), may_salvage)?), Some(id)))
 }
 
-fn parse_object(entry: &Entry, value: &[u8]) -> Option<Object> {
+pub fn parse_object(entry: &Entry, value: &[u8]) -> Option<Object> {
     let mut object = Object { kind: Kind::from_byte(entry.class)?, bytes: Vec::new() };
     Packed::parse(value)?.unpack(&mut object.bytes)?;
     Some(object)

@@ -6,7 +6,9 @@ use std::{
 };
 
 use serde::de::DeserializeOwned;
+use vkwarm_recipe::{Hash, Kind, Object, Reference};
 
+use super::parse_object;
 use crate::{
     Result,
     error::intact,
@@ -121,6 +123,19 @@ impl View {
         self.get(key, |_, value| values::decode(value))
     }
 
+    pub fn object(&self, hash: Hash) -> Result<Option<Object>> {
+        self.get(Table::Object.key(hash), parse_object)
+    }
+
+    /// What an object refers to. One that is a shader, missing or damaged refers to nothing.
+    pub fn references(&self, hash: Hash) -> Result<Vec<Reference>> {
+        if self.find(Table::Object.key(hash))?.is_none_or(|it| it.class == Kind::Shader as u8) {
+            return Ok(Vec::new());
+        }
+        let object = intact(self.object(hash))?.flatten();
+        Ok(object.and_then(|object| object.references().ok()).unwrap_or_default())
+    }
+
     /// The entries that the index lists, with no making up for damage.
     pub fn indexed(&self, table: Option<Table>) -> Run<'static> {
         match self.manifest() {
@@ -160,6 +175,14 @@ impl View {
                 }
             }
         }))
+    }
+
+    /// Every record of a table whose keys are their names, except the damaged ones.
+    pub fn named<T: DeserializeOwned>(
+        self: &Arc<Self>,
+        table: Table,
+    ) -> impl Iterator<Item = Result<(Hash, T)>> + use<T> {
+        self.list(table, |entry, value| Some((entry.key.hash, values::decode(value)?)))
     }
 
     /// Parses each current record of `table`, and leaves out the damaged ones.

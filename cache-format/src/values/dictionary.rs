@@ -3,7 +3,7 @@
 use vkwarm_recipe::Hash;
 use zstd::zstd_safe::CDict;
 
-use super::packed::Packed;
+use super::packed::{Packed, Packer};
 use crate::{
     file::{Key, Table},
     limits::MAX_ENTRY,
@@ -20,11 +20,21 @@ pub fn keys(id: Hash) -> [Key; 2] {
     [0, 1].map(|copy| Table::Dictionary.key_of_pair(id, Hash([copy; 16])))
 }
 
-/// The dictionary in a record's value, if it is the one named `id`.
-pub fn parse(id: Hash, value: &[u8]) -> Option<Vec<u8>> {
+/// The value of each copy.
+pub fn value(stamp: Hash, bytes: &[u8]) -> Vec<u8> {
+    [&stamp.0, Packer::default().pack(bytes, None)].concat()
+}
+
+/// The stamp and the dictionary in a record's value.
+pub fn unpack(value: &[u8]) -> Option<(Hash, Vec<u8>)> {
     let mut bytes = Vec::new();
     Packed::parse_owned(value).filter(|packed| packed.size <= MAX_ENTRY)?.unpack(&mut bytes)?;
-    (Hash::of(&bytes) == id).then_some(bytes)
+    Some((super::owner(value)?, bytes))
+}
+
+/// The dictionary in a record's value, if it is the one named `id`.
+pub fn parse(id: Hash, value: &[u8]) -> Option<Vec<u8>> {
+    unpack(value).map(|(_, bytes)| bytes).filter(|bytes| Hash::of(bytes) == id)
 }
 
 /// A dictionary that is ready to compress with.

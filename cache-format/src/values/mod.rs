@@ -8,7 +8,8 @@ use serde::{Serialize, de::DeserializeOwned};
 use vkwarm_recipe::Hash;
 
 use crate::{
-    file::{Key, Table},
+    Generation, KnownProfile, KnownStamp, KnownVariant, ShaderUse, Usage, Verdict,
+    file::{Entry, Key, Table},
     limits::MAX_ENTRY,
 };
 
@@ -28,6 +29,31 @@ pub fn encode(value: &impl Serialize) -> Vec<u8> {
 
 pub fn decode<T: DeserializeOwned>(value: &[u8]) -> Option<T> {
     (value.len() <= MAX_ENTRY).then(|| postcard::from_bytes(value).ok())?
+}
+
+/// Whether a value parses as its table requires. Objects and blobs are not inflated.
+pub fn is_well_formed(entry: &Entry, value: &[u8]) -> bool {
+    fn is<T: DeserializeOwned>(value: &[u8]) -> bool {
+        decode::<T>(value).is_some()
+    }
+    match entry.key.table {
+        Table::Usage => is::<Usage>(value),
+        Table::ShaderUse => is::<ShaderUse>(value),
+        Table::Profile => is::<KnownProfile>(value),
+        Table::Generation => is::<Generation>(value),
+        Table::Stamp => is::<KnownStamp>(value),
+        Table::Variant => is::<KnownVariant>(value),
+        Table::Verdict => is::<Verdict>(value),
+        Table::Identifier => is::<Hash>(value),
+        Table::Note => is::<(String, Vec<u8>)>(value),
+        Table::Dictionary => dictionary::unpack(value).is_some(),
+        Table::Outcome => outcome::Stored::parse(entry.class, value).is_some_and(|stored| {
+            outcome::key(stored.variant, stored.identity) == entry.key
+                && stored.outcome().is_some()
+                && stored.binaries().all(|binary| binary.is_some())
+        }),
+        _ => true,
+    }
 }
 
 pub fn identifier_key(algorithm: Hash, identifier: &[u8]) -> Key {

@@ -12,16 +12,14 @@ use crate::{
     values::{
         self,
         dictionary::{self, Encoder, Samples},
-        packed::{LZ4, Packed, Packer},
+        packed::{LZ4, Packed},
     },
 };
 
 /// A stamp's LZ4 blobs must be this many, and this large in all, to be worth a dictionary.
 const ENOUGH_BLOBS: u64 = 48;
 const ENOUGH_BYTES: u64 = 128 << 10;
-/// The least gap between a dictionary's copies: no disk block holds a part of both.
-pub const NEAR: u64 = 4096;
-/// The gap that they get once the file has grown enough.
+/// The gap that a dictionary's copies get once the file has grown enough.
 const FAR: u64 = 1 << 20;
 
 /// The dictionaries that a writer has met.
@@ -65,7 +63,11 @@ impl Dictionaries {
         let encoder = samples.train();
         let id = encoder.as_ref().map(|encoder| encoder.id);
         if let Some(encoder) = encoder {
-            store.set(dictionary::keys(encoder.id)[0], 0, &value(stamp, &encoder))?;
+            store.set(
+                dictionary::keys(encoder.id)[0],
+                0,
+                &dictionary::value(stamp, &encoder.bytes),
+            )?;
             self.loaded.insert(encoder.id, Some((stamp, encoder)));
         }
         store.set(Table::Training.key(stamp), 0, &values::encode(&id))?;
@@ -84,20 +86,13 @@ impl Dictionaries {
                 let room = store.file.end().saturating_sub(other_end);
                 let gap = old.map(|(old, _)| old.offset.checked_sub(other_end));
                 if gap.is_none_or(|gap| gap.is_some_and(|gap| gap < FAR) && room >= FAR) {
-                    if room < NEAR {
-                        store.file.append(Table::Padding.unnamed(), 0, &[&[0; NEAR as usize]])?;
-                    }
-                    store.write(old, key, 0, &value(*stamp, encoder))?;
+                    store.file.leave_gap_after(other_end)?;
+                    store.write(old, key, 0, &dictionary::value(*stamp, &encoder.bytes))?;
                 }
             }
         }
         Ok(())
     }
-}
-
-/// The value of a dictionary's record.
-pub fn value(stamp: Hash, encoder: &Encoder) -> Vec<u8> {
-    [&stamp.0, Packer::default().pack(&encoder.bytes, None)].concat()
 }
 
 fn load(store: &mut Store, id: Hash) -> Result<Option<(Hash, Encoder)>> {

@@ -9,4 +9,5 @@ mod store;
 mod writer;
 
 pub use merge::Merged;
+pub use store::{MAX_PENDING, Store};
 pub use writer::Writer;

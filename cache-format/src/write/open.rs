@@ -18,9 +18,13 @@ pub fn open(volume: &dyn Volume, path: &Path) -> Result<Store> {
     let mut log = Log::new(storage, path);
     match header::read(&log)? {
         Header::Empty => create(volume, path),
-        Header::Committed { latest, other } => {
+        Header::Committed { latest, intact: [first_is_intact, _] } => {
             log.marker = latest.marker;
-            resume(log, latest, other)
+            // The lost slot may have named a later commit, whose records were synced before it.
+            if !first_is_intact && log.size()? > latest.manifest.end() {
+                return recover(log, Some(latest));
+            }
+            resume(log, latest)
         }
         Header::Lost(marker) => {
             log.marker = marker.unwrap_or(log.marker);
@@ -37,25 +41,16 @@ fn create(volume: &dyn Volume, path: &Path) -> Result<Store> {
     Ok(store)
 }
 
-fn resume(log: Log, latest: Slot, other: Option<Slot>) -> Result<Store> {
+/// Drops what an unfinished commit left, and goes on from `latest`.
+fn resume(log: Log, latest: Slot) -> Result<Store> {
     let end = latest.manifest.end();
-    let has_tail = log.size()? > end;
-    // A tail is an unfinished commit, unless the slot that named it is the one that was lost.
-    if has_tail && other.is_none() {
-        return recover(log, Some(latest));
-    }
-    let Some(manifest) = intact(Manifest::read(&log, &latest))? else {
-        if has_tail {
-            log.truncate(end)?;
-        }
-        return recover(log, Some(latest));
-    };
-    if other != Some(latest) {
-        mirror(&log, &latest)?;
-    }
-    if has_tail {
+    if log.size()? > end {
         log.truncate(end)?;
     }
+    let Some(manifest) = intact(Manifest::read(&log, &latest))? else {
+        return recover(log, Some(latest));
+    };
+    mirror(&log, &latest)?;
     Ok(Store::new(log, Some(latest), manifest, end))
 }
 
@@ -82,9 +77,6 @@ fn recover(log: Log, latest: Option<Slot>) -> Result<Store> {
     }
     // A cut-off record's head would claim the records that are added after it.
     log.truncate(end)?;
-    if let Some(latest) = &latest {
-        mirror(&log, latest)?;
-    }
     let mut store = Store::new(log, latest, Manifest::default(), end);
     store.rebuild()?;
     Ok(store)

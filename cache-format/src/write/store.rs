@@ -15,7 +15,7 @@ use crate::{
 };
 
 /// How many entries wait in memory for a segment: as many as fit a table of 2^19 places.
-const MAX_PENDING: usize = if cfg!(test) { 500 } else { 450_000 };
+pub const MAX_PENDING: usize = if cfg!(test) { 500 } else { 450_000 };
 const PAGE_MEMORY: usize = 32 << 20;
 /// A segment is merged into the next unless it is more than this many times as large.
 const TIER: u64 = 3;

@@ -16,9 +16,9 @@ use crate::{
 /// and what is not committed when the writer is dropped is lost. Others wait for the lock, so
 /// keep a writer only as long as there is something to write.
 pub struct Writer {
-    pub(super) folder: Folder,
-    pub(super) volume: Box<dyn Volume>,
-    pub(super) store: Store,
+    pub(crate) folder: Folder,
+    pub(crate) volume: Box<dyn Volume>,
+    pub(crate) store: Store,
     pub(super) packer: Packer,
     pub(super) dictionaries: Dictionaries,
     /// The stamp of each variant that has been looked up.
@@ -94,7 +94,14 @@ impl Writer {
         self.store.manifest.revision
     }
 
-    pub(super) fn guarded<T>(&mut self, change: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
+    /// Goes on in the file that has replaced the cache.
+    pub(crate) fn switch_to(&mut self, store: Store) {
+        self.store = store;
+        self.dictionaries = Dictionaries::default();
+        self.stamps.clear();
+    }
+
+    pub(crate) fn guarded<T>(&mut self, change: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
         let result = change(self);
         if result.as_ref().is_err_and(|error| !error.is_refusal()) {
             self.store.abandon();

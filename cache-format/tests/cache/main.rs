@@ -1,5 +1,9 @@
 //! Caches and parts, through the public API and on real files.
 
+mod compaction;
+mod damage;
+mod golden;
 mod merge_rules;
+mod opening;
 mod parts;
 mod support;

@@ -198,3 +198,36 @@ pub fn assert_holds(snapshot: &Snapshot, records: &[Record]) {
         assert!(holds(snapshot, record).unwrap(), "record {at} is missing");
     }
 }
+
+/// An object with a real head, and a made-up body.
+pub fn object(kind: Kind, needs: &[&Object], body: u32) -> Object {
+    let mut bytes = vec![1, kind as u8, 0, 0, needs.len() as u8];
+    for needed in needs {
+        bytes.push(needed.kind as u8);
+        bytes.extend(needed.hash().0);
+    }
+    bytes.extend(body.to_le_bytes());
+    Object { kind, bytes }
+}
+
+/// A compute pipeline with what it needs, as `[shader, layout, pipeline]`.
+pub fn pipeline(shader: Object, layout: u32) -> [Object; 3] {
+    let layout = object(Kind::PipelineLayout, &[], layout);
+    let pipeline = object(Kind::Compute, &[&shader, &layout], 0);
+    [shader, layout, pipeline]
+}
+
+/// The objects of a pipeline, and its usage.
+pub fn recorded(objects: &[Object; 3]) -> Vec<Record> {
+    let usage = Record::Usage { identity: objects[2].hash(), usage: usage(1) };
+    objects.iter().cloned().map(Record::Object).chain([usage]).collect()
+}
+
+/// The bytes of a checked-in file. With `VKWARM_WRITE_GOLDEN` set, a missing one is made first.
+pub fn golden(name: &str, make: impl FnOnce() -> Vec<u8>) -> Vec<u8> {
+    let path = PathBuf::from(env!("CARGO_MANIFEST_DIR")).join("tests/golden").join(name);
+    if std::env::var_os("VKWARM_WRITE_GOLDEN").is_some() && !path.exists() {
+        fs::write(&path, make()).unwrap();
+    }
+    fs::read(path).unwrap()
+}

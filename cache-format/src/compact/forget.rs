@@ -1,0 +1,45 @@
+//! Which objects a policy leaves without a use.
+
+use std::{collections::BTreeSet, sync::Arc};
+
+use vkwarm_recipe::{Hash, Kind};
+
+use super::Policy;
+use crate::{Result, file::Table, read::View};
+
+/// Starts from all that the policy puts up for dropping, and takes back what a survivor needs.
+pub fn unneeded_objects(view: &Arc<View>, policy: &Policy) -> Result<BTreeSet<Hash>> {
+    let mut unneeded = candidates(view, policy)?;
+    if unneeded.is_empty() {
+        return Ok(unneeded);
+    }
+    for entry in view.entries(Some(Table::Object)) {
+        let hash = entry?.key.hash;
+        let mut queue = if unneeded.contains(&hash) { Vec::new() } else { vec![hash] };
+        while let Some(needed) = queue.pop() {
+            let references = view.references(needed)?.into_iter().map(|it| it.hash);
+            queue.extend(references.filter(|hash| unneeded.remove(hash)));
+        }
+    }
+    Ok(unneeded)
+}
+
+fn candidates(view: &Arc<View>, policy: &Policy) -> Result<BTreeSet<Hash>> {
+    let mut candidates = BTreeSet::new();
+    let mut queue: Vec<Hash> = policy.forget.iter().copied().collect();
+    while let Some(hash) = queue.pop() {
+        let Some(object) = view.find(Table::Object.key(hash))? else { continue };
+        let is_used =
+            !policy.forget.contains(&hash) && view.find(Table::Usage.key(hash))?.is_some();
+        if !is_used && object.class != Kind::Shader as u8 && candidates.insert(hash) {
+            queue.extend(view.references(hash)?.iter().map(|it| it.hash));
+        }
+    }
+    if policy.drop_unused_shaders {
+        for entry in view.entries(Some(Table::Object)) {
+            let entry = entry?;
+            candidates.extend((entry.class == Kind::Shader as u8).then_some(entry.key.hash));
+        }
+    }
+    Ok(candidates)
+}

@@ -1,0 +1,44 @@
+//! Sorting a new file's entries in bounded memory, into one segment.
+
+use std::{path::Path, sync::Arc};
+
+use crate::{
+    Error, Result,
+    file::{Appender, Entry, Log},
+    index::{self, Index, Run, Segment, newest_of},
+    write::MAX_PENDING,
+};
+
+pub struct NewIndex {
+    entries: Vec<Entry>,
+    /// A nameless file for the sorted runs, which would be garbage in the cache.
+    scratch: Appender,
+    runs: Vec<Segment>,
+}
+
+impl NewIndex {
+    pub fn new(folder: &Path) -> Result<Self> {
+        let file = tempfile::tempfile_in(folder).map_err(Error::io("create a file in", folder))?;
+        let scratch = Appender::new(Log::new(Arc::new(file), folder), 0);
+        Ok(Self { entries: Vec::new(), scratch, runs: Vec::new() })
+    }
+
+    pub fn add(&mut self, entry: Entry) -> Result<()> {
+        self.entries.push(entry);
+        if self.entries.len() == MAX_PENDING {
+            self.runs.extend(index::build(&mut self.scratch, drain_sorted(&mut self.entries))?);
+        }
+        Ok(())
+    }
+
+    pub fn write(mut self, file: &mut Appender) -> Result<Option<Segment>> {
+        let mut runs = Index::new(self.scratch.log, 0).runs(&self.runs, None);
+        runs.push(drain_sorted(&mut self.entries));
+        index::build(file, newest_of(runs))
+    }
+}
+
+fn drain_sorted(entries: &mut Vec<Entry>) -> Run<'_> {
+    entries.sort_unstable_by_key(|entry| entry.key.rank());
+    Box::new(entries.drain(..).map(Ok))
+}

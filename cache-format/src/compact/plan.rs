@@ -1,0 +1,162 @@
+//! Choosing the records that a compaction keeps, in eight bytes of memory for each.
+
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    sync::Arc,
+};
+
+use vkwarm_recipe::Hash;
+
+use super::{Compaction, Policy, forget};
+use crate::{
+    KnownVariant, Result,
+    file::{Entry, Key, Table, frame::HEAD, header::START},
+    index,
+    read::View,
+    values::{
+        self, dictionary,
+        outcome::{COMPILED, Stored},
+    },
+};
+
+/// The size of an outcome with no detail.
+const EVICTED_SIZE: usize = HEAD + 32;
+
+#[derive(Default)]
+pub struct Plan {
+    /// The offsets of the records to copy, in order.
+    pub kept: Vec<u64>,
+    /// The offsets of those that are results to evict, in order.
+    pub evicted: Vec<u64>,
+    /// The stamp and bytes of each dictionary to keep, by id. They are placed anew, not copied.
+    pub dictionaries: BTreeMap<Hash, (Hash, Vec<u8>)>,
+    pub summary: Compaction,
+}
+
+struct Planner<'a> {
+    view: &'a View,
+    policy: &'a Policy,
+    parts: &'a BTreeSet<Hash>,
+    unneeded: BTreeSet<Hash>,
+    variants: BTreeSet<Hash>,
+    /// The start of the hash of each blob that a kept result needs.
+    blobs: Vec<u64>,
+    buffer: Vec<u8>,
+    plan: Plan,
+}
+
+impl Plan {
+    /// Plans in one pass. Tables come in key order, which has each before those that depend on it.
+    pub fn make(view: &Arc<View>, policy: &Policy, parts: &BTreeSet<Hash>) -> Result<Self> {
+        let mut planner = Planner {
+            view,
+            policy,
+            parts,
+            unneeded: forget::unneeded_objects(view, policy)?,
+            variants: BTreeSet::new(),
+            blobs: Vec::new(),
+            buffer: Vec::new(),
+            plan: Self::default(),
+        };
+        let mut table = Table::Object;
+        for entry in view.entries(None) {
+            let entry = entry?;
+            if std::mem::replace(&mut table, entry.key.table) != table && table == Table::Blob {
+                planner.blobs.sort_unstable_by(|a, b| b.cmp(a));
+            }
+            match planner.keeps(&entry) {
+                Ok(true) => planner.keep(&entry),
+                // A dry run cannot repair, and counts a damaged record as dropped.
+                Err(error) if !(error.is_damage() && view.may_salvage) => return Err(error),
+                _ => {}
+            }
+        }
+        let mut plan = planner.plan;
+        plan.kept.sort_unstable();
+        plan.evicted.sort_unstable();
+        plan.summary.size_before = view.end;
+        plan.summary.size_after += START + index::size_for(plan.kept.len() as u64);
+        Ok(plan)
+    }
+}
+
+fn prefix(key: Key) -> u64 {
+    (key.rank().1 >> 64) as u64
+}
+
+/// Counts a record that is dropped, and says whether it is kept.
+fn unless(dropped: bool, count: &mut u64) -> bool {
+    *count += u64::from(dropped);
+    !dropped
+}
+
+impl Planner<'_> {
+    fn keep(&mut self, entry: &Entry) {
+        let evicted = self.plan.evicted.last() == Some(&entry.offset);
+        self.plan.summary.size_after += if evicted { EVICTED_SIZE } else { entry.size() } as u64;
+        self.plan.kept.push(entry.offset);
+    }
+
+    fn keeps(&mut self, entry: &Entry) -> Result<bool> {
+        let (hash, summary) = (&entry.key.hash, &mut self.plan.summary);
+        Ok(match entry.key.table {
+            Table::Object => unless(self.unneeded.contains(hash), &mut summary.dropped_objects),
+            Table::Usage => unless(self.policy.forget.contains(hash), &mut summary.forgotten),
+            Table::ShaderUse | Table::Verdict => !self.unneeded.contains(hash),
+            Table::Stamp => {
+                unless(self.policy.drop_stamps.contains(hash), &mut summary.dropped_stamps)
+            }
+            Table::Training => !self.policy.drop_stamps.contains(hash),
+            Table::Variant => self.keeps_variant(entry)?,
+            Table::Outcome => self.keeps_outcome(entry)?,
+            Table::Blob => {
+                while self.blobs.pop_if(|needed| *needed < prefix(entry.key)).is_some() {}
+                unless(self.blobs.last() != Some(&prefix(entry.key)), &mut summary.dropped_blobs)
+            }
+            Table::Dictionary => self.take_dictionary(entry).map(|()| false)?,
+            Table::Identifier if !self.unneeded.is_empty() => {
+                let shader = values::decode(self.view.log.read(entry, &mut self.buffer)?);
+                shader.is_some_and(|shader: Hash| !self.unneeded.contains(&shader))
+            }
+            Table::Progress => self.parts.contains(hash),
+            _ => true,
+        })
+    }
+
+    fn keeps_variant(&mut self, entry: &Entry) -> Result<bool> {
+        let known = values::decode::<KnownVariant>(self.view.log.read(entry, &mut self.buffer)?);
+        let kept = known.is_some_and(|known| !self.policy.drop_stamps.contains(&known.stamp));
+        self.variants.extend(kept.then_some(entry.key.hash));
+        Ok(kept)
+    }
+
+    fn keeps_outcome(&mut self, entry: &Entry) -> Result<bool> {
+        let value = self.view.log.read(entry, &mut self.buffer)?;
+        let stored = Stored::parse(entry.class, value).filter(|stored| {
+            self.variants.contains(&stored.variant)
+                && !self.policy.forget.contains(&stored.identity)
+        });
+        let Some(stored) = stored else {
+            self.plan.summary.dropped_outcomes += 1;
+            return Ok(false);
+        };
+        if entry.class == COMPILED && self.policy.evict.contains(&(stored.variant, stored.identity))
+        {
+            self.plan.summary.evicted += 1;
+            self.plan.evicted.push(entry.offset);
+        } else {
+            self.blobs.extend(stored.binaries().flatten().map(|(blob, _)| prefix(blob)));
+        }
+        Ok(true)
+    }
+
+    fn take_dictionary(&mut self, entry: &Entry) -> Result<()> {
+        let unpacked = dictionary::unpack(self.view.log.read(entry, &mut self.buffer)?);
+        if let Some((stamp, bytes)) = unpacked.filter(|it| !self.policy.drop_stamps.contains(&it.0))
+        {
+            self.plan.summary.size_after += entry.size() as u64;
+            self.plan.dictionaries.insert(Hash::of(&bytes), (stamp, bytes));
+        }
+        Ok(())
+    }
+}
