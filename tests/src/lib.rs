@@ -8,7 +8,8 @@ mod machine;
 mod ran;
 
 use std::{
-    env,
+    collections::BTreeMap,
+    env, fs,
     path::{Path, PathBuf},
     thread,
     time::{Duration, Instant},
@@ -57,4 +58,21 @@ pub fn eventually(what: &str, mut condition: impl FnMut() -> bool) {
         assert!(start.elapsed() < Duration::from_secs(60), "it never happened that {what}");
         thread::sleep(Duration::from_millis(20));
     }
+}
+
+/// Checks that the counts of a `precompile` report add up, that those named are as `expected`, and
+/// that all others are 0.
+#[track_caller]
+pub fn assert_counts(report: &serde_json::Value, expected: &[(&str, u64)]) {
+    let names = "compiled from_store unsupported invalid failed crashed stalled pending".split(' ');
+    let counts = names.map(|name| (name, report[name].as_u64().expect(name)));
+    let found: BTreeMap<_, _> = counts.filter(|&(_, count)| count > 0).collect();
+    assert_eq!(found, expected.iter().copied().collect(), "in {report:#}");
+    assert_eq!(report["total"], found.values().sum::<u64>(), "in {report:#}");
+}
+
+/// Whether the process `pid` exists, and is no zombie.
+pub fn is_alive(pid: u32) -> bool {
+    let status = fs::read_to_string(format!("/proc/{pid}/status"));
+    status.is_ok_and(|status| !status.contains("State:\tZ"))
 }

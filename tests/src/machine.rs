@@ -9,6 +9,8 @@ use std::{
 };
 
 use tempfile::TempDir;
+use vkwarm_bench::Options;
+use vkwarm_fault_driver::{Fault, Installed, install};
 
 use crate::{Driver, built};
 
@@ -16,13 +18,14 @@ use crate::{Driver, built};
 pub struct Machine {
     folder: TempDir,
     variables: BTreeMap<OsString, OsString>,
+    faults: Option<Installed>,
 }
 
 impl Machine {
     /// A machine with `driver`, whose own disk cache is off.
     pub fn new(driver: Driver) -> Self {
         let folder = tempfile::tempdir().unwrap();
-        let mut machine = Self { folder, variables: BTreeMap::new() };
+        let mut machine = Self { folder, variables: BTreeMap::new(), faults: None };
         fs::create_dir(machine.path("home")).unwrap();
         machine.set("HOME", machine.path("home"));
         machine.set("VKWARM_HOME", machine.path("vkwarm"));
@@ -36,6 +39,18 @@ impl Machine {
         self.unset("LD_LIBRARY_PATH");
         self.unset("RADV_FORCE_FAMILY");
         driver.variables().into_iter().for_each(|(name, value)| self.set(name, value));
+    }
+
+    /// Wraps the driver, which must be RADV, in one that has these faults.
+    pub fn inject(&mut self, faults: &[Fault]) {
+        let installed = install(&self.path("faults"), "libvulkan_radeon.so", faults).unwrap();
+        installed.variables().for_each(|(name, value)| self.set(name, value));
+        self.faults = Some(installed);
+    }
+
+    /// Generates an archive in the machine's folder.
+    pub fn generate(&self, name: &str, options: &Options) {
+        vkwarm_bench::generate_file(options, &self.path(name)).unwrap();
     }
 
     /// Sets a variable for all later commands.

@@ -1,0 +1,210 @@
+//! The command line: the list of commands, and the flags that several of them share.
+
+use std::{num::NonZeroU16, path::PathBuf, time::Duration};
+
+use clap::{
+    Args, Parser, Subcommand,
+    builder::{NonEmptyStringValueParser, PossibleValuesParser, TypedValueParser},
+};
+use vkwarm_cache_format::{Backend, Snapshot};
+use vkwarm_protocol::worker::Priority;
+
+use crate::{
+    commands::{compact, precompile, run, verify, warm_up},
+    driver::Choice,
+    engine::{Options, plan::Focus, triage::Retry},
+    error::{Error, Result},
+    home::{Cache, DEFAULT_APP, Home},
+    report::{progress, say},
+    resources::{self, Share},
+    workers::environment,
+};
+
+/// Compiles a program's Vulkan pipelines ahead of time, and hands them back to it.
+#[derive(Debug, Parser)]
+#[command(name = "vkwarm", version)]
+pub struct Cli {
+    #[command(subcommand)]
+    pub command: Command,
+    #[command(flatten)]
+    pub common: Common,
+}
+
+#[derive(Debug, Subcommand)]
+pub enum Command {
+    /// Run a program: record its pipelines, warm up beside it, and serve it the results
+    Run(run::Arguments),
+    /// Import archives, then compile what this driver lacks
+    Precompile(precompile::Arguments),
+    /// Show what is stored and how warm it is
+    Status,
+    /// Show what this machine's drivers, sandbox and layer can do
+    Doctor(DriverFlags),
+    /// Check every record, and load every result with the driver's own cache off
+    Verify(verify::Arguments),
+    /// Drop stale and unreferenced results
+    Compact(compact::Arguments),
+    /// Hold the running warm-ups
+    Pause,
+    /// Let the paused warm-ups go on
+    Resume,
+    #[command(hide = true)]
+    WarmUp(warm_up::Arguments),
+}
+
+/// The flags that every command takes.
+#[derive(Clone, Debug, Args)]
+#[command(next_help_heading = "Common options")]
+pub struct Common {
+    /// The program whose cache to use [env: VKWARM_APP]
+    #[arg(long, global = true, value_name = "NAME", value_parser = NonEmptyStringValueParser::new())]
+    pub app: Option<String>,
+    /// The cache file to use, in place of a program's own
+    #[arg(long, global = true, value_name = "FILE")]
+    pub cache: Option<PathBuf>,
+    /// Print one JSON object on standard output
+    #[arg(long, global = true)]
+    pub json: bool,
+    /// How to show progress on standard error
+    #[arg(long, global = true, value_name = "STYLE", value_enum, default_value_t)]
+    pub progress: progress::Style,
+}
+
+impl Common {
+    /// The cache that a flag names.
+    pub fn flagged(&self) -> Result<Option<Cache>> {
+        Ok(match (&self.cache, &self.app) {
+            (Some(path), app) => Some(Cache { app: app.clone(), ..Cache::at(path) }),
+            (None, Some(app)) => Some(Home::find()?.cache_of(app)),
+            (None, None) => None,
+        })
+    }
+
+    /// The cache that a flag or `VKWARM_APP` names.
+    pub fn named(&self) -> Result<Option<Cache>> {
+        match std::env::var("VKWARM_APP") {
+            Ok(app) if self.app.is_none() && self.cache.is_none() && !app.is_empty() => {
+                Ok(Some(Home::find()?.cache_of(&app)))
+            }
+            _ => self.flagged(),
+        }
+    }
+
+    /// The cache to add to: the one named, else the default. It is missing, or else usable.
+    pub fn destination(&self) -> Result<Cache> {
+        match self.named()? {
+            Some(cache) => cache.checked(),
+            None => Home::find()?.cache_of(DEFAULT_APP).checked(),
+        }
+    }
+
+    /// The caches to work on: the one named, else every app's. Each exists and is usable.
+    pub fn existing(&self) -> Result<Vec<Cache>> {
+        let caches = match self.named()? {
+            Some(cache) => vec![cache],
+            None => {
+                let home = Home::find()?;
+                home.caches().map_err(Error::file("list", home.apps()))?
+            }
+        };
+        for cache in &caches {
+            if let (Some(app), None, false) = (&cache.app, &self.cache, cache.has_anything()) {
+                return Err(Error::Usage(format!(
+                    "no app is called {app:?}; `vkwarm status` lists them"
+                )));
+            }
+            cache.adopt_orphaned_parts();
+            Snapshot::open(&cache.path).map_err(Error::BadCache)?;
+        }
+        Ok(caches)
+    }
+
+    /// As [`existing`](Self::existing), for a command that makes no sense without a cache.
+    pub fn some_existing(&self) -> Result<Vec<Cache>> {
+        let advice = "there is no cache yet: start with `vkwarm run -- PROGRAM` or `vkwarm precompile ARCHIVE`";
+        Some(self.existing()?)
+            .filter(|caches| !caches.is_empty())
+            .ok_or(Error::Usage(advice.into()))
+    }
+
+    /// Prints a command's result: `value` with `--json`, else what `lines` makes of it.
+    pub fn print<T: serde::Serialize>(&self, value: &T, lines: impl FnOnce(&T) -> Vec<String>) {
+        match self.json {
+            true => say::json(value),
+            false => lines(value).iter().for_each(say::result),
+        }
+    }
+}
+
+/// Which driver to use, and what to expect of it.
+#[derive(Clone, Debug, Args)]
+#[command(next_help_heading = "Driver options")]
+pub struct DriverFlags {
+    /// The GPU to use [default: the most capable]
+    #[arg(long, value_name = "NAME|INDEX|UUID")]
+    pub device: Option<String>,
+    /// How to keep results [default: the best that the driver offers]
+    #[arg(long, value_name = "NAME", value_parser = backend())]
+    pub backend: Option<Backend>,
+    /// How long one pipeline, or a worker's start or end, may take
+    #[arg(long, value_name = "SECONDS", default_value = "180", value_parser = positive_seconds)]
+    pub stall_timeout: Duration,
+    /// Fail if the kernel cannot sandbox the workers
+    #[arg(long)]
+    pub require_sandbox: bool,
+}
+
+impl DriverFlags {
+    pub fn choice(&self) -> Choice {
+        Choice {
+            device: self.device.clone(),
+            backend: self.backend,
+            environment: environment::inherited(),
+            require_sandbox: self.require_sandbox,
+            stall_timeout: self.stall_timeout,
+        }
+    }
+}
+
+/// How much of the machine the workers take.
+#[derive(Clone, Debug, Args)]
+pub struct JobFlags {
+    /// Compile threads in all [default: half the CPUs, as free memory allows]
+    #[arg(long, short, value_name = "N")]
+    pub jobs: Option<NonZeroU16>,
+}
+
+impl JobFlags {
+    /// The options of an ordinary run, on `share` of the machine unless the flags say otherwise.
+    pub fn options(&self, common: &Common, share: Share) -> Options {
+        Options {
+            jobs: self
+                .jobs
+                .map_or_else(|| resources::default_jobs(share), |jobs| jobs.get().into()),
+            priority: Priority::Low,
+            strict: false,
+            retry: Retry::Harmless,
+            progress: common.progress,
+            focus: Focus::default(),
+        }
+    }
+}
+
+fn backend() -> impl TypedValueParser<Value = Backend> {
+    PossibleValuesParser::new(Backend::ALL.map(Backend::name)).map(|name| {
+        Backend::ALL.into_iter().find(|it| it.name() == name).expect("the name is a possible one")
+    })
+}
+
+/// Reads a number of seconds, which may have a fraction.
+pub fn seconds(text: &str) -> Result<Duration, String> {
+    const YEAR: f64 = 365.0 * 24.0 * 3600.0;
+    let number = text.parse::<f64>().ok().filter(|number| (0.0..=YEAR).contains(number));
+    number
+        .map(Duration::from_secs_f64)
+        .ok_or("expected seconds, such as 90 or 0.5, up to a year".into())
+}
+
+fn positive_seconds(text: &str) -> Result<Duration, String> {
+    Some(seconds(text)?).filter(|time| !time.is_zero()).ok_or("it must be more than 0".into())
+}

@@ -1,0 +1,30 @@
+//! The commands, one to a file.
+
+pub mod compact;
+mod doctor;
+mod pause;
+pub mod precompile;
+pub mod run;
+mod status;
+pub mod verify;
+pub mod warm_up;
+
+use crate::{
+    cli::{Command, Common},
+    error::{Result, Status},
+};
+
+/// Carries out a command.
+pub fn dispatch(command: Command, common: &Common) -> Result<Status> {
+    match command {
+        Command::Run(arguments) => run::run(arguments, common),
+        Command::Precompile(arguments) => precompile::run(&arguments, common),
+        Command::Status => status::run(common),
+        Command::Doctor(driver) => doctor::run(&driver, common),
+        Command::Verify(arguments) => verify::run(&arguments, common),
+        Command::Compact(arguments) => compact::run(&arguments, common),
+        Command::Pause => pause::run(true, common),
+        Command::Resume => pause::run(false, common),
+        Command::WarmUp(arguments) => warm_up::run(&arguments, common),
+    }
+}

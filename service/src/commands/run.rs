@@ -1,0 +1,230 @@
+//! `vkwarm run`. Whatever of ours fails here, the program still starts.
+
+use std::{
+    env,
+    ffi::OsString,
+    fs,
+    path::{Path, PathBuf},
+    time::Duration,
+};
+
+use clap::ValueEnum;
+use serde::Serialize;
+use vkwarm_cache_format::{Snapshot, Writer};
+use vkwarm_protocol::launch::{Counts, Launch, Settings};
+
+use crate::{
+    cli::{self, Common, JobFlags},
+    error::{Error, Result, Status},
+    home::{Cache, Home},
+    launch::{
+        explain::explain,
+        history::{History, Past},
+        layer::{self, Installed},
+        naming::{self, Rule},
+        program::{self, Program},
+        sidekick::{CalledOff, Sidekick},
+    },
+    report::say,
+    sys,
+};
+
+/// With this, a warm vkd3d-proton sends its shaders' code in place of their identifiers.
+const VKD3D_SEND_CODE: &str = "pipeline_library_ignore_spirv";
+
+#[derive(Debug, clap::Args)]
+pub struct Arguments {
+    /// A seed, a .foz archive or a folder of them to import first
+    #[arg(long = "seed", value_name = "INPUT")]
+    seeds: Vec<PathBuf>,
+    /// Warm up for this long on all cores before the program starts
+    #[arg(long, value_name = "SECONDS", value_parser = cli::seconds, conflicts_with = "no_warmup")]
+    wait: Option<Duration>,
+    /// Compile nothing beside the program
+    #[arg(long)]
+    no_warmup: bool,
+    /// Serve, but record nothing
+    #[arg(long)]
+    no_record: bool,
+    /// Write what became of the program's pipelines to this file, as JSON
+    #[arg(long, value_name = "FILE")]
+    report: Option<PathBuf>,
+    /// The program's version, where it does not tell Vulkan
+    #[arg(long, value_name = "VERSION")]
+    app_version: Option<String>,
+    #[command(flatten)]
+    jobs: JobFlags,
+    /// The program and its arguments
+    #[arg(required = true, trailing_var_arg = true, value_name = "COMMAND")]
+    command: Vec<OsString>,
+}
+
+#[derive(Serialize)]
+struct Report<'a> {
+    #[serde(flatten)]
+    cache: &'a Cache,
+    app_rule: Rule,
+    layer_loaded: bool,
+    #[serde(flatten)]
+    counts: Counts,
+    explanation: &'a [String],
+}
+
+/// A launch that is set up.
+struct Prepared {
+    cache: Cache,
+    rule: Rule,
+    layer: Installed,
+    /// Whether this is the launch in which vkd3d-proton is asked for its shaders' code.
+    teaches: bool,
+}
+
+pub fn run(arguments: Arguments, common: &Common) -> Result<Status> {
+    let mut program = Program::new(&arguments.command[0], &arguments.command[1..]);
+    if Settings::from_variables(|name| env::var_os(name)).is_none() {
+        program.become_it();
+    }
+    let prepared = match prepare(&arguments, common) {
+        Ok(prepared) => prepared,
+        Err(error) => {
+            say::warning(format_args!("{error}; running the program without vkwarm"));
+            program.become_it();
+        }
+    };
+    program.set(variables(&arguments, &prepared));
+    let start = |phase: &str, log: Option<&Path>| {
+        let started = Sidekick::start(&warm_up_line(phase, &arguments, common, &prepared), log);
+        started.inspect_err(|error| say::warning(format_args!("no warm-up: {error}"))).ok()
+    };
+    if let Some(limit) = arguments.wait.filter(|limit| !limit.is_zero())
+        && let Some(Err(CalledOff)) = start("before", None).map(|it| it.wait_for(limit))
+    {
+        return Ok(Status::Interrupted);
+    }
+    let log = prepared.layer.launch().join("warm-up.log");
+    let phase = if arguments.no_warmup { "import" } else { "beside" };
+    let mut sidekick = None;
+    let ended = program.run(|| sidekick = start(phase, Some(&log)));
+    let remarks = sidekick.map(Sidekick::end).unwrap_or_default();
+    if ended.is_ok() {
+        conclude(&arguments, common, &prepared, remarks);
+    }
+    drop(prepared);
+    program::exit_as(ended.unwrap_or_else(|status| status))
+}
+
+fn prepare(arguments: &Arguments, common: &Common) -> Result<Prepared> {
+    let library = layer::library().map_err(|missing| Error::Usage(missing.to_string()))?;
+    let (cache, rule) = match common.flagged()? {
+        Some(cache) => (cache, Rule::Flag),
+        None => {
+            let words: Vec<_> =
+                arguments.command.iter().map(|it| it.to_string_lossy().into()).collect();
+            let (app, rule) =
+                naming::name(&words, |name| env::var(name).ok(), |word| which::which(word).is_ok());
+            (Home::find()?.cache_of(&app), rule)
+        }
+    };
+    let cache = cache.checked()?;
+    let layer = Installed::new(library, &cache)?;
+    let history = Snapshot::open_without_salvage(&cache.path).and_then(|it| History::read(&it));
+    let teaches = !arguments.no_record && history.is_ok_and(|history| history.needs_teaching());
+    Ok(Prepared { cache, rule, layer, teaches })
+}
+
+fn variables(arguments: &Arguments, prepared: &Prepared) -> Vec<(&'static str, OsString)> {
+    let mut variables = prepared.layer.variables(&Settings {
+        cache: Some(prepared.cache.path.clone()),
+        launch: Some(prepared.layer.launch().into()),
+        no_record: arguments.no_record,
+        tag: arguments.app_version.clone(),
+        ..Settings::default()
+    });
+    if prepared.teaches {
+        let mut config = env::var_os("VKD3D_CONFIG").unwrap_or_default();
+        config
+            .extend([if config.is_empty() { "" } else { "," }.as_ref(), VKD3D_SEND_CODE.as_ref()]
+                as [&std::ffi::OsStr; 2]);
+        variables.push(("VKD3D_CONFIG", config));
+    }
+    variables
+}
+
+/// The arguments of the `warm-up` process.
+fn warm_up_line(
+    phase: &str,
+    arguments: &Arguments,
+    common: &Common,
+    prepared: &Prepared,
+) -> Vec<OsString> {
+    let flag = |name: &str, value: &dyn AsRef<std::ffi::OsStr>| {
+        let mut flag = OsString::from(format!("--{name}="));
+        flag.push(value);
+        flag
+    };
+    let progress = common.progress.to_possible_value().expect("no style is hidden");
+    let mut line = vec![
+        "warm-up".into(),
+        phase.into(),
+        flag("cache", &prepared.cache.path),
+        flag("launch", &prepared.layer.launch()),
+        flag("progress", &progress.get_name()),
+    ];
+    line.extend(prepared.cache.app.iter().map(|app| flag("app", app)));
+    line.extend(arguments.seeds.iter().map(|seed| flag("seed", seed)));
+    line.extend(arguments.jobs.jobs.map(|jobs| flag("jobs", &jobs.to_string())));
+    line
+}
+
+/// Keeps what was recorded, and says what happened.
+fn conclude(arguments: &Arguments, common: &Common, prepared: &Prepared, remarks: Vec<String>) {
+    let Prepared { cache, rule, .. } = prepared;
+    let launch = Launch::read(prepared.layer.launch()).unwrap_or_default();
+    let mut lines = vec![format!("{} (named by {rule})", cache.title())];
+    lines.extend(explain(&launch).into_iter().chain(remarks));
+    if prepared.teaches {
+        lines.push(format!(
+            "VKD3D_CONFIG={VKD3D_SEND_CODE} was set for this launch, to learn shaders"
+        ));
+    }
+    lines.iter().for_each(say::note);
+    if let Err(error) = remember(prepared, &launch, &lines) {
+        say::warning(error);
+    }
+    let report = Report {
+        cache,
+        app_rule: *rule,
+        layer_loaded: launch.loaded,
+        counts: launch.counts(),
+        explanation: &lines,
+    };
+    if let Some(path) = &arguments.report {
+        let text = serde_json::to_string_pretty(&report).expect("reports are plain data") + "\n";
+        fs::write(path, text).map_err(Error::file("write", path)).unwrap_or_else(say::warning);
+    }
+    if common.json {
+        say::json(&report);
+    }
+}
+
+fn remember(prepared: &Prepared, launch: &Launch, explanation: &[String]) -> Result<()> {
+    let mut writer = Writer::open(&prepared.cache.path)?;
+    let mut history = History::read(&writer.snapshot()?)?;
+    history.explanation = explanation.into();
+    if let Some(busiest) = launch.devices.values().max_by_key(|device| device.counts.created) {
+        let Counts { hits, misses, unknown_identifiers, .. } = launch.counts();
+        let past = Past {
+            ended: sys::unix_time(),
+            gpu: Some(busiest.device_uuid),
+            profiles: launch.devices.values().map(|device| device.profile.id()).collect(),
+            generations: launch.devices.values().map(|device| device.generation.id()).collect(),
+            hits,
+            misses,
+            unknown_identifiers,
+        };
+        history.taught.extend(past.generations.iter().filter(|_| prepared.teaches));
+        history.push(past);
+    }
+    writer.put(&history.record())?;
+    Ok(writer.merge_all().map(drop)?)
+}

@@ -1,0 +1,146 @@
+//! What can hold up or end a piece of work from outside: a signal, a time budget, `vkwarm pause`.
+//!
+//! Running warm-ups announce themselves with a locked file each. A pause is a second file beside
+//! that one, so it holds for what runs now and never for a later run.
+
+use std::{
+    fs::{self, File},
+    io::{self, Write},
+    os::unix::ffi::OsStrExt,
+    path::{Path, PathBuf},
+    sync::{
+        Arc,
+        atomic::{AtomicBool, Ordering},
+    },
+    time::{Duration, Instant},
+};
+
+use signal_hook::{consts::signal, flag};
+use tempfile::NamedTempFile;
+
+use crate::home::Home;
+
+/// How often waiting code looks at its [`Control`].
+pub const TICK: Duration = Duration::from_millis(50);
+const PAUSED: &str = "paused";
+
+/// Whether work should go on.
+pub struct Control {
+    interrupted: Arc<AtomicBool>,
+    superseded: AtomicBool,
+    deadline: Option<Instant>,
+    announcement: Option<NamedTempFile>,
+}
+
+impl Control {
+    /// Control by Ctrl-C and its like. A second Ctrl-C ends the process at once.
+    pub fn new(budget: Option<Duration>) -> Self {
+        let mut control = Self::without_signals();
+        let interrupted = &control.interrupted;
+        let _ = flag::register_conditional_shutdown(signal::SIGINT, 130, interrupted.clone());
+        for signal in [signal::SIGINT, signal::SIGTERM] {
+            let _ = flag::register(signal, interrupted.clone());
+        }
+        control.deadline = budget.and_then(|budget| Instant::now().checked_add(budget));
+        control
+    }
+
+    /// Control for work that a signal may simply end.
+    pub fn without_signals() -> Self {
+        let (interrupted, superseded) = Default::default();
+        Self { interrupted, superseded, deadline: None, announcement: None }
+    }
+
+    /// Lets `vkwarm pause` find this work on `caches`, unless there is no home to write to.
+    pub fn announce<'a>(&mut self, caches: impl IntoIterator<Item = &'a Path>) {
+        let Ok(home) = Home::find() else { return };
+        let announce = || {
+            fs::create_dir_all(home.running())?;
+            let mut file = tempfile::Builder::new().prefix("work-").tempfile_in(home.running())?;
+            file.as_file().lock()?;
+            let names: Vec<_> =
+                caches.into_iter().map(|path| path.as_os_str().as_bytes()).collect();
+            file.write_all(&names.join(&0)).map(|()| file)
+        };
+        self.announcement = announce().ok();
+    }
+
+    /// Whether a signal asked for the end.
+    pub fn is_interrupted(&self) -> bool {
+        self.interrupted.load(Ordering::Relaxed)
+    }
+
+    /// Whether the time budget is spent.
+    pub fn is_out_of_time(&self) -> bool {
+        self.deadline.is_some_and(|deadline| Instant::now() >= deadline)
+    }
+
+    /// Says whether the present work has been overtaken by something more urgent.
+    pub fn supersede(&self, superseded: bool) {
+        self.superseded.store(superseded, Ordering::Relaxed);
+    }
+
+    /// Whether the work should end, for any reason.
+    pub fn must_stop(&self) -> bool {
+        self.is_interrupted() || self.is_out_of_time() || self.superseded.load(Ordering::Relaxed)
+    }
+
+    /// Whether the work should wait.
+    pub fn is_paused(&self) -> bool {
+        let marked = |file: &NamedTempFile| file.path().with_extension(PAUSED).exists();
+        !self.must_stop() && self.announcement.as_ref().is_some_and(marked)
+    }
+
+    /// Waits while paused, then says whether to go on.
+    pub fn may_go_on(&self) -> bool {
+        while self.is_paused() {
+            std::thread::sleep(TICK);
+        }
+        !self.must_stop()
+    }
+}
+
+impl Drop for Control {
+    fn drop(&mut self) {
+        if let Some(file) = &self.announcement {
+            let _ = fs::remove_file(file.path().with_extension(PAUSED));
+        }
+    }
+}
+
+/// Pauses or resumes the running work on `cache`, or on any, and returns how many there were.
+pub fn set_paused(home: &Home, cache: Option<&Path>, paused: bool) -> io::Result<u64> {
+    let mut count = 0;
+    let entries = fs::read_dir(home.running()).into_iter().flatten().flatten();
+    for path in entries.map(|entry| entry.path()).filter(|path| path.extension().is_none()) {
+        let marker = path.with_extension(PAUSED);
+        let Some(caches) = announced(&path) else { continue };
+        if cache.is_none_or(|wanted| caches.iter().any(|cache| is_same_file(cache, wanted))) {
+            count += 1;
+            match paused {
+                true => drop(File::create(marker)?),
+                false => drop(fs::remove_file(marker)),
+            }
+        }
+    }
+    Ok(count)
+}
+
+/// The caches that an announcement names. That of a dead process is cleared away.
+fn announced(path: &Path) -> Option<Vec<PathBuf>> {
+    let names = fs::read(path).ok().filter(|names| !names.is_empty())?;
+    if File::open(path).ok()?.try_lock_shared().is_ok() {
+        let _ = [path, &path.with_extension(PAUSED)].map(fs::remove_file);
+        return None;
+    }
+    Some(
+        names
+            .split(|&byte| byte == 0)
+            .map(|name| std::ffi::OsStr::from_bytes(name).into())
+            .collect(),
+    )
+}
+
+fn is_same_file(one: &Path, other: &Path) -> bool {
+    one == other || one.canonicalize().is_ok_and(|one| other.canonicalize().is_ok_and(|o| o == one))
+}

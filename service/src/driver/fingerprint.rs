@@ -1,0 +1,109 @@
+//! Telling, without loading the driver, that a worker would find the same one again.
+//!
+//! Files count by inode and change time as well as by size and time, because some systems give
+//! every file the same time. Folders that are searched count too, so a new file is noticed.
+
+use std::{
+    collections::BTreeSet,
+    env, fs,
+    path::{Path, PathBuf},
+};
+
+use serde::Deserialize;
+use vkwarm_protocol::worker::Ready;
+use vkwarm_recipe::Hash;
+
+use crate::{sys::FileVersion, workers, workers::environment::Environment};
+
+/// Files whose text says which GPUs, kernel and kernel driver there are.
+const KERNEL_FACTS: &[&str] = &["/proc/sys/kernel/random/boot_id", "/proc/driver/nvidia/version"];
+/// What the system adds to the search: libraries, driver settings and GPUs that were plugged in.
+const SYSTEM: &[&str] = &[
+    "/etc/ld.so.cache",
+    "/etc/drirc",
+    "/etc/nvidia",
+    "/usr/share/drirc.d",
+    "/usr/share/nvidia",
+    "/run/opengl-driver/share/drirc.d",
+    "/dev/dri",
+];
+const MANIFEST_LISTS: &[&str] = &["VK_DRIVER_FILES", "VK_ICD_FILENAMES", "VK_ADD_DRIVER_FILES"];
+
+#[derive(Deserialize)]
+struct Manifest {
+    #[serde(rename = "ICD")]
+    driver: ManifestDriver,
+}
+
+#[derive(Deserialize)]
+struct ManifestDriver {
+    library_path: PathBuf,
+}
+
+/// A hash of all that decided what a worker found under `environment`.
+pub fn of(environment: &Environment, found: &Ready) -> Hash {
+    let mut watched = BTreeSet::from([workers::executable()]);
+    // What a process maps of these comes and goes with the process.
+    let lasting =
+        |file: &&PathBuf| !["/dev", "/proc", "/sys"].iter().any(|top| file.starts_with(top));
+    watched.extend(found.mapped.iter().filter(lasting).cloned());
+    watched.extend(list(environment, "LD_LIBRARY_PATH", ""));
+    watched.extend(settings(environment, &found.library).flat_map(with_contents));
+    for manifest in manifest_places(environment).flat_map(with_contents) {
+        watched.extend(library_of(&manifest));
+        watched.insert(manifest);
+    }
+    let versions: Vec<_> = watched.iter().map(|path| FileVersion::of(path).ok()).collect();
+    let facts: Vec<_> = KERNEL_FACTS.iter().map(|path| fs::read(path).ok()).collect();
+    Hash::of_value(&(versions, facts))
+}
+
+fn list(environment: &Environment, name: &str, default: &str) -> Vec<PathBuf> {
+    let value = environment.get(name).filter(|value| !value.is_empty());
+    let paths = env::split_paths(value.map_or(default.as_ref(), |value| value.as_os_str()));
+    paths.filter(|path| !path.as_os_str().is_empty()).collect()
+}
+
+fn in_home(environment: &Environment, path: &str) -> Option<PathBuf> {
+    environment.get("HOME").map(|home| Path::new(home).join(path))
+}
+
+/// The files and folders from which drivers read their settings.
+fn settings(environment: &Environment, library: &Path) -> impl Iterator<Item = PathBuf> {
+    let own =
+        [".drirc", ".nv/nvidia-application-profiles-rc", ".nv/nvidia-application-profiles-rc.d"];
+    let beside_library = library.ancestors().skip(2).take(2).map(|top| top.join("share/drirc.d"));
+    (SYSTEM.iter().map(PathBuf::from))
+        .chain(own.into_iter().filter_map(|path| in_home(environment, path)))
+        .chain(list(environment, "DRIRC_CONFIGDIR", ""))
+        .chain(beside_library)
+}
+
+/// The files and folders in which the loader looks for drivers.
+fn manifest_places(environment: &Environment) -> impl Iterator<Item = PathBuf> {
+    let bases = [
+        ("XDG_CONFIG_HOME", ""),
+        ("XDG_CONFIG_DIRS", "/etc/xdg"),
+        ("XDG_DATA_HOME", ""),
+        ("XDG_DATA_DIRS", "/usr/local/share:/usr/share"),
+    ];
+    (bases.into_iter().flat_map(|(name, default)| list(environment, name, default)))
+        .chain(
+            [".config", ".local/share"].into_iter().filter_map(|path| in_home(environment, path)),
+        )
+        .chain(["/etc".into(), "/run/opengl-driver/share".into()])
+        .map(|base| base.join("vulkan/icd.d"))
+        .chain(MANIFEST_LISTS.iter().flat_map(|name| list(environment, name, "")))
+}
+
+/// `path`, and what it holds if it is a folder.
+fn with_contents(path: PathBuf) -> impl Iterator<Item = PathBuf> {
+    let contents = fs::read_dir(&path).into_iter().flatten().flatten();
+    contents.map(|entry| entry.path()).chain([path])
+}
+
+/// The library that a manifest names, which may be a link that now leads elsewhere.
+fn library_of(manifest: &Path) -> Option<PathBuf> {
+    let parsed: Manifest = serde_json::from_slice(&fs::read(manifest).ok()?).ok()?;
+    Some(manifest.parent()?.join(parsed.driver.library_path))
+}

@@ -1,0 +1,163 @@
+//! The coordinator: from a cache and a driver to results.
+//!
+//! [`plan`] lists the work, [`work`] keeps the books, [`supervisor`] carries out the scheduler's
+//! decisions on real processes, and [`keeper`] writes to the cache meanwhile.
+
+mod generations;
+mod keeper;
+mod libraries;
+pub mod plan;
+mod profiles;
+mod scratch;
+mod supervisor;
+mod tally;
+pub mod triage;
+mod work;
+
+use std::time::Instant;
+
+use keeper::Keeper;
+use plan::{Focus, Plan, Scope};
+use scratch::Scratch;
+use supervisor::Supervisor;
+pub use tally::{Counts, Totals, Trouble};
+use triage::Retry;
+use vkwarm_cache_format::{Record, Snapshot};
+use vkwarm_protocol::worker::{Priority, Task};
+use work::Work;
+
+use crate::{
+    control::Control,
+    driver::Driver,
+    error::{Error, Result},
+    home::Cache,
+    import,
+    ledger::{self, Ledger},
+    report::{progress, say},
+};
+
+/// A stamp's last use is written down at most this often, in seconds.
+const STAMP_USE_RESOLUTION: u64 = 3600;
+
+/// How to go about the work.
+#[derive(Clone, Debug)]
+pub struct Options {
+    /// How many items are worked on at once.
+    pub jobs: usize,
+    /// How much the workers yield to other programs.
+    pub priority: Priority,
+    /// Whether any finding of the validator makes a pipeline invalid.
+    pub strict: bool,
+    /// Which earlier problems are tried again.
+    pub retry: Retry,
+    /// How progress is shown.
+    pub progress: progress::Style,
+    /// What a running program has said of itself.
+    pub focus: Focus,
+}
+
+/// What a run came to. It has totals even if it ended early.
+#[derive(Debug)]
+pub struct Finished {
+    /// Where the pipelines stand.
+    pub totals: Totals,
+    /// What ended it early, unless that was its [`Control`].
+    pub error: Option<Error>,
+}
+
+/// What every run needs.
+pub struct Engine<'a> {
+    /// The driver to work for.
+    pub driver: Driver,
+    /// How to go about it.
+    pub options: Options,
+    /// Where history goes.
+    pub ledger: &'a Ledger,
+    /// What can pause or end it.
+    pub control: &'a Control,
+}
+
+impl Engine<'_> {
+    /// Compiles what `cache` lacks for the driver.
+    pub fn compile(&mut self, cache: &Cache) -> Result<Finished> {
+        self.run_for_the_present_driver(cache, Task::Compile)
+    }
+
+    /// Has workers load each of the driver's results, and withdraws those that do not load.
+    pub fn load_all(&mut self, cache: &Cache) -> Result<Finished> {
+        self.run_for_the_present_driver(cache, Task::Verify)
+    }
+
+    fn run_for_the_present_driver(&mut self, cache: &Cache, task: Task) -> Result<Finished> {
+        let finished = self.run(cache, task)?;
+        if self.driver.remembered && matches!(finished.error, Some(Error::StampChanged(_))) {
+            // No worker had vouched for the remembered stamp, so it is only the memory that is wrong.
+            self.driver = Driver::probe(self.driver.choice.clone(), self.control)?;
+            return self.run(cache, task);
+        }
+        Ok(finished)
+    }
+
+    fn run(&mut self, cache: &Cache, task: Task) -> Result<Finished> {
+        let stamp = self.driver.stamp().id();
+        let compiles = task == Task::Compile;
+        let scratch =
+            compiles.then(|| Scratch::claim(cache, stamp, self.control)).transpose()?.flatten();
+        let keeper = Keeper::start(&cache.path)?;
+        let (began, size_before) = (Instant::now(), cache.size());
+        let snapshot = Snapshot::open(&cache.path)?;
+        let scope = if compiles { Scope::Wanted(&self.options.focus) } else { Scope::Everything };
+        let plan = Plan::make(&snapshot, scope, self.driver.stamp().pointer_width)?;
+        self.stamp_in_use(&snapshot)?
+            .filter(|_| compiles)
+            .into_iter()
+            .for_each(|it| keeper.put(it));
+
+        let mut work = Work::new(task, &plan, &snapshot, &keeper, &self.options);
+        let supervised = Supervisor::run(self, cache, scratch.as_ref(), &mut work);
+        let ran_through = supervised.is_ok() && !self.control.must_stop();
+        let (totals, times) = work.finish(ran_through)?;
+        if totals.counts.invalid > 0 {
+            import::forget_imports(&snapshot)?.into_iter().for_each(|record| keeper.put(record));
+        }
+        let error = supervised.and(keeper.finish()).err();
+
+        self.driver.remember(self.ledger);
+        if compiles {
+            let run = ledger::Run {
+                seconds: began.elapsed().as_secs_f64(),
+                compiled: totals.counts.compiled,
+                driver_seconds: times.iter().map(|&(_, micros)| f64::from(micros) / 1e6).sum(),
+                bytes: cache.size().saturating_sub(size_before),
+            };
+            self.ledger.add_run(&cache.path, stamp, run);
+            self.ledger.add_compile_times(times);
+        }
+        Ok(Finished { totals, error })
+    }
+
+    /// The record that marks the driver's stamp as the one last used, unless the cache says so.
+    fn stamp_in_use(&self, snapshot: &Snapshot) -> Result<Option<Record>> {
+        let mut current = self.driver.known_stamp();
+        let latest = snapshot.stamps()?.into_values().max_by_key(|known| known.last_use);
+        if let Some(latest) = latest {
+            let is_recent = latest.last_use + STAMP_USE_RESOLUTION > current.last_use;
+            if is_recent
+                && (&latest.stamp, latest.installation) == (&current.stamp, current.installation)
+            {
+                return Ok(None);
+            }
+            // Staleness goes by order of use, even within one second or after the clock was set back.
+            current.last_use = current.last_use.max(latest.last_use + 1);
+        }
+        Ok(Some(Record::Stamp(current)))
+    }
+
+    /// Says what the sandbox lacks on this kernel.
+    pub fn warn_of_sandbox_gaps(&self) {
+        let gaps = &self.driver.found().sandbox_gaps;
+        if !gaps.is_empty() {
+            say::warning(format_args!("workers are not fully sandboxed: {}", gaps.join("; ")));
+        }
+    }
+}

@@ -1,0 +1,60 @@
+//! The folder in which one run's workers keep their drivers' private disk caches.
+//!
+//! There is one for each cache and stamp, and holding it is the right to compile for them. A
+//! second run waits, and then finds the work done.
+
+use std::{
+    fs::{self, File, TryLockError},
+    path::PathBuf,
+};
+
+use tempfile::TempDir;
+use vkwarm_cache_format::Folder;
+use vkwarm_recipe::Hash;
+
+use crate::{
+    control::{Control, TICK},
+    error::{Error, Result},
+    home::Cache,
+    report::say,
+};
+
+pub struct Scratch {
+    path: PathBuf,
+    _lock: File,
+}
+
+impl Scratch {
+    /// Waits for the folder, and clears away what a killed run left in it. `None` if the work was
+    /// called off first.
+    pub fn claim(cache: &Cache, stamp: Hash, control: &Control) -> Result<Option<Self>> {
+        let path = Folder::of(&cache.path).path().join("workers").join(stamp.to_string());
+        let lock = fs::create_dir_all(&path).and_then(|()| File::open(&path));
+        let lock = lock.map_err(Error::file("create", &path))?;
+        let mut told = false;
+        while let Err(refusal) = lock.try_lock() {
+            if let TryLockError::Error(source) = refusal {
+                return Err(Error::file("lock", path)(source));
+            }
+            if !std::mem::replace(&mut told, true) {
+                say::note(format_args!(
+                    "waiting for another vkwarm that compiles {}",
+                    cache.title()
+                ));
+            }
+            if control.must_stop() {
+                return Ok(None);
+            }
+            std::thread::sleep(TICK);
+        }
+        for leftover in fs::read_dir(&path).into_iter().flatten().flatten() {
+            let _ = fs::remove_dir_all(leftover.path());
+        }
+        Ok(Some(Self { path, _lock: lock }))
+    }
+
+    /// An empty folder for one worker.
+    pub fn folder(&self) -> Result<TempDir> {
+        TempDir::with_prefix_in("worker-", &self.path).map_err(Error::file("write in", &self.path))
+    }
+}

@@ -1,0 +1,317 @@
+//! Carrying out the scheduler's decisions on real processes, and telling it what they do.
+
+use std::{
+    collections::HashMap,
+    fs::{self, File},
+    time::{Duration, Instant},
+};
+
+use tempfile::TempDir;
+use tokio::{sync::mpsc, time::MissedTickBehavior};
+use vkwarm_cache_format::{Backend, Folder, KnownVariant, Part, Problem, Record, Stamp};
+use vkwarm_protocol::worker::{Done, Finding, FromWorker, Ready, Refusal, Start, Task, ToWorker};
+
+use super::{Engine, scratch::Scratch, work::Work};
+use crate::{
+    control::TICK,
+    driver::{self, ProbeError},
+    error::{Error, Result},
+    home::Cache,
+    schedule::{Decision, Event, Lane, Rules, Scheduler, WorkerId},
+    sys::{self, Signal},
+    workers::{
+        Files, Heard, Process,
+        environment::{self, DiskCache},
+    },
+};
+
+/// The most that the run's clock moves at once. A longer gap means that we were not running, and
+/// what workers said meanwhile is still unread.
+const MAX_STEP: Duration = Duration::from_millis(500);
+const STARVATION_CHECK: Duration = Duration::from_millis(500);
+
+struct Worker {
+    process: Process,
+    lane: Lane,
+    part: Option<Part>,
+    greeted: bool,
+    _disk_cache: Option<TempDir>,
+}
+
+pub struct Supervisor<'a, 'e, 'w> {
+    engine: &'a mut Engine<'e>,
+    cache: &'a Cache,
+    scratch: Option<&'a Scratch>,
+    work: &'a mut Work<'w>,
+    scheduler: Scheduler,
+    workers: HashMap<WorkerId, Worker>,
+    events: mpsc::Sender<(WorkerId, Heard)>,
+    /// The time that counts towards stalls: none passes during a pause.
+    now: Duration,
+    paused: bool,
+    error: Option<Error>,
+}
+
+impl<'a, 'e, 'w> Supervisor<'a, 'e, 'w> {
+    /// Works until all is done or must stop. No worker outlives the call.
+    pub fn run(
+        engine: &'a mut Engine<'e>,
+        cache: &'a Cache,
+        scratch: Option<&'a Scratch>,
+        work: &'a mut Work<'w>,
+    ) -> Result<()> {
+        let rules = Rules {
+            jobs: engine.options.jobs,
+            stall_timeout: engine.driver.choice.stall_timeout,
+            needs_clean_exit: engine.driver.stamp().backend == Backend::DriverCache,
+        };
+        let scheduler = Scheduler::new(rules, work.plan.lanes.len());
+        let (events, heard) = mpsc::channel(256);
+        let (workers, now) = (HashMap::new(), Duration::ZERO);
+        let mut this = Self {
+            engine,
+            cache,
+            scratch,
+            work,
+            scheduler,
+            workers,
+            events,
+            now,
+            paused: false,
+            error: None,
+        };
+        for (lane, planned) in this.work.plan.lanes.iter().enumerate() {
+            if let Some(variant) = this.engine.driver.variant_of(&planned.profile) {
+                this.list(lane, variant)?;
+            }
+        }
+        if !this.scheduler.is_over() {
+            sys::block_on(this.supervise(heard));
+        }
+        this.error.map_or(Ok(()), Err)
+    }
+
+    async fn supervise(&mut self, mut heard: mpsc::Receiver<(WorkerId, Heard)>) {
+        let mut ticks = tokio::time::interval(TICK);
+        ticks.set_missed_tick_behavior(MissedTickBehavior::Delay);
+        let (mut last, mut last_check) = (Instant::now(), Duration::ZERO);
+        self.obey_control();
+        loop {
+            if !self.paused {
+                self.act();
+            }
+            if self.scheduler.is_over() {
+                return;
+            }
+            let event = tokio::select! { event = heard.recv() => event, _ = ticks.tick() => None };
+            let step = std::mem::replace(&mut last, Instant::now()).elapsed().min(MAX_STEP);
+            self.now += if self.paused { Duration::ZERO } else { step };
+            if let Some((worker, heard)) = event {
+                let result = self.hear(worker, heard);
+                self.stop_on(result);
+                continue;
+            }
+            self.obey_control();
+            self.work.progress.tick();
+            if self.now >= last_check + STARVATION_CHECK {
+                last_check = self.now;
+                for (&id, worker) in &mut self.workers {
+                    let starved = Event::Starved(worker.process.newly_starved());
+                    self.scheduler.observe(id, starved, self.now);
+                }
+            }
+        }
+    }
+
+    fn obey_control(&mut self) {
+        if self.engine.control.must_stop() || self.work.keeper.has_failed() {
+            self.scheduler.stop(self.now);
+        }
+        let paused = self.engine.control.is_paused();
+        if paused != std::mem::replace(&mut self.paused, paused) {
+            let signal = if paused { Signal::STOP } else { Signal::CONT };
+            self.workers.values().for_each(|worker| worker.process.signal(signal));
+            self.work.progress.remark(if paused { "(paused)" } else { "" });
+        }
+    }
+
+    fn stop_on(&mut self, result: Result<()>) {
+        if let Err(error) = result {
+            self.error.get_or_insert(error);
+            self.scheduler.stop(self.now);
+        }
+    }
+
+    fn act(&mut self) {
+        loop {
+            let decisions = self.scheduler.decide(self.now);
+            if decisions.is_empty() {
+                return;
+            }
+            for decision in decisions {
+                let result = self.carry_out(decision);
+                self.stop_on(result);
+            }
+        }
+    }
+
+    fn carry_out(&mut self, decision: Decision) -> Result<()> {
+        let process = |id| self.workers.get(&id).map(|worker: &Worker| &worker.process).into_iter();
+        match decision {
+            Decision::Spawn { worker, lane, threads } => {
+                let spawned = self.spawn(worker, lane, threads);
+                return spawned.inspect_err(|_| self.scheduler.dismiss(worker));
+            }
+            Decision::Send { worker, identity } => {
+                process(worker).for_each(|it| it.send(ToWorker::Item(identity)));
+            }
+            Decision::Finish(worker) => process(worker).for_each(|it| it.send(ToWorker::Finish)),
+            Decision::Kill(worker) => process(worker).for_each(|it| it.signal(Signal::KILL)),
+            Decision::Settle { lane, done } => {
+                let blamed =
+                    matches!(done.finding, Finding::Problem(kind, _) if kind >= Problem::Crashed);
+                self.work.settle(lane, done, self.engine.driver.stamp().backend);
+                if blamed {
+                    self.fail_links_of_quarantined_libraries(lane);
+                }
+            }
+            Decision::GiveUp(reason) => return Err(Error::WorkersFail(reason)),
+        }
+        Ok(())
+    }
+
+    fn spawn(&mut self, id: WorkerId, lane: Lane, threads: usize) -> Result<()> {
+        let (driver, options, task) = (&self.engine.driver, &self.engine.options, self.work.task);
+        let shares = task == Task::Compile && driver.stamp().backend == Backend::DriverCache;
+        let private = self.scratch.filter(|_| !shares).map(Scratch::folder).transpose()?;
+        let (disk_cache, mut writable) = match &private {
+            Some(folder) => (DiskCache::Private(folder.path()), vec![folder.path().into()]),
+            None if shares => {
+                (DiskCache::Shared, environment::disk_cache_folders(&driver.choice.environment))
+            }
+            None => (DiskCache::Off, Vec::new()),
+        };
+        writable.retain(|folder| fs::create_dir_all(folder).is_ok());
+        let profile = self.work.plan.lanes[lane].profile.clone();
+        let environment = environment::for_worker(&driver.choice.environment, &profile, disk_cache);
+        let start = Start {
+            profile,
+            threads: threads as u32,
+            priority: options.priority,
+            strict: options.strict,
+            writable,
+            ..driver.choice.start(task)
+        };
+        let path = &self.cache.path;
+        let cache = File::open(path).map_err(Error::file("open", path))?;
+        let part = (task == Task::Compile).then(|| Folder::of(path).create_worker_part());
+        let (part, file) = part.transpose()?.unzip();
+        let files = Files { cache: Some(&cache), part: file.as_ref() };
+        let process = Process::spawn(id, start, &environment, files, self.events.clone())?;
+        self.workers
+            .insert(id, Worker { process, lane, part, greeted: false, _disk_cache: private });
+        Ok(())
+    }
+
+    fn hear(&mut self, id: WorkerId, heard: Heard) -> Result<()> {
+        let Some(worker) = self.workers.get_mut(&id) else { return Ok(()) };
+        let greeted = std::mem::replace(&mut worker.greeted, true);
+        let event = match heard {
+            Heard::Exited(exit) => {
+                self.workers.remove(&id);
+                Event::Exited(exit)
+            }
+            Heard::Nonsense(what) => Event::Misbehaved(what),
+            Heard::Message(FromWorker::Hello(version)) if !greeted => {
+                return Ok(driver::greeting(version)?);
+            }
+            Heard::Message(FromWorker::Ready(ready)) if self.scheduler.is_starting(id) => {
+                self.admit(id, *ready)?;
+                Event::Ready
+            }
+            Heard::Message(FromWorker::Refused(refusal)) => return self.refused(id, refusal),
+            Heard::Message(FromWorker::Started(identity)) => Event::Started(identity),
+            Heard::Message(FromWorker::Done(done)) => Event::Done(done),
+            Heard::Message(FromWorker::Hello(_) | FromWorker::Ready(_)) => {
+                Event::Misbehaved("spoke out of turn".into())
+            }
+        };
+        self.scheduler.observe(id, event, self.now);
+        Ok(())
+    }
+
+    /// Checks that a new worker has the run's driver and its lane's variant.
+    fn admit(&mut self, id: WorkerId, ready: Ready) -> Result<()> {
+        let worker = self.workers.get_mut(&id).expect("it has just spoken");
+        let (lane, driver, variant) = (worker.lane, &mut self.engine.driver, ready.variant.id());
+        let stamp = driver.stamp().clone();
+        let seen = Stamp { cache_uuid: stamp.cache_uuid, ..ready.variant.seen.clone() };
+        if let Some(difference) =
+            [&ready.stamp, &seen].into_iter().find_map(|it| driver::difference(&stamp, it))
+        {
+            return Err(Error::StampChanged(difference));
+        }
+        if self.work.variant(lane).is_some_and(|known| known != variant) {
+            return Err(Error::StampChanged("the same profile gave another global key".into()));
+        }
+        driver.remembered = false;
+        driver.learn_variant(&self.work.plan.lanes[lane].profile, variant);
+        if let Some(part) = &mut worker.part {
+            let known = KnownVariant { variant: ready.variant, stamp: stamp.id() };
+            self.work.keeper.put(Record::Variant(known));
+            // A part that is gone was that of a worker that has died since, and held nothing.
+            part.assign(variant).or_else(|e| if part.path().exists() { Err(e) } else { Ok(()) })?;
+        }
+        if self.work.variant(lane).is_none() {
+            self.list(lane, variant)?;
+        }
+        Ok(())
+    }
+
+    fn refused(&mut self, id: WorkerId, refusal: Refusal) -> Result<()> {
+        let lane = self.workers[&id].lane;
+        match refusal {
+            Refusal::Storage(why) => return Err(Error::WorkerStorage(why)),
+            // The driver makes plain devices, so this profile need not cost the others their turn.
+            Refusal::NoDevice(why)
+                if self.work.plan.lanes.len() > 1 && self.scheduler.is_starting(id) =>
+            {
+                if self.scheduler.is_open(lane) {
+                    let left = self.scheduler.withdraw(lane, |_| true);
+                    self.scheduler.list(lane, []);
+                    self.work.abandon(lane, &left, &why);
+                }
+            }
+            Refusal::NoDevice(why) => self.scheduler.observe(
+                id,
+                Event::Misbehaved(format!("got no device: {why}")),
+                self.now,
+            ),
+            other => return Err(ProbeError::Refused(other).into()),
+        }
+        Ok(())
+    }
+
+    fn list(&mut self, lane: Lane, variant: vkwarm_recipe::Hash) -> Result<()> {
+        if self.scheduler.is_open(lane) {
+            self.scheduler.list(lane, self.work.list(lane, variant)?);
+            self.fail_links_of_quarantined_libraries(lane);
+        }
+        Ok(())
+    }
+
+    /// A link makes its libraries again, so each would cost two more dead workers.
+    fn fail_links_of_quarantined_libraries(&mut self, lane: Lane) {
+        if !self.work.has_quarantined_library() {
+            return;
+        }
+        let library = |work: &Work, link| work.quarantined_library(lane, link);
+        for identity in self.scheduler.withdraw(lane, |link| library(self.work, link).is_some()) {
+            let library = library(self.work, identity).unwrap_or_default();
+            let finding =
+                Finding::Problem(Problem::Failed, format!("its library {library} is quarantined"));
+            let done = Done { identity, finding, micros: 0, warning: None };
+            self.work.settle(lane, done, self.engine.driver.stamp().backend);
+        }
+    }
+}

@@ -1,0 +1,119 @@
+//! Why a command could not do its job, and the exit code for each cause.
+
+use std::{io, path::PathBuf};
+
+use vkwarm_cache_format as cache;
+use vkwarm_recipe::foz;
+
+use crate::{driver::ProbeError, home::NoHome, workers::SpawnError};
+
+/// The result of a step of a command.
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+/// How a command ends. Programs rely on the numbers.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Status {
+    /// It did its job.
+    Done = 0,
+    /// It finished, but something was wrong or did not hold.
+    Problems = 1,
+    /// The usage was wrong or an input cannot be read, and nothing was changed.
+    BadInput = 2,
+    /// There is no driver that workers can rely on.
+    NoDriver = 3,
+    /// A signal ended it early. Finished work is kept.
+    Interrupted = 130,
+}
+
+impl Status {
+    /// `Done` if all is `sound`.
+    pub fn of(sound: bool) -> Self {
+        if sound { Self::Done } else { Self::Problems }
+    }
+}
+
+/// Why a command stopped.
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    /// The arguments make no sense together, or name nothing.
+    #[error("{0}")]
+    Usage(String),
+    /// There is nowhere to keep files.
+    #[error(transparent)]
+    Home(#[from] NoHome),
+    /// An archive cannot be used.
+    #[error(transparent)]
+    Archive(#[from] foz::InputError),
+    /// The cache that was named cannot be used.
+    #[error(transparent)]
+    BadCache(cache::Error),
+    /// Reading or writing a cache failed part-way.
+    #[error("{0}; finished work is kept")]
+    Cache(#[from] cache::Error),
+    /// Another file or folder of ours cannot be used.
+    #[error("cannot {action} {}: {source}", path.display())]
+    File {
+        /// What was tried.
+        action: &'static str,
+        /// The file or folder.
+        path: PathBuf,
+        /// The system's answer.
+        source: io::Error,
+    },
+    /// A worker cannot read the cache or write its part.
+    #[error("a worker could not use its files: {0}; finished work is kept")]
+    WorkerStorage(String),
+    /// There is no driver to work with.
+    #[error(transparent)]
+    Probe(#[from] ProbeError),
+    /// Workers keep dying, and no item is to blame.
+    #[error("three workers in a row finished nothing; the last: {0}. `vkwarm doctor` may say more")]
+    WorkersFail(String),
+    /// The program has another driver than workers find.
+    #[error(
+        "the program's driver is not the one that workers find: its {0}. Set the variables that choose a driver before `vkwarm run`"
+    )]
+    OtherDriver(String),
+    /// A signal came before there was anything to report.
+    #[error("interrupted")]
+    Interrupted,
+    /// A worker found another driver than the run began with.
+    #[error("a worker reported another stamp ({0}). Was the driver updated? Run vkwarm again")]
+    StampChanged(String),
+}
+
+impl From<SpawnError> for Error {
+    fn from(error: SpawnError) -> Self {
+        Self::Probe(error.into())
+    }
+}
+
+impl Error {
+    /// For `map_err` on an operation that does `action` to `path`.
+    pub fn file(action: &'static str, path: impl Into<PathBuf>) -> impl FnOnce(io::Error) -> Self {
+        move |source| Self::File { action, path: path.into(), source }
+    }
+
+    /// Whether the cause is only that a folder holds nothing to import.
+    pub fn is_empty_folder(&self) -> bool {
+        matches!(
+            self,
+            Self::Archive(foz::InputError { cause: foz::Cause::NothingUsable { .. }, .. })
+        )
+    }
+
+    /// The exit code for this cause.
+    pub fn status(&self) -> Status {
+        match self {
+            Self::Usage(_) | Self::Home(_) | Self::Archive(_) | Self::BadCache(_) => {
+                Status::BadInput
+            }
+            Self::Cache(_) | Self::File { .. } | Self::WorkerStorage(_) => Status::Problems,
+            Self::Probe(_)
+            | Self::WorkersFail(_)
+            | Self::StampChanged(_)
+            | Self::OtherDriver(_) => Status::NoDriver,
+            Self::Interrupted => Status::Interrupted,
+        }
+    }
+}

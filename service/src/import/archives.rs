@@ -1,0 +1,113 @@
+//! Importing `.foz` archives.
+
+use std::collections::{BTreeMap, HashMap};
+
+use vkwarm_cache_format::{Generation, KnownProfile, Problem, Record, Source, Usage};
+use vkwarm_recipe::{
+    Hash,
+    foz::{self, ArchiveReport, ImportError, Imported, Inputs},
+};
+
+use super::{Batch, batch::Halt, bookmark};
+use crate::{
+    engine::Trouble,
+    error::{Error, Result},
+    report::say,
+    sys::FileVersion,
+};
+
+/// Imports what is new in `inputs`, and returns the pipelines that they do not hold whole.
+pub fn import(mut inputs: Inputs, batch: &mut Batch) -> Result<Vec<Trouble>> {
+    let snapshot = batch.snapshot()?;
+    let mut versions = Vec::new();
+    for archive in &mut inputs.archives {
+        let version = FileVersion::of(&archive.path).map_err(Error::file("read", &archive.path))?;
+        archive.imported_until = bookmark::imported_until(&snapshot, &archive.path, version)?;
+        // What was appended since the inputs were found is not read, so it must not be marked.
+        versions.push(FileVersion { size: archive.length, ..version });
+    }
+    if inputs.archives.iter().all(|archive| archive.imported_until >= archive.length) {
+        return Ok(Vec::new());
+    }
+    let mut sink = Sink { batch, generations: HashMap::new(), broken: BTreeMap::new() };
+    let report = match foz::import(&inputs, |item| sink.take(item)) {
+        Ok(report) => report,
+        Err(ImportError::Input(error)) => return Err(error.into()),
+        Err(ImportError::Sink(halt)) => return halt.into_result().map(|()| Vec::new()),
+    };
+    for ((found, version), archive) in report.archives.iter().zip(versions).zip(&inputs.archives) {
+        if found.reached > archive.imported_until {
+            remark_on(found);
+        }
+        // A broken pipeline is met again each time: it is reported, or another input mends it.
+        let offset = found.first_broken.unwrap_or(match found.cut_off {
+            0 => archive.length,
+            _ => found.reached,
+        });
+        let mark = bookmark::place(&found.path, version, offset);
+        if let Some(Err(halt)) = mark.map(|mark| sink.batch.put(&mark)) {
+            halt.into_result()?;
+        }
+    }
+    let trouble = |(identity, reason)| Trouble { identity, outcome: Problem::Invalid, reason };
+    Ok(sink.broken.into_iter().map(trouble).collect())
+}
+
+fn remark_on(archive: &ArchiveReport) {
+    let path = archive.path.display();
+    if archive.cut_off > 0 {
+        say::note(format_args!("{path} is cut off; all before its last entry was read"));
+    }
+    if archive.damaged > 0 {
+        say::warning(format_args!("{path} is damaged in {}", say::count(archive.damaged, "place")));
+    }
+}
+
+struct Sink<'a, 'b> {
+    batch: &'a mut Batch<'b>,
+    /// The generation of each profile.
+    generations: HashMap<Hash, Hash>,
+    broken: BTreeMap<Hash, String>,
+}
+
+impl Sink<'_, '_> {
+    fn take(&mut self, item: Imported) -> Result<(), Halt> {
+        let record = match item {
+            Imported::Object { object, .. } => Record::Object(object),
+            Imported::Profile(profile) => {
+                let generation = Generation {
+                    engine_version: profile.application.engine_version,
+                    application_version: profile.application.version,
+                    tag: None,
+                };
+                self.generations.insert(profile.id(), generation.id());
+                self.batch.put(&Record::Generation(generation))?;
+                Record::Profile(KnownProfile { profile, last_use: 0 })
+            }
+            Imported::Pipeline(pipeline) => {
+                let generations =
+                    pipeline.profiles.iter().filter_map(|id| self.generations.get(id));
+                let usage = Usage {
+                    kind: pipeline.kind,
+                    source: Source::Seed,
+                    generations: generations.copied().collect(),
+                    profiles: pipeline.profiles,
+                    uses: 1,
+                    first_use: pipeline.first_use,
+                    last_use: pipeline.last_use,
+                    foz_names: [pipeline.foz_name].into(),
+                    name: None,
+                };
+                Record::Usage { identity: pipeline.identity, usage }
+            }
+            Imported::Broken { pipeline, reason } => {
+                self.broken.insert(pipeline.identity, reason);
+                return Ok(());
+            }
+            Imported::Identifier { shader, algorithm, identifier } => {
+                Record::Identifier { algorithm: Hash(algorithm), identifier, shader }
+            }
+        };
+        self.batch.put(&record).map(drop)
+    }
+}

@@ -1,0 +1,95 @@
+//! Adding many records to a cache without keeping others from it for long.
+
+use std::{
+    path::Path,
+    time::{Duration, Instant},
+};
+
+use vkwarm_cache_format::{Record, Snapshot, Writer};
+
+use crate::{
+    control::Control,
+    error::{Error, Result},
+    report::say,
+};
+
+/// How long the cache's lock is held at a stretch.
+const STRETCH: Duration = Duration::from_millis(700);
+
+/// Why a record was not taken.
+#[derive(Debug)]
+pub enum Halt {
+    /// The work is to end early. What came before is saved.
+    Stopped,
+    /// The cache cannot be written.
+    Failed(Error),
+}
+
+impl From<vkwarm_cache_format::Error> for Halt {
+    fn from(error: vkwarm_cache_format::Error) -> Self {
+        Self::Failed(error.into())
+    }
+}
+
+impl Halt {
+    /// An early end is no error.
+    pub fn into_result(self) -> Result<()> {
+        match self {
+            Self::Stopped => Ok(()),
+            Self::Failed(error) => Err(error),
+        }
+    }
+}
+
+/// A cache that is being added to. Between stretches it commits, lets go, and may pause or stop.
+pub struct Batch<'a> {
+    cache: &'a Path,
+    control: &'a Control,
+    writer: Option<Writer>,
+    since: Instant,
+}
+
+impl<'a> Batch<'a> {
+    /// Creates the cache if need be, and merges the parts that earlier processes left.
+    pub fn begin(cache: &'a Path, control: &'a Control) -> Result<Self> {
+        let mut writer = Writer::open(cache).map_err(Error::BadCache)?;
+        writer.merge_all()?;
+        Ok(Self { cache, control, writer: Some(writer), since: Instant::now() })
+    }
+
+    /// The cache with all that has been put so far.
+    pub fn snapshot(&mut self) -> Result<Snapshot> {
+        self.writer.as_mut().map(Writer::commit).transpose()?;
+        Ok(Snapshot::open(self.cache)?)
+    }
+
+    /// Adds a record, and says whether that changed the cache. A refused one gives a warning.
+    pub fn put(&mut self, record: &Record) -> Result<bool, Halt> {
+        if self.since.elapsed() > STRETCH || self.control.is_interrupted() {
+            self.writer.take().map(|mut writer| writer.commit()).transpose()?;
+            if !self.control.may_go_on() {
+                return Err(Halt::Stopped);
+            }
+        }
+        let writer = match &mut self.writer {
+            Some(writer) => writer,
+            closed => {
+                let writer = closed.insert(Writer::open(self.cache)?);
+                self.since = Instant::now();
+                writer
+            }
+        };
+        match writer.put(record) {
+            Err(refusal) if refusal.is_refusal() => {
+                say::warning(refusal);
+                Ok(false)
+            }
+            other => Ok(other?),
+        }
+    }
+
+    /// Saves the rest.
+    pub fn finish(self) -> Result<()> {
+        Ok(self.writer.map_or(Ok(()), |mut writer| writer.commit())?)
+    }
+}

@@ -1,0 +1,115 @@
+//! What a launch came to, in a few lines.
+
+use std::{cmp::Reverse, collections::BTreeMap};
+
+use vkwarm_cache_format::Backend;
+use vkwarm_protocol::launch::{Counts, HITCH_MICROS, Launch, MissReason};
+
+use crate::report::say::count;
+
+const NEVER_LOADED: [&str; 2] = [
+    "the layer was never loaded, so nothing was recorded or served",
+    "The program may not use Vulkan, may be 32-bit, or may open its driver directly. If a wrapper \
+     or sandbox starts it, put `vkwarm run --` after that. VK_LOADER_DEBUG=layer shows the search",
+];
+/// How many reasons of one sort are named.
+const REASONS_SHOWN: usize = 4;
+
+/// The lines that tell a player what became of the program's pipelines.
+pub fn explain(launch: &Launch) -> Vec<String> {
+    let mut lines: Vec<_> = launch.unreadable.iter().map(ToString::to_string).collect();
+    if !launch.loaded {
+        lines.extend(NEVER_LOADED.map(String::from));
+        return lines;
+    }
+    if launch.devices.is_empty() {
+        lines.push("the layer was loaded, and the program made no Vulkan device".into());
+        return lines;
+    }
+    lines.extend(of_counts(&launch.counts()));
+    let only_warms =
+        launch.devices.values().find(|it| it.variant.seen.backend == Backend::DriverCache);
+    lines.extend(only_warms.map(|device| {
+        format!(
+            "{} can be served nothing; vkwarm can only warm its driver's own cache",
+            device.device_name
+        )
+    }));
+    lines
+}
+
+fn of_counts(counts: &Counts) -> Vec<String> {
+    let Counts { created, hits, misses, passed_through, hitches, .. } = *counts;
+    let (seconds, limit) = (counts.micros as f64 / 1e6, HITCH_MICROS / 1000);
+    let mut lines = vec![
+        format!(
+            "{}: {hits} hit, {misses} missed, {passed_through} passed through",
+            count(created, "pipeline")
+        ),
+        format!("{seconds:.3} s in pipeline creation; hitches over {limit} ms: {hitches}"),
+    ];
+    let special = [
+        ("from the driver's own cache", counts.driver_cache_hits),
+        ("on derived pipelines", counts.derived_hits),
+    ];
+    let miss = |(&reason, &number): (&MissReason, &u64)| match reason {
+        MissReason::ProfileChanged if !counts.changed_fields.is_empty() => {
+            let fields: Vec<_> = counts.changed_fields.keys().map(String::as_str).collect();
+            (format!("{} ({})", reason.describe(), fields.join(", ")), number)
+        }
+        _ => (reason.describe().into(), number),
+    };
+    let sorts: [(&str, BTreeMap<String, u64>); 4] = [
+        ("hits", special.into_iter().map(|(what, number)| (what.into(), number)).collect()),
+        ("misses", counts.miss_reasons.iter().map(miss).collect()),
+        ("passed through", counts.pass_reasons.clone()),
+        ("not recorded", counts.drops.clone()),
+    ];
+    lines.extend(
+        sorts.into_iter().filter_map(|(sort, reasons)| Some(format!("{sort}: {}", list(reasons)?))),
+    );
+    if counts.recorded > 0 {
+        lines.push(format!(
+            "learned {}; `vkwarm precompile` prepares them now",
+            count(counts.recorded, "new pipeline")
+        ));
+    }
+    lines
+}
+
+/// "3 this, 1 that", the commonest first; `None` if there is nothing to list.
+fn list(reasons: BTreeMap<String, u64>) -> Option<String> {
+    let mut reasons: Vec<_> = reasons.into_iter().filter(|&(_, number)| number > 0).collect();
+    reasons.sort_by_key(|&(_, number)| Reverse(number));
+    let shown = if reasons.len() > REASONS_SHOWN + 2 { REASONS_SHOWN } else { reasons.len() };
+    let others: u64 = reasons.drain(shown..).map(|(_, number)| number).sum();
+    reasons.extend((others > 0).then(|| ("for other reasons".into(), others)));
+    let parts: Vec<_> =
+        reasons.iter().map(|(reason, number)| format!("{number} {reason}")).collect();
+    (!parts.is_empty()).then(|| parts.join(", "))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_miss_has_its_reason_and_a_changed_profile_its_field() {
+        let counts = Counts {
+            created: 9,
+            hits: 5,
+            misses: 4,
+            miss_reasons: [(MissReason::NeverSeen, 1), (MissReason::ProfileChanged, 3)].into(),
+            changed_fields: [("robustBufferAccess".into(), 3)].into(),
+            micros: 1_500_000,
+            hitches: 2,
+            ..Counts::default()
+        };
+        let expected = [
+            "9 pipelines: 5 hit, 4 missed, 0 passed through",
+            "1.500 s in pipeline creation; hitches over 20 ms: 2",
+            "misses: 3 profile changed (robustBufferAccess), 1 never seen before",
+        ];
+        assert_eq!(of_counts(&counts), expected);
+    }
+}

@@ -1,0 +1,88 @@
+//! A program's recent launches, which its cache keeps.
+
+use std::collections::BTreeSet;
+
+use serde::{Deserialize, Serialize};
+use vkwarm_cache_format::{Record, Result, Snapshot};
+use vkwarm_recipe::Hash;
+
+use crate::{engine::plan::Focus, notes};
+
+const NOTE: &str = "launches";
+const KEPT: usize = 20;
+
+/// One launch that has ended.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Past {
+    /// When it ended, in Unix seconds.
+    pub ended: u64,
+    /// The UUID of the GPU on which it created most pipelines.
+    pub gpu: Option<Hash>,
+    /// The profiles of its devices.
+    pub profiles: BTreeSet<Hash>,
+    /// The generations that it recorded under.
+    pub generations: BTreeSet<Hash>,
+    /// The pipelines that were served.
+    pub hits: u64,
+    /// Those that could have been, and were not.
+    pub misses: u64,
+    /// The module identifiers that named no known shader.
+    pub unknown_identifiers: u64,
+}
+
+/// What a cache remembers of launches.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct History {
+    /// The latest launches that made a device, the latest first.
+    pub launches: Vec<Past>,
+    /// What was said at the end of the very latest, even if it made none.
+    pub explanation: Vec<String>,
+    /// The generations that have had their one launch in which to send their shaders' code.
+    pub taught: BTreeSet<Hash>,
+}
+
+impl History {
+    /// The history in a cache.
+    pub fn read(snapshot: &Snapshot) -> Result<Self> {
+        Ok(notes::read(snapshot, NOTE)?.unwrap_or_default())
+    }
+
+    /// The record that stores it.
+    pub fn record(&self) -> Record {
+        notes::record(NOTE, self)
+    }
+
+    /// Adds the latest launch.
+    pub fn push(&mut self, launch: Past) {
+        self.launches.insert(0, launch);
+        self.launches.truncate(KEPT);
+    }
+
+    /// What each launch said of the program, the latest first.
+    pub fn focuses(&self) -> Vec<Focus> {
+        let focus = |past: &Past| Focus {
+            profiles: past.profiles.clone(),
+            generations: past.generations.clone(),
+            is_over: true,
+        };
+        self.launches.iter().map(focus).collect()
+    }
+
+    /// The share of the pipelines that could be served that were, if there were any.
+    pub fn hit_rate(&self) -> Option<f64> {
+        let sum = |count: fn(&Past) -> u64| {
+            self.launches.iter().map(|past| count(past) as f64).sum::<f64>()
+        };
+        let (hits, misses) = (sum(|past| past.hits), sum(|past| past.misses));
+        (hits + misses > 0.0).then(|| hits / (hits + misses))
+    }
+
+    /// Whether the program named shaders by identifiers that we do not know, and has not yet been
+    /// asked for their code.
+    pub fn needs_teaching(&self) -> bool {
+        let untaught = |past: &Past| !past.generations.is_subset(&self.taught);
+        self.launches.first().is_some_and(|last| last.unknown_identifiers > 0 && untaught(last))
+    }
+}

@@ -1,0 +1,9 @@
+//! Starting a program with the layer in it, and making sense of what the layer reports.
+
+pub mod explain;
+pub mod history;
+pub mod layer;
+pub mod naming;
+pub mod program;
+pub mod sidekick;
+pub mod steam;

@@ -1,0 +1,86 @@
+//! The user's program, whose signals and exit code stay its own.
+
+use std::{
+    ffi::OsString,
+    io,
+    os::unix::process::{CommandExt, ExitStatusExt},
+    process::{self, Command, ExitStatus},
+};
+
+use signal_hook::{
+    consts::signal::*,
+    iterator::{SignalsInfo, exfiltrator::WithOrigin},
+    low_level::siginfo::Cause,
+};
+
+use crate::{report::say, sys};
+
+/// Stopping and continuing are left alone: the terminal does those to both of us.
+const FORWARDED: [i32; 7] = [SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2, SIGALRM];
+
+/// A command line, with what is added to its environment.
+pub struct Program {
+    name: OsString,
+    command: Command,
+}
+
+impl Program {
+    /// The program `name`, with these arguments.
+    pub fn new(name: &OsString, arguments: &[OsString]) -> Self {
+        let mut command = Command::new(name);
+        command.args(arguments);
+        Self { name: name.clone(), command }
+    }
+
+    /// Adds to its environment.
+    pub fn set(&mut self, variables: Vec<(&'static str, OsString)>) {
+        self.command.envs(variables);
+    }
+
+    /// Turns this process into it.
+    pub fn become_it(mut self) -> ! {
+        let error = self.command.exec();
+        exit_as(self.refusal(&error))
+    }
+
+    /// Runs it to its end, passing on the signals that are sent to this process. `started` is
+    /// called once it runs.
+    pub fn run(mut self, started: impl FnOnce()) -> Result<ExitStatus, ExitStatus> {
+        // One that is ignored here, as under nohup, must reach the program ignored too.
+        let caught = FORWARDED.into_iter().filter(|&signal| !sys::is_ignored(signal));
+        let Ok(mut signals) = SignalsInfo::<WithOrigin>::new(caught.chain([SIGCHLD])) else {
+            self.become_it()
+        };
+        let mut child = self.command.spawn().map_err(|error| self.refusal(&error))?;
+        started();
+        loop {
+            if let Some(status) = child.try_wait().map_err(|error| self.refusal(&error))? {
+                return Ok(status);
+            }
+            for origin in signals.wait().filter(|origin| origin.signal != SIGCHLD) {
+                // Keys pressed in a terminal go to its whole process group, and so reach it anyway.
+                let from_keys =
+                    origin.cause == Cause::Kernel && [SIGINT, SIGQUIT].contains(&origin.signal);
+                let from_itself =
+                    origin.process.is_some_and(|sender| sender.pid as u32 == child.id());
+                if !from_keys && !from_itself {
+                    sys::signal_process(child.id(), origin.signal);
+                }
+            }
+        }
+    }
+
+    /// Says why it did not start, and gives the status that a shell would.
+    fn refusal(&self, error: &io::Error) -> ExitStatus {
+        say::note(format_args!("cannot run {}: {error}", self.name.display()));
+        ExitStatus::from_raw(if error.kind() == io::ErrorKind::NotFound { 127 } else { 126 } << 8)
+    }
+}
+
+/// Ends this process as the program ended: with its code, or by its signal.
+pub fn exit_as(status: ExitStatus) -> ! {
+    if let Some(signal) = status.signal() {
+        sys::die_of(signal);
+    }
+    process::exit(status.code().unwrap_or(128 + status.signal().unwrap_or(0)))
+}

@@ -1,0 +1,94 @@
+//! The warm-up process of a launch. It is a process of its own so that nothing that goes wrong in
+//! it can touch the one that waits for the program.
+
+use std::{
+    env,
+    ffi::OsString,
+    fs::{self, File},
+    io,
+    path::{Path, PathBuf},
+    process::{Child, Command, Stdio},
+    thread,
+    time::{Duration, Instant},
+};
+
+use crate::{
+    control::TICK,
+    report::say,
+    sys::{self, Key, Keyboard, Signal},
+};
+
+/// How long it gets to save its work before it is killed.
+const GRACE: Duration = Duration::from_millis(1500);
+const MAX_REMARKS: usize = 5;
+
+/// A running `vkwarm warm-up`. Dropping it ends the process, and with it its workers.
+pub struct Sidekick {
+    child: Child,
+    log: Option<PathBuf>,
+}
+
+/// The user pressed Ctrl-C.
+pub struct CalledOff;
+
+impl Sidekick {
+    /// Starts it. What it says goes to the file `log`, or else to standard error.
+    pub fn start(arguments: &[OsString], log: Option<&Path>) -> io::Result<Self> {
+        let mut command = Command::new(env::current_exe()?);
+        // A launcher's overlay belongs in the game, not here.
+        command.args(arguments).env_remove("LD_PRELOAD").stdin(Stdio::null()).stdout(Stdio::null());
+        if let Some(log) = log {
+            command.stderr(File::create(log)?);
+        }
+        sys::isolate(&mut command, &[])?;
+        Ok(Self { child: command.spawn()?, log: log.map(Path::to_owned) })
+    }
+
+    /// Waits until it is done, `limit` is over, or a key is pressed in the terminal.
+    pub fn wait_for(mut self, limit: Duration) -> Result<(), CalledOff> {
+        let (began, keyboard) = (Instant::now(), Keyboard::listen());
+        if keyboard.is_some() {
+            say::note("warming up; press any key to start now");
+        }
+        while began.elapsed() < limit && self.is_running() {
+            match keyboard.as_ref().and_then(Keyboard::pressed) {
+                Some(Key::Interrupt) => return Err(CalledOff),
+                Some(Key::Other) => break,
+                None => thread::sleep(TICK / 5),
+            }
+        }
+        Ok(())
+    }
+
+    /// Ends it, and returns the last things that it said.
+    pub fn end(mut self) -> Vec<String> {
+        self.stop();
+        let said = self.log.take().and_then(|log| fs::read(log).ok()).unwrap_or_default();
+        let said = String::from_utf8_lossy(&said);
+        let mut remarks: Vec<_> =
+            said.lines().map(|line| line.replacen("vkwarm: ", "warm-up: ", 1)).collect();
+        remarks.dedup();
+        remarks.split_off(remarks.len().saturating_sub(MAX_REMARKS))
+    }
+
+    fn is_running(&mut self) -> bool {
+        matches!(self.child.try_wait(), Ok(None))
+    }
+
+    fn stop(&mut self) {
+        if self.is_running() {
+            sys::signal_group(self.child.id(), Signal::TERM);
+        }
+        let began = Instant::now();
+        while self.is_running() && began.elapsed() < GRACE {
+            thread::sleep(TICK / 10);
+        }
+        let _ = self.child.kill().and_then(|()| self.child.wait());
+    }
+}
+
+impl Drop for Sidekick {
+    fn drop(&mut self) {
+        self.stop();
+    }
+}

@@ -1,0 +1,242 @@
+//! The ledger: history, and things that are quicker to remember than to find out again.
+//!
+//! Deleting it loses nothing else, so no command fails because of it. Trouble is reported once,
+//! and the command goes on without it.
+
+use std::{cell::Cell, fs, os::unix::ffi::OsStrExt, path::Path, time::Duration};
+
+use rusqlite::{Connection, ErrorCode, OptionalExtension, params};
+use serde::{Serialize, de::DeserializeOwned};
+use vkwarm_recipe::Hash;
+
+use crate::{home::Home, report::say, sys};
+
+/// How many runs are kept for each cache.
+const RUNS_KEPT: u32 = 100;
+
+/// A later version may add tables and columns, but leaves these as they are.
+const SCHEMA: &str = "
+    PRAGMA journal_mode = WAL;
+    PRAGMA synchronous = OFF;
+    CREATE TABLE IF NOT EXISTS runs (
+        id INTEGER PRIMARY KEY,
+        cache BLOB NOT NULL,
+        stamp BLOB NOT NULL,
+        ended INTEGER NOT NULL,
+        seconds REAL NOT NULL,
+        compiled INTEGER NOT NULL,
+        driver_seconds REAL NOT NULL,
+        bytes INTEGER NOT NULL
+    );
+    CREATE TABLE IF NOT EXISTS compile_times (
+        identity BLOB PRIMARY KEY,
+        micros INTEGER NOT NULL
+    ) WITHOUT ROWID;
+    CREATE TABLE IF NOT EXISTS memos (key TEXT PRIMARY KEY, value TEXT NOT NULL);
+";
+
+/// One finished run of the compiler on one cache.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize)]
+pub struct Run {
+    /// How long it took.
+    pub seconds: f64,
+    /// How many pipelines it compiled.
+    pub compiled: u64,
+    /// The time that the driver spent on them, over all threads.
+    pub driver_seconds: f64,
+    /// By how much the cache grew.
+    pub bytes: u64,
+}
+
+/// An open ledger, or the lack of one.
+#[derive(Debug)]
+pub struct Ledger {
+    connection: Option<Connection>,
+    warned: Cell<bool>,
+}
+
+impl Ledger {
+    /// Opens the ledger at `path`. A damaged one is set aside, and a new one begun.
+    fn open(path: &Path) -> Self {
+        let _ = path.parent().map(fs::create_dir_all);
+        let mut connection = connect(path);
+        if connection.as_ref().is_err_and(is_damage) {
+            set_aside(path);
+            connection = connect(path);
+        }
+        let mut ledger = Self::absent();
+        ledger.connection = ledger.or_warn(connection);
+        ledger
+    }
+
+    /// Opens this user's ledger.
+    pub fn open_default() -> Self {
+        Home::find().map_or_else(|_| Self::absent(), |home| Self::open(&home.ledger()))
+    }
+
+    /// A ledger that knows nothing and keeps nothing.
+    fn absent() -> Self {
+        Self { connection: None, warned: Cell::new(false) }
+    }
+
+    /// Records a run on `cache` for the stamp named `stamp`.
+    pub fn add_run(&self, cache: &Path, stamp: Hash, run: Run) {
+        let cache = cache.as_os_str().as_bytes();
+        self.with(|ledger| {
+            let Run { seconds, compiled, driver_seconds, bytes } = run;
+            ledger.execute(
+                "INSERT INTO runs (cache, stamp, ended, seconds, compiled, driver_seconds, bytes)
+                 VALUES (?, ?, ?, ?, ?, ?, ?)",
+                params![cache, stamp.0, sys::unix_time(), seconds, compiled, driver_seconds, bytes],
+            )?;
+            ledger.execute(
+                "DELETE FROM runs WHERE id IN (SELECT id FROM runs WHERE cache = ?
+                 ORDER BY compiled > 0 DESC, id DESC LIMIT -1 OFFSET ?)",
+                params![cache, RUNS_KEPT],
+            )
+        });
+    }
+
+    /// The sum of the runs that compiled something for `stamp`: on `cache` if there are any.
+    pub fn history(&self, cache: &Path, stamp: Hash) -> Option<Run> {
+        self.with(|ledger| {
+            ledger
+                .query_row(
+                    "SELECT sum(seconds), sum(compiled), sum(driver_seconds), sum(bytes) FROM runs
+                     WHERE stamp = ?1 AND compiled > 0
+                     GROUP BY cache = ?2 ORDER BY cache = ?2 DESC LIMIT 1",
+                    params![stamp.0, cache.as_os_str().as_bytes()],
+                    |row| {
+                        let (seconds, compiled, driver_seconds, bytes) = row.try_into()?;
+                        Ok(Run { seconds, compiled, driver_seconds, bytes })
+                    },
+                )
+                .optional()
+        })?
+    }
+
+    /// Records how long the driver took over some pipelines, in microseconds.
+    pub fn add_compile_times(&self, times: impl IntoIterator<Item = (Hash, u32)>) {
+        self.with(|ledger| {
+            let batch = ledger.unchecked_transaction()?;
+            let mut insert =
+                ledger.prepare("INSERT OR REPLACE INTO compile_times VALUES (?, ?)")?;
+            for (identity, micros) in times {
+                insert.execute(params![identity.0, micros])?;
+            }
+            batch.commit()
+        });
+    }
+
+    /// How long the driver took over a pipeline when it was last compiled, on any stamp.
+    pub fn compile_time(&self, identity: Hash) -> Option<Duration> {
+        self.with(|ledger| {
+            let query = "SELECT micros FROM compile_times WHERE identity = ?";
+            ledger.prepare_cached(query)?.query_row([identity.0], |row| row.get(0)).optional()
+        })?
+        .map(Duration::from_micros)
+    }
+
+    /// What was remembered under `key`, if it still reads as a `T`.
+    pub fn recall<T: DeserializeOwned>(&self, key: &str) -> Option<T> {
+        let text: String = self.with(|ledger| {
+            let query = "SELECT value FROM memos WHERE key = ?";
+            ledger.query_row(query, [key], |row| row.get(0)).optional()
+        })??;
+        serde_json::from_str(&text).ok()
+    }
+
+    /// Remembers `value` under `key`.
+    pub fn remember(&self, key: &str, value: &impl Serialize) {
+        let Ok(text) = serde_json::to_string(value) else { return };
+        self.with(|ledger| {
+            ledger.execute("INSERT OR REPLACE INTO memos VALUES (?, ?)", [key, &text])
+        });
+    }
+
+    fn with<T>(&self, work: impl FnOnce(&Connection) -> rusqlite::Result<T>) -> Option<T> {
+        let connection = self.connection.as_ref()?;
+        let result = work(connection);
+        if let (Err(error), Some(path)) = (&result, connection.path())
+            && is_damage(error)
+            && !self.warned.replace(true)
+        {
+            set_aside(Path::new(path));
+        }
+        self.or_warn(result)
+    }
+
+    fn or_warn<T>(&self, result: rusqlite::Result<T>) -> Option<T> {
+        if let Err(error) = &result
+            && !self.warned.replace(true)
+        {
+            say::warning(format_args!("going on without the ledger: {error}"));
+        }
+        result.ok()
+    }
+}
+
+fn connect(path: &Path) -> rusqlite::Result<Connection> {
+    let connection = Connection::open(path)?;
+    // Turning a new file to WAL fails at once, without waiting, if another process is doing so.
+    for _ in 0..50 {
+        match connection.execute_batch(SCHEMA) {
+            Err(error) if error.sqlite_error_code() == Some(ErrorCode::DatabaseBusy) => {
+                std::thread::sleep(Duration::from_millis(10));
+            }
+            result => return result.map(|()| connection),
+        }
+    }
+    connection.execute_batch(SCHEMA).map(|()| connection)
+}
+
+fn is_damage(error: &rusqlite::Error) -> bool {
+    matches!(error.sqlite_error_code(), Some(ErrorCode::DatabaseCorrupt | ErrorCode::NotADatabase))
+}
+
+fn set_aside(path: &Path) {
+    let aside = path.with_extension("damaged");
+    if fs::rename(path, &aside).is_ok() {
+        for companion in ["sqlite-wal", "sqlite-shm"] {
+            let _ = fs::remove_file(path.with_extension(companion));
+        }
+        let aside = aside.display();
+        say::warning(format_args!(
+            "the ledger was damaged; it is now {aside}, and a new one begins"
+        ));
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const STAMP: Hash = Hash([1; 16]);
+
+    fn run(compiled: u64) -> Run {
+        Run { seconds: 1.0, compiled, driver_seconds: 2.0, bytes: 100 }
+    }
+
+    #[test]
+    fn history_is_the_caches_own_where_it_has_one() {
+        let folder = tempfile::tempdir().unwrap();
+        let ledger = Ledger::open(&folder.path().join("ledger.sqlite"));
+        ledger.add_run(Path::new("a'; --"), STAMP, run(10));
+        ledger.add_run(Path::new("b"), STAMP, run(5));
+        (0..2 * RUNS_KEPT).for_each(|_| ledger.add_run(Path::new("b"), STAMP, run(0)));
+        assert_eq!(ledger.history(Path::new("b"), STAMP), Some(run(5)));
+        assert_eq!(ledger.history(Path::new("new"), STAMP).unwrap().compiled, 15);
+        assert_eq!(ledger.history(Path::new("b"), Hash::default()), None);
+    }
+
+    #[test]
+    fn a_damaged_ledger_is_set_aside_and_begun_again() {
+        let folder = tempfile::tempdir().unwrap();
+        let path = folder.path().join("ledger.sqlite");
+        fs::write(&path, [7; 4096]).unwrap();
+        let ledger = Ledger::open(&path);
+        ledger.add_compile_times([(STAMP, 1500)]);
+        assert_eq!(ledger.compile_time(STAMP), Some(Duration::from_micros(1500)));
+        assert_eq!(fs::read(path.with_extension("damaged")).unwrap(), [7; 4096]);
+    }
+}

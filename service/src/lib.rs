@@ -1,1 +1,0 @@
-//! Compiles a program's Vulkan pipelines ahead of time.

@@ -1,0 +1,48 @@
+//! How many items to work on at once, when the user does not say.
+
+use sysinfo::{MemoryRefreshKind, RefreshKind, System};
+
+/// What one compile is allowed for. Large shaders take some hundreds of MiB.
+const MEMORY_PER_JOB: u64 = 512 << 20;
+
+/// How much of the machine to use.
+#[derive(Clone, Copy, Debug)]
+pub enum Share {
+    /// Half of the CPUs, leaving the machine usable.
+    Half,
+    /// All of them, because the user is waiting.
+    All,
+}
+
+/// The number of jobs for `share` of the CPUs that this process may use, as its affinity and
+/// cgroup quota allow, bounded by free memory.
+pub fn default_jobs(share: Share) -> usize {
+    let cpus = std::thread::available_parallelism().map_or(1, usize::from);
+    let only_memory = RefreshKind::nothing().with_memory(MemoryRefreshKind::nothing().with_ram());
+    let system = System::new_with_specifics(only_memory);
+    // A cgroup's own "free" figure counts the page cache as used, so go by what is resident.
+    let in_cgroup =
+        system.cgroup_limits().map(|group| group.total_memory.saturating_sub(group.rss));
+    jobs_for(share, cpus, system.available_memory().min(in_cgroup.unwrap_or(u64::MAX)))
+}
+
+fn jobs_for(share: Share, cpus: usize, free_memory: u64) -> usize {
+    let by_cpu = match share {
+        Share::Half => cpus / 2,
+        Share::All => cpus,
+    };
+    by_cpu.min(usize::try_from(free_memory / MEMORY_PER_JOB).unwrap_or(usize::MAX)).max(1)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn jobs_follow_the_scarcer_of_cpus_and_memory_and_are_never_none() {
+        assert_eq!(jobs_for(Share::Half, 16, 64 << 30), 8);
+        assert_eq!(jobs_for(Share::All, 16, 64 << 30), 16);
+        assert_eq!(jobs_for(Share::Half, 16, 1 << 30), 2);
+        assert_eq!(jobs_for(Share::Half, 1, 0), 1);
+    }
+}

@@ -1,0 +1,45 @@
+//! The system calls that the standard library lacks.
+
+mod keyboard;
+mod process;
+
+use std::{fs, io, os::unix::fs::MetadataExt, path::Path, time::SystemTime};
+
+pub use keyboard::{Key, Keyboard};
+pub use process::{
+    be_nice, die_of, is_ignored, isolate, signal_group, signal_process, time_starved,
+};
+pub use rustix::process::Signal;
+use serde::{Deserialize, Serialize};
+
+/// Figures that change whenever a file does, even if its size and time are kept.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct FileVersion {
+    /// Which file it is. The device is left out, because some file systems renumber theirs.
+    pub inode: u64,
+    /// Its length.
+    pub size: u64,
+    /// When its contents and its inode last changed, in seconds and nanoseconds.
+    pub times: [i64; 4],
+}
+
+impl FileVersion {
+    /// The present version of the file that `path` leads to.
+    pub fn of(path: &Path) -> io::Result<Self> {
+        let file = fs::metadata(path)?;
+        let times = [file.mtime(), file.mtime_nsec(), file.ctime(), file.ctime_nsec()];
+        Ok(Self { inode: file.ino(), size: file.size(), times })
+    }
+}
+
+/// Runs `work` to its end on this thread. Workers die with the thread that starts them, so it is
+/// never another.
+pub fn block_on<T>(work: impl Future<Output = T>) -> T {
+    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build();
+    runtime.expect("a process can have a few descriptors for its event loop").block_on(work)
+}
+
+/// The time in Unix seconds.
+pub fn unix_time() -> u64 {
+    SystemTime::UNIX_EPOCH.elapsed().map_or(0, |time| time.as_secs())
+}

@@ -1,0 +1,185 @@
+//! A worker's environment. It is built from a list, so that no secret or overlay comes along.
+
+use std::{
+    collections::BTreeMap,
+    env,
+    ffi::{OsStr, OsString},
+    path::{Path, PathBuf},
+};
+
+use vkwarm_recipe::{Origin, Profile, options};
+
+/// Environment variables by name.
+pub type Environment = BTreeMap<String, OsString>;
+
+/// The beginnings of the names that choose or configure a driver.
+const DRIVER_PREFIXES: &[&str] = &[
+    "VK_",
+    "MESA_",
+    "RADV_",
+    "ACO_",
+    "AMD_",
+    "AMDGPU_",
+    "ANV_",
+    "INTEL_",
+    "NVK_",
+    "NAK_",
+    "NIR_",
+    "TU_",
+    "PAN_",
+    "LP_",
+    "LVP_",
+    "GALLIUM_",
+    "GALLIVM_",
+    "DRI_",
+    "DRIRC_",
+    "NVIDIA_",
+    "__GL",
+    "__NV",
+    "__EGL_",
+    "__VK_",
+    "VKWARM_FAULT_",
+];
+/// The other names that decide where drivers, their settings and their caches are found.
+const DRIVER_NAMES: &[&str] = &[
+    "HOME",
+    "LD_LIBRARY_PATH",
+    "XDG_CACHE_HOME",
+    "XDG_CONFIG_DIRS",
+    "XDG_CONFIG_HOME",
+    "XDG_DATA_DIRS",
+    "XDG_DATA_HOME",
+];
+/// The beginnings of the names that place and shape the drivers' disk caches.
+const DISK_CACHE_PREFIXES: &[&str] =
+    &["MESA_SHADER_CACHE_", "MESA_GLSL_CACHE_", "MESA_DISK_CACHE_", "__GL_SHADER_DISK_CACHE"];
+/// What marks a folder of Steam's own libraries, or of its container's.
+const STEAM_RUNTIME: &[&str] =
+    &["steam-runtime", "/ubuntu12_", "pressure-vessel", "SteamLinuxRuntime", "/steamapps/"];
+
+/// Which disk cache a worker's driver uses.
+#[derive(Clone, Copy, Debug)]
+pub enum DiskCache<'a> {
+    /// None, so that a load proves something.
+    Off,
+    /// One of its own, in this folder.
+    Private(&'a Path),
+    /// The one that the program will use.
+    Shared,
+}
+
+/// What workers get of this process's environment.
+pub fn inherited() -> Environment {
+    filter(env::vars_os().filter_map(|(name, value)| Some((name.into_string().ok()?, value))))
+}
+
+fn filter(variables: impl Iterator<Item = (String, OsString)>) -> Environment {
+    let passes = |name: &str| DRIVER_NAMES.contains(&name) || has_prefix(name, DRIVER_PREFIXES);
+    let mut kept: Environment = variables.filter(|(name, _)| passes(name)).collect();
+    if let Some(folders) = kept.remove("LD_LIBRARY_PATH") {
+        let is_steams = |folder: &Path| {
+            STEAM_RUNTIME.iter().any(|mark| folder.to_string_lossy().contains(mark))
+        };
+        let folders = env::split_paths(&folders).filter(|folder| !is_steams(folder));
+        let folders = env::join_paths(folders).unwrap_or_default();
+        kept.extend((!folders.is_empty()).then(|| ("LD_LIBRARY_PATH".into(), folders)));
+    }
+    kept.remove("VK_LOADER_LAYERS_ALLOW");
+    kept.insert("VK_LOADER_LAYERS_DISABLE".into(), "~implicit~".into());
+    kept.insert("VKWARM_DISABLE".into(), "1".into());
+    kept
+}
+
+fn has_prefix(name: &str, prefixes: &[&str]) -> bool {
+    prefixes.iter().any(|prefix| name.starts_with(prefix))
+}
+
+/// The environment of a worker for `profile`, given the caller's.
+pub fn for_worker(caller: &Environment, profile: &Profile, cache: DiskCache) -> Environment {
+    let mut environment = caller.clone();
+    if profile.origin == Origin::Learned {
+        // The program's options are known whole: one that it lacks must be absent here too.
+        environment.retain(|name, _| !options::names().any(|option| option == name));
+    }
+    if !matches!(cache, DiskCache::Shared) {
+        environment.retain(|name, _| !has_prefix(name, DISK_CACHE_PREFIXES));
+    }
+    let mut set = |name: &str, value: &dyn AsRef<OsStr>| {
+        environment.insert(name.into(), value.as_ref().into());
+    };
+    for (name, value) in &options::keep_harmless(&profile.options) {
+        set(name, value);
+    }
+    if let Some(executable) = profile.executable.as_ref().filter(|name| !name.contains('\0')) {
+        set("MESA_DRICONF_EXECUTABLE_OVERRIDE", executable);
+    }
+    match cache {
+        DiskCache::Off => {
+            set("MESA_SHADER_CACHE_DISABLE", &"true");
+            set("__GL_SHADER_DISK_CACHE", &"0");
+        }
+        DiskCache::Private(folder) => {
+            set("MESA_SHADER_CACHE_DIR", &folder);
+            set("MESA_SHADER_CACHE_MAX_SIZE", &"256M");
+            set("__GL_SHADER_DISK_CACHE_PATH", &folder);
+        }
+        DiskCache::Shared => {}
+    }
+    environment
+}
+
+/// The folders in which drivers keep their disk caches under `environment`.
+pub fn disk_cache_folders(environment: &Environment) -> Vec<PathBuf> {
+    let path = |name: &str| environment.get(name).filter(|v| !v.is_empty()).map(PathBuf::from);
+    let base = path("XDG_CACHE_HOME").or_else(|| Some(path("HOME")?.join(".cache")));
+    let mesa = path("MESA_SHADER_CACHE_DIR").or_else(|| path("MESA_GLSL_CACHE_DIR"));
+    let mesa = mesa.or_else(|| base.clone());
+    let nvidia = path("__GL_SHADER_DISK_CACHE_PATH").or_else(|| Some(base?.join("nvidia")));
+    let formats = ["mesa_shader_cache", "mesa_shader_cache_db", "mesa_shader_cache_sf"];
+    mesa.iter().flat_map(|mesa| formats.map(|format| mesa.join(format))).chain(nvidia).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn caller(variables: &[(&str, &str)]) -> Environment {
+        filter(variables.iter().map(|&(name, value)| (name.into(), value.into())))
+    }
+
+    #[test]
+    fn secrets_preloads_and_steams_libraries_stay_behind() {
+        let kept = caller(&[
+            ("AWS_SECRET_ACCESS_KEY", "hush"),
+            ("LD_PRELOAD", "overlay.so"),
+            ("LD_LIBRARY_PATH", "/s/ubuntu12_32/steam-runtime/lib:/opt/mesa/lib"),
+            ("RADV_FORCE_FAMILY", "navi21"),
+        ]);
+        let names = ["LD_LIBRARY_PATH", "RADV_FORCE_FAMILY", "VKWARM_DISABLE"];
+        assert!(kept.keys().eq(names.iter().chain(&["VK_LOADER_LAYERS_DISABLE"])));
+        assert_eq!(kept["LD_LIBRARY_PATH"], "/opt/mesa/lib");
+    }
+
+    #[test]
+    fn a_recording_sets_driver_options_and_nothing_else() {
+        let options = [("RADV_PERFTEST", "cswave32"), ("LD_PRELOAD", "evil.so")];
+        let options = options.map(|(name, value)| (name.into(), value.into())).into();
+        let profile = Profile { origin: Origin::Learned, options, ..Profile::default() };
+        let caller = caller(&[("RADV_DEBUG", "nongg")]);
+        let environment = for_worker(&caller, &profile, DiskCache::Off);
+        assert_eq!(environment["RADV_PERFTEST"], "cswave32");
+        assert!(!environment.contains_key("LD_PRELOAD") && !environment.contains_key("RADV_DEBUG"));
+        assert_eq!(for_worker(&caller, &Profile::default(), DiskCache::Off)["RADV_DEBUG"], "nongg");
+    }
+
+    #[test]
+    fn only_a_shared_disk_cache_is_the_callers() {
+        let caller = caller(&[("MESA_SHADER_CACHE_DIR", "/theirs"), ("HOME", "/home")]);
+        let with = |cache| for_worker(&caller, &Profile::default(), cache);
+        assert_eq!(with(DiskCache::Private(Path::new("/own")))["MESA_SHADER_CACHE_DIR"], "/own");
+        assert!(!with(DiskCache::Off).contains_key("MESA_SHADER_CACHE_DIR"));
+        let folders = disk_cache_folders(&with(DiskCache::Shared));
+        assert_eq!(folders[0], Path::new("/theirs/mesa_shader_cache"));
+        assert_eq!(folders[3], Path::new("/home/.cache/nvidia"));
+    }
+}

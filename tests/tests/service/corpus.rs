@@ -1,0 +1,59 @@
+//! Real captures: each must compile at least as many pipelines as `fossilize-replay` does.
+
+use vkwarm_tests::{Driver, Machine, Run, assert_counts, corpus};
+
+/// Each archive, its distinct pipelines, and Fossilize's count on radv25, radv22 and lavapipe.
+const ARCHIVES: [(&str, u64, [u64; 3]); 6] = [
+    ("sascha-willems", 153, [153, 153, 153]),
+    ("pyrowave.foz", 13, [10, 10, 7]),
+    ("piglit.foz", 911, [911, 118, 910]),
+    ("ncnn.foz", 171, [163, 163, 0]),
+    ("glmark2.foz", 48, [11, 0, 48]),
+    ("vkcube.foz", 1, [1, 1, 1]),
+];
+
+fn compiles_the_corpus(driver: Driver, column: usize) {
+    let Some(corpus) = corpus() else { return };
+    let machine = Machine::new(driver);
+    let (mut all, mut all_compiled) = (0, 0);
+    for (name, total, at_least) in ARCHIVES {
+        let report =
+            machine.vkwarm("precompile -j 2 --app").arg(name).arg(corpus.join(name)).json(0);
+        let compiled = report["compiled"].as_u64().unwrap();
+        assert!(compiled >= at_least[column] && report["total"] == total, "{name}: {report:#}");
+        (all, all_compiled) = (all + total, all_compiled + compiled);
+    }
+    let counts = [("from_store", all_compiled), ("unsupported", all - all_compiled)];
+    let counts: Vec<_> = counts.into_iter().filter(|&(_, count)| count > 0).collect();
+    assert_counts(&machine.vkwarm("precompile").json(0), &counts);
+    let loaded = if driver == Driver::Lavapipe { 0 } else { all_compiled };
+    assert_eq!(machine.vkwarm("verify -j 2").json(0)["loaded"], loaded);
+}
+
+#[test]
+fn radv25_compiles_the_corpus() {
+    compiles_the_corpus(Driver::Radv25, 0);
+}
+
+#[test]
+fn radv22_compiles_the_corpus() {
+    compiles_the_corpus(Driver::Radv22, 1);
+}
+
+#[test]
+fn lavapipe_compiles_the_corpus() {
+    compiles_the_corpus(Driver::Lavapipe, 2);
+}
+
+#[test]
+fn the_validators_findings_are_warnings_unless_strict() {
+    let Some(corpus) = corpus() else { return };
+    let (machine, samples) = (Machine::new(Driver::Radv25), corpus.join("sascha-willems"));
+    let strict = machine.vkwarm("precompile -j 2 --strict").arg(&samples).json(1);
+    let faulted = strict["invalid"].as_u64().unwrap();
+    let lenient = machine.vkwarm("precompile").json(0);
+    assert_counts(&lenient, &[("compiled", faulted), ("from_store", 153 - faulted)]);
+    assert_eq!(lenient["warnings"], faulted);
+    assert_eq!(machine.vkwarm("precompile --strict").json(1)["invalid"], faulted);
+    assert_counts(&machine.vkwarm("precompile").json(0), &[("from_store", 153)]);
+}

@@ -1,0 +1,25 @@
+//! The `vkwarm` commands, from outside.
+
+mod bad_input;
+mod compaction;
+mod corpus;
+mod faults;
+mod launch;
+mod precompile;
+mod sharing;
+
+use vkwarm_bench::Options;
+use vkwarm_tests::{Driver, Machine};
+
+/// A machine with `a.foz`, an archive of this many compute pipelines.
+fn machine_with(driver: Driver, pipelines: u64) -> Machine {
+    let machine = Machine::new(driver);
+    machine.generate("a.foz", &Options { family_size: 1000, ..Options::compute(pipelines) });
+    machine
+}
+
+/// How many pipelines of the only cache have a result for its only stamp.
+fn ready(machine: &Machine) -> u64 {
+    use vkwarm_tests::Run;
+    machine.vkwarm("status").json(0)["caches"][0]["stamps"][0]["ready"].as_u64().unwrap_or(0)
+}
