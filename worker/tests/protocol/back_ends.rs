@@ -94,3 +94,25 @@ fn a_missing_driver_or_gpu_is_refused() {
     rig.machine.set("VK_DRIVER_FILES", rig.machine.path("absent.json"));
     assert!(matches!(rig.refusal(), Refusal::NoDriver(_)));
 }
+
+#[test]
+fn the_validation_layer_loads_in_the_sandbox_and_finds_nothing() {
+    for driver in [Driver::Radv22, Driver::Lavapipe] {
+        let mut rig = Rig::new(driver);
+        rig.machine.set("VK_INSTANCE_LAYERS", "VK_LAYER_KHRONOS_validation");
+        rig.start.profile.application.api_version = ash::vk::API_VERSION_1_3;
+        let item = rig.add(1);
+        for task in [Task::Compile, Task::Verify] {
+            let (worker, ready) = rig.ready(task);
+            if !ready.mapped.iter().any(|file| file.ends_with("libVkLayer_khronos_validation.so")) {
+                return vkwarm_tests::skip("the Khronos validation layer");
+            }
+            if task == Task::Compile || ready.stamp.backend != Backend::DriverCache {
+                assert_eq!(worker.work_on(item).finding, Finding::Good);
+            }
+            let output = worker.finish();
+            assert!(!output.contains("Validation"), "{output}");
+            rig.merged();
+        }
+    }
+}

@@ -62,7 +62,9 @@ impl Rig {
 
     pub fn put(&self, records: impl IntoIterator<Item = Record>) {
         let mut writer = Writer::open(self.cache()).unwrap();
-        records.into_iter().for_each(|record| drop(writer.put(&record).unwrap()));
+        for record in records {
+            writer.put(&record).unwrap();
+        }
         writer.commit().unwrap();
     }
 
