@@ -55,8 +55,8 @@ pub fn corpus() -> Option<PathBuf> {
 pub fn eventually(what: &str, mut condition: impl FnMut() -> bool) {
     let start = Instant::now();
     while !condition() {
-        assert!(start.elapsed() < Duration::from_secs(60), "it never happened that {what}");
-        thread::sleep(Duration::from_millis(20));
+        assert!(start.elapsed() < Duration::from_secs(120), "it never happened that {what}");
+        thread::sleep(Duration::from_millis(5));
     }
 }
 

@@ -68,6 +68,7 @@ impl Running {
 
     /// Waits for its end.
     pub fn wait(mut self) -> Ran {
+        crate::eventually("the command ended", || self.child.try_wait().unwrap().is_some());
         let status = self.child.wait().unwrap();
         let mut stdout = Vec::new();
         self.stdout.rewind().and_then(|()| self.stdout.read_to_end(&mut stdout)).unwrap();

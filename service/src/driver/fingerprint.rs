@@ -49,7 +49,8 @@ pub fn of(environment: &Environment, found: &Ready) -> Hash {
     watched.extend(found.mapped.iter().filter(lasting).cloned());
     watched.extend(list(environment, "LD_LIBRARY_PATH", ""));
     watched.extend(settings(environment, &found.library).flat_map(with_contents));
-    for manifest in manifest_places(environment).flat_map(with_contents) {
+    let is_manifest = |path: &PathBuf| path.is_file();
+    for manifest in manifest_places(environment).flat_map(with_contents).filter(is_manifest) {
         watched.extend(library_of(&manifest));
         watched.insert(manifest);
     }

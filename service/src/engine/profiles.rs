@@ -67,7 +67,9 @@ mod tests {
             &launches.collect::<Vec<_>>(),
         );
         let place = |id| ids.iter().position(|other| other == id).unwrap();
-        ids.iter().map(|id| map[id].iter().map(place).collect()).collect()
+        ids.iter()
+            .map(|id| Vec::from_iter(BTreeSet::from_iter(map[id].iter().map(place))))
+            .collect()
     }
 
     #[test]
