@@ -2,4 +2,5 @@
 //!
 //! It calls no driver and writes no file. `docs/derive.md` describes the behaviour.
 
+pub mod derive;
 pub mod scan;

@@ -65,6 +65,8 @@ pub struct Interface {
     pub outputs: Vec<Slot>,
     /// The descriptors that its code uses.
     pub bindings: Vec<Binding>,
+    /// The descriptors that the module declares, and this code does not use.
+    pub idle_bindings: Vec<Binding>,
     /// The first byte and the end of the push constants, if its code uses them.
     pub push_constants: Option<(u32, u32)>,
     /// The ids and sizes in bytes of the module's specialization constants.
@@ -86,7 +88,9 @@ impl Module<'_> {
             match variable.class {
                 StorageClass::Input if is_listed => all.slots(entry, variable, &mut found.inputs),
                 StorageClass::Output if is_listed => all.slots(entry, variable, &mut found.outputs),
-                _ if !used.contains(&variable.id) => {}
+                _ if !used.contains(&variable.id) => {
+                    found.idle_bindings.extend(all.binding(variable))
+                }
                 StorageClass::PushConstant if found.push_constants.is_none() => {
                     found.push_constants = all.block_range(variable.pointee);
                 }
@@ -99,6 +103,7 @@ impl Module<'_> {
         found.outputs.sort();
         found.bindings.sort();
         found.bindings.dedup();
+        found.idle_bindings.sort();
         found
     }
 

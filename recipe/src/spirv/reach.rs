@@ -24,6 +24,17 @@ impl<'a> Module<'a> {
         reached.into_iter().flat_map(body)
     }
 
+    /// The opcode of each instruction that `entry` reaches.
+    pub fn opcodes(&self, entry: &EntryPoint<'_>) -> impl Iterator<Item = u32> {
+        self.code(entry).map(|instruction| instruction.op() as u32)
+    }
+
+    /// The debug names that the module gives to ids.
+    pub fn names(&self) -> impl Iterator<Item = &'a str> {
+        let named = instructions(self.preamble).filter(|it| it.op() == Op::Name);
+        named.filter_map(|it| Some(it.string(1)?.0))
+    }
+
     /// The pointers, global variables among them, that the code of `entry` names.
     pub(super) fn pointers_used(&self, entry: &EntryPoint<'_>) -> HashSet<u32> {
         let pointers = self.code(entry).flat_map(|instruction| {

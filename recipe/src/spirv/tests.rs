@@ -68,6 +68,7 @@ fn the_interface_holds_only_what_the_code_reaches() {
         attachment: None,
     };
     assert_eq!(found.bindings, [buffer]);
+    assert_eq!(found.idle_bindings, [Binding { set: 0, binding: 4, ..buffer }]);
     assert_eq!(found.push_constants, Some((16, 44)));
     assert_eq!(found.constants, [(7, 4)]);
 }
