@@ -4,7 +4,8 @@
 //! [`Writer`] at a time adds [`Record`]s to it. Workers and the layer never take the lock: each
 //! writes a [`Part`] in the cache's [`Folder`], which a writer merges.
 //!
-//! `docs/cache-format.md` gives the bytes.
+//! A [`seed`] carries recordings to another machine. `docs/cache-format.md` and
+//! `docs/seed-format.md` give the bytes.
 
 mod check;
 mod compact;
@@ -19,6 +20,7 @@ mod part;
 #[cfg(test)]
 mod power_cut;
 mod read;
+pub mod seed;
 mod sizes;
 mod values;
 mod write;

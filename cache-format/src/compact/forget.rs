@@ -7,23 +7,11 @@ use vkwarm_recipe::{Hash, Kind};
 use super::Policy;
 use crate::{Result, file::Table, read::View};
 
-/// Starts from all that the policy puts up for dropping, and takes back what a survivor needs.
 pub fn unneeded_objects(view: &Arc<View>, policy: &Policy) -> Result<BTreeSet<Hash>> {
-    let mut unneeded = candidates(view, policy)?;
-    if unneeded.is_empty() {
-        return Ok(unneeded);
-    }
-    for entry in view.entries(Some(Table::Object)) {
-        let hash = entry?.key.hash;
-        let mut queue = if unneeded.contains(&hash) { Vec::new() } else { vec![hash] };
-        while let Some(needed) = queue.pop() {
-            let references = view.references(needed)?.into_iter().map(|it| it.hash);
-            queue.extend(references.filter(|hash| unneeded.remove(hash)));
-        }
-    }
-    Ok(unneeded)
+    view.unneeded_among(candidates(view, policy)?)
 }
 
+/// All that the policy puts up for dropping, whatever else may need it.
 fn candidates(view: &Arc<View>, policy: &Policy) -> Result<BTreeSet<Hash>> {
     let mut candidates = BTreeSet::new();
     let mut queue: Vec<Hash> = policy.forget.iter().copied().collect();

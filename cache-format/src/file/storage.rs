@@ -82,8 +82,7 @@ impl Volume for Folder {
 
     fn publish(&self) -> Result<()> {
         fs::rename(self.staged_path(), self.cache()).map_err(Error::io("replace", self.cache()))?;
-        let parent = self.cache().parent().filter(|parent| !parent.as_os_str().is_empty());
-        let parent = parent.unwrap_or(Path::new("."));
+        let parent = os::folder_of(self.cache());
         os::sync_folder(parent).map_err(Error::io("sync", parent))
     }
 

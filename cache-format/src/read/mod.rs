@@ -1,6 +1,7 @@
 //! Reading a cache with no lock.
 
 mod blobs;
+mod references;
 mod snapshot;
 mod view;
 

@@ -6,7 +6,7 @@ use std::{
 };
 
 use serde::de::DeserializeOwned;
-use vkwarm_recipe::{Hash, Kind, Object, Reference};
+use vkwarm_recipe::{Hash, Object};
 
 use super::parse_object;
 use crate::{
@@ -125,15 +125,6 @@ impl View {
 
     pub fn object(&self, hash: Hash) -> Result<Option<Object>> {
         self.get(Table::Object.key(hash), parse_object)
-    }
-
-    /// What an object refers to. One that is a shader, missing or damaged refers to nothing.
-    pub fn references(&self, hash: Hash) -> Result<Vec<Reference>> {
-        if self.find(Table::Object.key(hash))?.is_none_or(|it| it.class == Kind::Shader as u8) {
-            return Ok(Vec::new());
-        }
-        let object = intact(self.object(hash))?.flatten();
-        Ok(object.and_then(|object| object.references().ok()).unwrap_or_default())
     }
 
     /// The entries that the index lists, with no making up for damage.

@@ -1,4 +1,4 @@
-//! Caches and parts, through the public API and on real files.
+//! Caches, parts and seeds, through the public API and on real files.
 
 mod compaction;
 mod damage;
@@ -6,4 +6,5 @@ mod golden;
 mod merge_rules;
 mod opening;
 mod parts;
+mod seeds;
 mod support;

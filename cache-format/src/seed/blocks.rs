@@ -1,0 +1,199 @@
+//! A seed's container: a magic, a version, zstd blocks that state their sizes, and a checksum.
+
+use std::{
+    fs::{self, File},
+    io::Write,
+    path::{Path, PathBuf},
+    sync::Arc,
+};
+
+use tempfile::NamedTempFile;
+use xxhash_rust::xxh3::Xxh3;
+
+use super::{
+    Result, SeedError,
+    error::within,
+    limits::{MAX_BLOCK, MAX_TOTAL},
+};
+use crate::{
+    file::{Log, frame::field, header},
+    os,
+};
+
+const MAGIC: [u8; 8] = *b"vkwarm\0S";
+const VERSION: u32 = 1;
+/// Where the first block is.
+pub const START: u64 = 12;
+const BLOCK_HEAD: usize = 8;
+const CHECKSUM: usize = 8;
+/// Part of what makes a seed's bytes repeatable: changing it changes them.
+const LEVEL: i32 = 9;
+
+/// Whether the file starts as a seed does, whatever its name, version and state.
+pub fn is_seed(path: impl AsRef<Path>) -> bool {
+    let mut magic = [0; 8];
+    let file = os::open_regular(path.as_ref(), false).ok().flatten();
+    file.is_some_and(|file| os::read_at(&file, &mut magic, 0).is_ok()) && magic == MAGIC
+}
+
+/// A file of blocks whose checksum and total size have been checked.
+pub struct Blocks {
+    file: File,
+    pub path: PathBuf,
+    /// Where the blocks end.
+    end: u64,
+}
+
+impl Blocks {
+    pub fn open(path: &Path) -> Result<Self> {
+        let foreign = || SeedError::Foreign { path: path.to_owned() };
+        let file = os::open_regular(path, false).map_err(SeedError::io("open", path))?;
+        let file = file.ok_or_else(foreign)?;
+        let mut start = [0; START as usize];
+        os::read_at(&file, &mut start, 0).map_err(SeedError::io("read", path))?;
+        match u32::from_le_bytes(field(&start, 8)) {
+            _ if !start.starts_with(&MAGIC) => return Err(foreign()),
+            version if version > VERSION => {
+                return Err(SeedError::Newer { path: path.to_owned(), version });
+            }
+            _ => {}
+        }
+        let size = file.metadata().map_err(SeedError::io("read", path))?.len();
+        let blocks =
+            Self { file, path: path.to_owned(), end: size.saturating_sub(CHECKSUM as u64) };
+        blocks.check_sum()?;
+        blocks.check_total()?;
+        Ok(blocks)
+    }
+
+    pub fn size(&self) -> u64 {
+        self.end + CHECKSUM as u64
+    }
+
+    fn read_exact(&self, buffer: &mut [u8], offset: u64) -> Result<()> {
+        let count =
+            os::read_at(&self.file, buffer, offset).map_err(SeedError::io("read", &self.path))?;
+        if count == buffer.len() {
+            Ok(())
+        } else {
+            Err(SeedError::damaged(&self.path, "it is cut short"))
+        }
+    }
+
+    fn check_sum(&self) -> Result<()> {
+        within(&self.path, "its size", self.end, MAX_TOTAL)?;
+        let (mut hasher, mut chunk) = (Xxh3::new(), vec![0; 256 << 10]);
+        for offset in (0..self.end).step_by(chunk.len()) {
+            chunk.truncate((self.end - offset).min(chunk.len() as u64) as usize);
+            self.read_exact(&mut chunk, offset)?;
+            hasher.update(&chunk);
+        }
+        let mut stated = [0; CHECKSUM];
+        self.read_exact(&mut stated, self.end)?;
+        if stated != hasher.digest().to_le_bytes() {
+            return Err(SeedError::damaged(
+                &self.path,
+                "its checksum does not match, or it is cut short",
+            ));
+        }
+        Ok(())
+    }
+
+    fn check_total(&self) -> Result<()> {
+        let (mut offset, mut total) = (START, 0);
+        while offset < self.end {
+            let (stored, inflated) = self.sizes(offset, MAX_BLOCK)?;
+            offset += (BLOCK_HEAD + stored) as u64;
+            total += inflated as u64;
+            within(&self.path, "its uncompressed size", total, MAX_TOTAL)?;
+        }
+        Ok(())
+    }
+
+    /// The stored and the inflated size of the block at `offset`.
+    fn sizes(&self, offset: u64, limit: u64) -> Result<(usize, usize)> {
+        let mut head = [0; BLOCK_HEAD];
+        self.read_exact(&mut head, offset)?;
+        let [stored, inflated] = [0, 4].map(|at| u32::from_le_bytes(field(&head, at)) as usize);
+        within(&self.path, "a block's size", inflated as u64, limit)?;
+        let fits = offset + BLOCK_HEAD as u64 + stored as u64 <= self.end;
+        if !fits || inflated == 0 || stored > zstd::zstd_safe::compress_bound(inflated) {
+            return Err(SeedError::damaged(&self.path, "a block's size is wrong"));
+        }
+        Ok((stored, inflated))
+    }
+
+    /// Inflates the block at `offset`, if there is one, and moves `offset` past it.
+    pub fn read(&self, offset: &mut u64, limit: u64) -> Result<Option<Vec<u8>>> {
+        if *offset >= self.end {
+            return Ok(None);
+        }
+        let (stored, inflated) = self.sizes(*offset, limit)?;
+        let mut bytes = vec![0; stored];
+        self.read_exact(&mut bytes, *offset + BLOCK_HEAD as u64)?;
+        *offset += (BLOCK_HEAD + stored) as u64;
+        let block = zstd::bulk::decompress(&bytes, inflated).ok().filter(|it| it.len() == inflated);
+        block.map(Some).ok_or_else(|| SeedError::damaged(&self.path, "a block does not inflate"))
+    }
+}
+
+/// Writes blocks to a temporary file, which takes the output's name only when it is complete.
+pub struct BlockWriter {
+    file: NamedTempFile,
+    pub path: PathBuf,
+    hasher: Xxh3,
+    size: u64,
+    inflated: u64,
+}
+
+impl BlockWriter {
+    pub fn create(output: &Path) -> Result<Self> {
+        refuse_if_precious(output)?;
+        let path = fs::canonicalize(output).unwrap_or_else(|_| output.to_owned());
+        let file =
+            tempfile::Builder::new().make_in(os::folder_of(&path), |it| File::create_new(it));
+        let file = file.map_err(SeedError::io("create", output))?;
+        let mut writer = Self { file, path, hasher: Xxh3::new(), size: 0, inflated: 0 };
+        writer.write(&[&MAGIC[..], &VERSION.to_le_bytes()].concat())?;
+        Ok(writer)
+    }
+
+    fn write(&mut self, bytes: &[u8]) -> Result<()> {
+        self.hasher.update(bytes);
+        self.size += bytes.len() as u64;
+        self.file.write_all(bytes).map_err(SeedError::io("write", &self.path))
+    }
+
+    pub fn add(&mut self, block: &[u8], limit: u64) -> Result<()> {
+        self.inflated += block.len() as u64;
+        within(&self.path, "a block's size", block.len() as u64, limit)?;
+        within(&self.path, "its uncompressed size", self.inflated, MAX_TOTAL)?;
+        let stored =
+            zstd::bulk::compress(block, LEVEL).map_err(SeedError::io("write", &self.path))?;
+        self.write([stored.len(), block.len()].map(|it| (it as u32).to_le_bytes()).as_flattened())?;
+        self.write(&stored)
+    }
+
+    /// Puts the file in the output's place, and gives its size.
+    pub fn finish(mut self) -> Result<u64> {
+        self.write(&self.hasher.digest().to_le_bytes())?;
+        let Self { file, path, size, .. } = self;
+        file.as_file().sync_all().map_err(SeedError::io("sync", &path))?;
+        file.persist(&path).map_err(|it| SeedError::io("replace", &path)(it.error))?;
+        os::sync_folder(os::folder_of(&path)).map_err(SeedError::io("sync", &path))?;
+        Ok(size)
+    }
+}
+
+/// A slip of the keyboard must not replace a cache, a folder or a device.
+fn refuse_if_precious(path: &Path) -> Result<()> {
+    let precious = match os::open_regular(path, false) {
+        Ok(Some(file)) => {
+            let header = header::read(&Log::new(Arc::new(file), path));
+            !matches!(header, Ok(header::Header::Empty) | Err(crate::Error::Foreign { .. }))
+        }
+        Ok(None) => true,
+        Err(_) => path.exists(),
+    };
+    if precious { Err(SeedError::Occupied { path: path.to_owned() }) } else { Ok(()) }
+}
