@@ -4,6 +4,7 @@
 //! come first. `scripts/test` does both.
 
 mod drivers;
+mod game;
 mod machine;
 mod ran;
 
@@ -16,6 +17,7 @@ use std::{
 };
 
 pub use drivers::Driver;
+pub use game::{Game, Launched, Listening};
 pub use machine::Machine;
 pub use ran::{Ran, Run, Running};
 

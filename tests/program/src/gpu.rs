@@ -7,7 +7,10 @@ use std::{
 
 use ash::{ext, khr, vk, vk::Handle};
 
-use crate::shaders::{Module, Number};
+use crate::{
+    binaries,
+    shaders::{Module, Number},
+};
 
 /// How to make the device.
 #[derive(Clone, Debug, Default, clap::Args)]
@@ -18,6 +21,9 @@ pub struct Setup {
     /// Ask for Vulkan 1.0 with no extension or feature, in place of 1.3 with all that the cases use.
     #[arg(long, global = true)]
     pub bare: bool,
+    /// Enable VK_KHR_pipeline_binary.
+    #[arg(skip)]
+    pub binaries: bool,
     /// The engine's name.
     #[arg(long, global = true)]
     pub engine: Option<CString>,
@@ -69,7 +75,8 @@ impl Gpu {
         let offered = unsafe { instance.enumerate_device_extension_properties(physical) };
         let offered = offered.expect("the GPU's extensions");
         let has = |name: &&CStr| offered.iter().any(|o| o.extension_name_as_c_str() == Ok(name));
-        let extensions: Vec<_> = WANTED.into_iter().filter(|n| !setup.bare && has(n)).collect();
+        let wanted = WANTED.into_iter().chain(setup.binaries.then_some(binaries::NAME));
+        let extensions: Vec<_> = wanted.filter(|name| !setup.bare && has(name)).collect();
         let device = create_device(&instance, physical, setup, &extensions);
         let mut gpu = Self {
             _entry: entry,
@@ -257,6 +264,11 @@ fn create_device(
         has(khr::acceleration_structure::NAME) => PhysicalDeviceAccelerationStructureFeaturesKHR { acceleration_structure }
         has(khr::acceleration_structure::NAME) => PhysicalDeviceVulkan12Features { buffer_device_address }
         has(khr::ray_tracing_pipeline::NAME) => PhysicalDeviceRayTracingPipelineFeaturesKHR { ray_tracing_pipeline }
+    }
+    let mut own_binaries: binaries::Features = binaries::tagged(vk::TRUE);
+    if has(binaries::NAME) {
+        own_binaries.1 = info.p_next;
+        info.p_next = (&raw const own_binaries).cast();
     }
     unsafe { instance.create_device(physical, &info, None) }.expect("a device")
 }

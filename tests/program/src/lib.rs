@@ -7,6 +7,7 @@
 //! valid and borrow what they point at, and every handle is a live one of the same [`Gpu`].
 #![allow(unsafe_code, clippy::undocumented_unsafe_blocks)]
 
+pub mod binaries;
 pub mod cases;
 mod gpu;
 pub mod scenarios;

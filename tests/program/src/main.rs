@@ -1,12 +1,13 @@
 //! Runs one scenario, and prints what it did as a line of JSON.
 
-use std::{io, path::PathBuf, time::Instant};
+use std::{ffi::CString, io, path::PathBuf, time::Instant};
 
 use clap::{Parser, Subcommand, builder::PossibleValuesParser};
 use serde_json::{Map, Value, json};
 use vkwarm_test_program::{
-    Gpu, Setup, cases,
+    Gpu, Setup, binaries, cases,
     scenarios::{self, Work},
+    shaders::{Module, Number},
 };
 
 /// Creates Vulkan pipelines, and fails if Vulkan breaks a promise.
@@ -49,6 +50,10 @@ enum Scenario {
     Identifiers { file: PathBuf, count: u32 },
     /// For each input line `FIRST COUNT`, creates those compute pipelines and prints a line.
     Listen,
+    /// Captures COUNT compute pipelines as binaries, and times loading each on another device.
+    Binaries { count: u32 },
+    /// Prints the library that each of these device functions leads to.
+    Owners { functions: Vec<CString> },
 }
 
 fn case_names() -> PossibleValuesParser {
@@ -56,7 +61,8 @@ fn case_names() -> PossibleValuesParser {
 }
 
 fn main() {
-    let Arguments { setup, work, no_destroy, scenario } = Arguments::parse();
+    let Arguments { mut setup, work, no_destroy, scenario } = Arguments::parse();
+    setup.binaries = matches!(scenario, Scenario::Binaries { .. });
     let start = Instant::now();
     let gpu = Gpu::new(&setup);
     let mut summary = json!({ "startup_nanos": start.elapsed().as_nanos() as u64 });
@@ -77,6 +83,14 @@ fn main() {
         }
         Scenario::Identifiers { file, count } => scenarios::identifiers(&gpu, &file, count),
         Scenario::Listen => listen(&gpu, &work),
+        Scenario::Binaries { count } => {
+            let other = Gpu::new(&setup);
+            summary["nanos"] = binaries::reload(&other, &gpu, work.shader(), count).into();
+            elsewhere = other.created();
+        }
+        Scenario::Owners { functions } => {
+            summary["owners"] = functions.iter().map(|name| scenarios::owner(&gpu, name)).collect();
+        }
     }
     summary["created"] = (gpu.created() + elsewhere).into();
     summary["refused"] = gpu.refused().into();
@@ -106,8 +120,7 @@ fn run_cases(gpu: &Gpu, only: &[String], skip: &[String]) -> Value {
 
 /// Keeps one module for all lines, so that a later pipeline needs an object from long before.
 fn listen(gpu: &Gpu, work: &Work) {
-    use vkwarm_test_program::shaders::{HEAVY, LIGHT, Module, Number};
-    let module = Module::new(gpu, if work.heavy { HEAVY } else { LIGHT });
+    let module = Module::new(gpu, work.shader());
     for line in io::stdin().lines() {
         let line = line.expect("a line");
         let numbers: Vec<u32> = line.split(' ').map(|n| n.parse().expect("a number")).collect();

@@ -1,12 +1,12 @@
 //! Whole launches, made of numbered compute pipelines.
 
-use std::{fs, ops::Range, path::Path, thread, time::Instant};
+use std::{ffi::CStr, fs, ops::Range, path::Path, thread, time::Instant};
 
 use ash::{ext, vk, vk::Handle};
 
 use crate::{
     Gpu,
-    shaders::{self, Module, Number},
+    shaders::{self, Module, Number, Shader},
 };
 
 /// Which compute pipelines to create, and how.
@@ -27,6 +27,11 @@ pub struct Work {
 }
 
 impl Work {
+    /// The shader that it uses.
+    pub fn shader(&self) -> Shader {
+        if self.heavy { shaders::HEAVY } else { shaders::LIGHT }
+    }
+
     /// Creates a pipeline for each of `numbers`, and gives the nanoseconds that each took,
     /// with its module if it has one of its own.
     pub fn run(&self, gpu: &Gpu, numbers: Range<u32>) -> Vec<u64> {
@@ -42,7 +47,7 @@ impl Work {
     }
 
     fn run_share(&self, gpu: &Gpu, numbers: impl Iterator<Item = u32>) -> Vec<u64> {
-        let shader = if self.heavy { shaders::HEAVY } else { shaders::LIGHT };
+        let shader = self.shader();
         let (shared, mut kept) = (Module::new(gpu, shader), Vec::new());
         let create = |number| {
             let words = self.distinct_shaders.then(|| shader.marked(number));
@@ -118,4 +123,14 @@ pub fn identifiers(gpu: &Gpu, file: &Path, count: u32) {
         by_identifier_or_code(gpu, identifier, number);
     }
     fs::write(file, serde_json::to_vec(&identifiers).expect("JSON")).expect("a writable file");
+}
+
+/// The path of the library that holds a device function.
+pub fn owner(gpu: &Gpu, function: &CStr) -> String {
+    unsafe {
+        let address = gpu.instance.get_device_proc_addr(gpu.device.handle(), function.as_ptr());
+        let mut found = std::mem::zeroed();
+        assert_ne!(libc::dladdr(address.expect("a function") as *const _, &mut found), 0);
+        CStr::from_ptr(found.dli_fname).to_string_lossy().into_owned()
+    }
 }

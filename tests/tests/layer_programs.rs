@@ -1,0 +1,148 @@
+//! Real programs on lavapipe: each is recorded whole, and gives the same output under the layer.
+//!
+//! They are slow and need many packages, so they run only on request. See `docs/layer.md`.
+
+use std::{
+    collections::HashSet,
+    env, fs,
+    io::{BufRead, BufReader},
+    process::{Child, Command, Stdio},
+};
+
+use vkwarm_protocol::launch::variable;
+use vkwarm_recipe::Hash;
+use vkwarm_tests::{Driver, Game, Run, eventually, project_file};
+
+/// A game with an X server, whose screen is a file.
+struct Desktop {
+    game: Game,
+    server: Child,
+}
+
+impl Desktop {
+    fn new() -> Self {
+        let mut game = Game::new(Driver::Lavapipe);
+        let mut command = game.machine.command("Xvfb");
+        command.args(["-displayfd", "1", "-fbdir", ".", "-screen", "0", "800x600x24"]);
+        command.args(["-nocursor", "-noreset", "-nolisten", "tcp"]).stderr(Stdio::null());
+        let mut server = command.stdout(Stdio::piped()).spawn().expect("Xvfb");
+        let number = BufReader::new(server.stdout.take().unwrap()).lines().next().unwrap();
+        game.machine.set("DISPLAY", format!(":{}", number.unwrap()));
+        Self { game, server }
+    }
+
+    /// What the screen shows, if it has the many colours of a drawing.
+    fn picture(&self) -> Option<Hash> {
+        let screen = fs::read(self.game.machine.path("Xvfb_screen0")).unwrap();
+        let pixels = &screen[screen.len() - 800 * 600 * 4..];
+        let colours: HashSet<_> = pixels.chunks(4).step_by(61).collect();
+        (colours.len() > 20).then(|| Hash::of(pixels))
+    }
+
+    /// Runs a program until it has drawn, and `is_enough` says so of a picture.
+    fn watch(&self, mut command: Command, mut is_enough: impl FnMut(Hash) -> bool) {
+        let running = command.start();
+        eventually("the picture appears", || self.picture().is_some_and(&mut is_enough));
+        drop(running);
+        eventually("the window closes", || self.picture().is_none());
+    }
+
+    /// Checks that a program draws, under the layer, a picture that it also draws without.
+    fn draws_the_same(&self, program: &str) {
+        let (mut seen, mut looks) = (HashSet::new(), 0..100);
+        self.watch(self.game.machine.command(program), |picture| {
+            seen.insert(picture);
+            looks.next().is_none()
+        });
+        let mut has_matched = false;
+        self.watch(self.game.command(program), |picture| {
+            has_matched |= seen.contains(&picture);
+            has_matched && self.game.counts().created > 0
+        });
+        assert_recorded_whole(&self.game);
+    }
+}
+
+impl Drop for Desktop {
+    fn drop(&mut self) {
+        let pid = rustix::process::Pid::from_child(&self.server);
+        let _ = rustix::process::kill_process(pid, rustix::process::Signal::TERM);
+        let _ = self.server.wait();
+    }
+}
+
+#[track_caller]
+fn assert_recorded_whole(game: &Game) {
+    let counts = game.counts();
+    println!("{} pipelines created, {} recorded", counts.created, counts.recorded);
+    assert!(counts.recorded > 0 && counts.drops.is_empty(), "{counts:#?}");
+    assert_eq!(counts.pass_reasons, [("the driver-cache back end".into(), counts.created)].into());
+    // Each device counts what was new to it, and several may have met one pipeline.
+    let compiled = game.precompile();
+    let most = game.reports().devices.values().map(|it| it.counts.recorded).max().unwrap();
+    assert!((most..=counts.recorded).contains(&compiled), "{compiled} compiled");
+}
+
+#[track_caller]
+fn prints_the_same(game: &Game, mut command: Command) -> String {
+    let without = command.env(variable::DISABLE, "1").exits(0).stdout;
+    assert!(!game.reports().loaded);
+    assert_eq!(command.env_remove(variable::DISABLE).exits(0).stdout, without);
+    assert_recorded_whole(game);
+    without
+}
+
+fn python(script: &str) {
+    let game = Game::new(Driver::Lavapipe);
+    let mut command = game.command(env::var_os("VKWARM_PYTHON").unwrap_or("python3".into()));
+    // With VK_DRIVER_FILES set, ncnn opens the driver itself and no layer sees it.
+    command.env_remove("VK_DRIVER_FILES").env("VK_LOADER_DRIVERS_SELECT", "lvp_*");
+    command
+        .env("WGPU_BACKEND_TYPE", "Vulkan")
+        .arg(project_file("tests/real-programs").join(script));
+    assert_eq!(prints_the_same(&game, command).trim().len(), 64);
+}
+
+#[test]
+#[ignore = "needs xvfb and vulkan-tools"]
+fn vkcube() {
+    Desktop::new().draws_the_same("vkcube");
+}
+
+#[test]
+#[ignore = "needs xvfb and vkd3d-demos"]
+fn vkd3d_triangle() {
+    Desktop::new().draws_the_same("vkd3d-triangle");
+}
+
+/// The gears turn with the clock, so no two launches draw one picture.
+#[test]
+#[ignore = "needs xvfb and vkd3d-demos"]
+fn vkd3d_gears() {
+    let desktop = Desktop::new();
+    desktop.watch(desktop.game.command("vkd3d-gears"), |_| desktop.game.counts().created > 0);
+    assert_recorded_whole(&desktop.game);
+}
+
+#[test]
+#[ignore = "needs xvfb, glmark2-x11 and libgl1-mesa-dri"]
+fn glmark2_on_zink() {
+    let desktop = Desktop::new();
+    let mut command = desktop.game.command("glmark2");
+    command.envs([("MESA_LOADER_DRIVER_OVERRIDE", "zink"), ("GALLIUM_DRIVER", "zink")]);
+    command.env("LIBGL_ALWAYS_SOFTWARE", "1").arg("--validate");
+    let output = prints_the_same(&desktop.game, command);
+    assert!(output.contains("zink") && output.contains("Validation: Success"), "{output}");
+}
+
+#[test]
+#[ignore = "needs PyPI's wgpu, for the Python in VKWARM_PYTHON"]
+fn wgpu() {
+    python("wgpu_scene.py");
+}
+
+#[test]
+#[ignore = "needs PyPI's ncnn, for the Python in VKWARM_PYTHON"]
+fn ncnn() {
+    python("ncnn_network.py");
+}
