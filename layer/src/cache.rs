@@ -41,24 +41,25 @@ impl Cache {
         self.look(&mut state);
     }
 
-    /// Takes another look unless some thread is doing so, and says whether anything changed.
-    pub fn try_refresh(&self) -> bool {
-        self.state.try_lock().is_ok_and(|mut state| self.look(&mut state))
+    /// Takes another look, unless some thread is doing so.
+    pub fn try_refresh(&self) {
+        if let Ok(mut state) = self.state.try_lock() {
+            self.look(&mut state);
+        }
     }
 
-    fn look(&self, state: &mut Option<FileState>) -> bool {
+    fn look(&self, state: &mut Option<FileState>) {
         let now = os::file_state(&self.path);
         let before = std::mem::replace(state, now);
         let has_grown = before.zip(now).is_some_and(|(a, b)| a.id == b.id && a.size <= b.size);
         match self.snapshot() {
-            Some(snapshot) if has_grown => snapshot.refresh().unwrap_or(false),
-            _ if now.is_none() && before.is_none() => false,
+            Some(snapshot) if has_grown => drop(snapshot.refresh()),
+            _ if now.is_none() && before.is_none() => {}
             // A new snapshot leaves the old one readable, for the shaders that only it has.
             _ => {
                 let opened = Snapshot::open_without_salvage(&self.path).ok().map(Arc::new);
                 let _closed_outside_the_lock =
                     std::mem::replace(&mut *held(self.current.write()), opened);
-                true
             }
         }
     }

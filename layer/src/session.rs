@@ -30,4 +30,13 @@ impl Session {
     pub fn snapshot(&self) -> Option<Arc<Snapshot>> {
         self.cache.as_ref()?.snapshot()
     }
+
+    /// Tries `find`, and again on the latest commit if it fails. A compile is about to take
+    /// milliseconds, so a miss is worth a second look at the file.
+    pub fn insist<T, E>(&self, mut find: impl FnMut() -> Result<T, E>) -> Result<T, E> {
+        find().or_else(|_| {
+            self.cache.iter().for_each(Cache::try_refresh);
+            find()
+        })
+    }
 }

@@ -5,7 +5,7 @@ use std::{collections::BTreeMap, env, fs, path::Path};
 use vkwarm_cache_format::{Compiled, Outcome, Problem, Record, Snapshot, Source, Writer};
 use vkwarm_protocol::launch::{Counts, LAYER_NAME, MissReason, variable};
 use vkwarm_recipe::Hash;
-use vkwarm_tests::{Driver, Game, Run, built, skip};
+use vkwarm_tests::{Driver, Game, Machine, Run, built, skip};
 
 const VALIDATION: &str = "VK_LAYER_KHRONOS_validation";
 
@@ -214,17 +214,16 @@ fn debug_names_reach_the_report_and_the_cache() {
 fn hits_on_derived_pipelines_are_counted_apart() {
     let recorded = warm(Driver::Radv25, "compute 2");
     let (from, game) = (Snapshot::open(recorded.cache()).unwrap(), Game::new(Driver::Radv25));
-    for (_, hash) in from.objects().map(Result::unwrap) {
-        put(&game, Record::Object(from.object(hash).unwrap().unwrap()));
+    for (variant, identity) in results(&recorded) {
+        let mut compiled = Compiled::default();
+        assert!(from.result(variant, identity, &mut compiled).unwrap());
+        put(&game, Record::Result { variant, identity, compiled });
     }
-    from.profiles().unwrap().into_values().for_each(|it| put(&game, Record::Profile(it)));
-    from.generations().unwrap().into_values().for_each(|it| put(&game, Record::Generation(it)));
     for (it, source) in from.usages().zip([Source::Derived, Source::Seed]) {
         let (identity, mut usage) = it.unwrap();
         usage.source = source;
         put(&game, Record::Usage { identity, usage });
     }
-    game.vkwarm("precompile --full").exits(0);
     let counts = game.launch("compute 2").counts;
     assert_eq!((counts.hits, counts.derived_hits), (2, 1));
 }
@@ -297,6 +296,30 @@ fn what_fossilize_records_above_or_below_it_hits() {
         let second = game.launch(&arguments).counts;
         assert_eq!((second.hits, second.misses), (first.misses, 0), "{above}: {second:#?}");
     }
+}
+
+#[test]
+fn a_pipeline_that_went_through_a_foz_hits() {
+    let recorded = warm(Driver::Radv25, "cases");
+    let game = Game::new(Driver::Radv25);
+    let from = Snapshot::open(recorded.cache()).unwrap();
+    EXPORT
+    game.vkwarm("precompile game.foz").exits(0);
+    let counts = game.launch("cases").counts;
+    assert_eq!((counts.hits, counts.misses), (36, 0), "{counts:#?}");
+}
+
+#[test]
+fn run_learns_in_one_launch_and_hits_in_the_next() {
+    let machine = Machine::new(Driver::Radv25);
+    let launch = || {
+        let mut command = machine.vkwarm("run --app game --wait 60 --report report.json --");
+        command.arg(built("vkwarm-test-program")).arg("cases").exits(0);
+        serde_json::from_slice::<serde_json::Value>(&fs::read(machine.path("report.json")).unwrap()).unwrap()
+    };
+    assert_eq!(launch()["created"], 45);
+    let second = launch();
+    assert_eq!((&second["hits"], &second["misses"]), (&36.into(), &0.into()), "{second:#}");
 }
 
 #[test]

@@ -33,11 +33,6 @@ impl PartWriter {
         Ok(Self { file: Appender::new(log, START), handle })
     }
 
-    /// Where a layer's part was created. A worker's has only a description.
-    pub fn path(&self) -> &Path {
-        &self.file.log.path
-    }
-
     /// Adds a record to the buffer, which is written when it is full. After an error the record
     /// has not been added, and the part is still sound.
     pub fn put(&mut self, record: &Record) -> Result<()> {

@@ -54,7 +54,7 @@ impl Scribe {
         let mut next_tick = Instant::now();
         loop {
             if Instant::now() >= next_tick {
-                shield(|| self.write_out());
+                shield(|| self.write_out(true));
                 next_tick = Instant::now() + TICK;
             }
             let mail = inbox.collect(next_tick.saturating_duration_since(Instant::now()));
@@ -95,7 +95,7 @@ impl Scribe {
                 if request != Request::Flush {
                     reporter.finish();
                 }
-                self.write_out();
+                self.write_out(false);
                 let _ = answer.send(self.reporter.is_whole_since_asked());
             }
         }
@@ -103,21 +103,21 @@ impl Scribe {
 
     fn switch(&mut self, session: Arc<Session>) {
         self.reporter.finish();
-        self.write_out();
+        self.write_out(false);
         self.reporter = Reporter::new(&self.blank, Arc::clone(&session));
         self.recorder = Recorder::new(self.reporter.report(), Arc::clone(&session), self.records);
         self.session = session;
-        self.write_out();
+        self.write_out(false);
     }
 
     /// The part goes first: whoever reads a count in the report can merge what it counts.
-    fn write_out(&mut self) {
+    fn write_out(&mut self, may_wait: bool) {
         self.stock.follow(&self.session);
         if let Some(cache) = &self.session.cache {
             cache.refresh();
         }
         self.stock.follow(&self.session);
-        self.reporter.add(&self.recorder.flush());
+        self.reporter.add(&self.recorder.flush(may_wait));
         self.reporter.write();
     }
 }

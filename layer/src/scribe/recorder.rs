@@ -7,7 +7,7 @@ use std::{
     collections::HashMap,
     mem,
     sync::Arc,
-    time::{SystemTime, UNIX_EPOCH},
+    time::{Duration, Instant, SystemTime, UNIX_EPOCH},
 };
 
 use vkwarm_cache_format::{
@@ -21,6 +21,8 @@ use crate::{session::Session, sieve::Sieve};
 
 /// Uses are summed in memory for at most this many pipelines.
 const MAX_PENDING: usize = 1024;
+/// After this long with nothing new, the part is made to outlive a power cut.
+const QUIET: Duration = Duration::from_secs(2);
 
 /// Why something was not recorded.
 type Written = Result<(), String>;
@@ -32,6 +34,23 @@ struct Part {
     introduced: bool,
     objects: Sieve,
     shader_uses: Sieve,
+    /// When the last record was added, if the disk may not have it yet.
+    unsynced: Option<Instant>,
+}
+
+impl Part {
+    fn put(&mut self, record: &Record) -> Written {
+        self.unsynced = Some(Instant::now());
+        self.writer.put(record).map_err(unwritten)
+    }
+
+    /// Waiting for the disk in the middle of a burst would let the queue overflow.
+    fn flush(&mut self, may_wait: bool) -> vkwarm_cache_format::Result<()> {
+        match self.unsynced.take_if(|last| may_wait && last.elapsed() >= QUIET) {
+            Some(_) => self.writer.sync(),
+            None => self.writer.flush(),
+        }
+    }
 }
 
 pub struct Recorder {
@@ -114,22 +133,21 @@ impl Recorder {
     pub fn withdraw(&mut self, identity: Hash) {
         let record =
             Record::Outcome { variant: self.variant, identity, outcome: Outcome::Withdrawn };
-        if let Err(reason) =
-            self.part().and_then(|part| part.writer.put(&record).map_err(unwritten))
-        {
+        if let Err(reason) = self.part().and_then(|part| part.put(&record)) {
             tally::add(&mut self.counts.drops, &reason, 1);
         }
     }
 
     /// Hands everything to the system, and gives what was counted since the last time.
-    pub fn flush(&mut self) -> Counts {
+    /// `may_wait` says that nobody is waiting for it.
+    pub fn flush(&mut self, may_wait: bool) -> Counts {
         self.attempt(Self::write_usages);
         if let Some(part) = &mut self.part {
-            if let Err(error) = part.writer.flush() {
+            if let Err(error) = part.flush(may_wait) {
                 tally::add(&mut self.counts.drops, &unwritten(error), 1);
             }
             // Someone deleted the folder, so what comes next needs a new part.
-            if !part.writer.path().exists() {
+            if part.writer.is_deleted() {
                 self.part = None;
             }
         }
@@ -152,7 +170,13 @@ impl Recorder {
                 let cache = self.session.cache.as_ref().ok_or("there is no cache")?;
                 let writer = Folder::of(cache.path()).create_layer_part().map_err(unwritten)?;
                 let (objects, shader_uses) = Default::default();
-                Ok(none.insert(Part { writer, introduced: false, objects, shader_uses }))
+                Ok(none.insert(Part {
+                    writer,
+                    introduced: false,
+                    objects,
+                    shader_uses,
+                    unsynced: None,
+                }))
             }
         }
     }
@@ -162,11 +186,11 @@ impl Recorder {
             let profile = KnownProfile { profile: self.profile.1.clone(), last_use: now() };
             for record in [Record::Profile(profile), Record::Generation(self.generation.1.clone())]
             {
-                self.part()?.writer.put(&record).map_err(unwritten)?;
+                self.part()?.put(&record)?;
             }
             self.part()?.introduced = true;
         }
-        self.part()?.writer.put(record).map_err(unwritten)
+        self.part()?.put(record)
     }
 
     /// Writes an object, after all that it refers to.

@@ -67,9 +67,7 @@ fn must_split(watcher: &Watcher, call: &Call, wishes: &[Wish]) -> bool {
     if !is_deferred && (wishes.len() == 1 || watcher.device.policy.asks_driver_first) {
         return true;
     }
-    let any_result = || wishes.iter().any(|wish| wish.has_result(watcher));
-    any_result()
-        || watcher.session.cache.as_ref().is_some_and(|it| it.try_refresh()) && any_result()
+    watcher.session.insist(|| wishes.iter().find(|wish| wish.has_result(watcher)).ok_or(())).is_ok()
 }
 
 /// # Safety

@@ -2,6 +2,7 @@
 
 mod batch;
 mod call;
+mod feedback;
 mod policy;
 mod single;
 mod wish;

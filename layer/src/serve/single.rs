@@ -11,7 +11,7 @@ use vkwarm_cache_format::{Compiled, Outcome};
 use vkwarm_driver::{CreateInfo, DriverError, Loaded, LoadedFrom};
 use vkwarm_recipe::{Hash, vk::pipeline_create as flag};
 
-use super::{Call, wish::Wish};
+use super::{Call, feedback::Feedback, wish::Wish};
 use crate::{scribe::Fate, sync::shield, watch::Watcher};
 
 /// A thread keeps its buffers from one result to the next, up to this size.
@@ -89,15 +89,12 @@ unsafe fn serve(watcher: &Watcher, call: &Call, identity: Hash) -> Result<Made, 
     made
 }
 
-/// A compile is about to take milliseconds, so a miss is worth a second look at the file.
 fn read(watcher: &Watcher, identity: Hash, compiled: &mut Compiled) -> Result<(), Fate> {
-    let mut look = || {
+    watcher.session.insist(|| {
         let cache = watcher.session.snapshot().ok_or(Fate::Missed)?;
         let found = cache.result(watcher.device.variant, identity, compiled);
         found.map_err(|_| Fate::Rejected)?.then_some(()).ok_or(Fate::Missed)
-    };
-    let has_changed = || watcher.session.cache.as_ref().is_some_and(|cache| cache.try_refresh());
-    look().or_else(|fate| if has_changed() { look() } else { Err(fate) })
+    })
 }
 
 /// Where the index itself is damaged, the result may be sound, and must not be withdrawn.
@@ -113,10 +110,11 @@ unsafe fn load(watcher: &Watcher, call: &Call, compiled: &Compiled) -> Result<Ma
         return Err(Fate::Passed("the driver keeps nothing of it".into()));
     }
     // SAFETY: the caller vouches for both, and the cache has checked the result's bytes.
-    let loaded = unsafe {
+    let (feedback, loaded) = unsafe {
         let info = CreateInfo::new(call.infos.first).ok_or(Fate::Missed)?;
-        watcher.device.pipelines.load(info, compiled, call.allocator)
+        (Feedback::clear(call.infos.first), watcher.device.pipelines.load(info, compiled, call.allocator))
     };
     let Loaded { pipeline, from } = loaded.map_err(|_| Fate::Rejected)?;
+feedback.into_iter().for_each(Feedback::complete);
     Ok((pipeline, if from == LoadedFrom::Stored { Fate::Served } else { Fate::Rejected }))
 }

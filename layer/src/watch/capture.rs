@@ -156,8 +156,8 @@ impl Resolver for Names<'_> {
         let Watcher { device, session, .. } = self.watcher;
         let stored =
             || session.snapshot()?.shader_by_identifier(device.algorithm, identifier).ok()?;
-        let fresh = || session.cache.as_ref()?.try_refresh().then(stored)?;
-        let shader = device.tracker.shader_by_identifier(identifier).or_else(stored).or_else(fresh);
+        let stored = || session.insist(|| stored().ok_or(())).ok();
+        let shader = device.tracker.shader_by_identifier(identifier).or_else(stored);
         if shader.is_none() {
             device.inbox.count(|counts| counts.unknown_identifiers += 1);
             self.trouble = Some("unknown module identifier".into());
