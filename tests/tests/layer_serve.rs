@@ -2,9 +2,9 @@
 
 use std::{collections::BTreeMap, env, fs, path::Path};
 
-use vkwarm_cache_format::{Compiled, Outcome, Problem, Record, Snapshot, Source, Writer};
+use vkwarm_cache_format::{Compiled, Outcome, Problem, Record, Snapshot, Source, Usage, Writer};
 use vkwarm_protocol::launch::{Counts, LAYER_NAME, MissReason, variable};
-use vkwarm_recipe::Hash;
+use vkwarm_recipe::{Hash, foz};
 use vkwarm_tests::{Driver, Game, Machine, Run, built, skip};
 
 const VALIDATION: &str = "VK_LAYER_KHRONOS_validation";
@@ -303,7 +303,15 @@ fn a_pipeline_that_went_through_a_foz_hits() {
     let recorded = warm(Driver::Radv25, "cases");
     let game = Game::new(Driver::Radv25);
     let from = Snapshot::open(recorded.cache()).unwrap();
-    EXPORT
+    let profiles: Vec<_> = from.profiles().unwrap().into_values().map(|it| it.profile).collect();
+    let select = |(identity, usage): (Hash, Usage)| foz::Selected {
+        identity,
+        foz_name: None,
+        profiles: usage.profiles.into_iter().collect(),
+    };
+    let pipelines: Vec<_> = from.usages().map(|it| select(it.unwrap())).collect();
+    let archive = fs::File::create(game.machine.path("game.foz")).unwrap();
+    foz::export(archive, &profiles, &pipelines, |hash| from.object(hash)).unwrap();
     game.vkwarm("precompile game.foz").exits(0);
     let counts = game.launch("cases").counts;
     assert_eq!((counts.hits, counts.misses), (36, 0), "{counts:#?}");
@@ -315,7 +323,8 @@ fn run_learns_in_one_launch_and_hits_in_the_next() {
     let launch = || {
         let mut command = machine.vkwarm("run --app game --wait 60 --report report.json --");
         command.arg(built("vkwarm-test-program")).arg("cases").exits(0);
-        serde_json::from_slice::<serde_json::Value>(&fs::read(machine.path("report.json")).unwrap()).unwrap()
+        serde_json::from_slice::<serde_json::Value>(&fs::read(machine.path("report.json")).unwrap())
+            .unwrap()
     };
     assert_eq!(launch()["created"], 45);
     let second = launch();

@@ -21,7 +21,8 @@ impl Feedback {
         let mut next = info.cast::<vk::BaseInStructure>();
         // SAFETY: the chain is valid, and the feedback in it is there to be written.
         unsafe {
-            while next.as_ref()?.s_type != vk::StructureType::PIPELINE_CREATION_FEEDBACK_CREATE_INFO {
+            while next.as_ref()?.s_type != vk::StructureType::PIPELINE_CREATION_FEEDBACK_CREATE_INFO
+            {
                 next = (*next).p_next;
             }
             let request = &*next.cast::<vk::PipelineCreationFeedbackCreateInfo>();

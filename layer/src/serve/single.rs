@@ -112,9 +112,12 @@ unsafe fn load(watcher: &Watcher, call: &Call, compiled: &Compiled) -> Result<Ma
     // SAFETY: the caller vouches for both, and the cache has checked the result's bytes.
     let (feedback, loaded) = unsafe {
         let info = CreateInfo::new(call.infos.first).ok_or(Fate::Missed)?;
-        (Feedback::clear(call.infos.first), watcher.device.pipelines.load(info, compiled, call.allocator))
+        (
+            Feedback::clear(call.infos.first),
+            watcher.device.pipelines.load(info, compiled, call.allocator),
+        )
     };
     let Loaded { pipeline, from } = loaded.map_err(|_| Fate::Rejected)?;
-feedback.into_iter().for_each(Feedback::complete);
+    feedback.into_iter().for_each(Feedback::complete);
     Ok((pipeline, if from == LoadedFrom::Stored { Fate::Served } else { Fate::Rejected }))
 }

@@ -61,7 +61,7 @@ pub fn feedback(gpu: &Gpu) {
         gpu.destroy(gpu.compute(&[{ info }.push_next(&mut feedback)]));
         assert!(whole.flags.contains(vk::PipelineCreationFeedbackFlags::VALID), "no feedback");
         assert_ne!(whole.duration, u64::MAX, "the feedback has no duration");
-assert_ne!(stages[0].duration, u64::MAX, "the stage's feedback was not written");
+        assert_ne!(stages[0].duration, u64::MAX, "the stage's feedback was not written");
     });
 }
 
