@@ -10,7 +10,7 @@ use vkwarm_cache_format::{Backend, Snapshot};
 use vkwarm_protocol::worker::Priority;
 
 use crate::{
-    commands::{compact, precompile, run, verify, warm_up},
+    commands::{compact, companion, precompile, run, verify, warm_up},
     driver::Choice,
     engine::{Options, plan::Focus, triage::Retry},
     error::{Error, Result},
@@ -50,6 +50,8 @@ pub enum Command {
     Resume,
     #[command(hide = true)]
     WarmUp(warm_up::Arguments),
+    #[command(hide = true, name = vkwarm_protocol::companion::COMMAND)]
+    Companion(companion::Arguments),
 }
 
 /// The flags that every command takes.

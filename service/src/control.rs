@@ -28,6 +28,7 @@ const PAUSED: &str = "paused";
 pub struct Control {
     interrupted: Arc<AtomicBool>,
     superseded: AtomicBool,
+    held: AtomicBool,
     deadline: Option<Instant>,
     announcement: Option<NamedTempFile>,
 }
@@ -47,8 +48,8 @@ impl Control {
 
     /// Control for work that a signal may simply end.
     pub fn without_signals() -> Self {
-        let (interrupted, superseded) = Default::default();
-        Self { interrupted, superseded, deadline: None, announcement: None }
+        let (interrupted, superseded, held) = Default::default();
+        Self { interrupted, superseded, held, deadline: None, announcement: None }
     }
 
     /// Lets `vkwarm pause` find this work on `caches`, unless there is no home to write to.
@@ -63,6 +64,29 @@ impl Control {
             file.write_all(&names.join(&0)).map(|()| file)
         };
         self.announcement = announce().ok();
+    }
+
+    /// Ends a `vkwarm pause`, as the work that it was meant for is over.
+    pub fn forget_pause(&self) {
+        if let Some(file) = &self.announcement {
+            let _ = fs::remove_file(file.path().with_extension(PAUSED));
+        }
+    }
+
+    /// Takes the announcement back. Dropping does so too.
+    pub fn withdraw(&self) {
+        let _ = self.announcement.as_ref().map(fs::remove_file);
+        self.forget_pause();
+    }
+
+    /// Asks for the end, as a signal does.
+    pub fn interrupt(&self) {
+        self.interrupted.store(true, Ordering::Relaxed);
+    }
+
+    /// Pauses the work or lets it go on, apart from what `vkwarm pause` says.
+    pub fn hold(&self, held: bool) {
+        self.held.store(held, Ordering::Relaxed);
     }
 
     /// Whether a signal asked for the end.
@@ -88,7 +112,8 @@ impl Control {
     /// Whether the work should wait.
     pub fn is_paused(&self) -> bool {
         let marked = |file: &NamedTempFile| file.path().with_extension(PAUSED).exists();
-        !self.must_stop() && self.announcement.as_ref().is_some_and(marked)
+        let is_held = self.held.load(Ordering::Relaxed);
+        !self.must_stop() && (is_held || self.announcement.as_ref().is_some_and(marked))
     }
 
     /// Waits while paused, then says whether to go on.
@@ -102,9 +127,7 @@ impl Control {
 
 impl Drop for Control {
     fn drop(&mut self) {
-        if let Some(file) = &self.announcement {
-            let _ = fs::remove_file(file.path().with_extension(PAUSED));
-        }
+        self.forget_pause();
     }
 }
 

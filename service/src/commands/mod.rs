@@ -1,6 +1,7 @@
 //! The commands, one to a file.
 
 pub mod compact;
+pub mod companion;
 mod doctor;
 mod pause;
 pub mod precompile;
@@ -25,6 +26,7 @@ pub fn dispatch(command: Command, common: &Common) -> Result<Status> {
         Command::Compact(arguments) => compact::run(&arguments, common),
         Command::Pause => pause::run(true, common),
         Command::Resume => pause::run(false, common),
+        Command::Companion(arguments) => companion::run(&arguments, common),
         Command::WarmUp(arguments) => warm_up::run(&arguments, common),
     }
 }

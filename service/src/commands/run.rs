@@ -10,7 +10,7 @@ use std::{
 
 use clap::ValueEnum;
 use serde::Serialize;
-use vkwarm_cache_format::{Snapshot, Writer};
+use vkwarm_cache_format::Snapshot;
 use vkwarm_protocol::launch::{Counts, Launch, Settings};
 
 use crate::{
@@ -19,14 +19,13 @@ use crate::{
     home::{Cache, Home},
     launch::{
         explain::explain,
-        history::{History, Past},
+        history::{self, History},
         layer::{self, Installed},
         naming::{self, Rule},
         program::{self, Program},
         sidekick::{CalledOff, Sidekick},
     },
     report::say,
-    sys,
 };
 
 /// With this, a warm vkd3d-proton sends its shaders' code in place of their identifiers.
@@ -188,7 +187,7 @@ fn conclude(arguments: &Arguments, common: &Common, prepared: &Prepared, remarks
         ));
     }
     lines.iter().for_each(say::note);
-    if let Err(error) = remember(prepared, &launch, &lines) {
+    if let Err(error) = history::remember(&cache.path, &launch, &lines, prepared.teaches) {
         say::warning(error);
     }
     let report = Report {
@@ -205,26 +204,4 @@ fn conclude(arguments: &Arguments, common: &Common, prepared: &Prepared, remarks
     if common.json {
         say::json(&report);
     }
-}
-
-fn remember(prepared: &Prepared, launch: &Launch, explanation: &[String]) -> Result<()> {
-    let mut writer = Writer::open(&prepared.cache.path)?;
-    let mut history = History::read(&writer.snapshot()?)?;
-    history.explanation = explanation.into();
-    if let Some(busiest) = launch.devices.values().max_by_key(|device| device.counts.created) {
-        let Counts { hits, misses, unknown_identifiers, .. } = launch.counts();
-        let past = Past {
-            ended: sys::unix_time(),
-            gpu: Some(busiest.device_uuid),
-            profiles: launch.devices.values().map(|device| device.profile.id()).collect(),
-            generations: launch.devices.values().map(|device| device.generation.id()).collect(),
-            hits,
-            misses,
-            unknown_identifiers,
-        };
-        history.taught.extend(past.generations.iter().filter(|_| prepared.teaches));
-        history.push(past);
-    }
-    writer.put(&history.record())?;
-    Ok(writer.merge_all().map(drop)?)
 }

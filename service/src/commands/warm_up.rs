@@ -16,7 +16,7 @@ use crate::{
     cli::{Common, DriverFlags, JobFlags},
     control::{Control, TICK},
     driver::{self, Choice, Driver},
-    engine::{Engine, Options, plan::Focus, triage::Retry},
+    engine::{Counts, Engine, Options, plan::Focus, triage::Retry},
     error::{Error, Result, Status},
     home::Cache,
     import::Sources,
@@ -55,14 +55,14 @@ pub struct Arguments {
 
 /// What the program's devices have said of themselves.
 #[derive(Clone, Debug, Default, PartialEq)]
-struct Wish {
+pub(super) struct Wish {
     /// The stamp that the program sees on each of its GPUs.
     gpus: BTreeMap<Hash, Stamp>,
     focus: Focus,
 }
 
 /// The latest wish, and how many pipelines the program has recorded.
-fn listen(launch: &Path) -> (Wish, u64) {
+pub(super) fn listen(launch: &Path) -> (Wish, u64) {
     let (launch, mut wish) = (Launch::read(launch).unwrap_or_default(), Wish::default());
     for device in launch.devices.values() {
         wish.gpus.entry(device.device_uuid).or_insert_with(|| device.variant.seen.clone());
@@ -113,12 +113,13 @@ fn usable(seeds: &[PathBuf]) -> Vec<PathBuf> {
     own.cloned().chain(steam::archives().into_iter().filter(|path| check(path).is_ok())).collect()
 }
 
-struct Warmer<'a> {
-    cache: Cache,
-    choice: Choice,
-    options: Options,
-    ledger: Ledger,
-    control: &'a Control,
+/// Compiles one cache for a running program.
+pub(super) struct Warmer<'a> {
+    pub cache: Cache,
+    pub choice: Choice,
+    pub options: Options,
+    pub ledger: Ledger,
+    pub control: &'a Control,
 }
 
 impl Warmer<'_> {
@@ -179,7 +180,7 @@ impl Warmer<'_> {
     }
 
     /// The driver of one of the program's GPUs, if workers find the same one that it has.
-    fn driver_of(&self, gpu: Hash, seen: &Stamp) -> Result<Driver> {
+    pub fn driver_of(&self, gpu: Hash, seen: &Stamp) -> Result<Driver> {
         let driver = self.find(Some(gpu))?;
         let ours = Stamp { cache_uuid: seen.cache_uuid, ..driver.stamp().clone() };
         match driver::difference(&ours, seen) {
@@ -188,10 +189,11 @@ impl Warmer<'_> {
         }
     }
 
-    fn compile(&self, driver: Driver, wish: &Wish) -> Result<()> {
+    pub fn compile(&self, driver: Driver, wish: &Wish) -> Result<Counts> {
         let options = Options { focus: wish.focus.clone(), ..self.options.clone() };
         let mut engine = Engine { driver, options, ledger: &self.ledger, control: self.control };
         engine.warn_of_sandbox_gaps();
-        engine.compile(&self.cache)?.error.map_or(Ok(()), Err)
+        let finished = engine.compile(&self.cache)?;
+        finished.error.map_or(Ok(finished.totals.counts), Err)
     }
 }

@@ -1,12 +1,13 @@
 //! A program's recent launches, which its cache keeps.
 
-use std::collections::BTreeSet;
+use std::{collections::BTreeSet, path::Path};
 
 use serde::{Deserialize, Serialize};
-use vkwarm_cache_format::{Record, Result, Snapshot};
+use vkwarm_cache_format::{Record, Result, Snapshot, Writer};
+use vkwarm_protocol::launch::{Counts, Launch};
 use vkwarm_recipe::Hash;
 
-use crate::{engine::plan::Focus, notes};
+use crate::{engine::plan::Focus, notes, sys};
 
 const NOTE: &str = "launches";
 const KEPT: usize = 20;
@@ -85,4 +86,28 @@ impl History {
         let untaught = |past: &Past| !past.generations.is_subset(&self.taught);
         self.launches.first().is_some_and(|last| last.unknown_identifiers > 0 && untaught(last))
     }
+}
+
+/// Adds a launch that has ended to `cache`, with what it recorded. `taught` says whether it was
+/// asked for its shaders' code.
+pub fn remember(cache: &Path, launch: &Launch, explanation: &[String], taught: bool) -> Result<()> {
+    let mut writer = Writer::open(cache)?;
+    let mut history = History::read(&writer.snapshot()?)?;
+    history.explanation = explanation.into();
+    if let Some(busiest) = launch.devices.values().max_by_key(|device| device.counts.created) {
+        let Counts { hits, misses, unknown_identifiers, .. } = launch.counts();
+        let past = Past {
+            ended: sys::unix_time(),
+            gpu: Some(busiest.device_uuid),
+            profiles: launch.devices.values().map(|device| device.profile.id()).collect(),
+            generations: launch.devices.values().map(|device| device.generation.id()).collect(),
+            hits,
+            misses,
+            unknown_identifiers,
+        };
+        history.taught.extend(past.generations.iter().filter(|_| taught));
+        history.push(past);
+    }
+    writer.put(&history.record())?;
+    writer.merge_all().map(drop)
 }

@@ -1,0 +1,53 @@
+//! Which cache a session uses.
+
+use std::{env, path::PathBuf};
+
+use vkwarm_protocol::{home::Home, launch::Settings};
+
+use crate::{Error, Result};
+
+/// The longest name or tag, in bytes.
+const MAX_TEXT: usize = 1024;
+
+/// What a device is running. Every field may be left out.
+///
+/// With neither `name` nor `cache`, the cache is that of `vkwarm run` if it started the program,
+/// else that of `VKWARM_APP`, else that of the program's file name.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Title {
+    /// The name that `vkwarm --app` knows it by.
+    pub name: Option<String>,
+    /// Its part of the generation: change it when the same content gives other shaders.
+    pub tag: Option<String>,
+    /// The cache file, in place of the name's own. It need not exist yet.
+    pub cache: Option<PathBuf>,
+}
+
+impl Title {
+    /// The title called `name`, with its own cache and no tag.
+    pub fn named(name: impl Into<String>) -> Self {
+        Self { name: Some(name.into()), ..Self::default() }
+    }
+
+    /// Its cache and tag, in a program that was started with the settings `outer`.
+    pub(crate) fn resolve(&self, outer: &Settings) -> Result<(PathBuf, Option<String>)> {
+        let is_bad = |text: &String| !(1..=MAX_TEXT).contains(&text.len()) || text.contains('\0');
+        if self.name.iter().chain(&self.tag).any(is_bad) {
+            return Err(Error::Argument("a title's name or tag has 1 to 1024 bytes, and no NUL"));
+        }
+        let cache = match (&self.cache, &self.name, &outer.cache) {
+            (Some(cache), ..) | (None, None, Some(cache)) => {
+                std::path::absolute(cache).map_err(Error::system("find", cache))?
+            }
+            (None, Some(name), _) => Home::find()?.cache(name),
+            (None, None, None) => Home::find()?.cache(&own_name()?),
+        };
+        Ok((cache, self.tag.clone().or_else(|| outer.tag.clone())))
+    }
+}
+
+fn own_name() -> Result<String> {
+    let program = || Some(env::current_exe().ok()?.file_name()?.to_string_lossy().into_owned());
+    let name = env::var("VKWARM_APP").ok().filter(|name| !name.is_empty()).or_else(program);
+    name.ok_or(Error::Argument("the program's file name is not known: give the title a name"))
+}

@@ -1,0 +1,42 @@
+//! The two examples.
+
+use std::path::PathBuf;
+
+use vkwarm_tests::{Driver, Machine, Run, built, project_file};
+
+use crate::engine::{compile_c, status};
+
+fn shader() -> PathBuf {
+    project_file("tests/program/shaders/light.comp.spv")
+}
+
+#[test]
+fn the_rust_example_hits_in_two_titles_that_each_have_their_own_cache() {
+    for driver in [Driver::Radv25, Driver::Radv22] {
+        let mut machine = Machine::new(driver);
+        machine.set("PATH", built("vkwarm").parent().unwrap());
+        let ran = machine.command(built("examples/two_titles")).arg(shader()).exits(0);
+        for (title, count) in [("kart", 12), ("quest", 8)] {
+            ran.says(&format!("{title}: loading {count}/{count}"));
+            ran.says(&format!("{title}: {count} hits, 0 misses"));
+            let status = status(&machine, "--app", title);
+            assert_eq!((&status["pipelines"], &status["launches"]), (&count.into(), &1.into()));
+            assert_eq!(status["hit_rate"], 1.0);
+        }
+    }
+}
+
+#[test]
+fn the_c_example_hits_alone_and_under_run_and_plays_on_when_turned_off() {
+    let machine = Machine::new(Driver::Radv25);
+    let game = machine.path("game");
+    compile_c("examples/loading_screen.c", &game);
+    machine.command(&game).arg(shader()).exits(0).says("loading 16/16").says("16 hits, 0 misses");
+
+    let mut run = machine.vkwarm("run --app racer --");
+    run.arg(&game).arg(shader()).exits(0).says("16 hits, 0 misses").says("16 pipelines: 16 hit");
+    assert_eq!(status(&machine, "--app", "racer")["launches"], 2);
+
+    let ran = machine.command(&game).arg(shader()).env("VKWARM_DISABLE", "1").exits(0);
+    ran.says("turned off by VKWARM_DISABLE").says("played with 16 pipelines");
+}

@@ -1,0 +1,91 @@
+//! Where vkwarm keeps a user's files, and which cache belongs to which name.
+
+use std::{env, ffi::OsStr, path::PathBuf};
+
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_decode_str, utf8_percent_encode};
+use vkwarm_recipe::Hash;
+
+/// The name of the cache file in an app's folder.
+pub const CACHE_NAME: &str = "cache.vkw";
+const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'_').remove(b'.');
+/// Longer folder names are cut, to stay within every file system's limit.
+const MAX_FOLDER_NAME: usize = 200;
+
+/// There is nowhere to keep files.
+#[derive(Debug, thiserror::Error)]
+#[error("cannot tell where to keep files: set HOME or VKWARM_HOME")]
+pub struct NoHome;
+
+/// The folders of one user.
+#[derive(Clone, Debug)]
+pub struct Home {
+    /// Holds recordings, which cannot be made again, so it is no XDG *cache* folder.
+    pub data: PathBuf,
+    /// Holds what can be deleted at no loss but of history.
+    pub state: PathBuf,
+}
+
+impl Home {
+    /// The XDG folders, or `VKWARM_HOME`.
+    pub fn find() -> Result<Self, NoHome> {
+        if let Some(root) = env::var_os("VKWARM_HOME").filter(|root| !root.is_empty()) {
+            let root = std::path::absolute(root).map_err(|_| NoHome)?;
+            return Ok(Self { data: root.clone(), state: root });
+        }
+        let ours = |base: Option<PathBuf>| base.map(|base| base.join("vkwarm")).ok_or(NoHome);
+        Ok(Self { data: ours(dirs::data_dir())?, state: ours(dirs::state_dir())? })
+    }
+
+    /// The folder that holds a folder for each app.
+    pub fn apps(&self) -> PathBuf {
+        self.data.join("apps")
+    }
+
+    /// The cache file of `app`.
+    pub fn cache(&self, app: &str) -> PathBuf {
+        self.apps().join(folder_name(app)).join(CACHE_NAME)
+    }
+
+    /// The folder for the manifests of layers that programs carry themselves.
+    pub fn manifests(&self) -> PathBuf {
+        self.state.join("manifests")
+    }
+}
+
+/// The app whose folder is called `folder`.
+pub fn app_name(folder: &OsStr) -> String {
+    percent_decode_str(&folder.to_string_lossy()).decode_utf8_lossy().into_owned()
+}
+
+/// A folder name for any app name: one component, not hidden, and different for different names.
+fn folder_name(app: &str) -> String {
+    let mut name = utf8_percent_encode(app, ESCAPED).to_string();
+    if name.starts_with('.') {
+        name.replace_range(..1, "%2E");
+    }
+    if name.len() > MAX_FOLDER_NAME {
+        name.truncate(MAX_FOLDER_NAME - 33);
+        name = format!("{name}-{}", Hash::of(app.as_bytes()));
+    }
+    name
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_apps_name_never_leaves_its_folder() {
+        assert_eq!(folder_name("Half-Life_2.exe"), "Half-Life_2.exe");
+        assert_eq!(folder_name(".."), "%2E.");
+        assert_eq!(folder_name("../a b\n"), "%2E.%2Fa%20b%0A");
+        assert_eq!(folder_name("a%2Fb"), "a%252Fb");
+    }
+
+    #[test]
+    fn long_names_are_cut_and_stay_apart() {
+        let (one, other) = (folder_name(&"é".repeat(300)), folder_name(&"é".repeat(301)));
+        assert_eq!(one.len(), MAX_FOLDER_NAME);
+        assert_ne!(one, other);
+    }
+}
