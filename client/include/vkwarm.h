@@ -121,7 +121,7 @@ typedef struct {
 typedef struct {
   // The pipelines that need no more work, including those that were ready before.
   uint64_t done;
-  // All pipelines. It is 0 until they have been counted.
+  // All pipelines, or 0 until they are counted. Those that wait for shader code are not done.
   uint64_t total;
   // Those of `done` that have no result. It is counted when the work ends.
   uint64_t problems;

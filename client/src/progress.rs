@@ -28,7 +28,7 @@ pub enum State {
 pub struct Progress {
     /// The pipelines that need no more work, including those that were ready before.
     pub done: u64,
-    /// All pipelines. It is 0 until they have been counted.
+    /// All pipelines, or 0 until they are counted. Those that wait for shader code are not done.
     pub total: u64,
     /// Those of `done` that have no result. It is counted when the work ends.
     pub problems: u64,

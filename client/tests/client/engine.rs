@@ -49,7 +49,10 @@ pub struct Engine {
 impl Engine {
     pub fn new(setup: Setup) -> Self {
         let layer = Layer::find(built("vkwarm").parent()).unwrap();
-        unsafe { layer.enable() }.unwrap();
+        // Under `vkwarm run` it is a plug-in, which leaves the environment alone.
+        if env::var_os("VKWARM_LAYER").is_none() {
+            unsafe { layer.enable() }.unwrap();
+        }
         Self { layer, gpu: Gpu::new(&Setup { layers: vec![Layer::NAME.into()], ..setup }) }
     }
 

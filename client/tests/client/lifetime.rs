@@ -2,7 +2,7 @@
 
 use std::{fs, num::NonZeroU16, process, thread, time::Duration};
 
-use rustix::process::{Pid, Signal, kill_process};
+use rustix::process::{Pid, Signal, WaitOptions, kill_process, waitpid};
 use vkwarm_client::{Pace, Session, State};
 use vkwarm_test_program::{
     Setup,
@@ -43,6 +43,23 @@ fn a_session_outlives_the_thread_that_opened_it_and_nothing_outlives_the_session
     let Some(machine) = machine else { return };
     let ready = status(&machine, "--app", "game")["stamps"][0]["ready"].as_u64().unwrap();
     assert!((1..MANY.into()).contains(&ready), "{ready}");
+}
+
+#[test]
+fn a_fork_that_drops_its_copy_of_a_session_ends_nothing() {
+    inside(Driver::Radv25, || {
+        let engine = Engine::new(Setup::default());
+        let session = engine.open("game");
+        let fork = unsafe { libc::fork() };
+        if fork == 0 {
+            drop(session);
+            unsafe { libc::_exit(0) };
+        }
+        let ended = waitpid(Pid::from_raw(fork), WaitOptions::empty()).unwrap().unwrap();
+        assert_eq!(ended.1.exit_status(), Some(0));
+        engine.hand_over(&session, LIGHT, 0..2);
+        assert_eq!(compile_all(&session).done, 2);
+    });
 }
 
 #[test]

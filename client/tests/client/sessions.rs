@@ -160,3 +160,24 @@ fn under_run_the_device_goes_back_to_runs_cache_after_a_session() {
     assert_eq!(status(&machine, "--app", "emulator")["pipelines"], 2);
     assert_eq!(status(&machine, "--app", "game")["pipelines"], 3);
 }
+
+#[test]
+fn work_that_cannot_be_done_is_an_error_and_the_program_plays_on() {
+    if role().is_some() {
+        let engine = Engine::new(Setup::default());
+        // The device has its driver, and workers will find none.
+        unsafe { env::set_var("VK_DRIVER_FILES", "missing.json") };
+        let (session, number) = (engine.open("game"), Number::new(0));
+        let module = Module::new(&engine.gpu, LIGHT);
+        let refusal = unsafe { session.hand_over(&[engine.gpu.compute_info(&module, &number)]) };
+        assert!(matches!(refusal, Err(Error::NotRecording)), "{refusal:?}");
+        session.compile(Pace::Loading, None).unwrap();
+        let failure = session.wait(None).unwrap_err();
+        assert!(matches!(&failure, Error::Compile(why) if why.contains("driver")), "{failure}");
+        engine.create(0..2);
+        return assert_eq!(hits_and_misses(&session), (0, 2));
+    }
+    let machine = Machine::new(Driver::Radv25);
+    let mut run = machine.vkwarm("run --no-record --");
+    in_role(run.arg(env::current_exe().unwrap()), "engine").exits(0).says("1 passed");
+}
