@@ -1,6 +1,7 @@
 //! The `vkwarm-bench` executable.
 
 mod commands;
+mod measure;
 
 use std::process::ExitCode;
 
@@ -11,11 +12,21 @@ use clap::Parser;
 #[command(version)]
 enum Command {
     Generate(commands::generate::Arguments),
+    Precompile(commands::precompile::Arguments),
+    Import(commands::import::Arguments),
+    #[command(hide = true)]
+    Store(commands::store::Arguments),
+    #[command(hide = true)]
+    Bare(commands::bare::Arguments),
 }
 
 fn main() -> ExitCode {
     let outcome = match Command::parse() {
         Command::Generate(arguments) => arguments.run(),
+        Command::Precompile(arguments) => arguments.run(),
+        Command::Import(arguments) => arguments.run(),
+        Command::Store(arguments) => arguments.run(),
+        Command::Bare(arguments) => arguments.run(),
     };
     outcome.map(|()| ExitCode::SUCCESS).unwrap_or_else(|error| {
         eprintln!("vkwarm-bench: {error:#}");

@@ -1,3 +1,7 @@
-//! One module for each subcommand.
+//! One module for each subcommand. `bare` and `store` are what the benchmarks run as children.
 
+pub mod bare;
 pub mod generate;
+pub mod import;
+pub mod precompile;
+pub mod store;

@@ -1,0 +1,145 @@
+//! `precompile`: `vkwarm precompile`, cold and warm, beside a bare loop and Fossilize.
+
+use std::{
+    ffi::OsString,
+    fs,
+    path::{Path, PathBuf},
+};
+
+use anyhow::{Context, ensure};
+use bytesize::ByteSize;
+use clap::{Args, value_parser};
+
+use crate::measure::{Fossilize, Results, Sample, Scratch, helper, vkwarm};
+
+const COLD: &str = "vkwarm cold";
+const WARM: &str = "vkwarm warm";
+const BARE: &str = "bare loop";
+const PEER_COLD: &str = "Fossilize cold";
+const PEER_PROTECTED: &str = "Fossilize cold, protected";
+const PEER_WARM: &str = "Fossilize warm";
+const PEER_PARSE: &str = "Fossilize parse";
+
+const RATIOS: [(&str, &str); 4] =
+    [(COLD, BARE), (COLD, PEER_COLD), (COLD, PEER_PROTECTED), (WARM, PEER_WARM)];
+
+/// Times `vkwarm precompile` (the executable beside this one), a bare compile loop, and
+/// fossilize-replay where FOSSILIZE_REPLAY names it. Each cold run has empty caches.
+#[derive(Args)]
+pub struct Arguments {
+    /// A .foz archive, or a folder of them.
+    archive: PathBuf,
+    /// Compile threads, for every contender.
+    #[arg(long, default_value_t = 2, value_parser = value_parser!(u16).range(1..))]
+    jobs: u16,
+    /// How often each contender runs.
+    #[arg(long, default_value_t = 5, value_parser = value_parser!(u16).range(1..))]
+    repeats: u16,
+    /// Turns the driver's disk cache off for the baselines. vkwarm's workers choose for themselves.
+    #[arg(long)]
+    no_driver_cache: bool,
+    /// More arguments for `vkwarm precompile`.
+    #[arg(last = true)]
+    vkwarm_arguments: Vec<OsString>,
+}
+
+/// Runs that share one set of empty folders.
+#[derive(Clone, Copy)]
+enum Turn<'a> {
+    Vkwarm,
+    Bare,
+    Fossilize(&'a Fossilize),
+    Protected(&'a Fossilize),
+}
+
+/// Bytes on disk after a cold run.
+#[derive(Default)]
+struct Disk {
+    recipes: u64,
+    cache: u64,
+    driver: u64,
+    mesa_databases: u64,
+}
+
+impl Arguments {
+    pub fn run(self) -> anyhow::Result<()> {
+        let fossilize = Fossilize::find(&self.archive, self.jobs.into())?;
+        let shared = Scratch::new()?;
+        let recipes = shared.cache();
+        helper(&shared, "store", &[&self.archive, &recipes])?;
+        let mut turns = vec![Turn::Vkwarm, Turn::Bare];
+        turns.extend(fossilize.iter().flat_map(|it| [Turn::Fossilize(it), Turn::Protected(it)]));
+        let mut results = Results::default();
+        let mut disk = Disk { recipes: fs::metadata(&recipes)?.len(), ..Disk::default() };
+        for repeat in 1..=self.repeats {
+            eprintln!("repeat {repeat} of {}", self.repeats);
+            for &turn in &turns {
+                self.take_turn(turn, &recipes, &mut results, &mut disk)?;
+            }
+            // So that none always follows the same other, or always meets the cold page cache.
+            turns.rotate_left(1);
+        }
+        println!("{}, {} jobs, {} repeats\n", self.archive.display(), self.jobs, self.repeats);
+        println!("{}", results.table(&RATIOS));
+        disk.print();
+        Ok(())
+    }
+
+    fn take_turn(
+        &self,
+        turn: Turn,
+        recipes: &Path,
+        results: &mut Results,
+        disk: &mut Disk,
+    ) -> anyhow::Result<()> {
+        let mut scratch = Scratch::new()?;
+        scratch.has_driver_cache = !self.no_driver_cache || matches!(turn, Turn::Vkwarm);
+        match turn {
+            Turn::Vkwarm => {
+                results.add(COLD, self.precompile(&scratch)?);
+                disk.cache = fs::metadata(scratch.cache()).context("vkwarm left no cache")?.len();
+                let warm = self.precompile(&scratch)?;
+                ensure!(warm.pipelines == Some(0), "the warm run compiled pipelines again");
+                results.add(WARM, warm);
+            }
+            Turn::Bare => {
+                results.add(BARE, helper(&scratch, "bare", &[&recipes, &self.jobs.to_string()])?)
+            }
+            Turn::Fossilize(fossilize) => {
+                results.add(PEER_COLD, fossilize.run(&scratch, &[])?);
+                disk.driver = scratch.driver_cache_size(|_| true)?;
+                disk.mesa_databases = scratch.driver_cache_size(|name| name == "mesa_cache.db")?;
+                if scratch.has_driver_cache {
+                    results.add(PEER_WARM, fossilize.run(&scratch, &[])?);
+                }
+                results.add(PEER_PARSE, fossilize.run(&scratch, &["--null-device"])?);
+            }
+            Turn::Protected(fossilize) => {
+                results.add(PEER_PROTECTED, fossilize.run(&scratch, &["--progress"])?);
+            }
+        }
+        Ok(())
+    }
+
+    fn precompile(&self, scratch: &Scratch) -> anyhow::Result<Sample> {
+        vkwarm(scratch, &self.archive, self.jobs, &self.vkwarm_arguments)
+    }
+}
+
+impl Disk {
+    fn print(&self) {
+        let results = self.cache.saturating_sub(self.recipes);
+        let [cache, recipes, rest] = [self.cache, self.recipes, results].map(ByteSize);
+        println!("vkwarm's cache: {cache}, of which recipes {recipes} and results {rest}");
+        if self.driver > 0 {
+            println!("the driver's cache after Fossilize: {}", ByteSize(self.driver));
+        }
+        if self.mesa_databases > 0 {
+            let ratio = results as f64 / self.mesa_databases as f64;
+            println!(
+                "results / its mesa_cache.db files ({}): {ratio:.2}",
+                ByteSize(self.mesa_databases)
+            );
+        }
+    }
+}

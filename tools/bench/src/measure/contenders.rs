@@ -1,0 +1,89 @@
+//! How each contender is started, and how it says what it did.
+
+use std::{
+    env,
+    ffi::{OsStr, OsString},
+    path::{Path, PathBuf},
+    process::Command,
+};
+
+use anyhow::{Context, ensure};
+use vkwarm_recipe::foz::{Inputs, Role};
+
+use super::{Sample, Scratch, process};
+
+/// `vkwarm precompile`.
+pub fn vkwarm(
+    scratch: &Scratch,
+    archive: &Path,
+    jobs: u16,
+    more: &[OsString],
+) -> anyhow::Result<Sample> {
+    let mut command = scratch.command(&env::current_exe()?.with_file_name("vkwarm"));
+    command.args(["precompile", "--json", "--jobs", &jobs.to_string(), "--cache"]);
+    command.arg(scratch.cache()).args(more).arg("--").arg(archive);
+    // With 1 it finished, and some pipeline had a problem; the counts show that.
+    let (sample, output, _) = run(command, &[0, 1])?;
+    let report: serde_json::Value = serde_json::from_str(&output).context("vkwarm's report")?;
+    Ok(Sample { pipelines: report["compiled"].as_u64(), ..sample })
+}
+
+/// One of this executable's hidden subcommands.
+pub fn helper(
+    scratch: &Scratch,
+    subcommand: &str,
+    arguments: &[&dyn AsRef<OsStr>],
+) -> anyhow::Result<Sample> {
+    let mut command = scratch.command(&env::current_exe()?);
+    command.args([subcommand, "--"]).args(arguments);
+    let (sample, output, _) = run(command, &[0])?;
+    Ok(Sample { pipelines: Some(output.trim().parse()?), ..sample })
+}
+
+/// `fossilize-replay`, with its archives and threads.
+pub struct Fossilize {
+    program: PathBuf,
+    archives: Vec<PathBuf>,
+    jobs: usize,
+}
+
+impl Fossilize {
+    pub fn find(archive: &Path, jobs: usize) -> anyhow::Result<Option<Self>> {
+        let Some(program) = env::var_os("FOSSILIZE_REPLAY") else {
+            eprintln!("FOSSILIZE_REPLAY is not set, so Fossilize is left out");
+            return Ok(None);
+        };
+        let found = Inputs::find(&[std::path::absolute(archive)?])?.archives.into_iter();
+        let archives = found.filter(|it| it.role == Role::Recipes).map(|it| it.path).collect();
+        Ok(Some(Self { program: program.into(), archives, jobs }))
+    }
+
+    pub fn run(&self, scratch: &Scratch, flags: &[&str]) -> anyhow::Result<Sample> {
+        let mut command = scratch.command(&self.program);
+        command.args(["--num-threads", &self.jobs.to_string()]).args(flags).args(&self.archives);
+        let (sample, _, log) = run(command, &[0])?;
+        Ok(Sample { pipelines: played_back(&log), ..sample })
+    }
+}
+
+/// The sum of the log's "Playing back N graphics pipelines" and the like.
+fn played_back(log: &str) -> Option<u64> {
+    let counts = log.lines().filter_map(|line| {
+        let mut words = line.split_once("Playing back ")?.1.split(' ');
+        let count = words.next()?.parse::<u64>().ok()?;
+        (words.nth(1)? == "pipelines").then_some(count)
+    });
+    counts.reduce(|sum, count| sum + count)
+}
+
+/// Also returns the standard output and error.
+fn run(command: Command, good_codes: &[i32]) -> anyhow::Result<(Sample, String, String)> {
+    let program = command.get_program().display().to_string();
+    let (sample, output) =
+        process::run(command).with_context(|| format!("cannot run {program}"))?;
+    let [out, log] =
+        [output.stdout, output.stderr].map(|it| String::from_utf8_lossy(&it).into_owned());
+    let is_good = output.status.code().is_some_and(|code| good_codes.contains(&code));
+    ensure!(is_good, "{program} ended with {}:\n{log}", output.status);
+    Ok((sample, out, log))
+}

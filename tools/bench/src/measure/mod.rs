@@ -1,0 +1,11 @@
+//! Runs contenders as processes, and sets their times side by side.
+
+mod contenders;
+mod process;
+mod results;
+mod scratch;
+
+pub use contenders::{Fossilize, helper, vkwarm};
+pub use process::Sample;
+pub use results::Results;
+pub use scratch::Scratch;

@@ -1,0 +1,61 @@
+//! What one run of a process costs.
+
+use std::{
+    fs, io,
+    process::{Command, Output, Stdio},
+    sync::mpsc::{self, RecvTimeoutError},
+    thread,
+    time::{Duration, Instant},
+};
+
+const MEMORY_POLL: Duration = Duration::from_millis(10);
+
+/// The unit of the times in `/proc`, on every architecture that has Vulkan.
+const TICK_SECONDS: f64 = 0.01;
+
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Sample {
+    pub seconds: f64,
+    /// Its children's included.
+    pub cpu_seconds: f64,
+    /// Its own, without its children's.
+    pub peak_bytes: u64,
+    /// How many it compiled or imported, where it says.
+    pub pipelines: Option<u64>,
+}
+
+pub fn run(mut command: Command) -> io::Result<(Sample, Output)> {
+    command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped());
+    let (cpu_before, start) = (cpu_of_children()?, Instant::now());
+    let child = command.spawn()?;
+    let (running, ended) = mpsc::channel::<()>();
+    let process = child.id();
+    // The peak that `wait4` gives would be a worker's, so it is read while the process lives.
+    let watcher = thread::spawn(move || {
+        let mut peak = 0;
+        while ended.recv_timeout(MEMORY_POLL) == Err(RecvTimeoutError::Timeout) {
+            peak = peak_memory(process).unwrap_or(peak);
+        }
+        peak
+    });
+    let output = child.wait_with_output()?;
+    let seconds = start.elapsed().as_secs_f64();
+    drop(running);
+    let peak_bytes = watcher.join().expect("the watcher only reads a file");
+    let cpu_seconds = cpu_of_children()? - cpu_before;
+    Ok((Sample { seconds, cpu_seconds, peak_bytes, pipelines: None }, output))
+}
+
+fn peak_memory(process: u32) -> Option<u64> {
+    let status = fs::read_to_string(format!("/proc/{process}/status")).ok()?;
+    let kibibytes = status.split_once("VmHWM:")?.1.split_whitespace().next()?;
+    Some(kibibytes.parse::<u64>().ok()? << 10)
+}
+
+/// The user and system time of all the children that have been waited for.
+fn cpu_of_children() -> io::Result<f64> {
+    let stat = fs::read_to_string("/proc/self/stat")?;
+    let after_name = stat.rsplit(')').next().unwrap_or_default().split_whitespace();
+    let ticks: Result<f64, _> = after_name.skip(13).take(2).map(str::parse::<f64>).sum();
+    Ok(ticks.map_err(io::Error::other)? * TICK_SECONDS)
+}

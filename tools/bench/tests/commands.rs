@@ -1,0 +1,51 @@
+//! The benchmarks' contenders, on real drivers. No time is judged here.
+
+use std::process::Command;
+
+use vkwarm_tests::{Driver, Machine, Run, project_file};
+
+fn bench(machine: &Machine, arguments: &str) -> Command {
+    let mut command = machine.command(env!("CARGO_BIN_EXE_vkwarm-bench"));
+    command.args(arguments.split(' '));
+    command
+}
+
+fn compiled_by_the_bare_loop(driver: Driver, generate: &str) -> String {
+    let machine = Machine::new(driver);
+    bench(&machine, &format!("generate it.foz {generate}")).exits(0);
+    bench(&machine, "store it.foz it.vkw").exits(0);
+    bench(&machine, "bare it.vkw 2").exits(0).stdout.trim().to_owned()
+}
+
+#[test]
+fn the_sample_compiles_on_every_driver() {
+    for driver in [Driver::Radv25, Driver::Radv22, Driver::Lavapipe] {
+        assert_eq!(compiled_by_the_bare_loop(driver, "--preset sample"), "20", "{driver:?}");
+    }
+}
+
+#[test]
+fn generated_libraries_and_links_compile() {
+    let generate = "--pipelines 60 --library-percent 90 --shader-steps 4";
+    assert_eq!(compiled_by_the_bare_loop(Driver::Radv25, generate), "60");
+}
+
+#[test]
+fn the_precompile_benchmark_gives_each_contender_the_same_work() {
+    let machine = Machine::new(Driver::Radv25);
+    let mut command = bench(&machine, "precompile --repeats 2");
+    let ran = command.arg(project_file("samples/sample.foz")).exits(0);
+    for (row, pipelines) in
+        [("vkwarm cold  ", " 20"), ("vkwarm warm  ", " 0"), ("bare loop", " 20")]
+    {
+        let found = ran.stdout.lines().any(|it| it.starts_with(row) && it.ends_with(pipelines));
+        assert!(found, "no {row} in\n{}", ran.stdout);
+    }
+    ran.says("vkwarm cold / bare loop").says("FOSSILIZE_REPLAY is not set");
+}
+
+#[test]
+fn a_contender_that_fails_ends_the_benchmark_with_its_message() {
+    let machine = Machine::new(Driver::Lavapipe);
+    bench(&machine, "import absent.foz").exits(1).says("absent.foz: cannot be read");
+}
