@@ -24,7 +24,8 @@ const MAX_HEIGHT: u8 = 8;
 /// About how many bytes the pages for this many entries take.
 pub fn size_for(entries: u64) -> u64 {
     let pages = entries.div_ceil((page::FULL / page::ENTRY) as u64 - 1);
-    entries.saturating_mul(page::ENTRY as u64).saturating_add(pages * (HEAD + page::ENTRY) as u64)
+    let page_heads = pages.saturating_mul((HEAD + page::ENTRY) as u64);
+    entries.saturating_mul(page::ENTRY as u64).saturating_add(page_heads)
 }
 
 /// Where one tree is.

@@ -3,6 +3,7 @@
 use std::{collections::BTreeSet, fs, ops::Range};
 
 use vkwarm_cache_format::*;
+use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
 use crate::support::*;
 
@@ -172,4 +173,36 @@ fn a_dictionarys_copies_move_apart_as_the_file_grows() {
     cache.put(&[result(1, 100)]);
     let copies = places(&cache, DICTIONARY);
     assert!(copies.len() == 3 && copies[2].start - copies[0].end > 1 << 20);
+}
+
+/// Changes one byte of a record's value, and makes its checksums agree.
+fn forge(bytes: &mut [u8], record: &Range<usize>, random: &mut fastrand::Rng) {
+    let (head, value) = bytes[record.clone()].split_at_mut(42);
+    value[random.usize(..value.len().min(200))] =
+        [0, 1, 127, 255, random.u8(..)][random.usize(..5)];
+    head[30..38].copy_from_slice(&xxh3_64(value).to_le_bytes());
+    let check = xxh3_64_with_seed(&head[..38], record.start as u64) as u32;
+    head[38..].copy_from_slice(&check.to_le_bytes());
+}
+
+#[test]
+fn a_record_that_is_wrong_under_a_right_checksum_causes_no_panic_and_is_repaired() {
+    let records = [one_of_each(), (2..70).map(|it| outcome(1, it, crashed())).collect()].concat();
+    let cache = Cache::with(&records);
+    let (sound, mut random) = (cache.bytes(), fastrand::Rng::with_seed(2));
+    let mut targets = layout(&sound);
+    targets.dedup_by(|next, first| next.0 == OUTCOME && first.0 == OUTCOME);
+    let mut noticed = 0;
+    for (_, record) in targets.iter().cycle().take(6 * targets.len()) {
+        let mut bytes = sound.clone();
+        forge(&mut bytes, record, &mut random);
+        fs::write(&cache.path, bytes).unwrap();
+        let snapshot = cache.snapshot();
+        let _ = (snapshot.sizes(), snapshot.result(variant(1), id(1), &mut Compiled::default()));
+        let mut writer = cache.writer();
+        noticed += usize::from(!writer.repair().unwrap().is_sound());
+        writer.compact(&Policy::default()).unwrap();
+        assert!(cache.snapshot().check().unwrap().is_sound(), "at {record:?}");
+    }
+    assert!(noticed > targets.len());
 }
