@@ -1,11 +1,15 @@
 //! Record, precompile, and the next launch hits: on real compilers, with their own caches off.
 
-use std::{collections::BTreeMap, env, fs, path::Path};
+use std::{
+    collections::BTreeMap,
+    env, fs,
+    path::{Path, PathBuf},
+};
 
 use vkwarm_cache_format::{Compiled, Outcome, Problem, Record, Snapshot, Source, Usage, Writer};
-use vkwarm_protocol::launch::{Counts, LAYER_NAME, MissReason, variable};
+use vkwarm_protocol::launch::{Counts, LAYER_LIBRARY, LAYER_NAME, MissReason, variable};
 use vkwarm_recipe::{Hash, foz};
-use vkwarm_tests::{Driver, Game, Machine, Run, built, skip};
+use vkwarm_tests::{Driver, Game, Launched, Machine, Run, built};
 
 const VALIDATION: &str = "VK_LAYER_KHRONOS_validation";
 
@@ -246,39 +250,49 @@ fn make_explicit(game: &mut Game, others: &Path) {
     game.machine.set("VK_LAYER_PATH", env::join_paths([&folder, others]).unwrap());
 }
 
-fn assert_valid(driver: Driver, manifests: &Path) {
-    let mut game = Game::new(driver);
+/// Uses the validation layer whose manifest is in `manifests`.
+fn assert_valid(mut game: Game, manifests: &Path) {
     make_explicit(&mut game, manifests);
+    let layers = format!("--layer {LAYER_NAME} --layer {VALIDATION}");
+    game.launch(&format!("{layers} owners vkCreateComputePipelines")).ran.says(LAYER_LIBRARY);
     // These two cases are not valid Vulkan as far as the validation layer knows.
-    let arguments = format!("--layer {LAYER_NAME} --layer {VALIDATION} cases");
-    let valid = format!("{arguments} --skip unknown-struct,garbage");
-    for is_warm in [false, true] {
-        let launch = game.launch(&valid);
-        assert!(!launch.ran.stdout.contains("Validation "), "{}", launch.ran.stdout);
-        assert_eq!(launch.counts.misses == 0, is_warm);
-        game.precompile();
+    for scenario in ["cases --skip unknown-struct,garbage", "--bare compute 1"] {
+        for is_warm in [false, true] {
+            let Launched { ran, counts } = game.launch(&format!("{layers} {scenario}"));
+            let output = ran.stdout + &ran.stderr;
+            assert!(!output.contains("Validation "), "{output}");
+            assert_eq!(counts.misses == 0, is_warm);
+            game.precompile();
+        }
     }
-    game.launch(&format!("{arguments} unknown-struct")).ran.says("Validation Error");
+    game.launch(&format!("{layers} cases unknown-struct")).ran.says("Validation Error");
 }
 
 #[test]
 fn the_validation_layer_is_quiet_beneath_ours_on_pipeline_cache_data() {
-    assert_valid(Driver::Radv22, Path::new("/usr/share/vulkan/explicit_layer.d"));
+    assert_valid(Game::new(Driver::Radv22), Path::new("/usr/share/vulkan/explicit_layer.d"));
 }
 
 #[test]
-#[ignore = "needs a validation layer of 1.3.294 or later, whose manifest is in VKWARM_VALIDATION"]
+#[ignore = "needs conda-forge's vulkan-validation-layers, installed in VKWARM_VALIDATION"]
 fn the_validation_layer_is_quiet_beneath_ours_on_binaries() {
-    let Some(manifests) = env::var_os("VKWARM_VALIDATION") else {
-        return skip("VKWARM_VALIDATION");
-    };
-    assert_valid(Driver::Radv25, manifests.as_ref());
+    let prefix = PathBuf::from(env::var_os("VKWARM_VALIDATION").expect("VKWARM_VALIDATION"));
+    let mut game = Game::new(Driver::Radv25);
+    // Its manifest names no folder, and it needs a newer C++ library than the driver loads.
+    game.machine.set("LD_PRELOAD", prefix.join("lib/libstdc++.so.6"));
+    let manifest = prefix.join("share/vulkan/explicit_layer.d/VkLayer_khronos_validation.json");
+    let library = format!("{}/lib/libVkLayer", prefix.display());
+    let manifest = fs::read_to_string(manifest).unwrap().replace("libVkLayer", &library);
+    let manifests = game.machine.path("validation");
+    fs::create_dir(&manifests).unwrap();
+    fs::write(manifests.join("validation.json"), manifest).unwrap();
+    assert_valid(game, &manifests);
 }
 
 #[test]
 #[ignore = "needs Fossilize's layer, whose manifest is in FOSSILIZE_LAYER"]
 fn what_fossilize_records_above_or_below_it_hits() {
-    let Some(manifests) = env::var_os("FOSSILIZE_LAYER") else { return skip("FOSSILIZE_LAYER") };
+    let manifests = env::var_os("FOSSILIZE_LAYER").expect("FOSSILIZE_LAYER");
     let with_fossilize = || {
         let mut game = Game::new(Driver::Radv25);
         make_explicit(&mut game, manifests.as_ref());
@@ -287,8 +301,9 @@ fn what_fossilize_records_above_or_below_it_hits() {
         game
     };
     for [above, below] in [[LAYER_NAME, "VK_LAYER_fossilize"], ["VK_LAYER_fossilize", LAYER_NAME]] {
-        let arguments =
-            format!("--layer {above} --layer {below} cases --skip garbage,unknown-struct");
+        // Fossilize records nothing of a batch in which something was refused.
+        let skipped = "fail-on,garbage,unknown-struct";
+        let arguments = format!("--layer {above} --layer {below} cases --skip {skipped}");
         let mut game = with_fossilize();
         game.settings.no_record = true;
         let first = game.launch(&arguments).counts;

@@ -2,7 +2,10 @@
 
 use std::{
     ffi::{CStr, CString},
-    sync::atomic::{AtomicU64, Ordering::Relaxed},
+    sync::{
+        Mutex,
+        atomic::{AtomicU64, Ordering::Relaxed},
+    },
 };
 
 use ash::{ext, khr, vk, vk::Handle};
@@ -62,6 +65,7 @@ pub struct Gpu {
     /// A layout with one storage buffer.
     pub layout: vk::PipelineLayout,
     extensions: Vec<&'static CStr>,
+    sets: Mutex<Vec<vk::DescriptorSetLayout>>,
     created: AtomicU64,
     refused: AtomicU64,
 }
@@ -85,6 +89,7 @@ impl Gpu {
             device,
             layout: vk::PipelineLayout::null(),
             extensions,
+            sets: Mutex::default(),
             created: AtomicU64::new(0),
             refused: AtomicU64::new(0),
         };
@@ -124,9 +129,8 @@ impl Gpu {
         unsafe {
             let sets = [self.device.create_descriptor_set_layout(&info, None).expect("a set")];
             let info = vk::PipelineLayoutCreateInfo::default().set_layouts(&sets);
-            let layout = self.device.create_pipeline_layout(&info, None).expect("a layout");
-            self.device.destroy_descriptor_set_layout(sets[0], None);
-            layout
+            self.sets.lock().expect("no panic").extend(sets);
+            self.device.create_pipeline_layout(&info, None).expect("a layout")
         }
     }
 
@@ -203,6 +207,9 @@ impl Drop for Gpu {
     fn drop(&mut self) {
         unsafe {
             self.device.destroy_pipeline_layout(self.layout, None);
+            for set in self.sets.get_mut().expect("no panic").drain(..) {
+                self.device.destroy_descriptor_set_layout(set, None);
+            }
             self.device.destroy_device(None);
             self.instance.destroy_instance(None);
         }
