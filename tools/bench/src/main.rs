@@ -14,6 +14,7 @@ enum Command {
     Generate(commands::generate::Arguments),
     Precompile(commands::precompile::Arguments),
     Import(commands::import::Arguments),
+    Serve(commands::serve::Arguments),
     #[command(hide = true)]
     Store(commands::store::Arguments),
     #[command(hide = true)]
@@ -25,6 +26,7 @@ fn main() -> ExitCode {
         Command::Generate(arguments) => arguments.run(),
         Command::Precompile(arguments) => arguments.run(),
         Command::Import(arguments) => arguments.run(),
+        Command::Serve(arguments) => arguments.run(),
         Command::Store(arguments) => arguments.run(),
         Command::Bare(arguments) => arguments.run(),
     };

@@ -49,3 +49,10 @@ fn a_contender_that_fails_ends_the_benchmark_with_its_message() {
     let machine = Machine::new(Driver::Lavapipe);
     bench(&machine, "import absent.foz").exits(1).says("absent.foz: cannot be read");
 }
+
+#[test]
+fn the_serve_benchmark_has_a_number_for_every_figure() {
+    let machine = Machine::new(Driver::Radv25);
+    let ran = bench(&machine, "serve --pipelines 2 --others 5 --repeats 1").exits(0);
+    assert!(!ran.says("served / bare load").stdout.contains("NaN"), "{}", ran.stdout);
+}

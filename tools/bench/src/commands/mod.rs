@@ -4,4 +4,5 @@ pub mod bare;
 pub mod generate;
 pub mod import;
 pub mod precompile;
+pub mod serve;
 pub mod store;

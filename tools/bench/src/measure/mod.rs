@@ -7,5 +7,5 @@ mod scratch;
 
 pub use contenders::{Fossilize, helper, vkwarm};
 pub use process::Sample;
-pub use results::Results;
+pub use results::{Results, Spread};
 pub use scratch::Scratch;

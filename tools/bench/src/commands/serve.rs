@@ -1,0 +1,208 @@
+//! `serve`: what the layer saves a program, and what it costs it.
+
+use std::{
+    env, fs,
+    path::{Path, PathBuf},
+    process::Command,
+};
+
+use anyhow::{Context, ensure};
+use clap::{Args, value_parser};
+use serde_json::Value;
+use vkwarm_protocol::launch::{self, Counts, LAYER_LIBRARY, LAYER_NAME, Launch, Settings};
+
+use crate::measure::{Scratch, Spread};
+
+/// Launches that are timed for each figure of start-up.
+const STARTS: usize = 9;
+
+/// Times the test program's pipelines with and without the layer, on the driver that the
+/// environment selects. The driver's own disk cache is on.
+#[derive(Args)]
+pub struct Arguments {
+    /// How many pipelines of a game's size each launch creates.
+    #[arg(long, default_value_t = 100, value_parser = value_parser!(u32).range(1..))]
+    pipelines: u32,
+    /// How many small pipelines, each with its own shader, the cache holds beside them.
+    #[arg(long, default_value_t = 10_000)]
+    others: u32,
+    /// How often each figure is taken.
+    #[arg(long, default_value_t = 5, value_parser = value_parser!(u16).range(1..))]
+    repeats: u16,
+    /// The folder with the layer and vkwarm-test-program [default: this program's].
+    #[arg(long)]
+    programs: Option<PathBuf>,
+}
+
+/// What the test program says of one launch.
+struct Launched {
+    /// The median time to create a pipeline, in microseconds.
+    micros: f64,
+    startup_millis: f64,
+    peak_mib: f64,
+    counts: Counts,
+}
+
+type Figures = Vec<(&'static str, f64)>;
+
+struct Bench {
+    programs: PathBuf,
+    pipelines: u32,
+    /// Holds the filled cache, the manifest and the reports.
+    filled: Scratch,
+}
+
+impl Arguments {
+    pub fn run(self) -> anyhow::Result<()> {
+        let programs =
+            std::path::absolute(self.programs.unwrap_or(env::current_exe()?.with_file_name("")))?;
+        let bench = Bench { programs, pipelines: self.pipelines, filled: Scratch::new()? };
+        let library = bench.programs.join(LAYER_LIBRARY);
+        let manifest = launch::manifest(&library.to_string_lossy(), usize::BITS as u8);
+        fs::write(bench.beside("layer.json"), manifest)?;
+
+        let memory = bench.fill(self.others)?;
+        let repeats: Vec<_> =
+            (0..self.repeats).map(|_| bench.repeat()).collect::<Result<_, _>>()?;
+        println!("{:<62} median (range)", "");
+        for (row, (name, _)) in repeats[0].iter().enumerate() {
+            println!("{name:<62} {}", Spread::of(repeats.iter().map(|figures| figures[row].1)));
+        }
+        memory.iter().for_each(|(name, value)| println!("{name:<62} {value:.1}"));
+        Ok(())
+    }
+}
+
+impl Bench {
+    fn beside(&self, name: &str) -> PathBuf {
+        self.filled.cache().with_file_name(name)
+    }
+
+    /// Runs the test program with the driver's cache in `scratch`, under the layer if it is given.
+    fn launch(
+        &self,
+        scratch: &Scratch,
+        layer: Option<&Settings>,
+        arguments: &str,
+    ) -> anyhow::Result<Launched> {
+        let reports = tempfile::tempdir_in(self.beside(""))?;
+        let mut command = scratch.command(&self.programs.join("vkwarm-test-program"));
+        command.args(arguments.split(' ')).env("VK_LAYER_PATH", self.beside(""));
+        if let Some(settings) = layer {
+            let settings = Settings { launch: Some(reports.path().into()), ..settings.clone() };
+            command.envs(settings.variables()).args(["--layer", LAYER_NAME]);
+            // Some loaders apply the filter for implicit layers to this one too.
+            command.env_remove("VK_LOADER_LAYERS_DISABLE");
+        }
+        let summary = json(command)?;
+        let number = |value: &Value| value.as_f64().unwrap_or(f64::NAN);
+        let nanos = summary["nanos"].as_array().filter(|nanos| !nanos.is_empty());
+        Ok(Launched {
+            micros: nanos.map_or(f64::NAN, |it| Spread::of(it.iter().map(number)).median) / 1e3,
+            startup_millis: number(&summary["startup_nanos"]) / 1e6,
+            peak_mib: number(&summary["peak_kib"]) / 1024.0,
+            counts: Launch::read(reports.path())?.counts(),
+        })
+    }
+
+    /// Records and compiles everything, and measures memory on the way.
+    fn fill(&self, others: u32) -> anyhow::Result<Figures> {
+        let mut scratch = Scratch::new()?;
+        scratch.has_driver_cache = false;
+        let layer = with_cache(&self.filled.cache());
+        let many = format!("--distinct-shaders --keep-modules compute {others}");
+        let without = self.launch(&scratch, None, &many)?.peak_mib;
+        let recording = self.launch(&scratch, Some(&layer), &many)?.peak_mib;
+        for shaders in ["--heavy", "--heavy --distinct-shaders"] {
+            self.launch(&scratch, Some(&layer), &format!("{shaders} compute {}", self.pipelines))?;
+        }
+        let mut precompile = self.filled.command(&env::current_exe()?.with_file_name("vkwarm"));
+        precompile.args(["precompile", "--json", "--cache"]).arg(self.filled.cache());
+        json(precompile)?;
+        let serving = self.launch(&scratch, Some(&layer), &many)?.peak_mib;
+        Ok(vec![
+            ("peak memory added while recording the small pipelines, MiB", recording - without),
+            ("peak memory added while serving them, MiB", serving - without),
+        ])
+    }
+
+    fn repeat(&self) -> anyhow::Result<Figures> {
+        Ok([self.serving()?, self.recording()?, self.startup()?].concat())
+    }
+
+    /// One module serves all pipelines, so that only their creation is timed.
+    fn serving(&self) -> anyhow::Result<Figures> {
+        let (warm, layer) = (Scratch::new()?, with_cache(&self.filled.cache()));
+        let work = format!("--heavy compute {}", self.pipelines);
+        self.launch(&warm, None, &work)?;
+        let hit = self.launch(&warm, None, &work)?.micros;
+        let served = self.launch(&Scratch::new()?, Some(&layer), &work)?;
+        let Counts { hits, driver_cache_hits, .. } = served.counts;
+        ensure!(
+            hits - driver_cache_hits == u64::from(self.pipelines),
+            "not all was served: {:#?}",
+            served.counts
+        );
+        // A driver without pipeline binaries has no bare load.
+        let bare =
+            self.launch(&Scratch::new()?, None, &format!("--heavy binaries {}", self.pipelines));
+        let bare = bare.map_or(f64::NAN, |it| it.micros);
+        Ok(vec![
+            ("hit in the driver's disk cache, µs", hit),
+            ("served, µs", served.micros),
+            ("bare load from memory, µs", bare),
+            ("disk cache hit / served", hit / served.micros),
+            ("served / bare load", served.micros / bare),
+        ])
+    }
+
+    /// Each pipeline has a module of its own, which is timed with it.
+    ///
+    /// A compile varies by more than recording adds to it. So the cost is also taken where the
+    /// driver's cache answers, and the layer does just the same work.
+    fn recording(&self) -> anyhow::Result<Figures> {
+        let work = format!("--heavy --distinct-shaders compute {}", self.pipelines);
+        let (plain, fresh) = (Scratch::new()?, Scratch::new()?);
+        let cold = self.launch(&plain, None, &work)?.micros;
+        let cold_recorded = self.launch(&fresh, Some(&with_cache(&fresh.cache())), &work)?;
+        ensure!(cold_recorded.counts.recorded == u64::from(self.pipelines), "not all was recorded");
+        let warm = self.launch(&plain, None, &work)?.micros;
+        let warm_recorded = self.launch(&plain, Some(&with_cache(&plain.cache())), &work)?.micros;
+        let asking = Settings { ask_driver_first: Some(true), ..with_cache(&self.filled.cache()) };
+        let asked = self.launch(&plain, Some(&asking), &work)?.micros;
+        Ok(vec![
+            ("module and cold compile, µs", cold),
+            ("the same while recording / without", cold_recorded.micros / cold),
+            ("added by recording, µs", warm_recorded - warm),
+            ("added by recording, % of a cold compile", 100.0 * (warm_recorded - warm) / cold),
+            ("warm driver cache, asked first by the layer / without", asked / warm),
+        ])
+    }
+
+    fn startup(&self) -> anyhow::Result<Figures> {
+        let layer = with_cache(&self.filled.cache());
+        let start =
+            |layer| self.launch(&self.filled, layer, "compute 0").map(|it| it.startup_millis);
+        let added = (0..STARTS).map(|_| Ok(start(Some(&layer))? - start(None)?));
+        let added: Vec<_> = added.collect::<anyhow::Result<_>>()?;
+        Ok(vec![(
+            "added to making an instance and a device, ms",
+            Spread::of(added.into_iter()).median,
+        )])
+    }
+}
+
+fn with_cache(cache: &Path) -> Settings {
+    Settings { cache: Some(cache.into()), ..Settings::default() }
+}
+
+fn json(mut command: Command) -> anyhow::Result<Value> {
+    let program = command.get_program().to_owned();
+    let output = command.output().with_context(|| format!("cannot start {program:?}"))?;
+    ensure!(
+        output.status.success(),
+        "{program:?} failed: {}",
+        String::from_utf8_lossy(&output.stderr)
+    );
+    serde_json::from_slice(&output.stdout).with_context(|| format!("{program:?} printed no JSON"))
+}
