@@ -23,6 +23,8 @@ pub struct Home {
     pub data: PathBuf,
     /// Holds what can be deleted at no loss but of history.
     pub state: PathBuf,
+    /// Holds the user's defaults.
+    pub config: PathBuf,
 }
 
 impl Home {
@@ -30,10 +32,14 @@ impl Home {
     pub fn find() -> Result<Self, NoHome> {
         if let Some(root) = env::var_os("VKWARM_HOME").filter(|root| !root.is_empty()) {
             let root = std::path::absolute(root).map_err(|_| NoHome)?;
-            return Ok(Self { data: root.clone(), state: root });
+            return Ok(Self { data: root.clone(), state: root.clone(), config: root });
         }
         let ours = |base: Option<PathBuf>| base.map(|base| base.join("vkwarm")).ok_or(NoHome);
-        Ok(Self { data: ours(dirs::data_dir())?, state: ours(dirs::state_dir())? })
+        Ok(Self {
+            data: ours(dirs::data_dir())?,
+            state: ours(dirs::state_dir())?,
+            config: ours(dirs::config_dir())?,
+        })
     }
 
     /// The folder that holds a folder for each app.

@@ -11,6 +11,7 @@ use vkwarm_protocol::worker::Priority;
 
 use crate::{
     commands::{compact, companion, precompile, run, verify, warm_up},
+    config,
     driver::Choice,
     engine::{Options, plan::Focus, triage::Retry},
     error::{Error, Result},
@@ -148,9 +149,9 @@ pub struct DriverFlags {
     /// How to keep results [default: the best that the driver offers]
     #[arg(long, value_name = "NAME", value_parser = backend())]
     pub backend: Option<Backend>,
-    /// How long one pipeline, or a worker's start or end, may take
-    #[arg(long, value_name = "SECONDS", default_value = "180", value_parser = positive_seconds)]
-    pub stall_timeout: Duration,
+    /// How long one pipeline, or a worker's start or end, may take [default: 180]
+    #[arg(long, value_name = "SECONDS", value_parser = positive_seconds)]
+    pub stall_timeout: Option<Duration>,
     /// Fail if the kernel cannot sandbox the workers
     #[arg(long)]
     pub require_sandbox: bool,
@@ -163,7 +164,7 @@ impl DriverFlags {
             backend: self.backend,
             environment: environment::inherited(),
             require_sandbox: self.require_sandbox,
-            stall_timeout: self.stall_timeout,
+            stall_timeout: self.stall_timeout.unwrap_or(config::get().stall_timeout),
         }
     }
 }
@@ -182,6 +183,7 @@ impl JobFlags {
         Options {
             jobs: self
                 .jobs
+                .or(config::get().jobs)
                 .map_or_else(|| resources::default_jobs(share), |jobs| jobs.get().into()),
             priority: Priority::Low,
             strict: false,
@@ -207,6 +209,7 @@ pub fn seconds(text: &str) -> Result<Duration, String> {
         .ok_or("expected seconds, such as 90 or 0.5, up to a year".into())
 }
 
-fn positive_seconds(text: &str) -> Result<Duration, String> {
+/// Reads a number of seconds that is more than 0.
+pub fn positive_seconds(text: &str) -> Result<Duration, String> {
     Some(seconds(text)?).filter(|time| !time.is_zero()).ok_or("it must be more than 0".into())
 }

@@ -41,6 +41,9 @@ pub enum Error {
     /// There is nowhere to keep files.
     #[error(transparent)]
     Home(#[from] NoHome),
+    /// The configuration file cannot be used.
+    #[error(transparent)]
+    Config(#[from] crate::config::ConfigError),
     /// An archive cannot be used.
     #[error(transparent)]
     Archive(#[from] foz::InputError),
@@ -108,6 +111,7 @@ impl Error {
             Self::Usage(_) | Self::Home(_) | Self::Archive(_) | Self::BadCache(_) => {
                 Status::BadInput
             }
+            Self::Config(_) => Status::BadInput,
             Self::Cache(_) | Self::File { .. } | Self::WorkerStorage(_) => Status::Problems,
             Self::Probe(_)
             | Self::WorkersFail(_)

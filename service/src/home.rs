@@ -71,6 +71,11 @@ impl Home {
         home::Home::find().map(Self)
     }
 
+    /// The file of the user's defaults.
+    pub fn config(&self) -> PathBuf {
+        self.0.config.join("config.toml")
+    }
+
     /// The ledger's file.
     pub fn ledger(&self) -> PathBuf {
         self.0.state.join("ledger.sqlite")

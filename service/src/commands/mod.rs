@@ -17,6 +17,13 @@ use crate::{
 
 /// Carries out a command.
 pub fn dispatch(command: Command, common: &Common) -> Result<Status> {
+    match (crate::config::load(), &command) {
+        (Ok(()), _) | (_, Command::WarmUp(_)) => {}
+        (Err(error), Command::Run(_) | Command::Companion(_)) => {
+            crate::report::say::warning(format_args!("{error}; using the defaults"))
+        }
+        (Err(error), _) => return Err(error.into()),
+    }
     match command {
         Command::Run(arguments) => run::run(arguments, common),
         Command::Precompile(arguments) => precompile::run(&arguments, common),
