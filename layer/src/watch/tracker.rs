@@ -1,7 +1,8 @@
 //! What the program's handles and module identifiers stand for.
 
-use std::{collections::HashMap, sync::Arc, sync::RwLock};
+use std::sync::{Arc, RwLock};
 
+use foldhash::HashMap;
 use vkwarm_recipe::{Hash, Kind, Known};
 
 use crate::sync::held;

@@ -68,19 +68,29 @@ pub fn dynamic_rendering(gpu: &Gpu) {
     });
 }
 
-/// Every pointer that Vulkan ignores here leads nowhere, and differs from launch to launch.
+/// Every pointer that Vulkan ignores here differs from launch to launch. On Mesa it leads nowhere.
+/// Other drivers may look behind it all the same, so there it leads to zeros.
 pub fn garbage(gpu: &Gpu) {
-    let address = 8 + 8 * (std::process::id() as usize % 500);
+    let zeros = [0u64; 1024];
+    let mut driver = vk::PhysicalDeviceDriverProperties::default();
+    let mut properties = vk::PhysicalDeviceProperties2::default().push_next(&mut driver);
+    unsafe { gpu.instance.get_physical_device_properties2(gpu.physical, &mut properties) };
+    let is_mesa =
+        [vk::DriverId::MESA_RADV, vk::DriverId::MESA_LLVMPIPE].contains(&driver.driver_id);
+    let start = if is_mesa { 8 } else { zeros.as_ptr().expose_provenance() };
+    let address = start + 8 * (std::process::id() as usize % 500);
     let pass = colour_pass(gpu);
     let mut viewport = State::new().viewport;
-    viewport.p_viewports = ptr::without_provenance(address);
-    viewport.p_scissors = ptr::without_provenance(address);
+    viewport.p_viewports = ptr::with_exposed_provenance(address);
+    viewport.p_scissors = ptr::with_exposed_provenance(address);
     with_info(gpu, shaders::VERTEX, 330, |info| {
         let mut info = { info }.render_pass(pass).viewport_state(&viewport);
-        info.p_tessellation_state = ptr::without_provenance(address);
-        info.p_depth_stencil_state = ptr::without_provenance(address);
-        info.base_pipeline_handle = vk::Pipeline::from_raw(address as u64);
-        info.base_pipeline_index = address as i32;
+        info.p_tessellation_state = ptr::with_exposed_provenance(address);
+        info.p_depth_stencil_state = ptr::with_exposed_provenance(address);
+        if is_mesa {
+            info.base_pipeline_handle = vk::Pipeline::from_raw(address as u64);
+            info.base_pipeline_index = address as i32;
+        }
         gpu.destroy(gpu.graphics(&[info]));
     });
     unsafe { gpu.device.destroy_render_pass(pass, None) };
