@@ -38,10 +38,8 @@ impl Engine<'_> {
         let (configure, device) = self.function::<engine::Configure>(engine::CONFIGURE);
         let cache = CString::new(cache).unwrap();
         // SAFETY: the device is live, and the rest are strings.
-        assert_eq!(
-            unsafe { configure(device, cache.as_ptr(), c"launch".as_ptr(), tag.as_ptr()) },
-            0
-        );
+        let result = unsafe { configure(device, cache.as_ptr(), c"launch".as_ptr(), tag.as_ptr()) };
+        assert_eq!(result, 0);
     }
 
     fn hand_over(&self, info: &vk::ComputePipelineCreateInfo) -> Result<Hash, vk::Result> {

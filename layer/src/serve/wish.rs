@@ -31,9 +31,11 @@ impl Wish {
         let no_cache = || Arc::from("no cache is set");
         // With no cache only libraries matter, since a link may need them once there is one.
         let is_wanted = has_cache || flags & flag::LIBRARY_KHR != 0;
-        // SAFETY: as above.
-        let recipe =
-            if is_wanted { unsafe { watcher.recipe(kind, info) } } else { Err(no_cache()) };
+        let recipe = match is_wanted {
+            // SAFETY: as above.
+            true => unsafe { watcher.recipe(kind, info) },
+            false => Err(no_cache()),
+        };
         let lookup = recipe.as_ref().map_err(Arc::clone).and_then(|recipe| {
             let Recipe { has_shaders, has_libraries, .. } = *recipe;
             let shape = Shape { kind, flags, has_shaders, has_libraries };

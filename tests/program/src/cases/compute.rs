@@ -71,6 +71,7 @@ pub fn flags2(gpu: &Gpu) {
         for bits in
             [vk::PipelineCreateFlags2KHR::FAIL_ON_PIPELINE_COMPILE_REQUIRED, Default::default()]
         {
+            let bits = bits | vk::PipelineCreateFlags2KHR::ALLOW_DERIVATIVES;
             let mut whole = vk::PipelineCreationFeedback::default();
             let mut feedback = vk::PipelineCreationFeedbackCreateInfo::default()
                 .pipeline_creation_feedback(&mut whole);
