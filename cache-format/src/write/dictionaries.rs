@@ -1,6 +1,6 @@
 //! When a stamp gets a dictionary, and keeping two copies of each, far apart.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, btree_map::Entry};
 
 use vkwarm_recipe::Hash;
 
@@ -34,10 +34,10 @@ pub struct Dictionaries {
 impl Dictionaries {
     /// Whether a copy of the dictionary is intact.
     pub fn has(&mut self, store: &mut Store, id: Hash) -> Result<bool> {
-        if !self.loaded.contains_key(&id) {
-            self.loaded.insert(id, load(store, id)?);
-        }
-        Ok(self.loaded[&id].is_some())
+        Ok(match self.loaded.entry(id) {
+            Entry::Occupied(known) => known.get().is_some(),
+            Entry::Vacant(unknown) => unknown.insert(load(store, id)?).is_some(),
+        })
     }
 
     /// The dictionary for the stamp's next blob. One is trained as soon as there are samples.
