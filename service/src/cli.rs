@@ -10,7 +10,7 @@ use vkwarm_cache_format::{Backend, Snapshot};
 use vkwarm_protocol::worker::Priority;
 
 use crate::{
-    commands::{compact, companion, precompile, run, verify, warm_up},
+    commands::{check, compact, companion, plan, precompile, run, seed, verify, warm_up},
     config,
     driver::Choice,
     engine::{Options, plan::Focus, triage::Retry},
@@ -45,6 +45,18 @@ pub enum Command {
     Verify(verify::Arguments),
     /// Drop stale and unreferenced results
     Compact(compact::Arguments),
+    /// Export, merge and show seeds: recordings that other machines can start from
+    #[command(subcommand)]
+    Seed(seed::Command),
+    /// Add the shaders found in a program's files to its cache
+    Scan {
+        /// The folder of the program's files
+        dir: PathBuf,
+    },
+    /// Say what `precompile` would do, and change nothing
+    Plan(plan::Arguments),
+    /// Hold the report of a launch to a budget
+    Check(check::Arguments),
     /// Hold the running warm-ups
     Pause,
     /// Let the paused warm-ups go on
@@ -116,7 +128,9 @@ impl Common {
                     "no app is called {app:?}; `vkwarm status` lists them"
                 )));
             }
-            cache.adopt_orphaned_parts();
+            if !cache.path.exists() {
+                cache.merge_leftovers();
+            }
             Snapshot::open(&cache.path).map_err(Error::BadCache)?;
         }
         Ok(caches)
@@ -128,6 +142,15 @@ impl Common {
         Some(self.existing()?)
             .filter(|caches| !caches.is_empty())
             .ok_or(Error::Usage(advice.into()))
+    }
+
+    /// The one cache to work on: the one named, else the only one there is.
+    pub fn only_existing(&self) -> Result<Cache> {
+        let several = |caches: Vec<Cache>| {
+            let names: Vec<_> = caches.iter().map(Cache::title).collect();
+            Error::Usage(format!("say which app with --app: {}", names.join(", ")))
+        };
+        <[Cache; 1]>::try_from(self.some_existing()?).map(|[cache]| cache).map_err(several)
     }
 
     /// Prints a command's result: `value` with `--json`, else what `lines` makes of it.
@@ -190,6 +213,7 @@ impl JobFlags {
             retry: Retry::Harmless,
             progress: common.progress,
             focus: Focus::default(),
+            derived: false,
         }
     }
 }
@@ -212,4 +236,10 @@ pub fn seconds(text: &str) -> Result<Duration, String> {
 /// Reads a number of seconds that is more than 0.
 pub fn positive_seconds(text: &str) -> Result<Duration, String> {
     Some(seconds(text)?).filter(|time| !time.is_zero()).ok_or("it must be more than 0".into())
+}
+
+/// Reads a number of milliseconds, which may have a fraction.
+pub fn milliseconds(text: &str) -> Result<f64, String> {
+    let number = text.parse::<f64>().ok().filter(|number| number.is_finite() && *number >= 0.0);
+    number.ok_or("expected milliseconds, such as 20 or 16.7".into())
 }

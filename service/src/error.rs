@@ -47,6 +47,23 @@ pub enum Error {
     /// An archive cannot be used.
     #[error(transparent)]
     Archive(#[from] foz::InputError),
+    /// An input is neither a seed nor an archive.
+    #[error("{}: is not a vkwarm seed or a Fossilize archive", .0.display())]
+    NotAnInput(PathBuf),
+    /// A seed cannot be used, or cannot be written.
+    #[error(transparent)]
+    Seed(#[from] cache::seed::SeedError),
+    /// A folder cannot be scanned.
+    #[error(transparent)]
+    Scan(#[from] vkwarm_predict::scan::RootError),
+    /// An output cannot be written. What was there is as it was.
+    #[error("cannot write {}: {source}", path.display())]
+    Output {
+        /// The file.
+        path: PathBuf,
+        /// The system's answer.
+        source: io::Error,
+    },
     /// The cache that was named cannot be used.
     #[error(transparent)]
     BadCache(cache::Error),
@@ -108,10 +125,15 @@ impl Error {
     /// The exit code for this cause.
     pub fn status(&self) -> Status {
         match self {
-            Self::Usage(_) | Self::Home(_) | Self::Archive(_) | Self::BadCache(_) => {
-                Status::BadInput
-            }
-            Self::Config(_) => Status::BadInput,
+            Self::Usage(_)
+            | Self::Home(_)
+            | Self::Archive(_)
+            | Self::BadCache(_)
+            | Self::NotAnInput(_)
+            | Self::Seed(_)
+            | Self::Scan(_)
+            | Self::Config(_)
+            | Self::Output { .. } => Status::BadInput,
             Self::Cache(_) | Self::File { .. } | Self::WorkerStorage(_) => Status::Problems,
             Self::Probe(_)
             | Self::WorkersFail(_)

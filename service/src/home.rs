@@ -9,7 +9,7 @@ use vkwarm_cache_format::{self as cache, Folder, Snapshot, Writer};
 pub use vkwarm_protocol::home::NoHome;
 use vkwarm_protocol::home::{self, CACHE_NAME};
 
-use crate::error::Error;
+use crate::{error::Error, report::say};
 
 /// The app that inputs go to when none is named.
 pub const DEFAULT_APP: &str = "default";
@@ -47,11 +47,18 @@ impl Cache {
         self.path.exists() || Folder::of(&self.path).parts().is_ok_and(|parts| !parts.is_empty())
     }
 
-    /// Makes the file, if so far there are only parts that a program has recorded for it.
-    pub fn adopt_orphaned_parts(&self) {
-        if !self.path.exists() && self.has_anything() {
-            let _ = Writer::open(&self.path).and_then(|mut writer| writer.merge_all());
+    /// Takes in what a running or killed program has recorded, unless another process is writing.
+    pub fn merge_leftovers(&self) {
+        if Folder::of(&self.path).parts().is_ok_and(|parts| !parts.is_empty())
+            && let Ok(Some(mut writer)) = Writer::try_open(&self.path)
+        {
+            writer.merge_all().map_or_else(say::warning, drop);
         }
+    }
+
+    /// Whether it is in an app's own folder, and not where the user chose.
+    pub fn is_an_apps(&self) -> bool {
+        Home::find().is_ok_and(|home| self.path.starts_with(home.apps()))
     }
 
     /// The file's size.

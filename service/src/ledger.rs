@@ -74,6 +74,18 @@ impl Ledger {
         Home::find().map_or_else(|_| Self::absent(), |home| Self::open(&home.ledger()))
     }
 
+    /// A copy of this user's ledger, made in `folder`, for a command that must change nothing.
+    pub fn copy_of_default(folder: &Path) -> Self {
+        let copy = folder.join("ledger.sqlite");
+        for (home, extension) in
+            Home::find().iter().flat_map(|it| [(it, "sqlite"), (it, "sqlite-wal")])
+        {
+            let _ =
+                fs::copy(home.ledger().with_extension(extension), copy.with_extension(extension));
+        }
+        Self::open(&copy)
+    }
+
     /// A ledger that knows nothing and keeps nothing.
     fn absent() -> Self {
         Self { connection: None, warned: Cell::new(false) }

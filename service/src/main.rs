@@ -18,6 +18,7 @@ mod report;
 mod resources;
 mod retention;
 mod schedule;
+mod seeds;
 mod sys;
 mod workers;
 

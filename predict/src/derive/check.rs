@@ -15,7 +15,7 @@ use super::{
 };
 
 /// How well derivation predicts what is recorded. The four counts add up to the recorded pipelines.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, serde::Serialize)]
 pub struct SelfCheck {
     /// Derived exactly.
     pub same: u64,

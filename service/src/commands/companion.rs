@@ -12,14 +12,13 @@ use std::{
     time::Duration,
 };
 
-use vkwarm_cache_format::{KnownProfile, Record, Snapshot, Writer};
+use vkwarm_cache_format::Writer;
 use vkwarm_protocol::{
     companion::{self, Event, Request, Round, Totals},
-    launch::{DeviceReport, Launch, Settings, write_report},
+    launch::{Launch, Settings, write_report},
     worker::Priority,
 };
 
-use super::warm_up::{Warmer, listen};
 use crate::{
     cli::{Common, DriverFlags, JobFlags},
     control::{Control, TICK},
@@ -30,11 +29,11 @@ use crate::{
         explain::explain,
         history,
         layer::{self, Installed},
+        warmer::{Warmer, listen},
     },
     ledger::Ledger,
     report::progress,
     resources::Share,
-    sys,
 };
 
 /// How long it may take to end, where the program is no longer there to kill it.
@@ -114,24 +113,11 @@ fn compile(warmer: &Warmer, installed: &Installed) -> Result<Totals> {
     let missing =
         || Error::file("find the layer's report in", folder)(io::ErrorKind::NotFound.into());
     let device = launch.devices.values().next().ok_or_else(missing)?;
-    introduce(&warmer.cache, device)?;
+
     let driver = warmer.driver_of(device.device_uuid, &device.variant.seen)?;
     let Counts { total, compiled, from_store, pending, .. } =
         warmer.compile(driver, &listen(folder).0)?;
     Ok(Totals { total, pending, problems: total - compiled - from_store - pending })
-}
-
-/// Makes the device's profile known. The layer does so only with its first recording, and a
-/// loading screen comes before that.
-fn introduce(cache: &Cache, device: &DeviceReport) -> Result<()> {
-    let known = Snapshot::open(&cache.path).and_then(|snapshot| snapshot.profiles());
-    if known.is_ok_and(|known| known.contains_key(&device.profile.id())) {
-        return Ok(());
-    }
-    let mut writer = Writer::open(&cache.path)?;
-    let profile = KnownProfile { profile: device.profile.clone(), last_use: sys::unix_time() };
-    writer.put(&Record::Profile(profile))?;
-    Ok(writer.commit()?)
 }
 
 /// Keeps what was recorded, and what happened.

@@ -1,11 +1,15 @@
 //! The commands, one to a file.
 
+pub mod check;
 pub mod compact;
 pub mod companion;
 mod doctor;
 mod pause;
+pub mod plan;
 pub mod precompile;
 pub mod run;
+mod scan;
+pub mod seed;
 mod status;
 pub mod verify;
 pub mod warm_up;
@@ -31,6 +35,10 @@ pub fn dispatch(command: Command, common: &Common) -> Result<Status> {
         Command::Doctor(driver) => doctor::run(&driver, common),
         Command::Verify(arguments) => verify::run(&arguments, common),
         Command::Compact(arguments) => compact::run(&arguments, common),
+        Command::Seed(command) => seed::run(&command, common),
+        Command::Scan { dir } => scan::run(&dir, common),
+        Command::Plan(arguments) => plan::run(&arguments, common),
+        Command::Check(arguments) => check::run(&arguments, common),
         Command::Pause => pause::run(true, common),
         Command::Resume => pause::run(false, common),
         Command::Companion(arguments) => companion::run(&arguments, common),

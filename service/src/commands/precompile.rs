@@ -3,6 +3,7 @@
 use std::{path::PathBuf, thread, time::Duration};
 
 use serde::Serialize;
+use vkwarm_cache_format::{Snapshot, seed::Seed};
 
 use super::compact;
 use crate::{
@@ -11,8 +12,8 @@ use crate::{
     driver::Driver,
     engine::{Counts, Engine, Options, Totals, Trouble, triage::Retry},
     error::{Error, Result, Status},
-    home::{Cache, Home},
-    import::Sources,
+    home::{Cache, DEFAULT_APP, Home},
+    import::{Extras, Sources},
     launch::steam,
     ledger::Ledger,
     report::{
@@ -20,6 +21,7 @@ use crate::{
         summary::{self, StampView},
     },
     resources::Share,
+    seeds::versions,
 };
 
 #[derive(Debug, clap::Args)]
@@ -27,6 +29,8 @@ pub struct Arguments {
     /// Seeds, .foz archives, and folders of them. With none, every app's cache is brought up to date
     #[arg(value_name = "INPUT")]
     inputs: Vec<PathBuf>,
+    #[command(flatten)]
+    extras: Extras,
     #[command(flatten)]
     jobs: JobFlags,
     /// Stop after this long, and leave the rest pending
@@ -62,13 +66,15 @@ struct CacheReport {
 }
 
 pub fn run(arguments: &Arguments, common: &Common) -> Result<Status> {
-    let jobs = jobs(&arguments.inputs, common)?;
+    let extend = |(cache, sources): (Cache, Sources)| {
+        Ok((cache, sources.with(&arguments.extras, common.progress)?))
+    };
+    let jobs = jobs(arguments, common)?.into_iter().map(extend).collect::<Result<Vec<_>>>()?;
     let mut control = Control::new(arguments.time_budget);
     control.announce(jobs.iter().map(|(cache, _)| &*cache.path));
     let ledger = Ledger::open_default();
     let (imported, driver) = thread::scope(|scope| {
-        let import =
-            |(cache, sources): (Cache, Sources)| Ok((sources.import(&cache, &control)?, cache));
+        let import = |(cache, sources)| import(cache, sources, &arguments.extras, &control);
         let importer =
             scope.spawn(move || jobs.into_iter().map(import).collect::<Result<Vec<_>>>());
         let driver = Driver::find(arguments.driver.choice(), &ledger, &control);
@@ -77,6 +83,7 @@ pub fn run(arguments: &Arguments, common: &Common) -> Result<Status> {
     let imported = imported?;
     let options = Options {
         strict: arguments.strict,
+        derived: arguments.extras.full,
         retry: if arguments.retry { Retry::Everything } else { Retry::Harmless },
         ..arguments.jobs.options(common, Share::Half)
     };
@@ -85,8 +92,34 @@ pub fn run(arguments: &Arguments, common: &Common) -> Result<Status> {
     compile_all(&mut engine, imported, common)
 }
 
+fn import(
+    cache: Cache,
+    sources: Sources,
+    extras: &Extras,
+    control: &Control,
+) -> Result<(Vec<Trouble>, Cache)> {
+    let named = sources.seeds().iter().flat_map(Seed::programs).next().map(|it| it.name.clone());
+    let broken = sources.import(&cache, control)?;
+    if let Some(name) = named {
+        let snapshot = Snapshot::open(&cache.path)?;
+        versions::mismatch(&snapshot, extras.app_version.as_deref())?
+            .into_iter()
+            .for_each(say::warning);
+        if cache.app.as_deref() == Some(DEFAULT_APP) {
+            say::note(format_args!(
+                "the seed is of {name:?}; give that as --app for `vkwarm run` to find it"
+            ));
+        }
+    }
+    Ok((broken, cache))
+}
+
 /// Each cache to work on, with what is to be imported into it. Nothing is changed yet.
-fn jobs(inputs: &[PathBuf], common: &Common) -> Result<Vec<(Cache, Sources)>> {
+fn jobs(arguments: &Arguments, common: &Common) -> Result<Vec<(Cache, Sources)>> {
+    let inputs = &arguments.inputs;
+    if inputs.is_empty() && !arguments.extras.scans.is_empty() {
+        return Ok(vec![(common.only_existing()?, Sources::default())]);
+    }
     if inputs.is_empty() {
         return Ok(common
             .some_existing()?

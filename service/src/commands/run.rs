@@ -17,6 +17,7 @@ use crate::{
     cli::{self, Common, JobFlags},
     error::{Error, Result, Status},
     home::{Cache, Home},
+    import::Extras,
     launch::{
         explain::explain,
         history::{self, History},
@@ -26,10 +27,15 @@ use crate::{
         sidekick::{CalledOff, Sidekick},
     },
     report::say,
+    seeds::{self, versions},
 };
 
 /// With this, a warm vkd3d-proton sends its shaders' code in place of their identifiers.
 const VKD3D_SEND_CODE: &str = "pipeline_library_ignore_spirv";
+
+/// A seed of more bytes of recordings than this would hold up the exit, and is left to the next
+/// launch's warm-up.
+const QUICK_SEED: u64 = 8 << 20;
 
 #[derive(Debug, clap::Args)]
 pub struct Arguments {
@@ -48,9 +54,8 @@ pub struct Arguments {
     /// Write what became of the program's pipelines to this file, as JSON
     #[arg(long, value_name = "FILE")]
     report: Option<PathBuf>,
-    /// The program's version, where it does not tell Vulkan
-    #[arg(long, value_name = "VERSION")]
-    app_version: Option<String>,
+    #[command(flatten)]
+    extras: Extras,
     #[command(flatten)]
     jobs: JobFlags,
     /// The program and its arguments
@@ -136,7 +141,7 @@ fn variables(arguments: &Arguments, prepared: &Prepared) -> Vec<(&'static str, O
         cache: Some(prepared.cache.path.clone()),
         launch: Some(prepared.layer.launch().into()),
         no_record: arguments.no_record,
-        tag: arguments.app_version.clone(),
+        tag: arguments.extras.app_version.clone(),
         ..Settings::default()
     });
     if prepared.teaches {
@@ -171,6 +176,9 @@ fn warm_up_line(
     ];
     line.extend(prepared.cache.app.iter().map(|app| flag("app", app)));
     line.extend(arguments.seeds.iter().map(|seed| flag("seed", seed)));
+    line.extend(arguments.extras.scans.iter().map(|folder| flag("scan", folder)));
+    line.extend(arguments.extras.full.then(|| "--full".into()));
+    line.push(flag("max-derived", &arguments.extras.max_derived.to_string()));
     line.extend(arguments.jobs.jobs.map(|jobs| flag("jobs", &jobs.to_string())));
     line
 }
@@ -190,6 +198,9 @@ fn conclude(arguments: &Arguments, common: &Common, prepared: &Prepared, remarks
     if let Err(error) = history::remember(&cache.path, &launch, &lines, prepared.teaches) {
         say::warning(error);
     }
+    if let Err(error) = tend_seeds(arguments, cache) {
+        say::warning(error);
+    }
     let report = Report {
         cache,
         app_rule: *rule,
@@ -204,4 +215,12 @@ fn conclude(arguments: &Arguments, common: &Common, prepared: &Prepared, remarks
     if common.json {
         say::json(&report);
     }
+}
+
+fn tend_seeds(arguments: &Arguments, cache: &Cache) -> Result<()> {
+    if !arguments.seeds.is_empty() {
+        let (snapshot, version) = (Snapshot::open(&cache.path)?, &arguments.extras.app_version);
+        versions::mismatch(&snapshot, version.as_deref())?.into_iter().for_each(say::warning);
+    }
+    if arguments.no_record { Ok(()) } else { seeds::keep_current(cache, QUICK_SEED) }
 }

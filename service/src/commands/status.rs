@@ -9,17 +9,14 @@ use std::{
 use bytesize::ByteSize;
 use indicatif::HumanDuration;
 use serde::Serialize;
-use vkwarm_cache_format::{Folder, Outcome, Problem, Snapshot, StampSizes, Writer};
+use vkwarm_cache_format::{Outcome, Problem, Snapshot, StampSizes};
 
 use crate::{
     cli::Common,
     error::{Result, Status},
     home::Cache,
     launch::history::History,
-    report::{
-        say,
-        summary::{StampView, problem_name},
-    },
+    report::{say, summary::StampView},
     retention::{self, Staleness},
     sys,
 };
@@ -67,12 +64,7 @@ pub fn run(common: &Common) -> Result<Status> {
 }
 
 fn describe(cache: Cache) -> Result<CacheReport> {
-    // What a running or killed program has recorded counts too, if the cache is free to take it.
-    if Folder::of(&cache.path).parts().is_ok_and(|parts| !parts.is_empty())
-        && let Ok(Some(mut writer)) = Writer::try_open(&cache.path)
-    {
-        writer.merge_all().map_or_else(say::warning, drop);
-    }
+    cache.merge_leftovers();
     let snapshot = Snapshot::open(&cache.path)?;
     let (mut sizes, history) = (snapshot.sizes()?, History::read(&snapshot)?);
     let known: Vec<_> = snapshot.stamps()?.into_values().collect();
@@ -130,9 +122,7 @@ fn lines(report: &CacheReport) -> Vec<String> {
         let age = HumanDuration(Duration::from_secs(sys::unix_time().saturating_sub(*last_use)));
         let percent = ready * 100 / (*pipelines).max(1);
         let mut facts = vec![format!("{ready} ready ({percent}%)")];
-        facts.extend(
-            problems.iter().map(|(&kind, count)| format!("{count} {}", problem_name(kind))),
-        );
+        facts.extend(problems.iter().map(|(&kind, count)| format!("{count} {}", say::word(kind))));
         facts.extend([ByteSize(*bytes).to_string(), format!("used {age} ago")]);
         facts.extend(stale.map(|_| "stale: `vkwarm compact` drops it".into()));
         lines.extend([format!("  {stamp}"), format!("    {}", facts.join(", "))]);

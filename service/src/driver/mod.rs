@@ -90,17 +90,7 @@ impl Driver {
 
     /// The driver that `choice` leads to, as a worker finds it now.
     pub fn probe(choice: Choice, control: &Control) -> Result<Self> {
-        let ready = sys::block_on(async {
-            let interrupted = async {
-                while !control.is_interrupted() {
-                    tokio::time::sleep(TICK).await;
-                }
-            };
-            tokio::select! {
-                ready = probe::ask(&choice) => Ok(ready?),
-                () = interrupted => Err(Error::Interrupted),
-            }
-        })?;
+        let ready = ask(&choice, &Profile::default(), control)?;
         let fingerprint = fingerprint::of(&choice.environment, &ready);
         let memo = Memo { fingerprint, ready, variants: BTreeMap::new() };
         Ok(Self { choice, remembered: false, memo })
@@ -142,10 +132,30 @@ impl Driver {
         self.memo.variants.get(&Hash::of_value(profile)).copied()
     }
 
+    /// The variant of a device made from `profile`. A worker is asked if none has made one.
+    pub fn ask_variant(&self, profile: &Profile, control: &Control) -> Result<Hash> {
+        self.variant_of(profile)
+            .map_or_else(|| Ok(ask(&self.choice, profile, control)?.variant.id()), Ok)
+    }
+
     /// Takes note of the variant that a worker reported for `profile`.
     pub fn learn_variant(&mut self, profile: &Profile, variant: Hash) {
         self.memo.variants.insert(Hash::of_value(profile), variant);
     }
+}
+
+fn ask(choice: &Choice, profile: &Profile, control: &Control) -> Result<Ready> {
+    sys::block_on(async {
+        let interrupted = async {
+            while !control.is_interrupted() {
+                tokio::time::sleep(TICK).await;
+            }
+        };
+        tokio::select! {
+            ready = probe::ask(choice, profile) => Ok(ready?),
+            () = interrupted => Err(Error::Interrupted),
+        }
+    })
 }
 
 /// The first field in which `other` differs from `stamp`, with both values.

@@ -1,7 +1,7 @@
 //! Asking a worker which driver and GPU it finds.
 
 use tokio::{sync::mpsc, time::timeout};
-use vkwarm_protocol::worker::{FromWorker, Ready, Refusal, Task, VERSION};
+use vkwarm_protocol::worker::{FromWorker, Ready, Refusal, Start, Task, VERSION};
 use vkwarm_recipe::Profile;
 
 use super::Choice;
@@ -50,21 +50,21 @@ pub fn greeting(version: u32) -> Result<(), ProbeError> {
     if version == VERSION { Ok(()) } else { Err(ProbeError::Version(version)) }
 }
 
-pub async fn ask(choice: &Choice) -> Result<Ready, ProbeError> {
-    let mut result = ask_once(choice).await;
+pub async fn ask(choice: &Choice, profile: &Profile) -> Result<Ready, ProbeError> {
+    let mut result = ask_once(choice, profile).await;
     for _ in 1..TRIES {
         if let Err(ProbeError::NoStart(_)) = result {
-            result = ask_once(choice).await;
+            result = ask_once(choice, profile).await;
         }
     }
     result
 }
 
-async fn ask_once(choice: &Choice) -> Result<Ready, ProbeError> {
-    let environment =
-        environment::for_worker(&choice.environment, &Profile::default(), DiskCache::Off);
+async fn ask_once(choice: &Choice, profile: &Profile) -> Result<Ready, ProbeError> {
+    // It can write nowhere, but a variant may depend on which disk cache the driver is given.
+    let environment = environment::for_worker(&choice.environment, profile, DiskCache::Shared);
     let (events, mut heard) = mpsc::channel(4);
-    let start = choice.start(Task::Probe);
+    let start = Start { profile: profile.clone(), ..choice.start(Task::Probe) };
     let _worker = Process::spawn(0, start, &environment, Files::default(), events)?;
     let mut greeted = false;
     let why = loop {

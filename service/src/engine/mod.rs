@@ -3,6 +3,7 @@
 //! [`plan`] lists the work, [`work`] keeps the books, [`supervisor`] carries out the scheduler's
 //! decisions on real processes, and [`keeper`] writes to the cache meanwhile.
 
+pub mod forecast;
 mod generations;
 mod keeper;
 mod libraries;
@@ -54,6 +55,8 @@ pub struct Options {
     pub progress: progress::Style,
     /// What a running program has said of itself.
     pub focus: Focus,
+    /// Whether derived pipelines are compiled too.
+    pub derived: bool,
 }
 
 /// What a run came to. It has totals even if it ended early.
@@ -106,7 +109,8 @@ impl Engine<'_> {
         let keeper = Keeper::start(&cache.path)?;
         let (began, size_before) = (Instant::now(), cache.size());
         let snapshot = Snapshot::open(&cache.path)?;
-        let scope = if compiles { Scope::Wanted(&self.options.focus) } else { Scope::Everything };
+        let wanted = Scope::Wanted { focus: &self.options.focus, derived: self.options.derived };
+        let scope = if compiles { wanted } else { Scope::Everything };
         let plan = Plan::make(&snapshot, scope, self.driver.stamp().pointer_width)?;
         self.stamp_in_use(&snapshot)?
             .filter(|_| compiles)

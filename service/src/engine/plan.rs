@@ -23,7 +23,12 @@ pub struct Focus {
 #[derive(Clone, Copy, Debug)]
 pub enum Scope<'a> {
     /// Those worth compiling, for the profiles that are in use.
-    Wanted(&'a Focus),
+    Wanted {
+        /// What a launch that is under way has said.
+        focus: &'a Focus,
+        /// Whether derived pipelines are among them.
+        derived: bool,
+    },
     /// All that might have a result, for every profile that might have made it.
     Everything,
 }
@@ -61,7 +66,7 @@ impl Plan {
     /// The plan for workers whose pointers have `pointer_width` bits.
     pub fn make(snapshot: &Snapshot, scope: Scope, pointer_width: u8) -> Result<Self> {
         let mut launches = History::read(snapshot)?.focuses();
-        if let Scope::Wanted(focus) = scope {
+        if let Scope::Wanted { focus, .. } = scope {
             launches.insert(0, focus.clone());
         }
         let known = snapshot.profiles()?;
@@ -80,7 +85,12 @@ impl Plan {
         let mut lanes = BTreeMap::<(bool, Hash), Vec<(Urgency, u32)>>::new();
         for entry in snapshot.usages() {
             let (identity, usage) = entry?;
-            if matches!(scope, Scope::Wanted(_))
+            if matches!(scope, Scope::Wanted { derived: false, .. })
+                && usage.source == Source::Derived
+            {
+                continue;
+            }
+            if matches!(scope, Scope::Wanted { .. })
                 && generations.is_dormant(snapshot, identity, &usage)?
             {
                 plan.dormant += 1;

@@ -2,6 +2,8 @@
 
 use vkwarm_cache_format::{Outcome, Problem};
 
+use vkwarm_recipe::{Hash, Profile};
+
 use super::tally::Standing;
 
 /// Which earlier problems a run tries again.
@@ -34,6 +36,11 @@ pub fn triage(outcome: Option<Outcome>, retry: Retry, checked: bool) -> Option<S
         Problem::Crashed | Problem::Stalled => retry < Retry::Everything,
     };
     stands.then_some(Standing::Problem(problem, reason))
+}
+
+/// The note which says that this release has checked a lane's pipelines against its device.
+pub fn checked_note(variant: Hash, profile: &Profile) -> String {
+    format!("checked/{}", Hash::of_value(&(variant, profile, env!("CARGO_PKG_VERSION"))))
 }
 
 #[cfg(test)]

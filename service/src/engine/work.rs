@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet};
 
 use vkwarm_cache_format::{Backend, Outcome, Problem, Record, Snapshot, Verdict};
 use vkwarm_protocol::worker::{Done, Finding, Task};
-use vkwarm_recipe::{Hash, Profile};
+use vkwarm_recipe::Hash;
 
 use super::{
     Options,
@@ -12,7 +12,7 @@ use super::{
     libraries,
     plan::Plan,
     tally::{Standing, Tally, Totals},
-    triage::{Retry, triage},
+    triage::{Retry, checked_note, triage},
 };
 use crate::{error::Result, notes, report::progress::Progress, schedule::Lane};
 
@@ -233,9 +233,4 @@ impl<'a> Work<'a> {
         totals.counts.pending += self.plan.other_width;
         Ok((totals, times))
     }
-}
-
-/// The note which says that this release has checked a lane's pipelines against its device.
-pub fn checked_note(variant: Hash, profile: &Profile) -> String {
-    format!("checked/{}", Hash::of_value(&(variant, profile, env!("CARGO_PKG_VERSION"))))
 }

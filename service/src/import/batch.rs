@@ -31,6 +31,12 @@ impl From<vkwarm_cache_format::Error> for Halt {
     }
 }
 
+impl From<Error> for Halt {
+    fn from(error: Error) -> Self {
+        Self::Failed(error)
+    }
+}
+
 impl Halt {
     /// An early end is no error.
     pub fn into_result(self) -> Result<()> {
@@ -63,23 +69,35 @@ impl<'a> Batch<'a> {
         Ok(Snapshot::open(self.cache)?)
     }
 
-    /// Adds a record, and says whether that changed the cache. A refused one gives a warning.
-    pub fn put(&mut self, record: &Record) -> Result<bool, Halt> {
-        if self.since.elapsed() > STRETCH || self.control.is_interrupted() {
-            self.writer.take().map(|mut writer| writer.commit()).transpose()?;
-            if !self.control.may_go_on() {
-                return Err(Halt::Stopped);
-            }
-        }
-        let writer = match &mut self.writer {
-            Some(writer) => writer,
+    /// Saves what was put, lets go of the cache, and waits while the work is paused.
+    pub fn rest(&mut self) -> Result<(), Halt> {
+        self.writer.take().map(|mut writer| writer.commit()).transpose()?;
+        self.since = Instant::now();
+        if self.control.may_go_on() { Ok(()) } else { Err(Halt::Stopped) }
+    }
+
+    /// Rests, if a stretch is over.
+    pub fn breathe(&mut self) -> Result<(), Halt> {
+        let is_due = self.since.elapsed() > STRETCH || self.control.is_interrupted();
+        if is_due { self.rest() } else { Ok(()) }
+    }
+
+    /// The cache, locked.
+    pub fn writer(&mut self) -> Result<&mut Writer, Halt> {
+        self.breathe()?;
+        match &mut self.writer {
+            Some(writer) => Ok(writer),
             closed => {
                 let writer = closed.insert(Writer::open(self.cache)?);
                 self.since = Instant::now();
-                writer
+                Ok(writer)
             }
-        };
-        match writer.put(record) {
+        }
+    }
+
+    /// Adds a record, and says whether that changed the cache. A refused one gives a warning.
+    pub fn put(&mut self, record: &Record) -> Result<bool, Halt> {
+        match self.writer()?.put(record) {
             Err(refusal) if refusal.is_refusal() => {
                 say::warning(refusal);
                 Ok(false)

@@ -70,7 +70,7 @@ fn of_counts(counts: &Counts) -> Vec<String> {
     );
     if counts.recorded > 0 {
         lines.push(format!(
-            "learned {}; `vkwarm precompile` prepares them now",
+            "learned {} for the next launch",
             count(counts.recorded, "new pipeline")
         ));
     }

@@ -4,7 +4,7 @@ use std::{collections::BTreeSet, path::Path};
 
 use serde::{Deserialize, Serialize};
 use vkwarm_cache_format::{Record, Result, Snapshot, Writer};
-use vkwarm_protocol::launch::{Counts, Launch};
+use vkwarm_protocol::launch::{Counts, DeviceReport, Launch};
 use vkwarm_recipe::Hash;
 
 use crate::{engine::plan::Focus, notes, sys};
@@ -94,13 +94,13 @@ pub fn remember(cache: &Path, launch: &Launch, explanation: &[String], taught: b
     let mut writer = Writer::open(cache)?;
     let mut history = History::read(&writer.snapshot()?)?;
     history.explanation = explanation.into();
-    if let Some(busiest) = launch.devices.values().max_by_key(|device| device.counts.created) {
+    if let Some(busiest) = devices_in_use(launch).max_by_key(|device| device.counts.created) {
         let Counts { hits, misses, unknown_identifiers, .. } = launch.counts();
         let past = Past {
             ended: sys::unix_time(),
             gpu: Some(busiest.device_uuid),
-            profiles: launch.devices.values().map(|device| device.profile.id()).collect(),
-            generations: launch.devices.values().map(|device| device.generation.id()).collect(),
+            profiles: devices_in_use(launch).map(|device| device.profile.id()).collect(),
+            generations: devices_in_use(launch).map(|device| device.generation.id()).collect(),
             hits,
             misses,
             unknown_identifiers,
@@ -110,4 +110,15 @@ pub fn remember(cache: &Path, launch: &Launch, explanation: &[String], taught: b
     }
     writer.put(&history.record())?;
     writer.merge_all().map(drop)
+}
+
+/// The devices of a launch, less those that the program made only to look at the GPU.
+pub fn devices_in_use(launch: &Launch) -> impl Iterator<Item = &DeviceReport> {
+    let was_used =
+        |counts: &Counts| counts.created + counts.handed_over + counts.compile_required > 0;
+    let any_was = launch.devices.values().any(|device| was_used(&device.counts));
+    launch
+        .devices
+        .values()
+        .filter(move |device| was_used(&device.counts) || !device.finished || !any_was)
 }

@@ -7,3 +7,4 @@ pub mod naming;
 pub mod program;
 pub mod sidekick;
 pub mod steam;
+pub mod warmer;

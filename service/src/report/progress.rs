@@ -37,15 +37,24 @@ pub struct Progress {
 impl Progress {
     /// Progress through `total` things. `task` is a word such as "compiling".
     pub fn new(style: Style, task: &'static str, total: u64) -> Self {
+        Self::counting(style, task, total, "{human_pos}/{human_len}, {rate}/s")
+    }
+
+    /// Progress through `total` bytes.
+    pub fn of_bytes(style: Style, task: &'static str, total: u64) -> Self {
+        Self::counting(style, task, total, "{bytes}/{total_bytes}, {bytes_per_sec}")
+    }
+
+    fn counting(style: Style, task: &'static str, total: u64, figures: &str) -> Self {
         let mut bar = ProgressBar::hidden();
         if style == Style::Auto && io::stderr().is_terminal() {
             bar = say::BARS.add(bar);
         }
-        let template = "{prefix} {wide_bar} {human_pos}/{human_len}, {rate}/s, {eta} left {msg}";
+        let template = ["{prefix} {wide_bar} ", figures, ", {eta} left {msg}"].concat();
         let rate = |state: &ProgressState, text: &mut dyn std::fmt::Write| {
             let _ = write!(text, "{:.0}", state.per_sec());
         };
-        let look = ProgressStyle::with_template(template).expect("the template is constant");
+        let look = ProgressStyle::with_template(&template).expect("the template is constant");
         bar.set_style(look.with_key("rate", rate));
         bar.set_length(total);
         bar.set_prefix(task);

@@ -46,6 +46,11 @@ pub fn warning(text: impl Display) {
     note(format_args!("warning: {text}"));
 }
 
+/// The word that JSON has for a variant of an enum.
+pub fn word(variant: impl serde::Serialize) -> String {
+    serde_json::to_value(variant).and_then(serde_json::from_value).unwrap_or_default()
+}
+
 /// "1 pipeline" or "2 pipelines".
 pub fn count(number: u64, noun: &str) -> String {
     format!("{} {noun}{}", indicatif::HumanCount(number), if number == 1 { "" } else { "s" })

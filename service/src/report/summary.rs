@@ -6,7 +6,7 @@ use serde::Serialize;
 use vkwarm_cache_format::{Backend, KnownStamp, Problem, Stamp};
 use vkwarm_recipe::Hash;
 
-use super::say::count;
+use super::say::{count, word};
 use crate::engine::{Counts, Totals, Trouble};
 
 /// How many different reasons are shown for each kind of problem.
@@ -41,17 +41,6 @@ impl From<KnownStamp> for StampView {
 impl std::fmt::Display for StampView {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         write!(f, "{}, {} ({} back end)", self.device, self.driver, self.backend.name())
-    }
-}
-
-/// The word for a kind of problem, as in JSON.
-pub fn problem_name(problem: Problem) -> &'static str {
-    match problem {
-        Problem::Unsupported => "unsupported",
-        Problem::Invalid => "invalid",
-        Problem::Failed => "failed",
-        Problem::Crashed => "crashed",
-        Problem::Stalled => "stalled",
     }
 }
 
@@ -102,7 +91,7 @@ pub fn troubles(troubles: &[Trouble]) -> Vec<String> {
         let mut reasons: Vec<_> = reasons.into_iter().collect();
         reasons.sort_by_key(|&(_, (number, _))| Reverse(number));
         let all: usize = reasons.iter().map(|(_, (number, _))| number).sum();
-        lines.push(format!("  {all} {}:", problem_name(problem)));
+        lines.push(format!("  {all} {}:", word(problem)));
         for &(reason, (number, first)) in reasons.iter().take(REASONS_SHOWN) {
             let which = if number == 1 { first.to_string() } else { format!("{number} pipelines") };
             lines.push(format!("    {which}: {reason:.REASON_WIDTH$}"));

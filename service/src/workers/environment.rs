@@ -120,7 +120,9 @@ pub fn for_worker(caller: &Environment, profile: &Profile, cache: DiskCache) -> 
         }
         DiskCache::Private(folder) => {
             set("MESA_SHADER_CACHE_DIR", &folder);
-            set("MESA_SHADER_CACHE_MAX_SIZE", &"256M");
+            // Mesa's other formats spend a fifth of a run on files. This one has no size limit,
+            // but lasts only as long as its worker.
+            set("MESA_DISK_CACHE_SINGLE_FILE", &"1");
             set("__GL_SHADER_DISK_CACHE_PATH", &folder);
         }
         DiskCache::Shared => {}

@@ -175,8 +175,8 @@ fn a_generation_retires_when_its_shaders_have_gone_and_not_for_its_number() {
         launch(&machine, "--no-warmup", &arguments);
     };
     let dormant = || machine.vkwarm("precompile --time-budget 0").json(0)["dormant"].clone();
-    play(1, 0, 8);
-    (0..3).for_each(|_| play(2, 0, 2));
+    play(1, 1, 8);
+    (0..3).for_each(|_| play(2, 1, 2));
     assert_eq!(dormant(), 0);
 
     play(3, 100, 4);
@@ -185,6 +185,6 @@ fn a_generation_retires_when_its_shaders_have_gone_and_not_for_its_number() {
     assert_eq!(dormant(), 8);
     assert_counts(&machine.vkwarm("precompile").json(0), &[("compiled", 4)]);
 
-    play(1, 0, 1);
+    play(1, 1, 1);
     assert_eq!(dormant(), 0);
 }

@@ -5,7 +5,9 @@ mod compaction;
 mod corpus;
 mod faults;
 mod launch;
+mod plan;
 mod precompile;
+mod seeds;
 mod sharing;
 
 use vkwarm_bench::Options;

@@ -124,6 +124,7 @@ fn nothing_to_do_starts_no_worker_until_something_about_the_driver_changes() {
     machine.set("LD_LIBRARY_PATH", format!("{}:{real}", machine.path("lib").display()));
     for change in changes {
         let _ = fs::remove_dir_all(machine.path("vkwarm"));
+        machine.set("RADV_FORCE_FAMILY", "navi21");
         machine.inject(&faults);
         machine.vkwarm("precompile a.foz").exits(0);
         assert_counts(&machine.vkwarm("precompile a.foz").json(0), &[("from_store", 2)]);

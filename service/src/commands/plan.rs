@@ -1,0 +1,261 @@
+//! `vkwarm plan`. It changes nothing: whatever it must import goes into a copy of the cache.
+
+use std::{cmp::Reverse, collections::BTreeMap, fs, path::PathBuf, time::Duration};
+
+use bytesize::ByteSize;
+use indicatif::HumanDuration;
+use serde::Serialize;
+use vkwarm_cache_format::{Snapshot, Source};
+use vkwarm_predict::derive::SelfCheck;
+use vkwarm_recipe::{Hash, Kind};
+
+use crate::{
+    cli::{Common, DriverFlags, JobFlags},
+    control::Control,
+    driver::Driver,
+    engine::{
+        forecast::{Forecast, Prospect},
+        plan::{Focus, Plan, Scope},
+    },
+    error::{Error, Result, Status},
+    home::Cache,
+    import::{self, Extras, Sketch, Sources},
+    ledger::Ledger,
+    report::{say, summary::StampView},
+    resources::Share,
+};
+
+/// How many pending pipelines are named when there are too many.
+const OFFENDERS_SHOWN: usize = 20;
+
+#[derive(Debug, clap::Args)]
+pub struct Arguments {
+    /// Seeds, .foz archives, and folders of them, as for `precompile`
+    #[arg(value_name = "INPUT")]
+    inputs: Vec<PathBuf>,
+    /// Fail if more pipelines than this are not compiled yet
+    #[arg(long, value_name = "N")]
+    max_pending: Option<u64>,
+    /// Derive each recorded pipeline again without looking at it, and say how that went
+    #[arg(long)]
+    self_check: bool,
+    #[command(flatten)]
+    extras: Extras,
+    #[command(flatten)]
+    jobs: JobFlags,
+    #[command(flatten)]
+    driver: DriverFlags,
+}
+
+#[derive(Clone, Copy, Default, Serialize)]
+struct Counts {
+    total: u64,
+    done: u64,
+    /// Those that a run would give to a worker, and those that wait for code.
+    pending: u64,
+    waiting: u64,
+    skipped: u64,
+}
+
+#[derive(Serialize)]
+struct Offender {
+    identity: Hash,
+    kind: Kind,
+    name: Option<String>,
+    uses: u64,
+    /// How long it took when it was last compiled, on any driver.
+    micros: Option<u64>,
+}
+
+#[derive(Serialize)]
+struct Report {
+    #[serde(flatten)]
+    cache: Cache,
+    #[serde(flatten)]
+    stamp: StampView,
+    #[serde(flatten)]
+    counts: Counts,
+    by_source: BTreeMap<Source, Counts>,
+    by_kind: BTreeMap<Kind, Counts>,
+    /// The pipelines that the inputs do not hold whole. They are no part of `total`.
+    invalid: u64,
+    dormant: u64,
+    missing_shaders: u64,
+    expected_seconds: Option<f64>,
+    expected_bytes: Option<u64>,
+    holds: bool,
+    offenders: Vec<Offender>,
+    self_check: Option<SelfCheck>,
+}
+
+impl Counts {
+    fn add(&mut self, prospect: Prospect) {
+        self.total += 1;
+        self.done += u64::from(prospect == Prospect::Done);
+        self.skipped += u64::from(prospect == Prospect::Skipped);
+        self.pending += u64::from(prospect >= Prospect::ToCompile);
+        self.waiting += u64::from(prospect == Prospect::Waiting);
+    }
+}
+
+pub fn run(arguments: &Arguments, common: &Common) -> Result<Status> {
+    let sources = Sources::find(&arguments.inputs)?.with(&arguments.extras, common.progress)?;
+    let cache =
+        if arguments.inputs.is_empty() { common.only_existing()? } else { common.destination()? };
+    let (sketch, control) = (Sketch::new()?, Control::new(None));
+    let ledger = Ledger::copy_of_default(sketch.folder());
+    let driver = Driver::find(arguments.driver.choice(), &ledger, &control)?;
+    let (mut planned, mut invalid) = (&cache, 0);
+    if !sources.is_empty() {
+        if cache.path.exists() {
+            fs::copy(&cache.path, &sketch.cache.path).map_err(Error::file("copy", &cache.path))?;
+        }
+        (planned, invalid) = (&sketch.cache, sources.import(&sketch.cache, &control)?.len() as u64);
+    }
+    let snapshot = Snapshot::open(&planned.path)?;
+    let scope = Scope::Wanted { focus: &Focus::default(), derived: arguments.extras.full };
+    let plan = Plan::make(&snapshot, scope, driver.stamp().pointer_width)?;
+    let variants = plan.lanes.iter().map(|lane| driver.ask_variant(&lane.profile, &control));
+    let forecast = Forecast::make(&snapshot, &plan, &variants.collect::<Result<Vec<_>>>()?)?;
+    if control.is_interrupted() {
+        return Err(Error::Interrupted);
+    }
+
+    let mut report = Report {
+        cache: cache.clone(),
+        stamp: driver.known_stamp().into(),
+        counts: Counts::default(),
+        by_source: [Source::Recorded, Source::Seed, Source::Derived]
+            .map(|it| (it, Counts::default()))
+            .into(),
+        by_kind: [Kind::Graphics, Kind::Compute, Kind::RayTracing]
+            .map(|it| (it, Counts::default()))
+            .into(),
+        invalid,
+        dormant: plan.dormant,
+        missing_shaders: forecast.missing_shaders.len() as u64,
+        expected_seconds: None,
+        expected_bytes: None,
+        holds: true,
+        offenders: Vec::new(),
+        self_check: arguments
+            .self_check
+            .then(|| import::derive::self_check(&snapshot))
+            .transpose()?,
+    };
+    report.count(
+        &snapshot,
+        plan.pipelines.iter().copied().zip(forecast.prospects),
+        arguments.max_pending,
+        &ledger,
+    )?;
+    if let Some(past) = ledger.history(&cache.path, driver.stamp().id()) {
+        let share = (report.counts.pending - report.counts.waiting) as f64 / past.compiled as f64;
+        let jobs = arguments.jobs.options(common, Share::Half).jobs;
+        report.expected_seconds = Some(share * past.driver_seconds / jobs as f64);
+        report.expected_bytes = Some((share * past.bytes as f64) as u64);
+    }
+    common.print(&report, lines);
+    Ok(Status::of(report.holds))
+}
+
+impl Report {
+    /// Counts the pipelines, and names the slowest and most used if too many are pending.
+    fn count(
+        &mut self,
+        snapshot: &Snapshot,
+        pipelines: impl Iterator<Item = (Hash, Prospect)>,
+        max_pending: Option<u64>,
+        ledger: &Ledger,
+    ) -> Result<()> {
+        let keep_worst = |offenders: &mut Vec<Offender>, kept| {
+            offenders.sort_by_key(|it| (Reverse((it.micros, it.uses)), it.identity));
+            offenders.truncate(kept);
+        };
+        for (identity, prospect) in pipelines {
+            let Some(usage) = snapshot.usage(identity)? else { continue };
+            self.counts.add(prospect);
+            self.by_source.entry(usage.source).or_default().add(prospect);
+            self.by_kind.entry(usage.kind).or_default().add(prospect);
+            if max_pending.is_some() && prospect >= Prospect::ToCompile {
+                let micros = ledger.compile_time(identity).map(|time| time.as_micros() as u64);
+                self.offenders.push(Offender {
+                    identity,
+                    kind: usage.kind,
+                    name: usage.name,
+                    uses: usage.uses,
+                    micros,
+                });
+            }
+            if self.offenders.len() > 100 * OFFENDERS_SHOWN {
+                keep_worst(&mut self.offenders, OFFENDERS_SHOWN);
+            }
+        }
+        self.holds = max_pending.is_none_or(|limit| self.counts.pending <= limit);
+        keep_worst(&mut self.offenders, if self.holds { 0 } else { OFFENDERS_SHOWN });
+        Ok(())
+    }
+}
+
+fn lines(report: &Report) -> Vec<String> {
+    let row = |(name, counts): (String, &Counts)| {
+        let Counts { total, done, pending, skipped, .. } = counts;
+        format!("  {name:12}{total:>9}{done:>9}{pending:>9}{skipped:>9}")
+    };
+    let mut lines = vec![format!("{}, on {}", report.cache.title(), report.stamp)];
+    lines.push(format!("  {:12}{:>9}{:>9}{:>9}{:>9}", "", "total", "done", "pending", "skipped"));
+    let sources = report.by_source.iter().map(|(source, counts)| (say::word(source), counts));
+    let kinds = report.by_kind.iter().map(|(kind, counts)| (say::word(kind), counts));
+    let parts = sources.chain(kinds).filter(|(_, counts)| counts.total > 0);
+    lines.extend([("all".into(), &report.counts)].into_iter().chain(parts).map(row));
+    let remarks = [
+        (
+            report.counts.waiting,
+            format!("wait for {}", say::count(report.missing_shaders, "missing shader")),
+        ),
+        (report.invalid, "more are damaged or incomplete in the inputs".into()),
+        (report.dormant, "more are dormant".into()),
+    ];
+    lines.extend(
+        remarks
+            .iter()
+            .filter(|(number, _)| *number > 0)
+            .map(|(number, what)| format!("  {number} {what}")),
+    );
+    lines.push(match report.expected_seconds.zip(report.expected_bytes) {
+        _ if report.counts.pending == report.counts.waiting => "nothing to compile".into(),
+        Some((seconds, bytes)) => {
+            format!(
+                "expected: {} and {}",
+                HumanDuration(Duration::from_secs_f64(seconds.ceil())),
+                ByteSize(bytes)
+            )
+        }
+        None => {
+            "time and space are not known until something has been compiled on this driver".into()
+        }
+    });
+    lines.extend(report.self_check.iter().flat_map(self_check_lines));
+    lines.extend(
+        (!report.holds)
+            .then(|| format!("{} pending is over the budget; the worst:", report.counts.pending)),
+    );
+    lines.extend(report.offenders.iter().map(|Offender { identity, kind, name, uses, micros }| {
+        let name = name.as_ref().map_or(String::new(), |name| format!(" \"{name}\""));
+        let time =
+            micros.map_or(String::new(), |micros| format!(", {:.1} ms", micros as f64 / 1e3));
+        format!("  {identity} {}{name}: {}{time}", say::word(kind), say::count(*uses, "use"))
+    }));
+    lines
+}
+
+fn self_check_lines(check: &SelfCheck) -> Vec<String> {
+    let SelfCheck { same, different, outside, underivable, fields } = check;
+    let counts = format!(
+        "self-check: {same} the same, {different} different, {outside} outside the learned states, {underivable} not derivable"
+    );
+    [counts]
+        .into_iter()
+        .chain(fields.iter().map(|(field, count)| format!("  {count} differ in {field}")))
+        .collect()
+}

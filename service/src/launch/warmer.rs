@@ -1,0 +1,155 @@
+//! Compiling for the GPU and profile that a running program really uses.
+
+use std::{
+    collections::BTreeMap,
+    path::Path,
+    sync::Mutex,
+    thread,
+    time::{Duration, Instant},
+};
+
+use vkwarm_cache_format::{KnownProfile, Record, Snapshot, Stamp, Writer};
+use vkwarm_protocol::launch::Launch;
+use vkwarm_recipe::{Hash, Profile};
+
+use super::history::{self, History};
+use crate::{
+    control::{Control, TICK},
+    driver::{self, Choice, Driver},
+    engine::{Counts, Engine, Options, plan::Focus},
+    error::{Error, Result},
+    home::Cache,
+    ledger::Ledger,
+    report::say,
+    sys,
+};
+
+/// How long new recordings are left to gather before they are compiled for the next launch.
+const GATHER: Duration = Duration::from_secs(20);
+
+/// What the program's devices have said of themselves.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Wish {
+    /// The stamp that the program sees on each of its GPUs.
+    gpus: BTreeMap<Hash, Stamp>,
+    profiles: BTreeMap<Hash, Profile>,
+    focus: Focus,
+}
+
+/// The latest wish, and how many pipelines the program has recorded.
+pub fn listen(launch: &Path) -> (Wish, u64) {
+    let (launch, mut wish) = (Launch::read(launch).unwrap_or_default(), Wish::default());
+    for device in history::devices_in_use(&launch) {
+        wish.profiles.insert(device.profile.id(), device.profile.clone());
+        wish.gpus.entry(device.device_uuid).or_insert_with(|| device.variant.seen.clone());
+        wish.focus.profiles.insert(device.profile.id());
+        wish.focus.generations.insert(device.generation.id());
+    }
+    (wish, launch.counts().recorded)
+}
+
+/// Compiles one cache for a running program.
+pub struct Warmer<'a> {
+    pub cache: Cache,
+    pub choice: Choice,
+    pub options: Options,
+    pub ledger: Ledger,
+    pub control: &'a Control,
+}
+
+impl Warmer<'_> {
+    /// Makes a pass at once, and another whenever the program has said something new.
+    /// `at_leisure` is called after the first that runs to its end.
+    pub fn follow(&self, launch: &Path, at_leisure: impl FnOnce()) {
+        let mut at_leisure = Some(at_leisure);
+        let (control, latest) = (self.control, Mutex::new(listen(launch)));
+        let lock = || latest.lock().unwrap_or_else(|poisoned| poisoned.into_inner());
+        thread::scope(|scope| {
+            scope.spawn(|| {
+                while !control.is_interrupted() {
+                    thread::sleep(TICK * 2);
+                    let (heard, mut latest) = (listen(launch), lock());
+                    if heard.0 != latest.0 {
+                        control.supersede(true);
+                    }
+                    *latest = heard;
+                }
+            });
+            while !control.is_interrupted() {
+                let (wish, recorded) = {
+                    let latest = lock();
+                    control.supersede(false);
+                    latest.clone()
+                };
+                self.pass(&wish);
+                if let Some(chore) = at_leisure.take_if(|_| !control.must_stop()) {
+                    chore();
+                }
+                let ended = Instant::now();
+                while !control.must_stop() && (ended.elapsed() < GATHER || lock().1 == recorded) {
+                    thread::sleep(TICK);
+                }
+            }
+        });
+    }
+
+    /// Compiles for each GPU that the program uses, or else for the one that it used last time.
+    pub fn pass(&self, wish: &Wish) {
+        let results = match wish.gpus.is_empty() {
+            true => vec![self.guess().and_then(|driver| self.compile(driver, wish))],
+            false => Vec::from_iter(
+                wish.gpus.iter().map(|(&gpu, seen)| self.compile(self.driver_of(gpu, seen)?, wish)),
+            ),
+        };
+        for error in results.into_iter().filter_map(Result::err) {
+            if !matches!(error, Error::Interrupted) {
+                say::warning(error);
+            }
+        }
+    }
+
+    /// Makes the program's profiles known. The layer does so only with its first recording, and a
+    /// loading screen comes before that.
+    fn introduce(&self, wish: &Wish) -> Result<()> {
+        let known = Snapshot::open(&self.cache.path)?.profiles()?;
+        for (_, profile) in wish.profiles.iter().filter(|(id, _)| !known.contains_key(id)) {
+            let mut writer = Writer::open(&self.cache.path)?;
+            writer.put(&Record::Profile(KnownProfile {
+                profile: profile.clone(),
+                last_use: sys::unix_time(),
+            }))?;
+            writer.commit()?;
+        }
+        Ok(())
+    }
+
+    fn find(&self, gpu: Option<Hash>) -> Result<Driver> {
+        let choice = Choice { device: gpu.map(|uuid| uuid.to_string()), ..self.choice.clone() };
+        Driver::find(choice, &self.ledger, self.control)
+    }
+
+    fn guess(&self) -> Result<Driver> {
+        let history = History::read(&Snapshot::open(&self.cache.path)?)?;
+        let last = history.launches.first().and_then(|past| past.gpu);
+        last.and_then(|gpu| self.find(Some(gpu)).ok()).map_or_else(|| self.find(None), Ok)
+    }
+
+    /// The driver of one of the program's GPUs, if workers find the same one that it has.
+    pub fn driver_of(&self, gpu: Hash, seen: &Stamp) -> Result<Driver> {
+        let driver = self.find(Some(gpu))?;
+        let ours = Stamp { cache_uuid: seen.cache_uuid, ..driver.stamp().clone() };
+        match driver::difference(&ours, seen) {
+            Some(difference) => Err(Error::OtherDriver(difference)),
+            None => Ok(driver),
+        }
+    }
+
+    pub fn compile(&self, driver: Driver, wish: &Wish) -> Result<Counts> {
+        self.introduce(wish)?;
+        let options = Options { focus: wish.focus.clone(), ..self.options.clone() };
+        let mut engine = Engine { driver, options, ledger: &self.ledger, control: self.control };
+        engine.warn_of_sandbox_gaps();
+        let finished = engine.compile(&self.cache)?;
+        finished.error.map_or(Ok(finished.totals.counts), Err)
+    }
+}

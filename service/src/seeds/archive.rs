@@ -1,0 +1,62 @@
+//! Writing recordings as a `.foz`.
+
+use std::{fs::Permissions, io::BufWriter, os::unix::fs::PermissionsExt, path::Path};
+
+use vkwarm_cache_format::{Snapshot, Usage, seed::SeedError};
+use vkwarm_recipe::{
+    Hash,
+    foz::{self, ExportError, ExportReport, Selected},
+};
+
+use crate::error::{Error, Result};
+
+/// Whether the user means `output` to be a `.foz`.
+pub fn is_named(output: &Path) -> bool {
+    output.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("foz"))
+}
+
+/// Writes `pipelines` in order of first use. `output` is replaced only if all goes well.
+pub fn write(
+    snapshot: &Snapshot,
+    mut pipelines: Vec<(Hash, Usage)>,
+    output: &Path,
+) -> Result<ExportReport> {
+    let is_a_cache = || {
+        output.metadata().is_ok_and(|it| it.len() > 0)
+            && Snapshot::open_without_salvage(output).is_ok()
+    };
+    if output.exists() && (!output.is_file() || is_a_cache()) {
+        return Err(SeedError::Occupied { path: output.into() }.into());
+    }
+    pipelines.sort_by_key(|(identity, usage)| (usage.first_use, *identity));
+    let mut profiles = snapshot.profiles()?;
+    profiles.retain(|id, _| pipelines.iter().any(|(_, usage)| usage.profiles.contains(id)));
+    let profiles: Vec<_> = profiles.into_values().map(|known| known.profile).collect();
+    let selected = pipelines.into_iter().map(|(identity, usage)| Selected {
+        identity,
+        foz_name: usage.foz_names.first().copied(),
+        profiles: usage.profiles.into_iter().collect(),
+    });
+
+    let unwritable = |source| Error::Output { path: output.into(), source };
+    let folder = std::path::absolute(output).map_err(unwritable)?.with_file_name("");
+    let draft =
+        tempfile::Builder::new().permissions(Permissions::from_mode(0o666)).tempfile_in(folder);
+    let draft = draft.map_err(unwritable)?;
+    let object = |hash| {
+        snapshot.object(hash).or_else(|error| if error.is_damage() { Ok(None) } else { Err(error) })
+    };
+    let report = match foz::export(
+        BufWriter::new(draft.as_file()),
+        &profiles,
+        &Vec::from_iter(selected),
+        object,
+    ) {
+        Ok(report) => report,
+        Err(ExportError::Output(source)) => return Err(unwritable(source)),
+        Err(ExportError::Source(error)) => return Err(error.into()),
+    };
+    draft.as_file().sync_all().map_err(unwritable)?;
+    draft.persist(output).map_err(|failure| unwritable(failure.error))?;
+    Ok(report)
+}

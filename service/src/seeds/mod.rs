@@ -1,0 +1,58 @@
+//! Writing a cache's recordings out, as a seed or as a `.foz`.
+
+pub mod archive;
+pub mod versions;
+
+use std::path::PathBuf;
+
+use vkwarm_cache_format::{
+    Folder, Snapshot, Writer,
+    seed::{self, Contents, Program},
+};
+
+use crate::{
+    error::Result,
+    home::{Cache, DEFAULT_APP},
+    notes,
+};
+
+const CURRENT_NAME: &str = "recorded.seed";
+/// Holds the revision of the recordings that the app's seed has.
+const CURRENT_NOTE: &str = "seed/current";
+
+/// The program that a cache's recordings are of. No part of the cache's path is in its name.
+pub fn program(cache: &Cache, snapshot: &Snapshot, version: Option<&str>) -> Result<Program> {
+    let profiles = snapshot.profiles()?.into_values();
+    let told = profiles.filter_map(|it| Some((it.last_use, it.profile.application.name?))).max();
+    let app = cache.app.clone().filter(|app| app != DEFAULT_APP);
+    let version = match version {
+        Some(version) => Some(version.into()),
+        None => versions::launched(snapshot)?.or(versions::highest(snapshot)?),
+    };
+    Ok(Program { name: app.or(told.map(|(_, name)| name)).unwrap_or("unnamed".into()), version })
+}
+
+/// Where `run` keeps the seed of a cache's program. Beside a cache that the user placed, only the
+/// companion folder is ours to write in.
+pub fn current_path(cache: &Cache) -> PathBuf {
+    match cache.is_an_apps() {
+        true => cache.path.with_file_name(CURRENT_NAME),
+        false => Folder::of(&cache.path).path().join(CURRENT_NAME),
+    }
+}
+
+/// Writes the program's seed again if it has learned anything, and has at most `limit` bytes of
+/// recordings.
+pub fn keep_current(cache: &Cache, limit: u64) -> Result<()> {
+    let (snapshot, path) = (Snapshot::open(&cache.path)?, current_path(cache));
+    let (sizes, revision) = (snapshot.sizes()?, snapshot.revision().recordings);
+    let is_current = path.exists() && notes::read(&snapshot, CURRENT_NOTE)? == Some(revision);
+    if is_current || sizes.pipelines == 0 || sizes.recordings > limit {
+        return Ok(());
+    }
+    let contents = Contents { code: true, derived: false };
+    seed::export(&snapshot, &program(cache, &snapshot, None)?, contents, path)?;
+    let mut writer = Writer::open(&cache.path)?;
+    writer.put(&notes::record(CURRENT_NOTE, &revision))?;
+    Ok(writer.commit()?)
+}

@@ -1,0 +1,68 @@
+//! Which version of a program a seed or a launch is of.
+
+use std::collections::BTreeSet;
+
+use vkwarm_cache_format::{Generation, Record, Result, Snapshot, seed::Seed};
+
+use crate::{launch::history::History, notes};
+
+/// Holds the versions that the seeds of the latest import name.
+const NOTE: &str = "seed/versions";
+
+/// A generation's version: the caller's tag, else what the program told Vulkan.
+fn of(generation: &Generation) -> Option<String> {
+    // Most programs pack three numbers as Vulkan's own version does, and the others count from 1.
+    generation.tag.clone().or(match generation.application_version {
+        0 => None,
+        plain @ ..0x1000 => Some(plain.to_string()),
+        packed => Some(format!("{}.{}.{}", packed >> 22, packed >> 12 & 0x3ff, packed & 0xfff)),
+    })
+}
+
+/// The version of the program's latest launch.
+pub fn launched(snapshot: &Snapshot) -> Result<Option<String>> {
+    let (history, known) = (History::read(snapshot)?, snapshot.generations()?);
+    let latest = history.launches.iter().take(1).flat_map(|launch| &launch.generations);
+    Ok(latest.filter_map(|id| known.get(id)).find_map(of))
+}
+
+/// The highest version that any recording is of.
+pub fn highest(snapshot: &Snapshot) -> Result<Option<String>> {
+    let known = snapshot.generations()?.into_values();
+    Ok(known.max_by_key(|it| (it.application_version, it.tag.clone())).as_ref().and_then(of))
+}
+
+/// The record that keeps the versions which `seeds` name.
+pub fn record(seeds: &[Seed]) -> Record {
+    let programs = seeds.iter().flat_map(Seed::programs);
+    notes::record(NOTE, &programs.filter_map(|it| it.version.as_ref()).collect::<BTreeSet<_>>())
+}
+
+/// A warning, if the seeds last imported are of another version than the program: the `given` one,
+/// else that of its latest launch.
+pub fn mismatch(snapshot: &Snapshot, given: Option<&str>) -> Result<Option<String>> {
+    let named: Vec<String> = notes::read(snapshot, NOTE)?.unwrap_or_default();
+    let version = given.map(String::from).or(launched(snapshot)?);
+    Ok(version.filter(|version| !named.is_empty() && !named.contains(version)).map(|version| {
+        format!(
+            "the seed is of version {}, not {version}; what still matches is used",
+            named.join(" and ")
+        )
+    }))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_version_reads_as_its_program_meant_it() {
+        let version = |application_version, tag: Option<&str>| {
+            of(&Generation { application_version, tag: tag.map(Into::into), engine_version: 9 })
+        };
+        assert_eq!(version(0, None), None);
+        assert_eq!(version(7, None).unwrap(), "7");
+        assert_eq!(version(1 << 22 | 2 << 12 | 3, None).unwrap(), "1.2.3");
+        assert_eq!(version(7, Some("beta")).unwrap(), "beta");
+    }
+}
