@@ -66,7 +66,9 @@ impl Support {
     pub(super) fn check_samples(&self, samples: u64) -> Checked {
         valid(samples.is_power_of_two(), "a sample count is not a power of two")?;
         let limits = self.limits();
-        let offered = SampleCountFlags::TYPE_1
+        // Real programs make pipelines with 16 samples on GPUs that draw with 8 or fewer. Drivers size
+        // their tables for 16, and compile them.
+        let offered = SampleCountFlags::from_raw(16 | 8 | 4 | 2 | 1)
             | limits.framebuffer_color_sample_counts
             | limits.framebuffer_depth_sample_counts
             | limits.framebuffer_no_attachments_sample_counts;

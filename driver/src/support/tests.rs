@@ -171,10 +171,11 @@ fn render_passes_need_their_formats_and_sound_indices() {
     let dependency = Node::new(&SUBPASS_DEPENDENCY).with("dstSubpass", 1);
     let cases = [
         (pass(Format::R8_UNORM, 1, 0), "Unsupported VK_FORMAT_R8_UNORM"),
-        (pass(RGBA, 8, 0), "Unsupported 8 samples"),
+        (pass(RGBA, 32, 0), "Unsupported 32 samples"),
         (pass(RGBA, 1, 1), "Invalid attachment 1"),
         (pass(RGBA, 1, 0).with("pDependencies", vec![dependency]), "Invalid subpass 1"),
     ];
+    Device::new().add(Kind::RenderPass, &pass(RGBA, 16, 0)).unwrap();
     Device::new().refuses(Kind::RenderPass, cases);
 }
 

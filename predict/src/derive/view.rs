@@ -13,11 +13,11 @@ const KIN_PER_TRAIT: usize = 48;
 /// The recorded shaders, most alike first, whose pipelines a guess is modelled on.
 const NEIGHBOURS: usize = 32;
 
-/// The least likelihood of another pipeline for recorded shaders. Only hundreds of programs that never
+/// The least likelihood of another state for recorded shaders. Only hundreds of programs that never
 /// got a second pipeline push a guess below it.
-const LEAST_FOR_KNOWN: f32 = 0.002;
-/// The least likelihood of a new shader's second or later pipeline.
-const LEAST_FOR_NEW: f32 = 0.04;
+const LEAST_FOR_STATES: f32 = 0.002;
+/// The least likelihood of any other guess, but for a new shader's best.
+const LEAST: f32 = 0.04;
 
 /// A pipeline that may be derived.
 #[derive(Clone, Debug)]
@@ -74,7 +74,8 @@ impl<'a> View<'a> {
         for guess in &mut guesses {
             guess.likelihood *= self.all.novelty[usize::from(is_compute)] / total;
         }
-        guesses.retain(|it| it.likelihood >= LEAST_FOR_KNOWN);
+        let least = if is_compute { LEAST } else { LEAST_FOR_STATES };
+        guesses.retain(|it| it.likelihood >= least);
         guesses
     }
 
@@ -88,7 +89,7 @@ impl<'a> View<'a> {
         let total: f32 = guesses.iter().map(|it| it.likelihood).sum();
         guesses.iter_mut().for_each(|it| it.likelihood /= total);
         let best = guesses.iter().map(|it| it.likelihood).fold(0.0, f32::max);
-        guesses.retain(|it| it.likelihood >= LEAST_FOR_NEW.min(best));
+        guesses.retain(|it| it.likelihood >= LEAST.min(best));
         guesses
     }
 

@@ -1,6 +1,7 @@
 //! Drives the worker's executable over its protocol, on real drivers.
 
 mod back_ends;
+mod captures;
 mod faults;
 mod harness;
 mod libraries;
