@@ -1,7 +1,7 @@
 //! Puts parts together into a recipe.
 
 use vkwarm_recipe::{
-    Hash, Kind, Known, Object, Reference,
+    Hash, Kind, Known, Object, Reference, needs,
     tree::{Canonicaliser, Node, Value},
 };
 
@@ -14,6 +14,8 @@ use super::{
 pub fn derived(all: &Catalogue, knowledge: Knowledge<'_>, guess: &Guess) -> Option<Derived> {
     let model = &all.pipelines[guess.model].recorded;
     let object = object(all, knowledge, &guess.parts, model.identity)?;
+    let shaders =
+        guess.parts.program.iter().filter_map(|&it| (knowledge.object)(all.shader(it).hash));
     Some(Derived {
         identity: object.hash(),
         object,
@@ -21,6 +23,7 @@ pub fn derived(all: &Catalogue, knowledge: Knowledge<'_>, guess: &Guess) -> Opti
         likelihood: guess.likelihood,
         model: model.identity,
         profiles: model.profiles.clone(),
+        needs: shaders.filter_map(|it| needs::of_object(&it).ok()).flatten().collect(),
     })
 }
 

@@ -100,6 +100,9 @@ pub struct Derived {
     pub model: Hash,
     /// That pipeline's profiles.
     pub profiles: BTreeSet<Hash>,
+    /// What its shaders need of a device. Those of `profiles` that are inferred must take these in,
+    /// as they do an imported pipeline's.
+    pub needs: BTreeSet<String>,
 }
 
 /// Pipelines that are not recorded, the most likely first. The same knowledge gives the same list.

@@ -78,8 +78,9 @@ fn check(driver: Driver, archive: &str, limit: usize) {
         };
         own.extend(broken);
         assert_eq!(compile(&rig, [].into_iter()), Some((0, [].into())), "the device for {archive}");
-        let items = derived.iter().filter(|it| it.profiles.contains(&id)).map(|it| it.identity);
-        let (good, broken) = compile(&rig, items).unwrap();
+        let items = derived.iter().filter(|it| it.profiles.contains(&id));
+        rig.start.profile.needs.extend(items.clone().flat_map(|it| it.needs.clone()));
+        let (good, broken) = compile(&rig, items.map(|it| it.identity)).unwrap();
         compiled += good;
         ours.extend(broken);
     }
@@ -87,7 +88,7 @@ fn check(driver: Driver, archive: &str, limit: usize) {
         "{archive}: {compiled} of {} derived compile; the capture breaks {own:?}",
         derived.len()
     );
-    assert!(compiled > 0 && ours.is_subset(&own), "{archive}: {:?}", ours.difference(&own));
+    assert!(compiled > 0 && ours.is_subset(&own), "{archive}: {:?}", &ours - &own);
 }
 
 #[test]
