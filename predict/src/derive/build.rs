@@ -1,5 +1,7 @@
 //! Puts parts together into a recipe.
 
+use std::collections::BTreeSet;
+
 use vkwarm_recipe::{
     Hash, Kind, Known, Object, Reference, needs,
     tree::{Canonicaliser, Node, Value},
@@ -14,17 +16,27 @@ use super::{
 pub fn derived(all: &Catalogue, knowledge: Knowledge<'_>, guess: &Guess) -> Option<Derived> {
     let model = &all.pipelines[guess.model].recorded;
     let object = object(all, knowledge, &guess.parts, model.identity)?;
-    let shaders =
-        guess.parts.program.iter().filter_map(|&it| (knowledge.object)(all.shader(it).hash));
     Some(Derived {
         identity: object.hash(),
+        needs: needs_of(knowledge, &object),
         object,
         rule: guess.rule,
         likelihood: guess.likelihood,
         model: model.identity,
         profiles: model.profiles.clone(),
-        needs: shaders.filter_map(|it| needs::of_object(&it).ok()).flatten().collect(),
     })
+}
+
+/// The needs of `pipeline` and of all that it refers to, which can come from several profiles.
+fn needs_of(knowledge: Knowledge<'_>, pipeline: &Object) -> BTreeSet<String> {
+    let (mut found, mut seen) = (BTreeSet::new(), BTreeSet::new());
+    let mut pending = vec![pipeline.clone()];
+    while let Some(object) = pending.pop() {
+        found.extend(needs::of_object(&object).unwrap_or_default());
+        let named = object.references().unwrap_or_default().into_iter().map(|it| it.hash);
+        pending.extend(named.filter(|&it| seen.insert(it)).filter_map(knowledge.object));
+    }
+    found
 }
 
 /// The recipe of `parts`, as an edit of `model`, which has their state. The stages keep its order.

@@ -21,8 +21,10 @@ pub fn links(shaders: &[&Shader]) -> bool {
         let (outputs, inputs) = (&pair[0].interface.outputs, &pair[1].interface.inputs);
         let is_given =
             |input: &Slot| input.numeric != Numeric::Mixed && outputs.binary_search(input).is_ok();
+        let (given, taken) = (&pair[0].interface.output_block, &pair[1].interface.input_block);
+        let blocks_agree = given == taken || given.is_empty() || taken.is_empty();
         // A task shader's payload is not reflected, so it cannot be matched.
-        pair[0].stage != Stage::TASK_EXT && inputs.iter().all(is_given)
+        pair[0].stage != Stage::TASK_EXT && blocks_agree && inputs.iter().all(is_given)
     }) && tessellation(shaders).is_some()
 }
 

@@ -100,7 +100,7 @@ pub struct Derived {
     pub model: Hash,
     /// That pipeline's profiles.
     pub profiles: BTreeSet<Hash>,
-    /// What its shaders need of a device. Those of `profiles` that are inferred must take these in,
+    /// What it and its parts need of a device. Those of `profiles` that are inferred must take these in,
     /// as they do an imported pipeline's.
     pub needs: BTreeSet<String>,
 }

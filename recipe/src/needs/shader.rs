@@ -59,6 +59,8 @@ fn wishes(module: &Module<'_>) -> impl Iterator<Item = &'static str> {
         (has_size_ids, "maintenance4"),
         (module.uses_subgroups(), "shaderSubgroupExtendedTypes"),
         (can(Capability::ShaderClockKHR), "shaderSubgroupClock or shaderDeviceClock"),
+        // Once one shader has the memory model enabled, every other needs this for its atomics.
+        (can(Capability::VulkanMemoryModel), "vulkanMemoryModelDeviceScope"),
         (can(Capability::MeshShadingEXT), "meshShader"),
     ]
     .into_iter()

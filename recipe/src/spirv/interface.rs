@@ -71,6 +71,10 @@ pub struct Interface {
     pub push_constants: Option<(u32, u32)>,
     /// The ids and sizes in bytes of the module's specialization constants.
     pub constants: Vec<(u32, u32)>,
+    /// The members of its block of built-in inputs, by number, if it has one.
+    pub input_block: Vec<u32>,
+    /// The members of its block of built-in outputs.
+    pub output_block: Vec<u32>,
     /// The built-ins that its code writes, by number.
     pub built_ins_written: BTreeSet<u32>,
 }
@@ -97,6 +101,13 @@ impl Module<'_> {
                 _ => found.bindings.extend(all.binding(variable)),
             }
         }
+        let block = |class| {
+            let mut own =
+                all.variables.iter().filter(|it| it.class == class && listed.contains(&it.id));
+            own.find_map(|it| all.built_in_block(it)).unwrap_or_default()
+        };
+        (found.input_block, found.output_block) =
+            (block(StorageClass::Input), block(StorageClass::Output));
         found.constants = self.constants(&all);
         found.built_ins_written = self.built_ins_written(entry, &all);
         found.inputs.sort();
@@ -138,6 +149,12 @@ impl Module<'_> {
 }
 
 impl Declarations<'_> {
+    fn built_in_block(&self, variable: &Variable) -> Option<Vec<u32>> {
+        let (block, _) = self.types.get(&variable.pointee)?.element;
+        let members = (0..).map_while(|it| self.member_decoration(block, it, Decoration::BuiltIn));
+        Some(members.collect::<Vec<_>>()).filter(|it| !it.is_empty())
+    }
+
     fn block_range(&self, block: u32) -> Option<(u32, u32)> {
         let whole = self.types.get(&block)?;
         let offsets = ((0..).zip(whole.definition.tail(1)))

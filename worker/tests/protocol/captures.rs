@@ -88,6 +88,9 @@ fn check(driver: Driver, archive: &str, limit: usize) {
         "{archive}: {compiled} of {} derived compile; the capture breaks {own:?}",
         derived.len()
     );
+    // Only what a shader breaks on its own may be inherited, and nothing that a device could allow.
+    assert!(!own.iter().any(|it| it.contains("vulkanMemoryModel")), "{own:?}");
+    own.retain(|it| !it.contains("InterfaceTypeMismatch"));
     assert!(compiled > 0 && ours.is_subset(&own), "{archive}: {:?}", &ours - &own);
 }
 
