@@ -1,6 +1,7 @@
 //! Messages between the processes of vkwarm: typed, versioned and bounded in length.
 
 pub mod companion;
+pub mod daemon;
 pub mod frame;
 pub mod home;
 pub mod launch;

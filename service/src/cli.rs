@@ -57,10 +57,14 @@ pub enum Command {
     Plan(plan::Arguments),
     /// Hold the report of a launch to a budget
     Check(check::Arguments),
+    /// Share the machine among warm-ups, and warm programs again after a driver update
+    Daemon(crate::commands::daemon::Arguments),
     /// Hold the running warm-ups
     Pause,
     /// Let the paused warm-ups go on
     Resume,
+    #[command(hide = true)]
+    CatchUp(crate::commands::catch_up::Arguments),
     #[command(hide = true)]
     WarmUp(warm_up::Arguments),
     #[command(hide = true, name = vkwarm_protocol::companion::COMMAND)]

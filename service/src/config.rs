@@ -51,9 +51,38 @@ pub struct Disk {
 }
 
 /// The `[daemon]` table.
-#[derive(Clone, Debug, Default, PartialEq, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Deserialize)]
 #[serde(default, deny_unknown_fields)]
-pub struct Daemon {}
+pub struct Daemon {
+    /// A program is kept warm for this many days after it was last played.
+    pub recent_days: u32,
+    /// How long the driver's files must have been left alone before the daemon looks at them.
+    #[serde(deserialize_with = "positive_seconds")]
+    pub settle: Duration,
+    /// Whether its own work goes on without mains power.
+    pub on_battery: bool,
+    /// Whether it does while a program is being played.
+    pub while_playing: bool,
+    /// It waits while tasks stall on memory for more than this percentage of the time.
+    #[serde(deserialize_with = "percentage")]
+    pub max_memory_pressure: f64,
+    /// It waits while fewer bytes of memory are available.
+    #[serde(deserialize_with = "size")]
+    pub min_free_memory: u64,
+}
+
+impl Default for Daemon {
+    fn default() -> Self {
+        Self {
+            recent_days: 14,
+            settle: Duration::from_secs(30),
+            on_battery: false,
+            while_playing: false,
+            max_memory_pressure: 10.0,
+            min_free_memory: 1 << 30,
+        }
+    }
+}
 
 impl Default for Config {
     fn default() -> Self {
@@ -163,6 +192,12 @@ fn positive_seconds<'de, D: Deserializer<'de>>(value: D) -> Result<Duration, D::
     like_flag(value, cli::positive_seconds)
 }
 
+fn percentage<'de, D: Deserializer<'de>>(value: D) -> Result<f64, D::Error> {
+    like_flag(value, |text| {
+        text.parse().ok().filter(|it| (0.0..=100.0).contains(it)).ok_or("expected 0 to 100".into())
+    })
+}
+
 fn size<'de, D: Deserializer<'de>>(value: D) -> Result<u64, D::Error> {
     like_flag(value, bytes)
 }
@@ -225,6 +260,7 @@ mod tests {
             ("[disk]\n\ncache_quota = 'lots'", 3, "a size"),
             ("[disk]\ncache_quota = -5", 2, "a size"),
             ("[disk]\njobs = 2", 2, "jobs"),
+            ("[daemon]\nmax_memory_pressure = 101", 2, "0 to 100"),
             ("\n[daemon]\nnonsense = 2", 3, "nonsense"),
             ("\n\n\nmemory_limit = 2GiB", 4, ""),
         ] {

@@ -1,4 +1,5 @@
-//! What can hold up or end a piece of work from outside: a signal, a time budget, `vkwarm pause`.
+//! What can hold up or end a piece of work from outside: a signal, a time budget, `vkwarm pause`,
+//! the daemon.
 //!
 //! Running warm-ups announce themselves with a locked file each. A pause is a second file beside
 //! that one, so it holds for what runs now and never for a later run.
@@ -17,8 +18,9 @@ use std::{
 
 use signal_hook::{consts::signal, flag};
 use tempfile::NamedTempFile;
+use vkwarm_protocol::daemon::Rank;
 
-use crate::home::Home;
+use crate::{daemon::Turn, home::Home};
 
 /// How often waiting code looks at its [`Control`].
 pub const TICK: Duration = Duration::from_millis(50);
@@ -31,6 +33,9 @@ pub struct Control {
     held: AtomicBool,
     deadline: Option<Instant>,
     announcement: Option<NamedTempFile>,
+    rank: Option<Rank>,
+    /// The right to start workers, which a daemon can take away.
+    pub turn: Turn,
 }
 
 impl Control {
@@ -48,8 +53,18 @@ impl Control {
 
     /// Control for work that a signal may simply end.
     pub fn without_signals() -> Self {
-        let (interrupted, superseded, held) = Default::default();
-        Self { interrupted, superseded, held, deadline: None, announcement: None }
+        let (interrupted, superseded, held, turn) = Default::default();
+        Self { interrupted, superseded, held, deadline: None, announcement: None, rank: None, turn }
+    }
+
+    /// Has the compiling go through the daemon's queue, if there is a daemon.
+    pub fn queue_as(&mut self, rank: Rank) {
+        self.rank = Some(rank);
+    }
+
+    /// Where the work stands in the daemon's queue, unless it keeps out of that.
+    pub fn rank(&self) -> Option<Rank> {
+        self.rank
     }
 
     /// Lets `vkwarm pause` find this work on `caches`, unless there is no home to write to.
@@ -106,14 +121,20 @@ impl Control {
 
     /// Whether the work should end, for any reason.
     pub fn must_stop(&self) -> bool {
-        self.is_interrupted() || self.is_out_of_time() || self.superseded.load(Ordering::Relaxed)
+        let is_overtaken = self.superseded.load(Ordering::Relaxed) || self.turn.is_lost();
+        self.is_interrupted() || self.is_out_of_time() || is_overtaken
     }
 
     /// Whether the work should wait.
     pub fn is_paused(&self) -> bool {
+        !self.must_stop() && self.is_asked_to_pause()
+    }
+
+    /// Whether a pause holds, even if the work must first stop.
+    pub fn is_asked_to_pause(&self) -> bool {
         let marked = |file: &NamedTempFile| file.path().with_extension(PAUSED).exists();
         let is_held = self.held.load(Ordering::Relaxed);
-        !self.must_stop() && (is_held || self.announcement.as_ref().is_some_and(marked))
+        is_held || self.announcement.as_ref().is_some_and(marked)
     }
 
     /// Waits while paused, then says whether to go on.

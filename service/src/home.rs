@@ -93,6 +93,11 @@ impl Home {
         self.0.state.join("running")
     }
 
+    /// The folder of the daemon's socket.
+    pub fn daemon(&self) -> PathBuf {
+        self.0.state.join("daemon")
+    }
+
     /// The folder for what belongs beside a cache, where that place cannot be written.
     pub fn spare(&self) -> PathBuf {
         self.0.state.join("spare")

@@ -6,6 +6,7 @@ mod cli;
 mod commands;
 mod config;
 mod control;
+mod daemon;
 mod driver;
 mod engine;
 mod error;

@@ -15,6 +15,7 @@ use std::{
 use vkwarm_cache_format::Writer;
 use vkwarm_protocol::{
     companion::{self, Event, Request, Round, Totals},
+    daemon::Rank,
     launch::{Launch, Settings, write_report},
     worker::Priority,
 };
@@ -22,6 +23,7 @@ use vkwarm_protocol::{
 use crate::{
     cli::{Common, DriverFlags, JobFlags},
     control::{Control, TICK},
+    daemon,
     engine::{Counts, Options, triage::Retry},
     error::{Error, Result, Status},
     home::Cache,
@@ -63,6 +65,8 @@ pub fn run(arguments: &Arguments, common: &Common) -> Result<Status> {
     let library = layer::library().map_err(|missing| Error::Usage(missing.to_string()))?;
     let installed = Installed::new(library, &cache)?;
     let mut control = Control::new(None);
+    daemon::client::play(&cache);
+    control.queue_as(Rank::Launch);
     control.announce([&*cache.path]);
     let desk = Arc::new(Desk { control, orders: Mutex::default(), bell: Condvar::new() });
     let (listener, watcher) = (Arc::clone(&desk), Arc::clone(&desk));

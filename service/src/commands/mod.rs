@@ -1,8 +1,10 @@
 //! The commands, one to a file.
 
+pub mod catch_up;
 pub mod check;
 pub mod compact;
 pub mod companion;
+pub mod daemon;
 mod doctor;
 mod pause;
 pub mod plan;
@@ -39,6 +41,8 @@ pub fn dispatch(command: Command, common: &Common) -> Result<Status> {
         Command::Scan { dir } => scan::run(&dir, common),
         Command::Plan(arguments) => plan::run(&arguments, common),
         Command::Check(arguments) => check::run(&arguments, common),
+        Command::Daemon(arguments) => daemon::run(&arguments),
+        Command::CatchUp(arguments) => catch_up::run(&arguments, common),
         Command::Pause => pause::run(true, common),
         Command::Resume => pause::run(false, common),
         Command::Companion(arguments) => companion::run(&arguments, common),

@@ -4,6 +4,7 @@ use std::{path::PathBuf, thread, time::Duration};
 
 use serde::Serialize;
 use vkwarm_cache_format::{Snapshot, seed::Seed};
+use vkwarm_protocol::daemon::Rank;
 
 use super::compact;
 use crate::{
@@ -71,6 +72,7 @@ pub fn run(arguments: &Arguments, common: &Common) -> Result<Status> {
     };
     let jobs = jobs(arguments, common)?.into_iter().map(extend).collect::<Result<Vec<_>>>()?;
     let mut control = Control::new(arguments.time_budget);
+    control.queue_as(Rank::User);
     control.announce(jobs.iter().map(|(cache, _)| &*cache.path));
     let ledger = Ledger::open_default();
     let (imported, driver) = thread::scope(|scope| {

@@ -15,6 +15,7 @@ use vkwarm_protocol::launch::{Counts, Launch, Settings};
 
 use crate::{
     cli::{self, Common, JobFlags},
+    daemon,
     error::{Error, Result, Status},
     home::{Cache, Home},
     import::Extras,
@@ -95,6 +96,7 @@ pub fn run(arguments: Arguments, common: &Common) -> Result<Status> {
             program.become_it();
         }
     };
+    daemon::client::play(&prepared.cache);
     program.set(variables(&arguments, &prepared));
     let start = |phase: &str, log: Option<&Path>| {
         let started = Sidekick::start(&warm_up_line(phase, &arguments, common, &prepared), log);

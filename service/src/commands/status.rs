@@ -13,10 +13,11 @@ use vkwarm_cache_format::{Outcome, Problem, Snapshot, StampSizes};
 
 use crate::{
     cli::Common,
+    daemon::client::{self, Presence},
     error::{Result, Status},
     home::Cache,
     launch::history::History,
-    report::{say, summary::StampView},
+    report::{daemon, say, summary::StampView},
     retention::{self, Staleness},
     sys,
 };
@@ -24,6 +25,7 @@ use crate::{
 #[derive(Serialize)]
 struct Report {
     caches: Vec<CacheReport>,
+    daemon: Presence,
 }
 
 #[derive(Serialize)]
@@ -54,11 +56,17 @@ struct StampReport {
 
 pub fn run(common: &Common) -> Result<Status> {
     let caches = common.existing()?.into_iter().map(describe).collect::<Result<_>>()?;
-    common.print(&Report { caches }, |report| match &report.caches[..] {
-        [] => vec![
-            "nothing yet: start with `vkwarm run -- PROGRAM` or `vkwarm precompile ARCHIVE`".into(),
-        ],
-        caches => caches.iter().flat_map(lines).collect(),
+    common.print(&Report { caches, daemon: client::describe() }, |report| {
+        let advice =
+            "nothing yet: start with `vkwarm run -- PROGRAM` or `vkwarm precompile ARCHIVE`";
+        let advice = report.caches.is_empty().then(|| advice.into());
+        report
+            .caches
+            .iter()
+            .flat_map(lines)
+            .chain(advice)
+            .chain(daemon::lines(&report.daemon))
+            .collect()
     });
     Ok(Status::Done)
 }

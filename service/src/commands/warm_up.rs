@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use vkwarm_cache_format::Snapshot;
-use vkwarm_protocol::worker::Priority;
+use vkwarm_protocol::{daemon::Rank, worker::Priority};
 
 use crate::{
     cli::{Common, DriverFlags, JobFlags},
@@ -50,6 +50,7 @@ pub struct Arguments {
 pub fn run(arguments: &Arguments, common: &Common) -> Result<Status> {
     let cache = common.destination()?;
     let mut control = Control::new(None);
+    control.queue_as(Rank::Launch);
     control.announce([&*cache.path]);
     let mut options = Options {
         retry: Retry::Nothing,

@@ -17,7 +17,11 @@ use crate::{sys::FileVersion, workers, workers::environment::Environment};
 
 /// Files whose text says which GPUs, kernel and kernel driver there are.
 const KERNEL_FACTS: &[&str] = &["/proc/sys/kernel/random/boot_id", "/proc/driver/nvidia/version"];
-/// What the system adds to the search: libraries, driver settings and GPUs that were plugged in.
+/// Those of which the text outlasts a boot.
+const KERNEL_VERSIONS: &[&str] = &["/proc/sys/kernel/osrelease", "/proc/driver/nvidia/version"];
+/// Changes when a GPU is plugged in, and at every boot.
+const GPUS: &str = "/dev/dri";
+/// What the system adds to the search: libraries and driver settings.
 const SYSTEM: &[&str] = &[
     "/etc/ld.so.cache",
     "/etc/drirc",
@@ -25,7 +29,6 @@ const SYSTEM: &[&str] = &[
     "/usr/share/drirc.d",
     "/usr/share/nvidia",
     "/run/opengl-driver/share/drirc.d",
-    "/dev/dri",
 ];
 const MANIFEST_LISTS: &[&str] = &["VK_DRIVER_FILES", "VK_ICD_FILENAMES", "VK_ADD_DRIVER_FILES"];
 
@@ -42,20 +45,40 @@ struct ManifestDriver {
 
 /// A hash of all that decided what a worker found under `environment`.
 pub fn of(environment: &Environment, found: &Ready) -> Hash {
-    let mut watched = BTreeSet::from([workers::executable()]);
+    let mut watched = installation_paths(environment);
+    watched.extend(with_contents(GPUS.into()));
     // What a process maps of these comes and goes with the process.
     let lasting =
         |file: &&PathBuf| !["/dev", "/proc", "/sys"].iter().any(|top| file.starts_with(top));
     watched.extend(found.mapped.iter().filter(lasting).cloned());
-    watched.extend(list(environment, "LD_LIBRARY_PATH", ""));
-    watched.extend(settings(environment, &found.library).flat_map(with_contents));
-    let is_manifest = |path: &PathBuf| path.is_file();
-    for manifest in manifest_places(environment).flat_map(with_contents).filter(is_manifest) {
-        watched.extend(library_of(&manifest));
-        watched.insert(manifest);
+    watched.extend(settings_beside(&found.library).flat_map(with_contents));
+    hash(&watched, KERNEL_FACTS)
+}
+
+/// A hash of the drivers that are installed for `environment`. A boot alone does not change it.
+pub fn of_installation(environment: &Environment) -> Hash {
+    hash(&installation_paths(environment), KERNEL_VERSIONS)
+}
+
+/// The files and folders that a driver's update changes. Some do not exist.
+pub fn installation_paths(environment: &Environment) -> BTreeSet<PathBuf> {
+    let searched = list(environment, "LD_LIBRARY_PATH", "");
+    let mut paths = BTreeSet::from([workers::executable()]);
+    paths.extend(settings(environment).flat_map(with_contents));
+    for manifest in manifest_places(environment).flat_map(with_contents) {
+        if let Some(library) = library_of(&manifest) {
+            let folders = searched.iter().map(PathBuf::as_path).chain(manifest.parent());
+            paths.extend(folders.map(|folder| folder.join(&library)));
+        }
+        paths.insert(manifest);
     }
-    let versions: Vec<_> = watched.iter().map(|path| FileVersion::of(path).ok()).collect();
-    let facts: Vec<_> = KERNEL_FACTS.iter().map(|path| fs::read(path).ok()).collect();
+    paths.extend(searched);
+    paths
+}
+
+fn hash(paths: &BTreeSet<PathBuf>, facts: &[&str]) -> Hash {
+    let versions: Vec<_> = paths.iter().map(|path| FileVersion::of(path).ok()).collect();
+    let facts: Vec<_> = facts.iter().map(|path| fs::read(path).ok()).collect();
     Hash::of_value(&(versions, facts))
 }
 
@@ -70,14 +93,17 @@ fn in_home(environment: &Environment, path: &str) -> Option<PathBuf> {
 }
 
 /// The files and folders from which drivers read their settings.
-fn settings(environment: &Environment, library: &Path) -> impl Iterator<Item = PathBuf> {
+fn settings(environment: &Environment) -> impl Iterator<Item = PathBuf> {
     let own =
         [".drirc", ".nv/nvidia-application-profiles-rc", ".nv/nvidia-application-profiles-rc.d"];
-    let beside_library = library.ancestors().skip(2).take(2).map(|top| top.join("share/drirc.d"));
     (SYSTEM.iter().map(PathBuf::from))
         .chain(own.into_iter().filter_map(|path| in_home(environment, path)))
         .chain(list(environment, "DRIRC_CONFIGDIR", ""))
-        .chain(beside_library)
+}
+
+/// The same for a driver that is installed apart from the system's.
+fn settings_beside(library: &Path) -> impl Iterator<Item = PathBuf> {
+    library.ancestors().skip(2).take(2).map(|top| top.join("share/drirc.d"))
 }
 
 /// The files and folders in which the loader looks for drivers.
@@ -105,6 +131,6 @@ fn with_contents(path: PathBuf) -> impl Iterator<Item = PathBuf> {
 
 /// The library that a manifest names, which may be a link that now leads elsewhere.
 fn library_of(manifest: &Path) -> Option<PathBuf> {
-    let parsed: Manifest = serde_json::from_slice(&fs::read(manifest).ok()?).ok()?;
-    Some(manifest.parent()?.join(parsed.driver.library_path))
+    let text = manifest.is_file().then(|| fs::read(manifest))?.ok()?;
+    Some(serde_json::from_slice::<Manifest>(&text).ok()?.driver.library_path)
 }

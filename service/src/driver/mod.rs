@@ -3,7 +3,7 @@
 //! A worker is asked once. Its answer is remembered with a fingerprint of all that could change
 //! it, so that a run with nothing to do starts no worker.
 
-mod fingerprint;
+pub mod fingerprint;
 mod probe;
 
 use std::{collections::BTreeMap, os::unix::ffi::OsStrExt, time::Duration};

@@ -13,6 +13,7 @@ mod scratch;
 mod supervisor;
 mod tally;
 pub mod triage;
+mod turns;
 mod work;
 
 use std::time::Instant;
@@ -83,7 +84,7 @@ pub struct Engine<'a> {
 impl Engine<'_> {
     /// Compiles what `cache` lacks for the driver.
     pub fn compile(&mut self, cache: &Cache) -> Result<Finished> {
-        self.run_for_the_present_driver(cache, Task::Compile)
+        self.compile_in_turns(cache)
     }
 
     /// Has workers load each of the driver's results, and withdraws those that do not load.

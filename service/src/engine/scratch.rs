@@ -36,6 +36,10 @@ impl Scratch {
             if let TryLockError::Error(source) = refusal {
                 return Err(Error::file("lock", path)(source));
             }
+            // The daemon has the other run make way, if this one goes first.
+            if !control.turn.take() {
+                return Ok(None);
+            }
             if !std::mem::replace(&mut told, true) {
                 say::note(format_args!(
                     "waiting for another vkwarm that compiles {}",

@@ -85,7 +85,7 @@ impl<'a, 'e, 'w> Supervisor<'a, 'e, 'w> {
                 this.list(lane, variant)?;
             }
         }
-        if !this.scheduler.is_over() {
+        if !this.scheduler.is_over() && this.engine.control.turn.take() {
             sys::block_on(this.supervise(heard));
         }
         this.error.map_or(Ok(()), Err)

@@ -28,6 +28,8 @@ pub struct Past {
     pub hits: u64,
     /// Those that could have been, and were not.
     pub misses: u64,
+    /// Those that were new to the cache.
+    pub recorded: u64,
     /// The module identifiers that named no known shader.
     pub unknown_identifiers: u64,
 }
@@ -95,7 +97,7 @@ pub fn remember(cache: &Path, launch: &Launch, explanation: &[String], taught: b
     let mut history = History::read(&writer.snapshot()?)?;
     history.explanation = explanation.into();
     if let Some(busiest) = devices_in_use(launch).max_by_key(|device| device.counts.created) {
-        let Counts { hits, misses, unknown_identifiers, .. } = launch.counts();
+        let Counts { hits, misses, recorded, unknown_identifiers, .. } = launch.counts();
         let past = Past {
             ended: sys::unix_time(),
             gpu: Some(busiest.device_uuid),
@@ -103,6 +105,7 @@ pub fn remember(cache: &Path, launch: &Launch, explanation: &[String], taught: b
             generations: devices_in_use(launch).map(|device| device.generation.id()).collect(),
             hits,
             misses,
+            recorded,
             unknown_identifiers,
         };
         history.taught.extend(past.generations.iter().filter(|_| taught));

@@ -1,5 +1,6 @@
 //! What commands show. Results go to standard output; progress and warnings to standard error.
 
+pub mod daemon;
 pub mod progress;
 pub mod say;
 pub mod summary;

@@ -2,6 +2,8 @@
 
 mod keyboard;
 mod process;
+mod socket;
+mod watch;
 
 use std::{fs, io, os::unix::fs::MetadataExt, path::Path, time::SystemTime};
 
@@ -11,6 +13,8 @@ pub use process::{
 };
 pub use rustix::process::Signal;
 use serde::{Deserialize, Serialize};
+pub use socket::{SocketFolder, connect, is_own_user};
+pub use watch::Watch;
 
 /// Figures that change whenever a file does, even if its size and time are kept.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]

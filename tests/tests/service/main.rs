@@ -3,6 +3,7 @@
 mod bad_input;
 mod compaction;
 mod corpus;
+mod daemon;
 mod faults;
 mod launch;
 mod plan;
