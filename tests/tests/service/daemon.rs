@@ -94,12 +94,14 @@ fn new_recordings_and_a_driver_update_are_compiled_and_a_restart_repeats_nothing
     machine.set("VK_DRIVER_FILES", machine.path("icd.json"));
     machine.set("LD_LIBRARY_PATH", machine.path("lib"));
     let daemon = start(&machine);
-    assert_eq!(launch(&machine, "--no-warmup", "compute 6")["misses"], 6);
+    // Unless it is bare, the program enables more on the newer driver, which is another profile.
+    let play = || launch(&machine, "--no-warmup", "compute 6 --bare");
+    assert_eq!(play()["misses"], 6);
     until_said(&daemon, "6 compiled");
 
     install(&machine, Driver::Radv25);
     eventually("it is warm again", || daemon.stderr().matches("6 compiled").count() == 2);
-    assert_eq!(launch(&machine, "--no-warmup", "compute 6")["hits"], 6);
+    assert_eq!(play()["hits"], 6);
     assert_eq!(machine.vkwarm("status").json(0)["caches"][0]["stamps"][0]["backend"], "binary");
 
     daemon.signal(Signal::TERM);
