@@ -60,18 +60,21 @@ impl Snapshot {
     /// Reads every record, inflates every object and blob, and compares each with its hash.
     pub fn check(&self) -> Result<Report> {
         let view = self.view();
-        let mut check = Check {
-            snapshot: self,
-            view: &view,
-            report: Report::default(),
-            bad_blobs: BTreeSet::new(),
-            bad_outcomes: BTreeSet::new(),
-        };
+        let mut check = Check::new(self, &view);
         check.structure()?;
         check.records()?;
         check.results()?;
         check.pipelines()?;
         Ok(check.report)
+    }
+
+    /// Whether the header, the index and every record's checksum hold. It inflates nothing, so it
+    /// is as quick as reading the file.
+    pub fn is_intact(&self) -> Result<bool> {
+        let view = self.view();
+        let mut check = Check::new(self, &view);
+        check.structure()?;
+        Ok(check.report.is_sound() && check.report.damaged_bytes == 0)
     }
 }
 
@@ -104,7 +107,12 @@ struct Check<'a> {
     bad_outcomes: BTreeSet<Hash>,
 }
 
-impl Check<'_> {
+impl<'a> Check<'a> {
+    fn new(snapshot: &'a Snapshot, view: &'a Arc<View>) -> Self {
+        let (report, bad_blobs, bad_outcomes) = Default::default();
+        Self { snapshot, view, report, bad_blobs, bad_outcomes }
+    }
+
     fn note(&mut self, offset: u64, what: &'static str) {
         self.report.damaged.push(Damaged { offset, what });
     }

@@ -10,7 +10,9 @@ use vkwarm_cache_format::{Backend, Snapshot};
 use vkwarm_protocol::worker::Priority;
 
 use crate::{
-    commands::{check, compact, companion, plan, precompile, run, seed, verify, warm_up},
+    commands::{
+        check, compact, companion, forget, plan, precompile, repro, run, seed, verify, warm_up,
+    },
     config,
     driver::Choice,
     engine::{Options, plan::Focus, triage::Retry},
@@ -59,6 +61,10 @@ pub enum Command {
     Check(check::Arguments),
     /// Share the machine among warm-ups, and warm programs again after a driver update
     Daemon(crate::commands::daemon::Arguments),
+    /// Write one pipeline as a small .foz, for a driver's bug report
+    Repro(repro::Arguments),
+    /// Drop an app, or its old recordings
+    Forget(forget::Arguments),
     /// Hold the running warm-ups
     Pause,
     /// Let the paused warm-ups go on
@@ -197,11 +203,14 @@ impl DriverFlags {
 }
 
 /// How much of the machine the workers take.
-#[derive(Clone, Debug, Args)]
+#[derive(Clone, Debug, Default, Args)]
 pub struct JobFlags {
     /// Compile threads in all [default: half the CPUs, as free memory allows]
     #[arg(long, short, value_name = "N")]
     pub jobs: Option<NonZeroU16>,
+    /// The most memory for all workers together, such as 2GiB [default: half the machine's]
+    #[arg(long, value_name = "SIZE", value_parser = config::positive_bytes)]
+    pub memory_limit: Option<u64>,
 }
 
 impl JobFlags {
@@ -212,6 +221,10 @@ impl JobFlags {
                 .jobs
                 .or(config::get().jobs)
                 .map_or_else(|| resources::default_jobs(share), |jobs| jobs.get().into()),
+            memory_limit: self
+                .memory_limit
+                .or(config::get().memory_limit)
+                .unwrap_or_else(resources::default_memory_limit),
             priority: Priority::Low,
             strict: false,
             retry: Retry::Harmless,

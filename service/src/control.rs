@@ -10,8 +10,9 @@ use std::{
     os::unix::ffi::OsStrExt,
     path::{Path, PathBuf},
     sync::{
-        Arc,
+        Arc, OnceLock,
         atomic::{AtomicBool, Ordering},
+        mpsc,
     },
     time::{Duration, Instant},
 };
@@ -24,6 +25,7 @@ use crate::{daemon::Turn, home::Home};
 
 /// How often waiting code looks at its [`Control`].
 pub const TICK: Duration = Duration::from_millis(50);
+const PATIENCE: Duration = Duration::from_millis(400);
 const PAUSED: &str = "paused";
 
 /// Whether work should go on.
@@ -32,6 +34,8 @@ pub struct Control {
     superseded: AtomicBool,
     held: AtomicBool,
     deadline: Option<Instant>,
+    /// When the signal was first held against some work.
+    noticed: OnceLock<Instant>,
     announcement: Option<NamedTempFile>,
     rank: Option<Rank>,
     /// The right to start workers, which a daemon can take away.
@@ -53,8 +57,17 @@ impl Control {
 
     /// Control for work that a signal may simply end.
     pub fn without_signals() -> Self {
-        let (interrupted, superseded, held, turn) = Default::default();
-        Self { interrupted, superseded, held, deadline: None, announcement: None, rank: None, turn }
+        let (interrupted, superseded, held, noticed, turn) = Default::default();
+        Self {
+            interrupted,
+            superseded,
+            held,
+            noticed,
+            deadline: None,
+            announcement: None,
+            rank: None,
+            turn,
+        }
     }
 
     /// Has the compiling go through the daemon's queue, if there is a daemon.
@@ -109,6 +122,11 @@ impl Control {
         self.interrupted.load(Ordering::Relaxed)
     }
 
+    /// Whether a signal came so long ago that there is no more time to count what is left.
+    pub fn is_overdue(&self) -> bool {
+        self.is_interrupted() && self.noticed.get_or_init(Instant::now).elapsed() > PATIENCE
+    }
+
     /// Whether the time budget is spent.
     pub fn is_out_of_time(&self) -> bool {
         self.deadline.is_some_and(|deadline| Instant::now() >= deadline)
@@ -135,6 +153,27 @@ impl Control {
         let marked = |file: &NamedTempFile| file.path().with_extension(PAUSED).exists();
         let is_held = self.held.load(Ordering::Relaxed);
         is_held || self.announcement.as_ref().is_some_and(marked)
+    }
+
+    /// The result of `work`, or `None` as soon as the work should end. It then goes on unwatched
+    /// until the process exits, so it must be safe to cut off anywhere.
+    pub fn unless_stopped<T: Send + 'static>(
+        &self,
+        work: impl FnOnce() -> T + Send + 'static,
+    ) -> Option<T> {
+        let (answer, answered) = mpsc::channel();
+        let thread =
+            (!self.must_stop()).then(|| std::thread::spawn(move || drop(answer.send(work()))))?;
+        loop {
+            match answered.recv_timeout(TICK) {
+                Ok(result) => return Some(result),
+                Err(_) if self.must_stop() => return None,
+                Err(mpsc::RecvTimeoutError::Timeout) => {}
+                Err(mpsc::RecvTimeoutError::Disconnected) => {
+                    std::panic::resume_unwind(thread.join().err()?)
+                }
+            }
+        }
     }
 
     /// Waits while paused, then says whether to go on.

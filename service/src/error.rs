@@ -80,6 +80,9 @@ pub enum Error {
         /// The system's answer.
         source: io::Error,
     },
+    /// The disk is nearly full.
+    #[error(transparent)]
+    NoRoom(#[from] crate::disk::space::NoRoom),
     /// A worker cannot read the cache or write its part.
     #[error("a worker could not use its files: {0}; finished work is kept")]
     WorkerStorage(String),
@@ -134,7 +137,9 @@ impl Error {
             | Self::Scan(_)
             | Self::Config(_)
             | Self::Output { .. } => Status::BadInput,
-            Self::Cache(_) | Self::File { .. } | Self::WorkerStorage(_) => Status::Problems,
+            Self::NoRoom(_) | Self::Cache(_) | Self::File { .. } | Self::WorkerStorage(_) => {
+                Status::Problems
+            }
             Self::Probe(_)
             | Self::WorkersFail(_)
             | Self::StampChanged(_)

@@ -109,6 +109,12 @@ impl Ledger {
         });
     }
 
+    /// Drops the runs on a cache that is gone.
+    pub fn forget_runs(&self, cache: &Path) {
+        let cache = cache.as_os_str().as_bytes();
+        self.with(|ledger| ledger.execute("DELETE FROM runs WHERE cache = ?", [cache]));
+    }
+
     /// The sum of the runs that compiled something for `stamp`: on `cache` if there are any.
     pub fn history(&self, cache: &Path, stamp: Hash) -> Option<Run> {
         self.with(|ledger| {

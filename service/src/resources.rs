@@ -1,4 +1,4 @@
-//! How many items to work on at once, when the user does not say.
+//! How many items to work on at once, and in how much memory, when the user does not say.
 
 use sysinfo::{MemoryRefreshKind, RefreshKind, System};
 
@@ -18,12 +18,23 @@ pub enum Share {
 /// cgroup quota allow, bounded by free memory.
 pub fn default_jobs(share: Share) -> usize {
     let cpus = std::thread::available_parallelism().map_or(1, usize::from);
-    let only_memory = RefreshKind::nothing().with_memory(MemoryRefreshKind::nothing().with_ram());
-    let system = System::new_with_specifics(only_memory);
+    let system = memory();
     // A cgroup's own "free" figure counts the page cache as used, so go by what is resident.
     let in_cgroup =
         system.cgroup_limits().map(|group| group.total_memory.saturating_sub(group.rss));
     jobs_for(share, cpus, system.available_memory().min(in_cgroup.unwrap_or(u64::MAX)))
+}
+
+/// Half of the memory that the machine has, or that this process's cgroup may use.
+pub fn default_memory_limit() -> u64 {
+    let system = memory();
+    let total = system.cgroup_limits().map_or(system.total_memory(), |group| group.total_memory);
+    if total == 0 { u64::MAX } else { total / 2 }
+}
+
+fn memory() -> System {
+    let only_memory = RefreshKind::nothing().with_memory(MemoryRefreshKind::nothing().with_ram());
+    System::new_with_specifics(only_memory)
 }
 
 fn jobs_for(share: Share, cpus: usize, free_memory: u64) -> usize {

@@ -23,6 +23,7 @@ fn candidates(view: &Arc<View>, policy: &Policy) -> Result<BTreeSet<Hash>> {
             queue.extend(view.references(hash)?.iter().map(|it| it.hash));
         }
     }
+    candidates.extend(&policy.forget_shaders);
     if policy.drop_unused_shaders {
         for entry in view.entries(Some(Table::Object)) {
             let entry = entry?;

@@ -24,6 +24,8 @@ pub struct Policy {
     /// The pipelines whose usages and outcomes to drop, with the objects that only they need.
     /// Shaders stay.
     pub forget: BTreeSet<Hash>,
+    /// The shaders to drop, unless a remaining pipeline uses them.
+    pub forget_shaders: BTreeSet<Hash>,
     /// Whether to drop the shaders that no remaining pipeline uses.
     pub drop_unused_shaders: bool,
 }

@@ -4,11 +4,11 @@
 
 use vkwarm_protocol::worker::Priority;
 
-use super::compact;
 use crate::{
     cli::{Common, DriverFlags, JobFlags},
     control::Control,
     daemon::survey,
+    disk,
     driver::Driver,
     engine::{Engine, Options, triage::Retry},
     error::{Error, Result, Status},
@@ -61,7 +61,7 @@ fn catch_up(cache: &Cache, arguments: &Arguments, common: &Common) -> Result<()>
     if let Some(error) = control.must_stop().then_some(Error::Interrupted).or(finished.error) {
         return Err(error);
     }
-    compact::if_worthwhile(cache);
+    disk::upkeep(cache, &control);
     survey::mark_done(&ledger, &cache.path, &arguments.mark);
     summary::totals(&cache.title(), &finished.totals).iter().for_each(say::note);
     Ok(())

@@ -104,7 +104,8 @@ fn options(round: Round, common: &Common) -> Options {
         true => (Share::Half, Priority::Idle),
         false => (Share::All, Priority::Normal),
     };
-    let usual = JobFlags { jobs: round.jobs.try_into().ok() }.options(common, share);
+    let usual =
+        JobFlags { jobs: round.jobs.try_into().ok(), ..JobFlags::default() }.options(common, share);
     Options { priority, retry: Retry::Nothing, progress: progress::Style::Json, ..usual }
 }
 

@@ -6,9 +6,11 @@ pub mod compact;
 pub mod companion;
 pub mod daemon;
 mod doctor;
+pub mod forget;
 mod pause;
 pub mod plan;
 pub mod precompile;
+pub mod repro;
 pub mod run;
 mod scan;
 pub mod seed;
@@ -43,6 +45,8 @@ pub fn dispatch(command: Command, common: &Common) -> Result<Status> {
         Command::Check(arguments) => check::run(&arguments, common),
         Command::Daemon(arguments) => daemon::run(&arguments),
         Command::CatchUp(arguments) => catch_up::run(&arguments, common),
+        Command::Repro(arguments) => repro::run(&arguments, common),
+        Command::Forget(arguments) => forget::run(&arguments, common),
         Command::Pause => pause::run(true, common),
         Command::Resume => pause::run(false, common),
         Command::Companion(arguments) => companion::run(&arguments, common),

@@ -6,17 +6,18 @@ use serde::Serialize;
 use vkwarm_cache_format::{Snapshot, seed::Seed};
 use vkwarm_protocol::daemon::Rank;
 
-use super::compact;
 use crate::{
     cli::{self, Common, DriverFlags, JobFlags},
     control::Control,
+    disk,
     driver::Driver,
     engine::{Counts, Engine, Options, Totals, Trouble, triage::Retry},
     error::{Error, Result, Status},
     home::{Cache, DEFAULT_APP, Home},
     import::{Extras, Sources},
-    launch::steam,
+    launch::{history, steam},
     ledger::Ledger,
+    repair,
     report::{
         say,
         summary::{self, StampView},
@@ -70,11 +71,13 @@ pub fn run(arguments: &Arguments, common: &Common) -> Result<Status> {
     let extend = |(cache, sources): (Cache, Sources)| {
         Ok((cache, sources.with(&arguments.extras, common.progress)?))
     };
-    let jobs = jobs(arguments, common)?.into_iter().map(extend).collect::<Result<Vec<_>>>()?;
+    let mut jobs = jobs(arguments, common)?.into_iter().map(extend).collect::<Result<Vec<_>>>()?;
+    jobs.sort_by_cached_key(|(cache, _)| std::cmp::Reverse(history::last_played(&cache.path)));
     let mut control = Control::new(arguments.time_budget);
     control.queue_as(Rank::User);
     control.announce(jobs.iter().map(|(cache, _)| &*cache.path));
     let ledger = Ledger::open_default();
+    jobs.iter().for_each(|(cache, _)| repair::before_a_run(cache, &ledger, &control));
     let (imported, driver) = thread::scope(|scope| {
         let import = |(cache, sources)| import(cache, sources, &arguments.extras, &control);
         let importer =
@@ -167,7 +170,8 @@ fn compile_all(
     for (broken, cache) in imported {
         let mut finished = engine.compile(&cache)?;
         if finished.error.is_none() && !engine.control.must_stop() {
-            compact::if_worthwhile(&cache);
+            disk::upkeep(&cache, engine.control);
+            repair::after_a_run(&cache, engine.ledger);
         }
         broken.into_iter().for_each(|trouble| finished.totals.add_trouble(trouble));
         lines.extend(summary::totals(&cache.title(), &finished.totals));

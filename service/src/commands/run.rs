@@ -182,6 +182,7 @@ fn warm_up_line(
     line.extend(arguments.extras.full.then(|| "--full".into()));
     line.push(flag("max-derived", &arguments.extras.max_derived.to_string()));
     line.extend(arguments.jobs.jobs.map(|jobs| flag("jobs", &jobs.to_string())));
+    line.extend(arguments.jobs.memory_limit.map(|it| flag("memory-limit", &it.to_string())));
     line
 }
 

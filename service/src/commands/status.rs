@@ -14,11 +14,11 @@ use vkwarm_cache_format::{Outcome, Problem, Snapshot, StampSizes};
 use crate::{
     cli::Common,
     daemon::client::{self, Presence},
+    disk::retention::{self, Staleness},
     error::{Result, Status},
     home::Cache,
     launch::history::History,
     report::{daemon, say, summary::StampView},
-    retention::{self, Staleness},
     sys,
 };
 

@@ -1,7 +1,7 @@
 //! `vkwarm verify`.
 
 use serde::Serialize;
-use vkwarm_cache_format::{self as cache, Backend, Policy, Snapshot, Writer};
+use vkwarm_cache_format::{Backend, Snapshot};
 
 use crate::{
     cli::{Common, DriverFlags, JobFlags},
@@ -10,8 +10,8 @@ use crate::{
     engine::{Engine, Trouble},
     error::{Result, Status},
     home::Cache,
-    import,
     ledger::Ledger,
+    repair,
     report::{
         say,
         summary::{self, StampView},
@@ -97,19 +97,11 @@ fn check_records(cache: &Cache, report: &mut Report) -> Result<Vec<String>> {
             say::count(results, "result"),
             say::count(recordings, "recording")
         ));
-        repair(cache).unwrap_or_else(|error| say::warning(format_args!("not repaired: {error}")));
+        repair::mend(&cache.path)
+            .map(drop)
+            .unwrap_or_else(|error| say::warning(format_args!("not repaired: {error}")));
     }
     Ok(lines)
-}
-
-/// Drops what is damaged, so that the next run sees that it is missing.
-fn repair(cache: &Cache) -> cache::Result<()> {
-    let mut writer = Writer::open(&cache.path)?;
-    writer.repair()?;
-    for record in import::forget_imports(&writer.snapshot()?)? {
-        writer.put(&record)?;
-    }
-    writer.compact(&Policy::default()).map(drop)
 }
 
 fn load_results(engine: &mut Engine, cache: &Cache, report: &mut Report) -> Result<Vec<String>> {

@@ -193,6 +193,7 @@ impl Server<'_> {
         command.arg("catch-up").arg(chore.mark.to_string()).arg(cache);
         command.args([format!("--app={}", chore.title.name), format!("--device={}", chore.gpu)]);
         command.args(self.budget.jobs.map(|jobs| format!("--jobs={jobs}")));
+        command.args(self.budget.memory.map(|bytes| format!("--memory-limit={bytes}")));
         command.stdin(Stdio::null()).stdout(Stdio::null()).kill_on_drop(true);
         sys::isolate(command.as_std_mut(), &[])?;
         command.spawn()

@@ -40,11 +40,13 @@ impl Forecast {
     pub fn make(snapshot: &Snapshot, plan: &Plan, variants: &[Hash]) -> Result<Self> {
         let prospects = vec![Prospect::Done; plan.pipelines.len()];
         let mut this = Self { prospects, missing_shaders: BTreeSet::new() };
+        let evictions = crate::disk::eviction::Marks::read(snapshot)?;
         for (lane, &variant) in plan.lanes.iter().zip(variants) {
             let checked = snapshot.note(&checked_note(variant, &lane.profile))?.is_some();
             for place in lane.items.iter().map(|&place| place as usize) {
                 let identity = plan.pipelines[place];
                 let outcome: Option<Outcome> = snapshot.outcome(variant, identity).unwrap_or(None);
+                let outcome = evictions.unless_wanted_back(outcome, snapshot, variant, identity);
                 let prospect = match triage(outcome, Retry::Harmless, checked) {
                     Some(Standing::FromStore) => Prospect::Done,
                     Some(_) => Prospect::Skipped,

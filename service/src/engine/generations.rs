@@ -28,8 +28,8 @@ pub struct Generations {
 }
 
 impl Generations {
-    /// `launches` has the latest first.
-    pub fn read(snapshot: &Snapshot, launches: &[Focus]) -> Result<Self> {
+    /// `launches` has the latest first. It ends early once `go_on` says no.
+    pub fn read(snapshot: &Snapshot, launches: &[Focus], go_on: &dyn Fn() -> bool) -> Result<Self> {
         let launched =
             launches.iter().map(|launch| &launch.generations).filter(|ids| !ids.is_empty());
         let mut known: Vec<_> = snapshot.generations()?.into_iter().collect();
@@ -46,12 +46,17 @@ impl Generations {
         let current: BTreeSet<_> =
             ended.clone().chain(running).flat_map(|l| &l.generations).collect();
         if ended.count() == LAUNCHES && known.iter().any(|(id, _)| !current.contains(id)) {
-            this.retire(snapshot, &current)?;
+            this.retire(snapshot, &current, go_on)?;
         }
         Ok(this)
     }
 
-    fn retire(&mut self, snapshot: &Snapshot, current: &BTreeSet<&Hash>) -> Result<()> {
+    fn retire(
+        &mut self,
+        snapshot: &Snapshot,
+        current: &BTreeSet<&Hash>,
+        go_on: &dyn Fn() -> bool,
+    ) -> Result<()> {
         for entry in snapshot.shader_uses() {
             let (shader, usage) = entry?;
             if usage.generations.iter().any(|id| current.contains(id)) {
@@ -59,7 +64,7 @@ impl Generations {
             }
         }
         let mut shaders = BTreeMap::<Hash, HashSet<Hash>>::new();
-        for entry in snapshot.usages() {
+        for entry in snapshot.usages().take_while(|_| go_on()) {
             let (identity, usage) = entry?;
             let own = libraries::shaders_of(snapshot, identity)?;
             for &id in usage.generations.iter().filter(|id| !current.contains(id)) {

@@ -37,18 +37,45 @@ pub fn libraries_of(snapshot: &Snapshot, identity: Hash) -> Result<Vec<Hash>> {
     Ok(found)
 }
 
-/// `items` in their order, except that a library moves ahead of the first link that needs it.
-pub fn before_their_links(
-    items: Vec<Hash>,
-    mut libraries_of: impl FnMut(Hash) -> Result<Vec<Hash>>,
-) -> Result<Vec<Hash>> {
-    let mut unplaced: HashSet<_> = items.iter().copied().collect();
-    let mut ordered = Vec::with_capacity(items.len());
-    for item in items {
-        let needed = libraries_of(item)?.into_iter().chain([item]);
-        ordered.extend(needed.filter(|pipeline| unplaced.remove(pipeline)));
+/// Items in their order, except that a library moves ahead of the first link that needs it. That
+/// takes reading each recipe, so it is done a few at a time, while workers are already busy.
+#[derive(Default)]
+pub struct Backlog {
+    items: std::vec::IntoIter<Hash>,
+    unplaced: HashSet<Hash>,
+}
+
+impl Backlog {
+    /// One that holds `items`.
+    pub fn new(items: Vec<Hash>) -> Self {
+        Self { unplaced: items.iter().copied().collect(), items: items.into_iter() }
     }
-    Ok(ordered)
+
+    /// The next `count` items or a few more, unless fewer are left.
+    pub fn take(
+        &mut self,
+        count: usize,
+        mut libraries_of: impl FnMut(Hash) -> Result<Vec<Hash>>,
+    ) -> Result<Vec<Hash>> {
+        let mut ordered = Vec::new();
+        while ordered.len() < count
+            && let Some(item) = self.items.next()
+        {
+            let needed = libraries_of(item)?.into_iter().chain([item]);
+            ordered.extend(needed.filter(|pipeline| self.unplaced.remove(pipeline)));
+        }
+        Ok(ordered)
+    }
+
+    /// Whether all have been taken.
+    pub fn is_empty(&self) -> bool {
+        self.items.as_slice().is_empty() || self.unplaced.is_empty()
+    }
+
+    /// The items that have not been taken, in no order.
+    pub fn into_rest(self) -> impl Iterator<Item = Hash> {
+        self.unplaced.into_iter()
+    }
 }
 
 #[cfg(test)]
@@ -59,7 +86,8 @@ mod tests {
     fn a_library_goes_before_its_link_unless_it_is_done() {
         let [first, link, library, done] = [1, 2, 3, 4].map(|byte| Hash([byte; 16]));
         let libraries = |item| Ok(if item == link { vec![done, library] } else { vec![] });
-        let ordered = before_their_links(vec![first, link, library], libraries).unwrap();
-        assert_eq!(ordered, [first, library, link]);
+        let mut backlog = Backlog::new(vec![first, link, library]);
+        let taken = [(); 3].map(|()| backlog.take(1, libraries).unwrap());
+        assert_eq!(taken, [vec![first], vec![library, link], vec![]]);
     }
 }

@@ -6,7 +6,7 @@
 pub mod forecast;
 mod generations;
 mod keeper;
-mod libraries;
+pub mod libraries;
 pub mod plan;
 mod profiles;
 mod scratch;
@@ -46,6 +46,8 @@ const STAMP_USE_RESOLUTION: u64 = 3600;
 pub struct Options {
     /// How many items are worked on at once.
     pub jobs: usize,
+    /// The most bytes of memory for all workers together.
+    pub memory_limit: u64,
     /// How much the workers yield to other programs.
     pub priority: Priority,
     /// Whether any finding of the validator makes a pipeline invalid.
@@ -112,7 +114,11 @@ impl Engine<'_> {
         let snapshot = Snapshot::open(&cache.path)?;
         let wanted = Scope::Wanted { focus: &self.options.focus, derived: self.options.derived };
         let scope = if compiles { wanted } else { Scope::Everything };
-        let plan = Plan::make(&snapshot, scope, self.driver.stamp().pointer_width)?;
+        let go_on = || !self.control.is_overdue();
+        let plan = Plan::make_while(&snapshot, scope, self.driver.stamp().pointer_width, &go_on)?;
+        if !go_on() {
+            return Err(Error::Interrupted);
+        }
         self.stamp_in_use(&snapshot)?
             .filter(|_| compiles)
             .into_iter()
@@ -120,10 +126,16 @@ impl Engine<'_> {
 
         let mut work = Work::new(task, &plan, &snapshot, &keeper, &self.options);
         let supervised = Supervisor::run(self, cache, scratch.as_ref(), &mut work);
+        if let Err(Error::Interrupted) = supervised {
+            return keeper.finish().and(Err(Error::Interrupted));
+        }
         let ran_through = supervised.is_ok() && !self.control.must_stop();
         let (totals, times) = work.finish(ran_through)?;
         if totals.counts.invalid > 0 {
             import::forget_imports(&snapshot)?.into_iter().for_each(|record| keeper.put(record));
+        }
+        if plan.met_damage {
+            crate::repair::suspect(cache, self.ledger);
         }
         let error = supervised.and(keeper.finish()).err();
 

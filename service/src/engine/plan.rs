@@ -53,6 +53,8 @@ pub struct Plan {
     pub dormant: u64,
     /// How many were left out because only a program of another pointer width uses them.
     pub other_width: u64,
+    /// Whether the cache counts a pipeline that could not be read.
+    pub met_damage: bool,
 }
 
 /// The smaller goes first.
@@ -65,6 +67,16 @@ struct Urgency {
 impl Plan {
     /// The plan for workers whose pointers have `pointer_width` bits.
     pub fn make(snapshot: &Snapshot, scope: Scope, pointer_width: u8) -> Result<Self> {
+        Self::make_while(snapshot, scope, pointer_width, &|| true)
+    }
+
+    /// As [`make`](Self::make), but it ends early, and is worthless, once `go_on` says no.
+    pub fn make_while(
+        snapshot: &Snapshot,
+        scope: Scope,
+        pointer_width: u8,
+        go_on: &dyn Fn() -> bool,
+    ) -> Result<Self> {
         let mut launches = History::read(snapshot)?.focuses();
         if let Scope::Wanted { focus, .. } = scope {
             launches.insert(0, focus.clone());
@@ -75,7 +87,7 @@ impl Plan {
         if let Scope::Everything = scope {
             stand_ins.iter_mut().for_each(|(&id, others)| others.push(id));
         }
-        let generations = Generations::read(snapshot, &launches)?;
+        let generations = Generations::read(snapshot, &launches, go_on)?;
         // A pipeline whose profile was lost to damage is still compiled, on a plain device.
         let plain = Profile::default();
         let (plain_id, profile_of) =
@@ -83,7 +95,10 @@ impl Plan {
 
         let mut plan = Self::default();
         let mut lanes = BTreeMap::<(bool, Hash), Vec<(Urgency, u32)>>::new();
-        for entry in snapshot.usages() {
+        let mut unread = snapshot.sizes()?.pipelines;
+        for entry in
+            snapshot.usages().take_while(|_| go_on()).inspect(|_| unread = unread.saturating_sub(1))
+        {
             let (identity, usage) = entry?;
             if matches!(scope, Scope::Wanted { derived: false, .. })
                 && usage.source == Source::Derived
@@ -114,6 +129,8 @@ impl Plan {
             }
             plan.pipelines.push(identity);
         }
+
+        plan.met_damage = unread > 0;
 
         let in_use = launched.iter().find(|profiles| !profiles.is_empty());
         let mut lanes: Vec<_> = lanes.into_iter().collect();

@@ -14,11 +14,12 @@ use vkwarm_protocol::worker::{Done, Finding, FromWorker, Ready, Refusal, Start, 
 use super::{Engine, scratch::Scratch, work::Work};
 use crate::{
     control::TICK,
+    disk::space,
     driver::{self, ProbeError},
     error::{Error, Result},
     home::Cache,
-    schedule::{Decision, Event, Lane, Rules, Scheduler, WorkerId},
-    sys::{self, Signal},
+    schedule::{Decision, Event, Exit, Lane, Rules, Scheduler, WorkerId},
+    sys::{self, Cgroup, Signal},
     workers::{
         Files, Heard, Process,
         environment::{self, DiskCache},
@@ -29,6 +30,8 @@ use crate::{
 /// what workers said meanwhile is still unread.
 const MAX_STEP: Duration = Duration::from_millis(500);
 const STARVATION_CHECK: Duration = Duration::from_millis(500);
+/// How many items are moved to the scheduler's queue at a time.
+const QUEUED: usize = 128;
 
 struct Worker {
     process: Process,
@@ -45,6 +48,7 @@ pub struct Supervisor<'a, 'e, 'w> {
     work: &'a mut Work<'w>,
     scheduler: Scheduler,
     workers: HashMap<WorkerId, Worker>,
+    cgroup: Option<Cgroup>,
     events: mpsc::Sender<(WorkerId, Heard)>,
     /// The time that counts towards stalls: none passes during a pause.
     now: Duration,
@@ -64,6 +68,7 @@ impl<'a, 'e, 'w> Supervisor<'a, 'e, 'w> {
             jobs: engine.options.jobs,
             stall_timeout: engine.driver.choice.stall_timeout,
             needs_clean_exit: engine.driver.stamp().backend == Backend::DriverCache,
+            memory_limit: engine.options.memory_limit,
         };
         let scheduler = Scheduler::new(rules, work.plan.lanes.len());
         let (events, heard) = mpsc::channel(256);
@@ -75,6 +80,7 @@ impl<'a, 'e, 'w> Supervisor<'a, 'e, 'w> {
             work,
             scheduler,
             workers,
+            cgroup: None,
             events,
             now,
             paused: false,
@@ -86,6 +92,9 @@ impl<'a, 'e, 'w> Supervisor<'a, 'e, 'w> {
             }
         }
         if !this.scheduler.is_over() && this.engine.control.turn.take() {
+            // The kernel's limit is a little higher, so that the scheduler mostly acts first.
+            this.cgroup =
+                Cgroup::delegated(rules.memory_limit.saturating_add(rules.memory_limit / 20));
             sys::block_on(this.supervise(heard));
         }
         this.error.map_or(Ok(()), Err)
@@ -95,20 +104,32 @@ impl<'a, 'e, 'w> Supervisor<'a, 'e, 'w> {
         let mut ticks = tokio::time::interval(TICK);
         ticks.set_missed_tick_behavior(MissedTickBehavior::Delay);
         let (mut last, mut last_check) = (Instant::now(), Duration::ZERO);
+        let mut next_look = last;
         self.obey_control();
         loop {
+            if last >= next_look {
+                self.measure_memory();
+                next_look =
+                    last + if self.paused { TICK } else { self.scheduler.next_look().min(TICK) };
+            }
             if !self.paused {
                 self.act();
             }
             if self.scheduler.is_over() {
                 return;
             }
-            let event = tokio::select! { event = heard.recv() => event, _ = ticks.tick() => None };
+            let (event, ticked) = tokio::select! {
+                event = heard.recv() => (event, false),
+                _ = ticks.tick() => (None, true),
+                () = tokio::time::sleep_until(next_look.into()) => (None, false),
+            };
             let step = std::mem::replace(&mut last, Instant::now()).elapsed().min(MAX_STEP);
             self.now += if self.paused { Duration::ZERO } else { step };
             if let Some((worker, heard)) = event {
                 let result = self.hear(worker, heard);
                 self.stop_on(result);
+            }
+            if !ticked {
                 continue;
             }
             self.obey_control();
@@ -123,7 +144,18 @@ impl<'a, 'e, 'w> Supervisor<'a, 'e, 'w> {
         }
     }
 
+    fn measure_memory(&mut self) {
+        for (&id, worker) in &self.workers {
+            self.scheduler.observe(id, Event::Resident(worker.process.memory()), self.now);
+        }
+    }
+
     fn obey_control(&mut self) {
+        if self.work.task == Task::Compile
+            && (0..self.work.plan.lanes.len()).any(|lane| self.scheduler.waiting(lane) > 0)
+        {
+            self.stop_on(space::to_go_on(&self.cache.path).map_err(Error::from));
+        }
         if self.engine.control.must_stop() || self.work.keeper.has_failed() {
             self.scheduler.stop(self.now);
         }
@@ -144,6 +176,8 @@ impl<'a, 'e, 'w> Supervisor<'a, 'e, 'w> {
 
     fn act(&mut self) {
         loop {
+            let topped_up = (0..self.work.plan.lanes.len()).try_for_each(|lane| self.top_up(lane));
+            self.stop_on(topped_up);
             let decisions = self.scheduler.decide(self.now);
             if decisions.is_empty() {
                 return;
@@ -208,6 +242,7 @@ impl<'a, 'e, 'w> Supervisor<'a, 'e, 'w> {
         let (part, file) = part.transpose()?.unzip();
         let files = Files { cache: Some(&cache), part: file.as_ref() };
         let process = Process::spawn(id, start, &environment, files, self.events.clone())?;
+        self.cgroup.iter().for_each(|cgroup| process.join(cgroup));
         self.workers
             .insert(id, Worker { process, lane, part, greeted: false, _disk_cache: private });
         Ok(())
@@ -219,6 +254,9 @@ impl<'a, 'e, 'w> Supervisor<'a, 'e, 'w> {
         let event = match heard {
             Heard::Exited(exit) => {
                 self.workers.remove(&id);
+                if exit == Exit::Killed && self.cgroup.as_mut().is_some_and(Cgroup::take_kill) {
+                    self.scheduler.observe(id, Event::OutOfMemory, self.now);
+                }
                 Event::Exited(exit)
             }
             Heard::Nonsense(what) => Event::Misbehaved(what),
@@ -227,6 +265,8 @@ impl<'a, 'e, 'w> Supervisor<'a, 'e, 'w> {
             }
             Heard::Message(FromWorker::Ready(ready)) if self.scheduler.is_starting(id) => {
                 self.admit(id, *ready)?;
+                self.measure_memory();
+                self.obey_control();
                 Event::Ready
             }
             Heard::Message(FromWorker::Refused(refusal)) => return self.refused(id, refusal),
@@ -294,7 +334,18 @@ impl<'a, 'e, 'w> Supervisor<'a, 'e, 'w> {
 
     fn list(&mut self, lane: Lane, variant: vkwarm_recipe::Hash) -> Result<()> {
         if self.scheduler.is_open(lane) {
-            self.scheduler.list(lane, self.work.list(lane, variant)?);
+            self.work.list(lane, variant, self.engine.control)?;
+            self.scheduler.list(lane, []);
+            self.top_up(lane)?;
+        }
+        Ok(())
+    }
+
+    /// Keeps a lane's queue so long that the scheduler cannot tell that more is to come.
+    fn top_up(&mut self, lane: Lane) -> Result<()> {
+        let enough = QUEUED.max(8 * self.engine.options.jobs);
+        while self.work.has_backlog(lane) && self.scheduler.waiting(lane) < enough {
+            self.scheduler.list(lane, self.work.take(lane, QUEUED)?);
             self.fail_links_of_quarantined_libraries(lane);
         }
         Ok(())

@@ -15,6 +15,8 @@ pub enum Standing {
     Compiled,
     /// It waits for these shaders' code.
     Waiting(Vec<Hash>),
+    /// Its result was dropped for room, and the program has not asked for it since.
+    Evicted,
     /// It has no result, for this reason.
     Problem(Problem, String),
 }
@@ -53,6 +55,8 @@ pub struct Totals {
     pub counts: Counts,
     /// The pipelines of retired generations. They are no part of `total`.
     pub dormant: u64,
+    /// The pending pipelines whose results were dropped for room.
+    pub evicted: u64,
     /// The shaders whose code some pending pipeline waits for.
     pub missing_shaders: u64,
     /// The pipelines with a shader that the validator finds fault with.
@@ -84,6 +88,7 @@ impl Totals {
         self.counts.from_store += from_store;
         self.counts.pending += pending;
         self.dormant += other.dormant;
+        self.evicted += other.evicted;
         self.missing_shaders += other.missing_shaders;
         self.warnings += other.warnings;
         other.problems.into_iter().for_each(|trouble| self.add_trouble(trouble));
@@ -101,6 +106,7 @@ struct Mark {
     open: u32,
     compiled: bool,
     waiting: bool,
+    evicted: bool,
     warned: bool,
 }
 
@@ -134,6 +140,7 @@ impl Tally {
         match standing {
             Standing::FromStore => {}
             Standing::Compiled => mark.compiled = true,
+            Standing::Evicted => (mark.waiting, mark.evicted) = (true, true),
             Standing::Waiting(shaders) => {
                 mark.waiting = true;
                 self.missing_shaders.extend(shaders);
@@ -165,6 +172,7 @@ impl Tally {
                 continue;
             }
             totals.counts.total += 1;
+            totals.evicted += u64::from(mark.evicted);
             *match (is_pending, mark.compiled) {
                 (true, _) => &mut totals.counts.pending,
                 (false, true) => &mut totals.counts.compiled,

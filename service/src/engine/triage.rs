@@ -25,9 +25,7 @@ pub fn triage(outcome: Option<Outcome>, retry: Retry, checked: bool) -> Option<S
     let (problem, reason) = match outcome? {
         Outcome::Compiled => return Some(Standing::FromStore),
         Outcome::Withdrawn => return None,
-        Outcome::Evicted => {
-            return (retry < Retry::Everything).then_some(Standing::Waiting(vec![]));
-        }
+        Outcome::Evicted => return (retry < Retry::Everything).then_some(Standing::Evicted),
         Outcome::Problem { problem, reason } => (problem, reason),
     };
     let stands = match problem {

@@ -21,6 +21,7 @@ impl Engine<'_> {
     fn keep_within(&mut self, budget: Budget) {
         let options = &mut self.options;
         options.jobs = budget.jobs.map_or(options.jobs, |jobs| options.jobs.min(jobs.get().into()));
+        options.memory_limit = options.memory_limit.min(budget.memory.unwrap_or(u64::MAX));
     }
 
     fn until_done(&mut self, cache: &Cache) -> Result<Finished> {

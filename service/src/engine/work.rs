@@ -9,12 +9,19 @@ use vkwarm_recipe::Hash;
 use super::{
     Options,
     keeper::Keeper,
-    libraries,
+    libraries::{self, Backlog},
     plan::Plan,
     tally::{Standing, Tally, Totals},
     triage::{Retry, checked_note, triage},
 };
-use crate::{error::Result, notes, report::progress::Progress, schedule::Lane};
+use crate::{
+    control::Control,
+    disk::eviction::Marks,
+    error::{Error, Result},
+    notes,
+    report::progress::Progress,
+    schedule::Lane,
+};
 
 /// A worker's reason is cut to this many bytes.
 const MAX_REASON: usize = 4096;
@@ -43,6 +50,9 @@ pub struct Work<'a> {
     libraries: HashSet<Hash>,
     claims: Vec<Claim>,
     quarantined: HashSet<(Hash, Hash)>,
+    evictions: Marks,
+    /// For each lane, the listed items that the scheduler has yet to get.
+    backlogs: Vec<Backlog>,
 }
 
 impl<'a> Work<'a> {
@@ -69,6 +79,8 @@ impl<'a> Work<'a> {
             libraries: HashSet::new(),
             claims: Vec::new(),
             quarantined: HashSet::new(),
+            evictions: Marks::default(),
+            backlogs: plan.lanes.iter().map(|_| Backlog::default()).collect(),
         }
     }
 
@@ -76,13 +88,17 @@ impl<'a> Work<'a> {
         self.variants[lane]
     }
 
-    /// The items of `lane` that need a worker, in order. The others are settled.
-    pub fn list(&mut self, lane: Lane, variant: Hash) -> Result<Vec<Hash>> {
+    /// Puts the items of `lane` that need a worker in its backlog. The others are settled.
+    pub fn list(&mut self, lane: Lane, variant: Hash, control: &Control) -> Result<()> {
         self.variants[lane] = Some(variant);
         let (plan, snapshot) = (self.plan, self.snapshot);
         let checked = snapshot.note(&checked_note(variant, &plan.lanes[lane].profile))?.is_some();
+        self.evictions = Marks::read(snapshot)?;
         let (mut items, mut skipped) = (Vec::new(), 0);
         for &place in &plan.lanes[lane].items {
+            if control.is_overdue() {
+                return Err(Error::Interrupted);
+            }
             let identity = plan.pipelines[place as usize];
             let taken =
                 self.taken.entry(variant).or_insert_with(|| vec![false; plan.pipelines.len()]);
@@ -96,8 +112,18 @@ impl<'a> Work<'a> {
             }
         }
         self.progress.skip(skipped);
-        Ok(libraries::before_their_links(items, |item| {
-            let found = libraries::libraries_of(snapshot, item)?;
+        self.backlogs[lane] = Backlog::new(items);
+        Ok(())
+    }
+
+    pub fn has_backlog(&self, lane: Lane) -> bool {
+        !self.backlogs[lane].is_empty()
+    }
+
+    /// About `count` more of a listed lane's items, in order.
+    pub fn take(&mut self, lane: Lane, count: usize) -> Result<Vec<Hash>> {
+        Ok(self.backlogs[lane].take(count, |item| {
+            let found = libraries::libraries_of(self.snapshot, item)?;
             self.libraries.extend(&found);
             Ok(found)
         })?)
@@ -116,6 +142,7 @@ impl<'a> Work<'a> {
         if self.task == Task::Verify {
             return Ok((outcome != Some(Outcome::Compiled)).then_some(Standing::FromStore));
         }
+        let outcome = self.evictions.unless_wanted_back(outcome, self.snapshot, variant, identity);
         if self.strict && outcome == Some(Outcome::Compiled) {
             for shader in libraries::shaders_of(self.snapshot, identity)? {
                 match self.snapshot.verdict(shader) {
@@ -177,8 +204,9 @@ impl<'a> Work<'a> {
 
     /// Fails every item of a lane for which the driver makes no device.
     pub fn abandon(&mut self, lane: Lane, left: &[Hash], reason: &str) {
+        let left = left.iter().copied().chain(std::mem::take(&mut self.backlogs[lane]).into_rest());
         let places = match self.variants[lane] {
-            Some(_) => left.iter().map(|&identity| self.plan.place(identity)).collect(),
+            Some(_) => left.map(|identity| self.plan.place(identity)).collect(),
             None => self.plan.lanes[lane].items.clone(),
         };
         let failed =

@@ -29,12 +29,15 @@ pub fn import(mut inputs: Inputs, batch: &mut Batch) -> Result<Vec<Trouble>> {
     if inputs.archives.iter().all(|archive| archive.imported_until >= archive.length) {
         return Ok(Vec::new());
     }
+    let control = batch.control;
     let mut sink = Sink { batch, generations: HashMap::new(), broken: BTreeMap::new() };
-    let report = match foz::import(&inputs, |item| sink.take(item)) {
-        Ok(report) => report,
-        Err(ImportError::Input(error)) => return Err(error.into()),
-        Err(ImportError::Sink(halt)) => return halt.into_result().map(|()| Vec::new()),
-    };
+    let report =
+        match foz::import_while(&inputs, &|| !control.is_interrupted(), |item| sink.take(item)) {
+            Ok(Some(report)) => report,
+            Ok(None) => return Ok(Vec::new()),
+            Err(ImportError::Input(error)) => return Err(error.into()),
+            Err(ImportError::Sink(halt)) => return halt.into_result().map(|()| Vec::new()),
+        };
     for ((found, version), archive) in report.archives.iter().zip(versions).zip(&inputs.archives) {
         if found.reached > archive.imported_until {
             remark_on(found);

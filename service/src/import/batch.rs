@@ -9,12 +9,15 @@ use vkwarm_cache_format::{Record, Snapshot, Writer};
 
 use crate::{
     control::Control,
+    disk::space,
     error::{Error, Result},
     report::say,
 };
 
 /// How long the cache's lock is held at a stretch.
 const STRETCH: Duration = Duration::from_millis(700);
+/// How many records are put between looks at the free space.
+const SPACE_CHECK: u64 = 256;
 
 /// Why a record was not taken.
 #[derive(Debug)]
@@ -50,9 +53,10 @@ impl Halt {
 /// A cache that is being added to. Between stretches it commits, lets go, and may pause or stop.
 pub struct Batch<'a> {
     cache: &'a Path,
-    control: &'a Control,
+    pub(super) control: &'a Control,
     writer: Option<Writer>,
     since: Instant,
+    puts: u64,
 }
 
 impl<'a> Batch<'a> {
@@ -60,7 +64,10 @@ impl<'a> Batch<'a> {
     pub fn begin(cache: &'a Path, control: &'a Control) -> Result<Self> {
         let mut writer = Writer::open(cache).map_err(Error::BadCache)?;
         writer.merge_all()?;
-        Ok(Self { cache, control, writer: Some(writer), since: Instant::now() })
+        for record in super::bookmark::void_after_repairs(&writer.snapshot()?)? {
+            writer.put(&record)?;
+        }
+        Ok(Self { cache, control, writer: Some(writer), since: Instant::now(), puts: 0 })
     }
 
     /// The cache with all that has been put so far.
@@ -97,6 +104,13 @@ impl<'a> Batch<'a> {
 
     /// Adds a record, and says whether that changed the cache. A refused one gives a warning.
     pub fn put(&mut self, record: &Record) -> Result<bool, Halt> {
+        if self.puts.is_multiple_of(SPACE_CHECK)
+            && let Err(full) = space::to_go_on(self.cache)
+        {
+            self.rest()?;
+            return Err(Halt::Failed(full.into()));
+        }
+        self.puts += 1;
         match self.writer()?.put(record) {
             Err(refusal) if refusal.is_refusal() => {
                 say::warning(refusal);

@@ -14,6 +14,8 @@ use vkwarm_recipe::Hash;
 use crate::{notes, sys::FileVersion};
 
 const PREFIX: &str = "import/";
+/// The note of the count of repairs under which the bookmarks hold.
+const REPAIRS: &str = "imported-under";
 /// How much before the bookmark must be unchanged for a longer file to count as appended to.
 const CONTEXT: u64 = 1 << 16;
 
@@ -45,6 +47,15 @@ pub fn place(path: &Path, version: FileVersion, offset: u64) -> Option<Record> {
 /// The records that have every input read whole again, because the cache has lost something.
 pub fn forget_imports(snapshot: &Snapshot) -> Result<Vec<Record>> {
     notes::removals(snapshot, PREFIX)
+}
+
+/// The records that void the bookmarks if the cache has been repaired since they were placed.
+pub fn void_after_repairs(snapshot: &Snapshot) -> Result<Vec<Record>> {
+    let repairs = snapshot.revision().repairs;
+    if notes::read(snapshot, REPAIRS)? == Some(repairs) {
+        return Ok(Vec::new());
+    }
+    Ok([forget_imports(snapshot)?, vec![notes::record(REPAIRS, &repairs)]].concat())
 }
 
 /// The path is hashed, because a cache may be given away.

@@ -46,6 +46,12 @@ pub struct History {
     pub taught: BTreeSet<Hash>,
 }
 
+/// When the last launch of the cache at `path` ended, in Unix seconds.
+pub fn last_played(path: &std::path::Path) -> Option<u64> {
+    let history = History::read(&Snapshot::open_without_salvage(path).ok()?).ok()?;
+    history.launches.first().map(|past| past.ended)
+}
+
 impl History {
     /// The history in a cache.
     pub fn read(snapshot: &Snapshot) -> Result<Self> {

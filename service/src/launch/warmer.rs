@@ -150,6 +150,9 @@ impl Warmer<'_> {
         let mut engine = Engine { driver, options, ledger: &self.ledger, control: self.control };
         engine.warn_of_sandbox_gaps();
         let finished = engine.compile(&self.cache)?;
+        if finished.error.is_none() {
+            crate::disk::upkeep(&self.cache, self.control);
+        }
         finished.error.map_or(Ok(finished.totals.counts), Err)
     }
 }

@@ -47,6 +47,7 @@ impl std::fmt::Display for StampView {
 /// One cache's totals: a line of counts, then what was not prepared and why.
 pub fn totals(title: &str, totals: &Totals) -> Vec<String> {
     let Counts { total, compiled, from_store, pending, crashed, stalled, .. } = totals.counts;
+    let pending = pending.saturating_sub(totals.evicted);
     let mut lines = vec![match (total, compiled + pending) {
         (0, _) => format!("{title}: no pipelines yet"),
         (_, 0) => {
@@ -68,6 +69,10 @@ pub fn totals(title: &str, totals: &Totals) -> Vec<String> {
                 format!("pending, with {shaders}; `vkwarm scan` or a launch supplies the code"),
             ),
         },
+        (
+            totals.evicted,
+            "evicted for room; each comes back once it is used, or with --retry".into(),
+        ),
         (totals.dormant, "dormant: the program no longer makes their shaders".into()),
         (
             totals.warnings,

@@ -2,8 +2,11 @@
 //!
 //! Work is queued in *lanes*, one for each profile, because a worker has one device. The
 //! scheduler starts few workers with many threads, sees that at most `jobs` items are worked on
-//! at once, and finds out which item is to blame when a worker dies.
+//! at once, keeps them under the [`memory`] limit, and finds out which item is to [`blame`] when a
+//! worker dies.
 
+mod blame;
+mod memory;
 mod seat;
 #[cfg(test)]
 mod tests;
@@ -20,8 +23,6 @@ use vkwarm_recipe::Hash;
 
 /// More threads than this in one process would make each crash cost too many lone retries.
 const MAX_THREADS: usize = 16;
-/// How many workers in a row may finish nothing and blame nothing.
-const MAX_STRIKES: u32 = 3;
 /// Workers beyond a lane's own: one for lone retries, and the next lane's, starting early.
 const SPARE_WORKERS: usize = 2;
 /// How long a worker gets to save its driver's cache when the run is cut short.
@@ -43,6 +44,8 @@ pub struct Rules {
     pub stall_timeout: Duration,
     /// Whether an item is done only once its worker has exited cleanly.
     pub needs_clean_exit: bool,
+    /// The most bytes of memory that all workers together may hold.
+    pub memory_limit: u64,
 }
 
 /// How a worker's process ended.
@@ -69,6 +72,10 @@ pub enum Event {
     Misbehaved(String),
     /// It could not run for this long, through no fault of its own.
     Starved(Duration),
+    /// It holds this many bytes of memory.
+    Resident(u64),
+    /// The kernel has killed it, because the workers broke the memory limit.
+    OutOfMemory,
     /// Its process is gone, and all that it sent has been seen.
     Exited(Exit),
 }
@@ -107,6 +114,7 @@ pub struct Scheduler {
     seats: BTreeMap<WorkerId, Seat>,
     next_worker: WorkerId,
     strikes: u32,
+    pressure: memory::Pressure,
     /// When the workers that are left are killed, once the run is being cut short.
     stop_at: Option<Duration>,
     decisions: Vec<Decision>,
@@ -121,6 +129,7 @@ impl Scheduler {
             seats: BTreeMap::new(),
             next_worker: 0,
             strikes: 0,
+            pressure: memory::Pressure::default(),
             stop_at: None,
             decisions: Vec::new(),
         }
@@ -163,6 +172,11 @@ impl Scheduler {
         queue.unlisted || !queue.waiting.is_empty() || !queue.suspects.is_empty()
     }
 
+    /// How many of a lane's items wait for their first try.
+    pub fn waiting(&self, lane: Lane) -> usize {
+        self.lanes[lane].waiting.len()
+    }
+
     /// Whether a worker has yet to say that it is ready.
     pub fn is_starting(&self, worker: WorkerId) -> bool {
         self.seats.get(&worker).is_some_and(|seat| seat.phase == Phase::Starting)
@@ -180,7 +194,9 @@ impl Scheduler {
             Event::Exited(exit) => return self.bury(worker, exit, now),
             Event::Starved(time) => return seat.excuse(time, now),
             Event::Misbehaved(what) => Err(what),
-            Event::Ready => seat.ready(now),
+            Event::Resident(bytes) => return seat.resident = bytes,
+            Event::OutOfMemory => return self.kill_for_memory(worker, self.seats.len() == 1),
+            Event::Ready => seat.ready(now).map(|()| self.pressure.baseline = seat.resident),
             Event::Started(identity) => seat.start(identity, now),
             Event::Done(done) => {
                 seat.end(done.identity, now).map(|fresh| self.judge(worker, done, fresh))
@@ -198,6 +214,7 @@ impl Scheduler {
         for &worker in &workers {
             self.watch(worker, now);
         }
+        self.relieve();
         // Lone retries go first: until they are over, it is not known that workers can work.
         for lone in [true, false] {
             for &worker in &workers {
@@ -228,6 +245,7 @@ impl Scheduler {
         let unproven = self.seats.values().any(|seat| !seat.proven);
         if self.seats.len() >= self.workers_per_lane() + SPARE_WORKERS
             || (self.strikes > 0 && unproven)
+            || !self.has_memory_for_a_worker()
         {
             return None;
         }
@@ -265,6 +283,7 @@ impl Scheduler {
     }
 
     fn feed(&mut self, worker: WorkerId, now: Duration) {
+        let jobs = self.jobs_allowed();
         let mut busy: usize = self.seats.values().map(Seat::busy_threads).sum();
         let seat = self.seats.get_mut(&worker).expect("the caller lists the seats");
         if seat.phase != Phase::Working {
@@ -274,12 +293,13 @@ impl Scheduler {
         let queue = if seat.lone { &mut lane.suspects } else { &mut lane.waiting };
         seat.spent |= self.stop_at.is_some()
             || (self.rules.needs_clean_exit && now >= seat.born + CHECKPOINT && seat.has_worked());
-        // Items sent ahead keep threads from waiting on us, but would hold up a clean exit.
-        let ahead = !seat.lone && !self.rules.needs_clean_exit;
+        // Items sent ahead keep threads from waiting on us, but would hold up a clean exit, and
+        // keep every thread busy when fewer should be.
+        let ahead = !seat.lone && !self.rules.needs_clean_exit && jobs == self.rules.jobs;
         while !seat.spent {
             let takes_a_thread = seat.held() < seat.threads;
             let has_room = match takes_a_thread {
-                true => busy < self.rules.jobs,
+                true => busy < jobs,
                 false => ahead && seat.held() < 2 * seat.threads,
             };
             let Some(identity) = queue.pop_front_if(|_| has_room) else { break };
@@ -316,50 +336,8 @@ impl Scheduler {
 
     fn settle(&mut self, lane: Lane, done: Done) {
         self.strikes = 0;
+        self.recover();
         self.seats.values_mut().for_each(|seat| seat.strikes_before = 0);
         self.decisions.push(Decision::Settle { lane, done });
-    }
-
-    fn kill(&mut self, worker: WorkerId, problem: Problem, reason: String) {
-        if self.seats.get_mut(&worker).is_some_and(|seat| seat.condemn(problem, reason)) {
-            self.decisions.push(Decision::Kill(worker));
-        }
-    }
-
-    /// Deals with what a worker held when its process ended.
-    fn bury(&mut self, worker: WorkerId, exit: Exit, now: Duration) {
-        let mut seat = self.seats.remove(&worker).expect("the caller found the seat");
-        let (problem, reason) = match (std::mem::replace(&mut seat.phase, Phase::Ending), exit) {
-            (Phase::Ending, Exit::Clean) => {
-                return seat.unsaved.into_iter().for_each(|done| self.settle(seat.lane, done));
-            }
-            (Phase::Condemned(problem, reason), _) => (Some(problem), reason),
-            (_, Exit::Killed) => (None, "the worker was killed from outside".into()),
-            (_, Exit::Clean) => (Some(Problem::Crashed), "the worker exited with code 0".into()),
-            (_, Exit::Died(how)) => (Some(Problem::Crashed), how),
-        };
-        if self.stop_at.is_some() {
-            return;
-        }
-        let queue = &mut self.lanes[seat.lane];
-        let untouched = if seat.lone { &mut queue.suspects } else { &mut queue.waiting };
-        seat.sent.iter().rev().for_each(|&item| untouched.push_front(item));
-        queue.waiting.extend(seat.unsaved.iter().map(|done| done.identity));
-        match (problem, &seat.started[..]) {
-            (Some(problem), [flight]) if seat.lone => {
-                let finding = Finding::Problem(problem, reason);
-                let done = Done { identity: flight.identity, finding, micros: 0, warning: None };
-                return self.settle(seat.lane, done);
-            }
-            (_, flights) => queue.suspects.extend(flights.iter().map(|flight| flight.identity)),
-        }
-        // Workers that ran side by side are not "in a row": they count as one.
-        if !seat.proven && self.is_open(seat.lane) {
-            self.strikes = self.strikes.max(seat.strikes_before + 1);
-        }
-        if self.strikes >= MAX_STRIKES {
-            self.stop(now);
-            self.decisions.push(Decision::GiveUp(reason));
-        }
     }
 }

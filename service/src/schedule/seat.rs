@@ -14,8 +14,17 @@ pub enum Phase {
     Working,
     /// It was told that no more items will come.
     Ending,
-    /// It is being killed. If it is a lone retry, its item gets this problem and reason.
-    Condemned(Problem, String),
+    /// It is being killed.
+    Condemned(Cause),
+}
+
+/// Why a worker is being killed.
+#[derive(Debug, PartialEq, Eq)]
+pub enum Cause {
+    /// If it is a lone retry, its item gets this problem and reason.
+    Fault(Problem, String),
+    /// The memory limit was broken, by this worker alone or with others.
+    Memory { by_itself: bool },
 }
 
 /// An item that a worker has taken up.
@@ -45,6 +54,10 @@ pub struct Seat {
     pub started: Vec<Flight>,
     /// Items that count only if it exits cleanly.
     pub unsaved: Vec<Done>,
+    /// The bytes of memory that it held when last measured.
+    pub resident: u64,
+    /// Those that it held when it became ready.
+    pub baseline: Option<u64>,
     ended: usize,
     /// Since when it has owed its next message, if it has no item in flight.
     owes_since: Duration,
@@ -64,6 +77,8 @@ impl Seat {
             sent: VecDeque::new(),
             started: Vec::new(),
             unsaved: Vec::new(),
+            resident: 0,
+            baseline: None,
             ended: 0,
             owes_since: now,
         }
@@ -85,7 +100,17 @@ impl Seat {
         self.ended > 0
     }
 
+    pub fn is_condemned(&self) -> bool {
+        matches!(self.phase, Phase::Condemned(_))
+    }
+
+    /// The memory that it has taken since it became ready.
+    pub fn growth(&self) -> u64 {
+        self.baseline.map_or(0, |baseline| self.resident.saturating_sub(baseline))
+    }
+
     pub fn ready(&mut self, now: Duration) -> Result<(), String> {
+        self.baseline.get_or_insert(self.resident);
         match self.phase {
             Phase::Starting => (self.phase, self.owes_since) = (Phase::Working, now),
             Phase::Condemned(..) => {}
@@ -122,10 +147,10 @@ impl Seat {
     }
 
     /// Marks it as being killed, and says whether that is news.
-    pub fn condemn(&mut self, problem: Problem, reason: String) -> bool {
-        let news = !matches!(self.phase, Phase::Condemned(..));
+    pub fn condemn(&mut self, cause: Cause) -> bool {
+        let news = !self.is_condemned();
         if news {
-            self.phase = Phase::Condemned(problem, reason);
+            self.phase = Phase::Condemned(cause);
         }
         news
     }

@@ -1,5 +1,6 @@
 //! The system calls that the standard library lacks.
 
+mod cgroup;
 mod keyboard;
 mod process;
 mod socket;
@@ -7,9 +8,10 @@ mod watch;
 
 use std::{fs, io, os::unix::fs::MetadataExt, path::Path, time::SystemTime};
 
+pub use cgroup::Cgroup;
 pub use keyboard::{Key, Keyboard};
 pub use process::{
-    be_nice, die_of, is_ignored, isolate, signal_group, signal_process, time_starved,
+    be_nice, die_of, is_ignored, isolate, memory_held, signal_group, signal_process, time_starved,
 };
 pub use rustix::process::Signal;
 use serde::{Deserialize, Serialize};
@@ -34,6 +36,22 @@ impl FileVersion {
         let times = [file.mtime(), file.mtime_nsec(), file.ctime(), file.ctime_nsec()];
         Ok(Self { inode: file.ino(), size: file.size(), times })
     }
+}
+
+/// The size of a file system, in bytes.
+#[derive(Clone, Copy, Debug)]
+pub struct DiskSpace {
+    /// What this user may still write.
+    pub free: u64,
+    /// All of it.
+    pub total: u64,
+}
+
+/// The size of the file system that holds `path`, unless it does not tell.
+pub fn disk_space(path: &Path) -> Option<DiskSpace> {
+    let disk = rustix::fs::statvfs(path).ok().filter(|disk| disk.f_blocks > 0)?;
+    let [free, total] = [disk.f_bavail, disk.f_blocks].map(|it| it.saturating_mul(disk.f_frsize));
+    Some(DiskSpace { free, total })
 }
 
 /// Runs `work` to its end on this thread. Workers die with the thread that starts them, so it is

@@ -65,6 +65,16 @@ pub fn time_starved(process: u32) -> Duration {
     Duration::from_nanos(waits.max().unwrap_or(0))
 }
 
+/// The bytes of `process` that are resident or swapped out; 0 if it is gone.
+pub fn memory_held(process: u32) -> u64 {
+    let status = fs::read(format!("/proc/{process}/status")).unwrap_or_default();
+    let kibibytes = |line: &str| {
+        let figure = line.strip_prefix("VmRSS:").or(line.strip_prefix("VmSwap:"))?;
+        figure.trim().strip_suffix(" kB")?.parse::<u64>().ok()
+    };
+    String::from_utf8_lossy(&status).lines().filter_map(kibibytes).sum::<u64>() << 10
+}
+
 /// Sends the signal numbered `signal` to one process.
 pub fn signal_process(process: u32, signal: i32) {
     if let Some((process, signal)) =

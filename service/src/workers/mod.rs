@@ -1,10 +1,12 @@
 //! Worker processes: what they start with, and how they are heard.
 
+mod death;
 pub mod environment;
 mod process;
 
 use std::{io, path::PathBuf};
 
+pub use death::Death;
 pub use process::{Files, Heard, Process};
 
 /// Why no worker could be started.

@@ -21,10 +21,10 @@ use vkwarm_protocol::{
     worker::{CACHE_FD, FromWorker, PART_FD, Start, ToWorker},
 };
 
-use super::{SpawnError, environment::Environment};
+use super::{Death, SpawnError, environment::Environment};
 use crate::{
     schedule::{Exit, WorkerId},
-    sys::{self, Signal},
+    sys::{self, Cgroup, Signal},
 };
 
 /// How much of a worker's last output is kept.
@@ -136,6 +136,16 @@ impl Process {
         let _ = self.signals.send(signal);
     }
 
+    /// Moves it into `cgroup`.
+    pub fn join(&self, cgroup: &Cgroup) {
+        cgroup.admit(self.pid);
+    }
+
+    /// The bytes of memory that it holds.
+    pub fn memory(&self) -> u64 {
+        sys::memory_held(self.pid)
+    }
+
     /// How long it has waited for a CPU since the last call.
     pub fn newly_starved(&mut self) -> Duration {
         let total = sys::time_starved(self.pid);
@@ -182,9 +192,7 @@ fn classify(status: ExitStatus, output: &str) -> Exit {
         Exit::Clean
     } else if status.signal() == Some(Signal::KILL.as_raw()) {
         Exit::Killed
-    } else if output.is_empty() {
-        Exit::Died(format!("the worker ended with {status}"))
     } else {
-        Exit::Died(format!("the worker ended with {status}; its last output: {output}"))
+        Exit::Died(Death::reason(status, output))
     }
 }

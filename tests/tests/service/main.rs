@@ -1,6 +1,7 @@
 //! The `vkwarm` commands, from outside.
 
 mod bad_input;
+mod budgets;
 mod compaction;
 mod corpus;
 mod daemon;
@@ -8,8 +9,10 @@ mod faults;
 mod launch;
 mod plan;
 mod precompile;
+mod quotas;
 mod seeds;
 mod sharing;
+mod troubles;
 
 use vkwarm_bench::Options;
 use vkwarm_tests::{Driver, Machine};

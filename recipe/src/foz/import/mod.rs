@@ -25,14 +25,24 @@ pub fn import<E>(
     inputs: &Inputs,
     sink: impl FnMut(Imported) -> Result<(), E>,
 ) -> Result<Report, ImportError<E>> {
+    Ok(import_while(inputs, &|| true, sink)?.expect("it was never told to stop"))
+}
+
+/// As [`import`], but gives `None` if `go_on` says no during the first pass over the archives,
+/// before `sink` has had an item to refuse. A no must be final.
+pub fn import_while<E>(
+    inputs: &Inputs,
+    go_on: &(dyn Fn() -> bool + Sync),
+    sink: impl FnMut(Imported) -> Result<(), E>,
+) -> Result<Option<Report>, ImportError<E>> {
     thread::scope(|scope| {
         let (sender, batches) = mpsc::sync_channel(1);
-        let reader = scope.spawn(|| run::run(&inputs.archives, sender));
+        let reader = scope.spawn(|| run::run(&inputs.archives, go_on, sender));
         batches.into_iter().flatten().try_for_each(sink).map_err(ImportError::Sink)?;
         match reader.join().unwrap_or_else(|payload| panic::resume_unwind(payload)) {
-            Ok(report) => Ok(report),
+            Ok(report) => Ok(Some(report)),
             Err(Stop::Input(error)) => Err(ImportError::Input(error)),
-            Err(Stop::Abandoned) => unreachable!("the sink took every batch"),
+            Err(Stop::Abandoned) => Ok(None),
         }
     })
 }

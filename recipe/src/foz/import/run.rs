@@ -39,8 +39,13 @@ impl From<InputError> for Stop {
     }
 }
 
-pub fn run(archives: &[Archive], output: SyncSender<Vec<Imported>>) -> Result<Report, Stop> {
-    let Survey { index, history, identifiers, reports } = Survey::of(archives)?;
+pub fn run(
+    archives: &[Archive],
+    go_on: &dyn Fn() -> bool,
+    output: SyncSender<Vec<Imported>>,
+) -> Result<Report, Stop> {
+    let Survey { index, history, identifiers, reports } =
+        Survey::of(archives, go_on)?.ok_or(Stop::Abandoned)?;
     let files = Files::new(archives);
     let mut run = Run {
         index: &index,

@@ -28,17 +28,21 @@ pub struct Survey {
 }
 
 impl Survey {
-    pub fn of(archives: &[Archive]) -> Result<Self, InputError> {
+    /// `None` once `go_on` has said no, after which it must not say yes.
+    pub fn of(archives: &[Archive], go_on: &dyn Fn() -> bool) -> Result<Option<Self>, InputError> {
         let mut found = Found::default();
         let mut reports = Vec::new();
         for (number, archive) in (0..).zip(archives) {
-            let report = found.scan(number, archive);
+            let report = found.scan(number, archive, go_on);
+            if !go_on() {
+                return Ok(None);
+            }
             reports.push(report.map_err(|cause| inputs::error(&archive.path, cause.into()))?);
             found.history.end_archive();
         }
         let Found { entries, mut history, identifiers } = found;
         history.sort();
-        Ok(Self { index: Index::new(entries), history, identifiers, reports })
+        Ok(Some(Self { index: Index::new(entries), history, identifiers, reports }))
     }
 }
 
@@ -50,10 +54,17 @@ struct Found {
 }
 
 impl Found {
-    fn scan(&mut self, number: u32, archive: &Archive) -> io::Result<ArchiveReport> {
+    fn scan(
+        &mut self,
+        number: u32,
+        archive: &Archive,
+        go_on: &dyn Fn() -> bool,
+    ) -> io::Result<ArchiveReport> {
         let mut scanner = Scanner::new(File::open(&archive.path)?, archive.length, READ_SIZE);
         let (mut unpacker, mut arena, mut damaged) = (Unpacker::default(), Bump::new(), 0);
-        while let Some((offset, header)) = scanner.next_entry()? {
+        while go_on()
+            && let Some((offset, header)) = scanner.next_entry()?
+        {
             let Some(name) = header.name() else { continue };
             let entry = Entry::new(number, offset, name, &header, offset >= archive.imported_until);
             if self.keep_for_later(archive.role, entry) {

@@ -1,0 +1,113 @@
+//! Finding damage in a cache, and dropping what is damaged so that a run sees that it is missing.
+
+use std::{os::unix::ffi::OsStrExt, path::Path};
+
+use serde::{Deserialize, Serialize};
+use vkwarm_cache_format::{self as cache, Policy, Revision, Snapshot, Writer};
+use vkwarm_recipe::Hash;
+
+use crate::{
+    control::Control, disk::space, error::Result, home::Cache, ledger::Ledger, report::say,
+    sys::FileVersion,
+};
+
+/// The checksums of a cache up to this size take too little time to be worth skipping.
+const SMALL: u64 = 128 << 20;
+
+/// What the ledger knows of a cache's health.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+enum Health {
+    /// How the last complete `precompile` left it.
+    Left(FileVersion, Revision),
+    /// A run has met damage.
+    Suspect,
+}
+
+/// Repairs `cache`, and gives what the damage has cost.
+pub fn mend(cache: &Path) -> Result<cache::Report> {
+    let mut writer = Writer::open(cache)?;
+    let found = writer.repair()?;
+    // Only a new file is rid of the damaged bytes, which would be found again each time.
+    space::for_a_copy(cache, writer.snapshot()?.sizes()?.file)?;
+    writer.compact(&Policy::default())?;
+    Ok(found)
+}
+
+/// Checks every checksum of `cache` if that is quick or there is cause to, and repairs it.
+pub fn before_a_run(cache: &Cache, ledger: &Ledger, control: &Control) {
+    let (Ok(version), Ok(snapshot)) = (FileVersion::of(&cache.path), Snapshot::open(&cache.path))
+    else {
+        return;
+    };
+    if !is_worth_checking(ledger.recall(&key(cache)), version, snapshot.revision()) {
+        return;
+    }
+    let path = cache.path.clone();
+    let check = move || -> Result<_> { (!snapshot.is_intact()?).then(|| mend(&path)).transpose() };
+    match control.unless_stopped(check) {
+        None => {}
+        Some(Err(error)) => {
+            say::warning(format_args!("{} was not repaired: {error}", cache.title()))
+        }
+        Some(Ok(found)) => {
+            ledger.remember(&key(cache), &None::<Health>);
+            found.iter().for_each(|found| say::warning(loss(cache, found)));
+        }
+    }
+}
+
+fn loss(cache: &Cache, found: &cache::Report) -> String {
+    format!(
+        "{} was damaged, which cost {} and {}; replacing what can be",
+        cache.title(),
+        say::count(found.lost_results.len() as u64, "result"),
+        say::count(found.lost_pipelines.len() as u64, "recording")
+    )
+}
+
+fn is_worth_checking(known: Option<Health>, version: FileVersion, revision: Revision) -> bool {
+    match known {
+        Some(Health::Suspect) => true,
+        Some(Health::Left(left, _)) if left == version => false,
+        // The file has changed, and no record was added: some other program wrote to it.
+        Some(Health::Left(_, left)) if left == revision => true,
+        _ => version.size <= SMALL,
+    }
+}
+
+/// Has the next `precompile` check `cache`, however large it is.
+pub fn suspect(cache: &Cache, ledger: &Ledger) {
+    ledger.remember(&key(cache), &Health::Suspect);
+}
+
+/// Notes how a complete run has left `cache`.
+pub fn after_a_run(cache: &Cache, ledger: &Ledger) {
+    let revision = Snapshot::open(&cache.path).map(|snapshot| snapshot.revision());
+    if let (Ok(version), Ok(revision)) = (FileVersion::of(&cache.path), revision)
+        && !matches!(ledger.recall(&key(cache)), Some(Health::Suspect))
+    {
+        ledger.remember(&key(cache), &Health::Left(version, revision));
+    }
+}
+
+fn key(cache: &Cache) -> String {
+    format!("health/{}", Hash::of(cache.path.as_os_str().as_bytes()))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_large_cache_is_read_whole_only_with_cause() {
+        let large = FileVersion { inode: 1, size: SMALL + 1, times: [0; 4] };
+        let (touched, small) =
+            (FileVersion { times: [1; 4], ..large }, FileVersion { size: 9, ..large });
+        let (old, new) = (Revision::default(), Revision { outcomes: 1, ..Revision::default() });
+        let left = Some(Health::Left(large, old));
+        assert!(!is_worth_checking(left, large, old) && !is_worth_checking(left, touched, new));
+        assert!(!is_worth_checking(None, large, old));
+        assert!(is_worth_checking(left, touched, old) && is_worth_checking(left, small, new));
+        assert!(is_worth_checking(Some(Health::Suspect), large, old));
+    }
+}
