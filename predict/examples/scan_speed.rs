@@ -53,8 +53,11 @@ fn timed(work: impl FnOnce()) -> Duration {
 
 fn read(files: &[File]) {
     files.iter().par_bridge().for_each_init(
-        || vec![0; 128 << 10],
+        || vec![0; (128 << 10) + 64],
         |buffer, file| {
+            // Aligned, as the fastest reader would have it.
+            let start = buffer.as_ptr().align_offset(64);
+            let buffer = &mut buffer[start..][..128 << 10];
             if let Ok(mut file) = fs::File::open(&file.path) {
                 while file.read(buffer).is_ok_and(|count| count > 0) {}
             }

@@ -125,25 +125,24 @@ impl Common {
 
     /// The caches to work on: the one named, else every app's. Each exists and is usable.
     pub fn existing(&self) -> Result<Vec<Cache>> {
-        let caches = match self.named()? {
-            Some(cache) => vec![cache],
-            None => {
-                let home = Home::find()?;
-                home.caches().map_err(Error::file("list", home.apps()))?
-            }
-        };
-        for cache in &caches {
-            if let (Some(app), None, false) = (&cache.app, &self.cache, cache.has_anything()) {
-                return Err(Error::Usage(format!(
-                    "no app is called {app:?}; `vkwarm status` lists them"
-                )));
-            }
+        let open = |cache: &Cache| {
             if !cache.path.exists() {
                 cache.merge_leftovers();
             }
-            Snapshot::open(&cache.path).map_err(Error::BadCache)?;
+            Snapshot::open(&cache.path).map(drop).map_err(Error::BadCache)
+        };
+        let Some(cache) = self.named()? else {
+            let home = Home::find()?;
+            let mut caches = home.caches().map_err(Error::file("list", home.apps()))?;
+            caches.retain(|cache| open(cache).inspect_err(|error| say::warning(error)).is_ok());
+            return Ok(caches);
+        };
+        if let (Some(app), None, false) = (&cache.app, &self.cache, cache.has_anything()) {
+            return Err(Error::Usage(format!(
+                "no app is called {app:?}; `vkwarm status` lists them"
+            )));
         }
-        Ok(caches)
+        open(&cache).map(|()| vec![cache])
     }
 
     /// As [`existing`](Self::existing), for a command that makes no sense without a cache.

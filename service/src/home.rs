@@ -36,6 +36,13 @@ impl Cache {
 
     /// Itself, if it is missing or else a cache that this release can use.
     pub fn checked(self) -> crate::error::Result<Self> {
+        let is_a_folders_name = self.path.as_os_str().as_encoded_bytes().ends_with(b"/");
+        if is_a_folders_name || self.path.is_symlink() && !self.path.exists() {
+            let path = self.path.display();
+            return Err(Error::Usage(format!(
+                "{path} names a folder or a broken link; name a file"
+            )));
+        }
         match Snapshot::open_without_salvage(&self.path) {
             Ok(_) | Err(cache::Error::Missing { .. } | cache::Error::Damaged { .. }) => Ok(self),
             Err(error) => Err(Error::BadCache(error)),
@@ -68,7 +75,10 @@ impl Cache {
 
     /// What to call it in a message.
     pub fn title(&self) -> String {
-        self.app.clone().unwrap_or_else(|| self.path.display().to_string())
+        self.app
+            .clone()
+            .filter(|_| self.is_an_apps())
+            .unwrap_or_else(|| self.path.display().to_string())
     }
 }
 

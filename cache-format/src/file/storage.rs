@@ -76,6 +76,7 @@ impl Volume for Folder {
         if let Ok(old) = fs::metadata(self.cache()) {
             // Some file systems have no permissions to keep.
             let _ = file.set_permissions(old.permissions());
+            os::keep_owner(&file, &old);
         }
         Ok(Arc::new(file))
     }

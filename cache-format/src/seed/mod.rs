@@ -19,6 +19,7 @@ pub use export::{Contents, Exported, export};
 pub use head::Program;
 pub use merge::merge;
 pub use reader::Seed;
+pub use scrub::profile as scrubbed;
 pub use summary::Summary;
 
 type Result<T> = std::result::Result<T, SeedError>;

@@ -27,6 +27,7 @@ fn executable(text: &str) -> Option<String> {
     is_plain.then(|| name.to_owned())
 }
 
+/// A profile as it may be given away: with no paths, and only harmless options.
 pub fn profile(mut profile: Profile) -> Profile {
     profile.options = options::keep_harmless(&profile.options);
     profile.executable = profile.executable.as_deref().and_then(executable);

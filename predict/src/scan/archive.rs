@@ -20,22 +20,36 @@ pub const MAX_NESTED_BYTES: u64 = 64 << 20;
 
 const FIRST_ENTRY: &[u8] = b"PK\x03\x04";
 const END_RECORD: &[u8] = b"PK\x05\x06";
-const END_RECORD_BYTES: u64 = 22;
+const END_RECORD_BYTES: usize = 22;
+const DIRECTORY_ENTRY: &[u8] = b"PK\x01\x02";
+/// How far from a file's end an archive may end: a comment or a signature can follow it.
+const TAIL_BYTES: u64 = 16 << 10;
 
 /// What one entry costs of the limit, however little it holds.
 const ENTRY_COST: u64 = 256;
+
+/// Whether `tail` ends with an archive's last record, or has one right after its directory.
+fn has_end_record(tail: &[u8]) -> bool {
+    memchr::memmem::rfind_iter(tail, END_RECORD).any(|at| {
+        let before = &tail[at.saturating_sub(1024)..at];
+        at + END_RECORD_BYTES == tail.len()
+            || memchr::memmem::rfind(before, DIRECTORY_ENTRY).is_some()
+    })
+}
 
 impl Search<'_> {
     /// Searches `file` if it is a zip archive, or ends with one as a self-contained game does.
     pub(super) fn archive_file(&mut self, mut file: fs::File) -> io::Result<()> {
         let size = file.stream_position()?;
-        let Some(last) = size.checked_sub(END_RECORD_BYTES) else { return Ok(()) };
-        let mut has = |offset, mark: &[u8]| {
-            let mut found = [0; 4];
+        let mut read_from = |offset, length| {
+            let mut bytes = Vec::with_capacity(length as usize);
             file.seek(SeekFrom::Start(offset))?;
-            file.read_exact(&mut found).map(|()| found == mark)
+            (&file).take(length).read_to_end(&mut bytes).map(|_| bytes)
         };
-        if !self.is_stopped() && (has(0, FIRST_ENTRY)? || has(last, END_RECORD)?) {
+        let tail = size.min(TAIL_BYTES);
+        if !self.is_stopped()
+            && (read_from(0, 4)? == FIRST_ENTRY || has_end_record(&read_from(size - tail, tail)?))
+        {
             let mut budget =
                 size.saturating_mul(MAX_INFLATE_RATIO).saturating_add(INFLATE_ALLOWANCE);
             self.archive(BufReader::new(file), 1, &mut budget);

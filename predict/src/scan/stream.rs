@@ -13,6 +13,9 @@ pub const MAX_MODULE_BYTES: usize = 32 << 20;
 /// How much is read at once: small enough to be searched while it is still in the CPU's cache.
 const STEP: usize = 128 << 10;
 
+/// Reads go to the start of a cache line. Some CPUs copy three times as slowly to anywhere else.
+const LINE: usize = 64;
+
 /// A true module can start inside one that was cut off, so the search goes on from the byte after a
 /// false start. That may examine each byte this many times; past that, false starts are skipped whole.
 const RETRIES: u64 = 4;
@@ -43,12 +46,14 @@ impl Search<'_> {
     /// Reads at least as much as is kept, so that a long module is measured only a few times.
     fn refill(&mut self, source: &mut dyn Read, cursor: &mut Cursor) -> io::Result<usize> {
         let kept = cursor.end - cursor.start;
-        self.window.copy_within(cursor.start..cursor.end, 0);
-        let goal = kept + kept.max(STEP);
-        if self.window.len() < goal {
-            self.window.resize(goal, 0);
+        let step = kept.max(STEP).next_multiple_of(LINE);
+        if self.window.len() < LINE + kept + step {
+            self.window.resize(LINE + kept + step, 0);
         }
-        (cursor.start, cursor.end) = (0, kept);
+        let start = self.window[kept..].as_ptr().align_offset(LINE);
+        self.window.copy_within(cursor.start..cursor.end, start);
+        (cursor.start, cursor.end) = (start, start + kept);
+        let goal = cursor.end + step;
         while cursor.end < goal && !cursor.at_end {
             match source.read(&mut self.window[cursor.end..goal]) {
                 Ok(0) => cursor.at_end = true,
@@ -57,8 +62,9 @@ impl Search<'_> {
                 Err(error) => return Err(error),
             }
         }
-        cursor.read += (cursor.end - kept) as u64;
-        Ok(cursor.end - kept)
+        let count = cursor.end - start - kept;
+        cursor.read += count as u64;
+        Ok(count)
     }
 
     /// Moves the cursor to the first byte that cannot be judged without reading more.

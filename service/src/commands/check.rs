@@ -34,6 +34,7 @@ pub struct Arguments {
 #[derive(Deserialize)]
 struct Launch {
     created: u64,
+    hits: u64,
     misses: u64,
     layer_loaded: Option<bool>,
     #[serde(default)]
@@ -80,7 +81,7 @@ fn read(path: &Path) -> Result<Launch, String> {
 }
 
 fn judge(launch: Launch, max_misses: Option<u64>, max_hitch_ms: Option<f64>) -> Verdict {
-    let Launch { created, misses, layer_loaded, worst: mut offenders } = launch;
+    let Launch { created, hits, misses, layer_loaded, worst: mut offenders } = launch;
     let too_many = max_misses.filter(|&limit| misses > limit);
     let is_hitch = |it: &Offender| max_hitch_ms.is_some_and(|limit| it.micros as f64 > limit * 1e3);
     offenders.retain(|it| is_hitch(it) || too_many.is_some() && it.miss.is_some());
@@ -89,6 +90,9 @@ fn judge(launch: Launch, max_misses: Option<u64>, max_hitch_ms: Option<f64>) -> 
     let broken = [
         (layer_loaded == Some(false))
             .then(|| "the layer was never loaded, so nothing was measured".into()),
+        max_misses
+            .filter(|_| created > 0 && hits + misses == 0)
+            .map(|_| "every pipeline was passed through, so no miss could be counted".into()),
         too_many.map(|limit| format!("{misses} of {created} missed, and the budget is {limit}")),
         hitch.map(|(worst, limit)| {
             format!("a hitch of {:.1} ms, and the budget is {limit} ms", worst.micros as f64 / 1e3)
@@ -124,8 +128,13 @@ mod tests {
             miss,
             name: None,
         });
-        let launch =
-            Launch { created: 9, misses: 2, layer_loaded: Some(true), worst: worst.into() };
+        let launch = Launch {
+            created: 9,
+            hits: 7,
+            misses: 2,
+            layer_loaded: Some(true),
+            worst: worst.into(),
+        };
         let verdict = judge(launch, max_misses, max_hitch_ms);
         (!verdict.holds).then(|| verdict.offenders.iter().map(|it| it.micros / 1000).collect())
     }

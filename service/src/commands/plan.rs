@@ -1,6 +1,6 @@
 //! `vkwarm plan`. It changes nothing: whatever it must import goes into a copy of the cache.
 
-use std::{cmp::Reverse, collections::BTreeMap, fs, path::PathBuf, time::Duration};
+use std::{cmp::Reverse, collections::BTreeMap, fs::File, io, path::PathBuf, time::Duration};
 
 use bytesize::ByteSize;
 use indicatif::HumanDuration;
@@ -20,9 +20,11 @@ use crate::{
     error::{Error, Result, Status},
     home::Cache,
     import::{self, Extras, Sketch, Sources},
+    launch::steam,
     ledger::Ledger,
     report::{say, summary::StampView},
     resources::Share,
+    seeds::versions,
 };
 
 /// How many pending pipelines are named when there are too many.
@@ -102,17 +104,32 @@ pub fn run(arguments: &Arguments, common: &Common) -> Result<Status> {
     let sources = Sources::find(&arguments.inputs)?.with(&arguments.extras, common.progress)?;
     let cache =
         if arguments.inputs.is_empty() { common.only_existing()? } else { common.destination()? };
+    if common.named()?.is_none() && arguments.inputs.iter().any(|it| steam::games_in(it).is_some())
+    {
+        return Err(Error::Usage(
+            "a plan is for one cache: name one game's folder, and --app steam-ID".into(),
+        ));
+    }
+    let has_seeds = !sources.seeds().is_empty();
     let (sketch, control) = (Sketch::new()?, Control::new(None));
     let ledger = Ledger::copy_of_default(sketch.folder());
     let driver = Driver::find(arguments.driver.choice(), &ledger, &control)?;
     let (mut planned, mut invalid) = (&cache, 0);
     if !sources.is_empty() {
         if cache.path.exists() {
-            fs::copy(&cache.path, &sketch.cache.path).map_err(Error::file("copy", &cache.path))?;
+            // Not `fs::copy`, which would make the copy of a read-only cache read-only.
+            let copy =
+                || io::copy(&mut File::open(&cache.path)?, &mut File::create(&sketch.cache.path)?);
+            copy().map_err(Error::file("copy", &cache.path))?;
         }
         (planned, invalid) = (&sketch.cache, sources.import(&sketch.cache, &control)?.len() as u64);
     }
     let snapshot = Snapshot::open(&planned.path)?;
+    if has_seeds {
+        versions::mismatch(&snapshot, arguments.extras.app_version.as_deref())?
+            .into_iter()
+            .for_each(say::warning);
+    }
     let scope = Scope::Wanted { focus: &Focus::default(), derived: arguments.extras.full };
     let plan = Plan::make(&snapshot, scope, driver.stamp().pointer_width)?;
     let variants = plan.lanes.iter().map(|lane| driver.ask_variant(&lane.profile, &control));
@@ -191,7 +208,7 @@ impl Report {
                 keep_worst(&mut self.offenders, OFFENDERS_SHOWN);
             }
         }
-        self.holds = max_pending.is_none_or(|limit| self.counts.pending <= limit);
+        self.holds = max_pending.is_none_or(|limit| self.counts.pending + self.invalid <= limit);
         keep_worst(&mut self.offenders, if self.holds { 0 } else { OFFENDERS_SHOWN });
         Ok(())
     }
@@ -236,10 +253,12 @@ fn lines(report: &Report) -> Vec<String> {
         }
     });
     lines.extend(report.self_check.iter().flat_map(self_check_lines));
-    lines.extend(
-        (!report.holds)
-            .then(|| format!("{} pending is over the budget; the worst:", report.counts.pending)),
-    );
+    lines.extend((!report.holds).then(|| {
+        format!(
+            "{} not compiled is over the budget; the worst:",
+            report.counts.pending + report.invalid
+        )
+    }));
     lines.extend(report.offenders.iter().map(|Offender { identity, kind, name, uses, micros }| {
         let name = name.as_ref().map_or(String::new(), |name| format!(" \"{name}\""));
         let time =

@@ -38,6 +38,9 @@ const VKD3D_SEND_CODE: &str = "pipeline_library_ignore_spirv";
 /// launch's warm-up.
 const QUICK_SEED: u64 = 8 << 20;
 
+/// How long a program that ends at once waits for its seeds to be imported.
+const LAST_IMPORT: Duration = Duration::from_secs(5);
+
 #[derive(Debug, clap::Args)]
 pub struct Arguments {
     /// A seed, a .foz archive or a folder of them to import first
@@ -86,6 +89,12 @@ struct Prepared {
 
 pub fn run(arguments: Arguments, common: &Common) -> Result<Status> {
     let mut program = Program::new(&arguments.command[0], &arguments.command[1..]);
+    // An earlier launch's report must not pass for this one's.
+    if let Some(stale) =
+        arguments.report.as_ref().filter(|path| path.is_file() && !path.is_symlink())
+    {
+        let _ = fs::remove_file(stale);
+    }
     if Settings::from_variables(|name| env::var_os(name)).is_none() {
         program.become_it();
     }
@@ -111,6 +120,11 @@ pub fn run(arguments: Arguments, common: &Common) -> Result<Status> {
     let phase = if arguments.no_warmup { "import" } else { "beside" };
     let mut sidekick = None;
     let ended = program.run(|| sidekick = start(phase, Some(&log)));
+    if let Some(importer) =
+        sidekick.as_mut().filter(|_| arguments.no_warmup && !arguments.seeds.is_empty())
+    {
+        importer.let_finish(LAST_IMPORT);
+    }
     let remarks = sidekick.map(Sidekick::end).unwrap_or_default();
     if ended.is_ok() {
         conclude(&arguments, common, &prepared, remarks);

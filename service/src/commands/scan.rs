@@ -24,7 +24,8 @@ struct Report {
 }
 
 pub fn run(folder: &Path, common: &Common) -> Result<Status> {
-    let cache = common.only_existing().or_else(|_| common.destination())?;
+    let is_plain = common.named()?.is_some() || common.existing()?.is_empty();
+    let cache = if is_plain { common.destination()? } else { common.only_existing()? };
     let (tree, control) = (Tree::list(folder)?, Control::new(None));
     let mut batch = Batch::begin(&cache.path, &control)?;
     let found = tree.scan(&mut batch, common.progress)?;

@@ -1,6 +1,10 @@
 //! `vkwarm seed export`, `merge` and `show`.
 
-use std::path::{Path, PathBuf};
+use std::{
+    collections::BTreeSet,
+    fs::File,
+    path::{Path, PathBuf},
+};
 
 use bytesize::ByteSize;
 use serde::Serialize;
@@ -117,6 +121,12 @@ fn export(output: &Output, version: Option<&str>, common: &Common) -> Result<Sta
 fn merge(inputs: &[PathBuf], output: &Output, common: &Common) -> Result<Status> {
     let sketch = Sketch::new()?;
     let (seeds, whole) = as_seeds(inputs, &sketch)?;
+    if !whole && output.path.exists() {
+        let path = output.path.display();
+        return Err(Error::Usage(format!(
+            "an input is damaged, so {path} was left as it is; name a new file"
+        )));
+    }
     if archive::is_named(&output.path) {
         let union = sketch.folder().join("union");
         seed::merge(&seeds, true, &union)?;
@@ -140,10 +150,18 @@ fn as_seeds(inputs: &[PathBuf], sketch: &Sketch) -> Result<(Vec<Seed>, bool)> {
     }
     let broken = archives.import(&sketch.cache, &Control::without_signals())?;
     summary::troubles(&broken).iter().for_each(say::note);
-    let (snapshot, path) = (Snapshot::open(&sketch.cache.path)?, sketch.folder().join("archives"));
-    let program = seeds::program(&sketch.cache, &snapshot, None)?;
-    seed::export(&snapshot, &program, Contents { code: true, derived: false }, &path)?;
-    seeds.push(Seed::open(path)?);
+    // Each of their programs is named, whichever others it is merged with.
+    let nothing = sketch.folder().join("nothing");
+    File::create(&nothing).map_err(Error::file("create", &nothing))?;
+    let (all, nothing) = (Snapshot::open(&sketch.cache.path)?, Snapshot::open(nothing)?);
+    let programs: BTreeSet<_> =
+        all.profiles()?.values().map(|it| seeds::told(&it.profile.application)).collect();
+    for (index, program) in programs.iter().enumerate() {
+        let (path, contents) =
+            (sketch.folder().join(index.to_string()), Contents { code: true, derived: false });
+        seed::export(if index == 0 { &all } else { &nothing }, program, contents, &path)?;
+        seeds.push(Seed::open(path)?);
+    }
     Ok((seeds, broken.is_empty()))
 }
 

@@ -73,6 +73,8 @@ pub fn run(arguments: &Arguments, common: &Common) -> Result<Status> {
         (!sound)
             .then(|| "`vkwarm precompile`, with the same inputs, replaces what was lost".into()),
     );
+    lines
+        .extend(control.is_interrupted().then(|| "interrupted: not every result was tried".into()));
     common.print(&report, |_| lines);
     Ok(if control.is_interrupted() { Status::Interrupted } else { Status::of(sound) })
 }

@@ -124,7 +124,8 @@ impl Engine<'_> {
             .into_iter()
             .for_each(|it| keeper.put(it));
 
-        let mut work = Work::new(task, &plan, &snapshot, &keeper, &self.options);
+        let mut work =
+            Work::new(task, self.driver.stamp().backend, &plan, &snapshot, &keeper, &self.options);
         let supervised = Supervisor::run(self, cache, scratch.as_ref(), &mut work);
         if let Err(Error::Interrupted) = supervised {
             return keeper.finish().and(Err(Error::Interrupted));

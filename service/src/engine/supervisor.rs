@@ -226,6 +226,11 @@ impl<'a, 'e, 'w> Supervisor<'a, 'e, 'w> {
             None => (DiskCache::Off, Vec::new()),
         };
         writable.retain(|folder| fs::create_dir_all(folder).is_ok());
+        if shares && writable.is_empty() {
+            return Err(Error::WorkerStorage(
+                "the driver's own cache has no folder; set XDG_CACHE_HOME".into(),
+            ));
+        }
         let profile = self.work.plan.lanes[lane].profile.clone();
         let environment = environment::for_worker(&driver.choice.environment, &profile, disk_cache);
         let start = Start {

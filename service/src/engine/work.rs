@@ -41,6 +41,7 @@ pub struct Work<'a> {
     snapshot: &'a Snapshot,
     retry: Retry,
     strict: bool,
+    backend: Backend,
     tally: Tally,
     /// Each listed lane's variant.
     variants: Vec<Option<Hash>>,
@@ -58,6 +59,7 @@ pub struct Work<'a> {
 impl<'a> Work<'a> {
     pub fn new(
         task: Task,
+        backend: Backend,
         plan: &'a Plan,
         snapshot: &'a Snapshot,
         keeper: &'a Keeper,
@@ -73,6 +75,7 @@ impl<'a> Work<'a> {
             snapshot,
             retry: options.retry,
             strict: options.strict,
+            backend,
             tally: Tally::new(plan.pipelines.len(), items),
             variants: vec![None; plan.lanes.len()],
             taken: HashMap::new(),
@@ -143,6 +146,10 @@ impl<'a> Work<'a> {
             return Ok((outcome != Some(Outcome::Compiled)).then_some(Standing::FromStore));
         }
         let outcome = self.evictions.unless_wanted_back(outcome, self.snapshot, variant, identity);
+        // Only the driver knows whether its own cache still holds a pipeline.
+        if self.retry == Retry::Everything && self.backend == Backend::DriverCache {
+            return Ok(None);
+        }
         if self.strict && outcome == Some(Outcome::Compiled) {
             for shader in libraries::shaders_of(self.snapshot, identity)? {
                 match self.snapshot.verdict(shader) {

@@ -12,12 +12,19 @@ use super::{Batch, batch::Halt, bookmark};
 use crate::{
     engine::Trouble,
     error::{Error, Result},
-    report::say,
+    report::{
+        progress::{self, Progress},
+        say,
+    },
     sys::FileVersion,
 };
 
 /// Imports what is new in `inputs`, and returns the pipelines that they do not hold whole.
-pub fn import(mut inputs: Inputs, batch: &mut Batch) -> Result<Vec<Trouble>> {
+pub fn import(
+    mut inputs: Inputs,
+    batch: &mut Batch,
+    style: progress::Style,
+) -> Result<Vec<Trouble>> {
     let snapshot = batch.snapshot()?;
     let mut versions = Vec::new();
     for archive in &mut inputs.archives {
@@ -30,7 +37,8 @@ pub fn import(mut inputs: Inputs, batch: &mut Batch) -> Result<Vec<Trouble>> {
         return Ok(Vec::new());
     }
     let control = batch.control;
-    let mut sink = Sink { batch, generations: HashMap::new(), broken: BTreeMap::new() };
+    let progress = Progress::open_ended(style, "importing");
+    let mut sink = Sink { batch, progress, generations: HashMap::new(), broken: BTreeMap::new() };
     let report =
         match foz::import_while(&inputs, &|| !control.is_interrupted(), |item| sink.take(item)) {
             Ok(Some(report)) => report,
@@ -52,6 +60,15 @@ pub fn import(mut inputs: Inputs, batch: &mut Batch) -> Result<Vec<Trouble>> {
             halt.into_result()?;
         }
     }
+    if !sink.broken.is_empty() {
+        // What the cache has whole, from an earlier import, is counted there.
+        for entry in snapshot.usages() {
+            let (_, usage) = entry?;
+            for name in usage.foz_names {
+                sink.broken.remove(&foz::Pipeline::stand_in(usage.kind, name));
+            }
+        }
+    }
     let trouble = |(identity, reason)| Trouble { identity, outcome: Problem::Invalid, reason };
     Ok(sink.broken.into_iter().map(trouble).collect())
 }
@@ -59,7 +76,8 @@ pub fn import(mut inputs: Inputs, batch: &mut Batch) -> Result<Vec<Trouble>> {
 fn remark_on(archive: &ArchiveReport) {
     let path = archive.path.display();
     if archive.cut_off > 0 {
-        say::note(format_args!("{path} is cut off; all before its last entry was read"));
+        let rest = bytesize::ByteSize(archive.cut_off);
+        say::note(format_args!("{path} is cut off: its last {rest} hold no whole entry"));
     }
     if archive.damaged > 0 {
         say::warning(format_args!("{path} is damaged in {}", say::count(archive.damaged, "place")));
@@ -70,6 +88,8 @@ struct Sink<'a, 'b> {
     batch: &'a mut Batch<'b>,
     /// The generation of each profile.
     generations: HashMap<Hash, Hash>,
+    progress: Progress,
+    /// The stand-in identity of each broken pipeline, and what is wrong with it.
     broken: BTreeMap<Hash, String>,
 }
 
@@ -88,6 +108,8 @@ impl Sink<'_, '_> {
                 Record::Profile(KnownProfile { profile, last_use: 0 })
             }
             Imported::Pipeline(pipeline) => {
+                self.progress.advance(1);
+                self.progress.tick();
                 let generations =
                     pipeline.profiles.iter().filter_map(|id| self.generations.get(id));
                 let usage = Usage {

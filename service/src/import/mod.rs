@@ -106,9 +106,13 @@ impl Sources {
                 if more.is_empty() { String::new() } else { format!(", and {} more", more.len()) };
             say::note(format_args!("skipped {first}{more}"));
         }
+        let has_inputs = !self.archives.archives.is_empty() || !self.seeds.is_empty();
         let mut batch = Batch::begin(&cache.path, control)?;
         seeds::import(&self.seeds, &mut batch)?;
-        let broken = archives::import(self.archives, &mut batch)?;
+        let broken = archives::import(self.archives, &mut batch, self.progress)?;
+        if has_inputs && control.must_stop() {
+            say::note("the inputs may not have been read to their end, so the counts can be short");
+        }
         for tree in self.scans {
             tree.scan(&mut batch, self.progress)?.lines().iter().for_each(say::note);
         }

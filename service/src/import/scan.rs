@@ -39,6 +39,7 @@ struct Seen {
     /// Of the file's version, and of how often the cache has lost records.
     state: Hash,
     modules: u64,
+    problem: Option<String>,
 }
 
 /// What a scan found.
@@ -65,7 +66,7 @@ impl Found {
         let Self { unchanged, new_shaders, .. } = self;
         let (folder, files) = (self.folder.display(), count(self.files, "file"));
         let mut lines = vec![match self.shaders {
-            0 if self.complete => format!(
+            0 if self.complete && self.problems.is_empty() => format!(
                 "{folder} holds no SPIR-V in its {files}. A Direct3D game has none, as its shaders \
                  are translated while it runs; they are learned from a launch or a seed with code"
             ),
@@ -102,9 +103,14 @@ impl Tree {
 
     /// Reads the files that have changed, and adds their shaders.
     pub fn scan(self, batch: &mut Batch, style: progress::Style) -> Result<Found> {
-        let (snapshot, Listing { files, unreadable, .. }) = (batch.snapshot()?, self.listing);
+        let (snapshot, Listing { files, unreadable, folder_links }) =
+            (batch.snapshot()?, self.listing);
         let problems =
-            unreadable.iter().map(|(path, why)| format!("{}: {why}", path.display())).collect();
+            (unreadable.iter().map(|(path, why)| format!("{}: {why}", path.display())))
+                .chain(folder_links.iter().map(|path| {
+                    format!("{}: it is a link to a folder; scan that too", path.display())
+                }))
+                .collect();
         let mut found =
             Found { folder: self.root, files: files.len() as u64, problems, ..Found::default() };
         let (mut changed, mut states) = (Vec::new(), HashMap::new());
@@ -113,6 +119,9 @@ impl Tree {
                 Hash::of_value(&(FileVersion::of(&file.path).ok(), snapshot.revision().repairs));
             match notes::read::<Seen>(&snapshot, &key(&file))?.filter(|seen| seen.state == state) {
                 Some(seen) => {
+                    found
+                        .problems
+                        .extend(seen.problem.map(|why| format!("{}: {why}", file.path.display())));
                     (found.unchanged, found.shaders) =
                         (found.unchanged + 1, found.shaders + seen.modules)
                 }
@@ -158,7 +167,8 @@ impl Scanner<'_, '_> {
                     .problems
                     .extend(problem.iter().map(|why| format!("{}: {why}", file.path.display())));
                 if !matches!(problem, Some(Problem::Unreadable(_))) {
-                    let seen = Seen { state: self.states[&file.path], modules };
+                    let problem = problem.map(|why| why.to_string());
+                    let seen = Seen { state: self.states[&file.path], modules, problem };
                     self.batch.put(&notes::record(key(file), &seen))?;
                 }
             }

@@ -7,10 +7,11 @@ use vkwarm_protocol::launch::{Counts, HITCH_MICROS, Launch, MissReason};
 
 use crate::report::say::count;
 
-const NEVER_LOADED: [&str; 2] = [
-    "the layer was never loaded, so nothing was recorded or served",
-    "The program may not use Vulkan, may be 32-bit, or may open its driver directly. If a wrapper \
-     or sandbox starts it, put `vkwarm run --` after that. VK_LOADER_DEBUG=layer shows the search",
+const NEVER_LOADED: [&str; 3] = [
+    "the layer was never loaded, or could not write its report",
+    "The program may not use Vulkan, may be 32-bit, or may open its driver directly; \
+     VK_LOADER_DEBUG=layer shows the search",
+    "If a sandbox starts it, or a launcher that exits before it, put `vkwarm run --` after that",
 ];
 /// How many reasons of one sort are named.
 const REASONS_SHOWN: usize = 4;

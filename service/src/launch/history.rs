@@ -114,7 +114,9 @@ pub fn remember(cache: &Path, launch: &Launch, explanation: &[String], taught: b
             recorded,
             unknown_identifiers,
         };
-        history.taught.extend(past.generations.iter().filter(|_| taught));
+        history
+            .taught
+            .extend(past.generations.iter().filter(|_| taught && busiest.counts.created > 0));
         history.push(past);
     }
     writer.put(&history.record())?;

@@ -90,9 +90,12 @@ impl Installed {
         let shared = [cache.cache().parent(), Some(&*self.root)].into_iter().flatten();
         let shared: Vec<_> = shared.map(Path::as_os_str).collect();
         let library = self.library.parent().filter(|folder| !folder.starts_with("/usr"));
+        let data_dirs =
+            [prepend("XDG_DATA_DIRS", &[], DEFAULT_DATA_DIRS).1, self.root.clone().into()];
         let mut variables = settings.variables();
         variables.extend([
-            prepend("XDG_DATA_DIRS", &[self.root.as_ref()], DEFAULT_DATA_DIRS),
+            // Last, so that a recorder such as Steam's is above us and sees the program's own calls.
+            ("XDG_DATA_DIRS", data_dirs.join(OsStr::new(":"))),
             // Steam's container shows the program only the folders that are listed.
             prepend("PRESSURE_VESSEL_FILESYSTEMS_RW", &shared, ""),
         ]);

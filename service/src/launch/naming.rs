@@ -64,6 +64,12 @@ const WRAPPERS: &[&str] = &[
 /// Endings of programs that need no permission to execute, because a wrapper loads them.
 const LOADED: &[&str] = &[".exe", ".bat", ".lnk", ".msi", ".jar", ".dll", ".py", ".sh"];
 
+/// File names that many games share, so that their folder's name is taken.
+const GENERIC: &[&str] = &["AppRun", "launch.sh", "run", "run.sh", "start", "start.sh"];
+/// What a shell script does around starting the game.
+const CHORES: &[&str] =
+    &["cd", "echo", "exit", "export", "mkdir", "set", "sleep", "ulimit", "unset"];
+
 /// The rule that named an app.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
@@ -106,23 +112,30 @@ pub fn name(
         .or_else(|| Some((steam_app()?, Rule::Steam)))
         .unwrap_or_else(|| {
             let words: Vec<_> = command.iter().map(String::as_str).collect();
-            (program(&words, &is_executable).unwrap_or("unnamed").into(), Rule::Command)
+            (program(&words, &is_executable).unwrap_or("unnamed".into()), Rule::Command)
         })
 }
 
-/// The file name of the first program in `words` that is no wrapper.
-fn program<'a>(words: &[&'a str], is_executable: &dyn Fn(&str) -> bool) -> Option<&'a str> {
+/// The name of the first program in `words` that is no wrapper.
+fn program(words: &[&str], is_executable: &dyn Fn(&str) -> bool) -> Option<String> {
     let (&first, rest) = words.split_first()?;
-    if !is_wrapper(first) {
-        return Some(file_name(first)).filter(|name| !name.is_empty());
+    let own_name = || {
+        let mut parts = first.rsplit(['/', '\\']).filter(|part| !matches!(*part, "" | "." | ".."));
+        let (name, folder) = (parts.next()?, parts.next());
+        Some(folder.filter(|_| GENERIC.contains(&name)).unwrap_or(name).to_owned())
+    };
+    if !is_wrapper(first) || rest.is_empty() && GENERIC.contains(&file_name(first)) {
+        return own_name();
     }
     if let ["-c", script, ..] = rest
         && file_name(first).ends_with("sh")
     {
-        // A script's last command is the likeliest to be the game.
-        let last = script.trim_end_matches([';', ' ', '\n']).rsplit([';', '&', '\n']).next()?;
-        let split = last.split_whitespace().map(|word| word.trim_matches(['"', '\'']));
-        return program(&["env"].into_iter().chain(split).collect::<Vec<_>>(), is_executable);
+        let mut commands = script.split([';', '&', '|', '\n', '(', ')']).filter_map(shlex::split);
+        return commands.find_map(|words| {
+            words.first().filter(|word| !CHORES.contains(&word.as_str()))?;
+            let words = ["env"].into_iter().chain(words.iter().map(String::as_str));
+            program(&words.collect::<Vec<_>>(), is_executable)
+        });
     }
     let is_loaded = |word: &str| LOADED.iter().any(|end| word.to_lowercase().ends_with(end));
     let is_program = |word: &&str| is_wrapper(word) || is_loaded(word) || is_executable(word);
@@ -170,6 +183,9 @@ mod tests {
             (&["flatpak", "run", "--branch=stable", "org.example.Game"], "org.example.Game"),
             (&["python3.11", "-u", "infer.py"], "infer.py"),
             (&["sh", "-c", "cd /g && exec './quake' -x"], "quake"),
+            (&["bash", "-c", "'/My Game/x y' 2>&1 | tee log; echo done"], "x y"),
+            (&["/gog/Quake/start.sh"], "Quake"),
+            (&["/games/Doom/run"], "Doom"),
             (&["wine"], "unnamed"),
         ];
         for (command, expected) in cases {

@@ -13,6 +13,8 @@ use signal_hook::{
     low_level::siginfo::Cause,
 };
 
+use vkwarm_protocol::launch::variable;
+
 use crate::{report::say, sys};
 
 /// Stopping and continuing are left alone: the terminal does those to both of us.
@@ -28,13 +30,14 @@ impl Program {
     /// The program `name`, with these arguments.
     pub fn new(name: &OsString, arguments: &[OsString]) -> Self {
         let mut command = Command::new(name);
-        command.args(arguments);
+        sys::start_as_a_shell_would(command.args(arguments));
         Self { name: name.clone(), command }
     }
 
     /// Adds to its environment.
     pub fn set(&mut self, variables: Vec<(&'static str, OsString)>) {
-        self.command.envs(variables);
+        // The loader takes any value of the off switch, even 0, to mean off.
+        self.command.envs(variables).env_remove(variable::DISABLE);
     }
 
     /// Turns this process into it.

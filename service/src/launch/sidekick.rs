@@ -8,9 +8,15 @@ use std::{
     io,
     path::{Path, PathBuf},
     process::{Child, Command, Stdio},
+    sync::{
+        Arc,
+        atomic::{AtomicBool, Ordering},
+    },
     thread,
     time::{Duration, Instant},
 };
+
+use signal_hook::consts::signal::{SIGHUP, SIGINT, SIGTERM};
 
 use crate::{
     control::TICK,
@@ -46,18 +52,33 @@ impl Sidekick {
 
     /// Waits until it is done, `limit` is over, or a key is pressed in the terminal.
     pub fn wait_for(mut self, limit: Duration) -> Result<(), CalledOff> {
+        // Dying of one of these would leave the terminal raw.
+        let signalled = Arc::new(AtomicBool::new(false));
+        for signal in [SIGHUP, SIGINT, SIGTERM].into_iter().filter(|&it| !sys::is_ignored(it)) {
+            let _ = signal_hook::flag::register(signal, signalled.clone());
+        }
         let (began, keyboard) = (Instant::now(), Keyboard::listen());
         if keyboard.is_some() {
             say::note("warming up; press any key to start now");
         }
-        while began.elapsed() < limit && self.is_running() {
+        while began.elapsed() < limit && self.is_running() && !signalled.load(Ordering::Relaxed) {
             match keyboard.as_ref().and_then(Keyboard::pressed) {
                 Some(Key::Interrupt) => return Err(CalledOff),
                 Some(Key::Other) => break,
                 None => thread::sleep(TICK / 5),
             }
         }
-        Ok(())
+        drop(keyboard);
+        self.stop();
+        if signalled.load(Ordering::Relaxed) { Err(CalledOff) } else { Ok(()) }
+    }
+
+    /// Gives it up to `limit` to end by itself.
+    pub fn let_finish(&mut self, limit: Duration) {
+        let began = Instant::now();
+        while self.is_running() && began.elapsed() < limit {
+            thread::sleep(TICK / 10);
+        }
     }
 
     /// Ends it, and returns the last things that it said.
@@ -79,10 +100,7 @@ impl Sidekick {
         if self.is_running() {
             sys::signal_group(self.child.id(), Signal::TERM);
         }
-        let began = Instant::now();
-        while self.is_running() && began.elapsed() < GRACE {
-            thread::sleep(TICK / 10);
-        }
+        self.let_finish(GRACE);
         let _ = self.child.kill().and_then(|()| self.child.wait());
     }
 }

@@ -37,26 +37,41 @@ pub struct Progress {
 impl Progress {
     /// Progress through `total` things. `task` is a word such as "compiling".
     pub fn new(style: Style, task: &'static str, total: u64) -> Self {
-        Self::counting(style, task, total, "{human_pos}/{human_len}, {rate}/s")
+        Self::counting(
+            style,
+            task,
+            Some(total),
+            "{wide_bar} {human_pos}/{human_len}, {rate}/s, {eta} left",
+        )
     }
 
     /// Progress through `total` bytes.
     pub fn of_bytes(style: Style, task: &'static str, total: u64) -> Self {
-        Self::counting(style, task, total, "{bytes}/{total_bytes}, {bytes_per_sec}")
+        Self::counting(
+            style,
+            task,
+            Some(total),
+            "{wide_bar} {bytes}/{total_bytes}, {bytes_per_sec}, {eta} left",
+        )
     }
 
-    fn counting(style: Style, task: &'static str, total: u64, figures: &str) -> Self {
+    /// Progress through things whose number is not known before the end.
+    pub fn open_ended(style: Style, task: &'static str) -> Self {
+        Self::counting(style, task, None, "{human_pos}, {rate}/s")
+    }
+
+    fn counting(style: Style, task: &'static str, total: Option<u64>, figures: &str) -> Self {
         let mut bar = ProgressBar::hidden();
         if style == Style::Auto && io::stderr().is_terminal() {
             bar = say::BARS.add(bar);
         }
-        let template = ["{prefix} {wide_bar} ", figures, ", {eta} left {msg}"].concat();
+        let template = ["{prefix} ", figures, " {msg}"].concat();
         let rate = |state: &ProgressState, text: &mut dyn std::fmt::Write| {
             let _ = write!(text, "{:.0}", state.per_sec());
         };
         let look = ProgressStyle::with_template(&template).expect("the template is constant");
         bar.set_style(look.with_key("rate", rate));
-        bar.set_length(total);
+        total.into_iter().for_each(|total| bar.set_length(total));
         bar.set_prefix(task);
         let progress = Self { task, style, bar, last_line: Instant::now() };
         progress.json_line();
@@ -87,9 +102,15 @@ impl Progress {
         match self.style {
             Style::Auto if !self.bar.is_hidden() => return self.bar.tick(),
             Style::Auto if since >= LINE_EVERY => {
-                let (done, total) = (self.bar.position(), self.bar.length().unwrap_or(0));
-                let (rate, left) = (self.bar.per_sec(), HumanDuration(self.bar.eta()));
-                say::note(format_args!("{} {done}/{total}, {rate:.0}/s, {left} left", self.task));
+                let (task, done, rate) = (self.task, self.bar.position(), self.bar.per_sec());
+                let left = HumanDuration(self.bar.eta());
+                say::note(match self.bar.length() {
+                    Some(total) if rate > 0.0 => {
+                        format!("{task} {done}/{total}, {rate:.0}/s, {left} left")
+                    }
+                    Some(total) => format!("{task} {done}/{total}"),
+                    None => format!("{task} {done}, {rate:.0}/s"),
+                });
             }
             Style::Json if since >= JSON_EVERY => self.json_line(),
             _ => return,

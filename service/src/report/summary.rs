@@ -50,7 +50,7 @@ pub fn totals(title: &str, totals: &Totals) -> Vec<String> {
     let pending = pending.saturating_sub(totals.evicted);
     let mut lines = vec![match (total, compiled + pending) {
         (0, _) => format!("{title}: no pipelines yet"),
-        (_, 0) => {
+        (_, 0) if totals.is_sound() => {
             format!("{title}: {}, {from_store} ready, nothing to compile", count(total, "pipeline"))
         }
         _ => format!(

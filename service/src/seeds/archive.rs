@@ -1,8 +1,13 @@
 //! Writing recordings as a `.foz`.
 
-use std::{fs::Permissions, io::BufWriter, os::unix::fs::PermissionsExt, path::Path};
+use std::{
+    collections::BTreeMap, fs::Permissions, io::BufWriter, os::unix::fs::PermissionsExt, path::Path,
+};
 
-use vkwarm_cache_format::{Snapshot, Usage, seed::SeedError};
+use vkwarm_cache_format::{
+    Snapshot, Usage,
+    seed::{SeedError, scrubbed},
+};
 use vkwarm_recipe::{
     Hash,
     foz::{self, ExportError, ExportReport, Selected},
@@ -31,17 +36,23 @@ pub fn write(
     pipelines.sort_by_key(|(identity, usage)| (usage.first_use, *identity));
     let mut profiles = snapshot.profiles()?;
     profiles.retain(|id, _| pipelines.iter().any(|(_, usage)| usage.profiles.contains(id)));
-    let profiles: Vec<_> = profiles.into_values().map(|known| known.profile).collect();
+    let profiles: BTreeMap<_, _> =
+        profiles.into_iter().map(|(id, known)| (id, scrubbed(known.profile))).collect();
+    let renamed: BTreeMap<_, _> =
+        profiles.iter().map(|(&id, profile)| (id, profile.id())).collect();
+    let profiles = Vec::from_iter(profiles.into_values());
     let selected = pipelines.into_iter().map(|(identity, usage)| Selected {
         identity,
         foz_name: usage.foz_names.first().copied(),
-        profiles: usage.profiles.into_iter().collect(),
+        profiles: usage.profiles.iter().filter_map(|id| renamed.get(id).copied()).collect(),
     });
 
     let unwritable = |source| Error::Output { path: output.into(), source };
-    let folder = std::path::absolute(output).map_err(unwritable)?.with_file_name("");
-    let draft =
-        tempfile::Builder::new().permissions(Permissions::from_mode(0o666)).tempfile_in(folder);
+    let target =
+        output.canonicalize().or_else(|_| std::path::absolute(output)).map_err(unwritable)?;
+    let (folder, old) = (target.with_file_name(""), target.metadata().ok());
+    let mode = old.as_ref().map_or(Permissions::from_mode(0o666), |old| old.permissions());
+    let draft = tempfile::Builder::new().permissions(mode).tempfile_in(folder);
     let draft = draft.map_err(unwritable)?;
     let object = |hash| {
         snapshot.object(hash).or_else(|error| if error.is_damage() { Ok(None) } else { Err(error) })
@@ -56,7 +67,17 @@ pub fn write(
         Err(ExportError::Output(source)) => return Err(unwritable(source)),
         Err(ExportError::Source(error)) => return Err(error.into()),
     };
+    if let Some((identity, reason)) =
+        report.left_out.first().filter(|_| old.is_some() || report.pipelines == 0)
+    {
+        return Err(Error::Usage(format!(
+            "{} was not written, as {} pipelines would be left out; {identity}: {reason}. \
+             `vkwarm scan` supplies missing shaders, and an output that is new takes the rest",
+            output.display(),
+            report.left_out.len()
+        )));
+    }
     draft.as_file().sync_all().map_err(unwritable)?;
-    draft.persist(output).map_err(|failure| unwritable(failure.error))?;
+    draft.persist(target).map_err(|failure| unwritable(failure.error))?;
     Ok(report)
 }

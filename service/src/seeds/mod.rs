@@ -10,12 +10,15 @@ use vkwarm_cache_format::{
     seed::{self, Contents, Program},
 };
 
+use vkwarm_recipe::Application;
+
 use crate::{
     error::Result,
     home::{Cache, DEFAULT_APP},
     notes,
 };
 
+const UNNAMED: &str = "unnamed";
 const CURRENT_NAME: &str = "recorded.seed";
 /// Holds the revision of the recordings that the app's seed has.
 const CURRENT_NOTE: &str = "seed/current";
@@ -27,9 +30,17 @@ pub fn program(cache: &Cache, snapshot: &Snapshot, version: Option<&str>) -> Res
     let app = cache.app.clone().filter(|app| app != DEFAULT_APP);
     let version = match version {
         Some(version) => Some(version.into()),
-        None => versions::launched(snapshot)?.or(versions::highest(snapshot)?),
+        None => versions::launched(snapshot)?
+            .or(versions::imported(snapshot)?.pop())
+            .or(versions::highest(snapshot)?),
     };
-    Ok(Program { name: app.or(told.map(|(_, name)| name)).unwrap_or("unnamed".into()), version })
+    Ok(Program { name: app.or(told.map(|(_, name)| name)).unwrap_or(UNNAMED.into()), version })
+}
+
+/// A program as it named itself to Vulkan.
+pub fn told(application: &Application) -> Program {
+    let name = application.name.clone().unwrap_or(UNNAMED.into());
+    Program { name, version: versions::spell(application.version) }
 }
 
 /// Where `run` keeps the seed of a cache's program. Beside a cache that the user placed, only the

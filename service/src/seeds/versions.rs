@@ -11,12 +11,17 @@ const NOTE: &str = "seed/versions";
 
 /// A generation's version: the caller's tag, else what the program told Vulkan.
 fn of(generation: &Generation) -> Option<String> {
+    generation.tag.clone().or(spell(generation.application_version))
+}
+
+/// An `applicationVersion` as people write it.
+pub fn spell(version: u32) -> Option<String> {
     // Most programs pack three numbers as Vulkan's own version does, and the others count from 1.
-    generation.tag.clone().or(match generation.application_version {
+    match version {
         0 => None,
         plain @ ..0x1000 => Some(plain.to_string()),
         packed => Some(format!("{}.{}.{}", packed >> 22, packed >> 12 & 0x3ff, packed & 0xfff)),
-    })
+    }
 }
 
 /// The version of the program's latest launch.
@@ -38,10 +43,15 @@ pub fn record(seeds: &[Seed]) -> Record {
     notes::record(NOTE, &programs.filter_map(|it| it.version.as_ref()).collect::<BTreeSet<_>>())
 }
 
+/// The versions that the seeds last imported name.
+pub fn imported(snapshot: &Snapshot) -> Result<Vec<String>> {
+    Ok(notes::read(snapshot, NOTE)?.unwrap_or_default())
+}
+
 /// A warning, if the seeds last imported are of another version than the program: the `given` one,
 /// else that of its latest launch.
 pub fn mismatch(snapshot: &Snapshot, given: Option<&str>) -> Result<Option<String>> {
-    let named: Vec<String> = notes::read(snapshot, NOTE)?.unwrap_or_default();
+    let named: Vec<String> = imported(snapshot)?;
     let version = given.map(String::from).or(launched(snapshot)?);
     Ok(version.filter(|version| !named.is_empty() && !named.contains(version)).map(|version| {
         format!(

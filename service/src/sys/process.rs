@@ -109,3 +109,9 @@ pub fn die_of(signal: i32) {
 pub fn be_nice() {
     let _ = setpriority_process(None, 19);
 }
+
+/// Makes `command` start through `execvp`, which also runs a script that has no `#!` line.
+pub fn start_as_a_shell_would(command: &mut Command) {
+    // SAFETY: the closure does nothing. Having one keeps `posix_spawn` from being used.
+    unsafe { command.pre_exec(|| Ok(())) };
+}

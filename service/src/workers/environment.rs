@@ -125,15 +125,23 @@ pub fn for_worker(caller: &Environment, profile: &Profile, cache: DiskCache) -> 
             set("MESA_DISK_CACHE_SINGLE_FILE", &"1");
             set("__GL_SHADER_DISK_CACHE_PATH", &folder);
         }
-        DiskCache::Shared => {}
+        // Mesa 22 looks for the home folder in /etc/passwd, which the sandbox hides.
+        DiskCache::Shared => cache_home(caller).iter().for_each(|home| set("XDG_CACHE_HOME", home)),
     }
     environment
 }
 
+fn path(environment: &Environment, name: &str) -> Option<PathBuf> {
+    environment.get(name).filter(|value| !value.is_empty()).map(PathBuf::from)
+}
+
+fn cache_home(environment: &Environment) -> Option<PathBuf> {
+    path(environment, "XDG_CACHE_HOME").or_else(|| Some(path(environment, "HOME")?.join(".cache")))
+}
+
 /// The folders in which drivers keep their disk caches under `environment`.
 pub fn disk_cache_folders(environment: &Environment) -> Vec<PathBuf> {
-    let path = |name: &str| environment.get(name).filter(|v| !v.is_empty()).map(PathBuf::from);
-    let base = path("XDG_CACHE_HOME").or_else(|| Some(path("HOME")?.join(".cache")));
+    let (path, base) = (|name| path(environment, name), cache_home(environment));
     let mesa = path("MESA_SHADER_CACHE_DIR").or_else(|| path("MESA_GLSL_CACHE_DIR"));
     let mesa = mesa.or_else(|| base.clone());
     let nvidia = path("__GL_SHADER_DISK_CACHE_PATH").or_else(|| Some(base?.join("nvidia")));

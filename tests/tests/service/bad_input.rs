@@ -55,6 +55,17 @@ fn a_cache_or_an_app_that_is_missing_is_not_made_by_looking() {
 }
 
 #[test]
+fn one_bad_cache_costs_no_other_app_its_turn() {
+    let machine = machine_with(Driver::Radv25, 2);
+    machine.vkwarm("precompile a.foz --cache new/").exits(2).says("folder");
+    assert!(!machine.path("new").exists());
+    machine.vkwarm("precompile a.foz").exits(0);
+    fs::create_dir(machine.path("vkwarm/apps/bad")).unwrap();
+    fs::write(machine.cache("bad"), "junk").unwrap();
+    machine.vkwarm("status").exits(0).says("apps/bad").says("2 ready");
+}
+
+#[test]
 fn numbers_that_make_no_sense_are_wrong_usage() {
     let machine = machine_with(Driver::Radv25, 2);
     for flag in
@@ -80,7 +91,7 @@ fn a_damaged_entry_costs_only_what_depends_on_it() {
     let whole = fs::read(machine.path("a.foz")).unwrap();
     let mut damaged = whole.clone();
     *damaged.last_mut().unwrap() ^= 1;
-    fs::write(machine.path("a.foz"), damaged).unwrap();
+    fs::write(machine.path("a.foz"), &damaged).unwrap();
     assert_counts(&machine.vkwarm("precompile a.foz").json(1), &[("compiled", 7), ("invalid", 1)]);
     assert_counts(
         &machine.vkwarm("precompile a.foz").json(1),
@@ -90,6 +101,11 @@ fn a_damaged_entry_costs_only_what_depends_on_it() {
     assert_counts(
         &machine.vkwarm("precompile a.foz").json(0),
         &[("compiled", 1), ("from_store", 7)],
+    );
+    fs::write(machine.path("a.foz"), damaged).unwrap();
+    assert_counts(
+        &machine.vkwarm("precompile a.foz --json").exits(0).says("damaged").json(),
+        &[("from_store", 8)],
     );
 }
 

@@ -92,6 +92,9 @@ fn the_streams_and_the_exit_code_are_the_programs() {
     let ran = command.stdin(fs::File::open(machine.path("input")).unwrap()).exits(7);
     assert_eq!(ran.says("never loaded").stdout, "typed");
     assert!(ran.stderr.starts_with("complaint\n"));
+    fs::write(machine.path("script"), "exit 9").unwrap();
+    machine.command("chmod").args(["+x", "script"]).exits(0);
+    machine.vkwarm("run -- ./script").exits(9);
     machine.vkwarm("run -- no-such-program").exits(127).says("no-such-program");
 }
 
@@ -130,6 +133,8 @@ fn the_off_switch_leaves_no_trace() {
     machine.set("VKWARM_DISABLE", "1");
     assert!(!run(&machine, "--wait 9", "compute 2").exits(0).stderr.contains("vkwarm:"));
     assert!(!machine.path("vkwarm").exists());
+    machine.set("VKWARM_DISABLE", "0");
+    assert_eq!(launch(&machine, "", "compute 2")["created"], 2);
 }
 
 #[test]

@@ -79,6 +79,11 @@ fn a_launch_that_measured_nothing_holds_no_budget() {
     let machine = Machine::new(Driver::Radv25);
     machine.vkwarm("run --report report.json -- true").exits(0);
     machine.vkwarm("check report.json --max-misses 5").exits(1).says("never loaded");
+    let software = Machine::new(Driver::Lavapipe);
+    launch(&software, "", "compute 1");
+    software.vkwarm("check report.json").exits(1).says("passed through");
+    software.vkwarm("run --cache home --report report.json -- true").exits(0);
+    software.vkwarm("check report.json").exits(2);
     fs::write(machine.path("other.json"), "{}").unwrap();
     machine.vkwarm("check other.json --max-misses 5").exits(2).says("other.json");
 }

@@ -53,6 +53,18 @@ fn the_driver_cache_back_end_warms_the_programs_own_cache_and_the_others_do_not(
     assert_counts(&machine.vkwarm("precompile --backend driver-cache").json(0), &[("compiled", 4)]);
     let folders = fs::read_dir(machine.path("home/.cache")).unwrap().flatten();
     assert!(folders.flat_map(|folder| fs::read_dir(folder.path()).unwrap()).count() > 0);
+    for driver in [Driver::Radv22, Driver::Lavapipe] {
+        machine.install(driver);
+        for command in
+            ["precompile --backend driver-cache", "precompile --backend driver-cache --retry"]
+        {
+            fs::remove_dir_all(machine.path("home/.cache")).unwrap();
+            assert_counts(&machine.vkwarm(command).json(0), &[("compiled", 4)]);
+            assert!(
+                fs::read_dir(machine.path("home/.cache/mesa_shader_cache")).unwrap().count() > 1
+            );
+        }
+    }
     machine.vkwarm("verify --backend driver-cache").exits(0).says("nothing to load");
 }
 
@@ -145,7 +157,9 @@ fn a_spent_time_budget_leaves_the_rest_pending() {
 fn progress_has_one_total_and_reaches_it() {
     let machine = machine_with(Driver::Radv25, 6);
     let ran = machine.vkwarm("precompile a.foz --progress json").exits(0);
-    let lines: Vec<serde_json::Value> = ran.stderr.lines().flat_map(serde_json::from_str).collect();
+    let mut lines: Vec<serde_json::Value> =
+        ran.stderr.lines().flat_map(serde_json::from_str).collect();
+    lines.retain(|line| line["task"] == "compiling");
     assert!(lines.iter().all(|line| line["total"] == 6));
     assert_eq!([&lines[0]["done"], &lines.last().unwrap()["done"]], [0, 6]);
 }

@@ -22,7 +22,8 @@ fn a_seed_without_code_from_one_driver_and_the_programs_files_are_enough_for_ano
 
     let other = Machine::new(Driver::Radv25);
     let waiting = other.vkwarm("precompile --app game").arg(player.path("game.seed")).json(0);
-    assert_counts(&waiting, &[("pending", pipelines)]);
+    // Libraries of vertex input or of fragment output have no shaders to wait for.
+    assert_counts(&waiting, &[("compiled", 4), ("pending", pipelines - 4)]);
     assert_eq!(waiting["missing_shaders"], seed["missing_shaders"]);
     other.vkwarm("precompile").exits(0).says("missing shaders");
 
@@ -33,7 +34,10 @@ fn a_seed_without_code_from_one_driver_and_the_programs_files_are_enough_for_ano
     assert!(first["new_shaders"].as_u64() >= seed["missing_shaders"].as_u64());
     assert_eq!([&second["bytes_read"], &second["unchanged"], &second["new_shaders"]], [0, 1, 0]);
     assert_eq!(second["shaders"], first["shaders"]);
-    assert_counts(&other.vkwarm("precompile").json(0), &[("compiled", pipelines)]);
+    assert_counts(
+        &other.vkwarm("precompile").json(0),
+        &[("compiled", pipelines - 4), ("from_store", 4)],
+    );
 }
 
 #[test]
@@ -58,11 +62,14 @@ fn the_seed_that_a_launch_keeps_starts_another_machine_warm() {
 #[test]
 fn merging_gives_the_same_bytes_in_any_order_and_any_number_of_times() {
     let machine = machine_with(Driver::Radv25, 3);
-    machine.generate("b.foz", &Options { seed: 1, ..Options::portable(4) });
+    machine.generate(
+        "b.foz",
+        &Options { seed: 1, application: "other".into(), ..Options::portable(4) },
+    );
     launch(&machine, "", "compute 5");
     machine.vkwarm("seed export -o played").exits(0);
     assert_eq!(machine.vkwarm("seed merge played a.foz b.foz -o all").json(0)["pipelines"], 12);
-    for inputs in ["b.foz played a.foz", "all played all", "all"] {
+    for inputs in ["b.foz played a.foz", "all b.foz", "all played all", "all"] {
         machine.vkwarm(&format!("seed merge {inputs} -o again")).exits(0);
         assert_eq!(
             fs::read(machine.path("again")).unwrap(),
@@ -94,6 +101,12 @@ fn a_damaged_or_foreign_seed_is_refused_by_name_and_the_output_is_left() {
         assert_eq!(fs::read(machine.path("good")).unwrap(), good);
         assert!(!machine.path("vkwarm").exists());
     }
+    fs::write(machine.path("home/page.seed"), "<html>").unwrap();
+    machine.vkwarm("seed merge a.foz home -o good").exits(2).says("page.seed");
+    let archive = fs::read(machine.path("a.foz")).unwrap();
+    machine.vkwarm("seed merge good -o bare --no-code").exits(0);
+    machine.vkwarm("seed merge bare -o a.foz").exits(2).says("scan");
+    assert_eq!(fs::read(machine.path("a.foz")).unwrap(), archive);
     machine.vkwarm("precompile good --cache mine.foz").exits(0);
     machine.vkwarm("seed merge good -o mine.foz").exits(2).says("is a cache");
     machine.vkwarm("seed merge good -o b.foz --no-code").exits(2);
