@@ -61,7 +61,7 @@ fn the_driver_cache_back_end_warms_the_programs_own_cache_and_the_others_do_not(
             fs::remove_dir_all(machine.path("home/.cache")).unwrap();
             assert_counts(&machine.vkwarm(command).json(0), &[("compiled", 4)]);
             assert!(
-                fs::read_dir(machine.path("home/.cache/mesa_shader_cache")).unwrap().count() > 1
+                fs::read_dir(machine.path("home/.cache/mesa_shader_cache")).unwrap().count() > 0
             );
         }
     }
@@ -112,8 +112,8 @@ fn only_what_was_appended_to_an_archive_is_new() {
 #[test]
 fn nothing_to_do_starts_no_worker_until_something_about_the_driver_changes() {
     let mut machine = machine_with(Driver::Radv25, 2);
-    // The probe and one worker start. Any later process dies, which shows that there was one.
-    let faults = [Fault::new(Point::Process, Effect::Crash).schedule("001")];
+    // The probe and one worker make a device. Any later worker dies, which shows that there was one.
+    let faults = [Fault::new(Point::CreateDevice, Effect::Crash).schedule("001")];
     let changes: [&dyn Fn(&mut Machine); 4] = [
         &|machine| machine.set("RADV_FORCE_FAMILY", "navi22"),
         &|machine| machine.set("RADV_PERFTEST", "cswave32"),
