@@ -8,7 +8,7 @@ use std::{
 
 use tempfile::TempDir;
 use tokio::{sync::mpsc, time::MissedTickBehavior};
-use vkwarm_cache_format::{Backend, Folder, KnownVariant, Part, Problem, Record, Stamp};
+use vkwarm_cache_format::{Backend, Folder, KnownVariant, Part, Problem, Stamp};
 use vkwarm_protocol::worker::{Done, Finding, FromWorker, Ready, Refusal, Start, Task, ToWorker};
 
 use super::{Engine, scratch::Scratch, work::Work};
@@ -302,8 +302,7 @@ impl<'a, 'e, 'w> Supervisor<'a, 'e, 'w> {
         driver.remembered = false;
         driver.learn_variant(&self.work.plan.lanes[lane].profile, variant);
         if let Some(part) = &mut worker.part {
-            let known = KnownVariant { variant: ready.variant, stamp: stamp.id() };
-            self.work.keeper.put(Record::Variant(known));
+            self.work.save_variant(KnownVariant { variant: ready.variant, stamp: stamp.id() });
             // A part that is gone was that of a worker that has died since, and held nothing.
             part.assign(variant).or_else(|e| if part.path().exists() { Err(e) } else { Ok(()) })?;
         }

@@ -2,7 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 
-use vkwarm_cache_format::{Backend, Outcome, Problem, Record, Snapshot, Verdict};
+use vkwarm_cache_format::{Backend, KnownVariant, Outcome, Problem, Record, Snapshot, Verdict};
 use vkwarm_protocol::worker::{Done, Finding, Task};
 use vkwarm_recipe::Hash;
 
@@ -45,6 +45,7 @@ pub struct Work<'a> {
     tally: Tally,
     /// Each listed lane's variant.
     variants: Vec<Option<Hash>>,
+    saved_variants: HashSet<Hash>,
     /// For each variant, the places that some lane has taken on. Lanes can share a variant.
     taken: HashMap<Hash, Vec<bool>>,
     /// The libraries of the listed items.
@@ -78,6 +79,7 @@ impl<'a> Work<'a> {
             backend,
             tally: Tally::new(plan.pipelines.len(), items),
             variants: vec![None; plan.lanes.len()],
+            saved_variants: HashSet::new(),
             taken: HashMap::new(),
             libraries: HashSet::new(),
             claims: Vec::new(),
@@ -89,6 +91,15 @@ impl<'a> Work<'a> {
 
     pub fn variant(&self, lane: Lane) -> Option<Hash> {
         self.variants[lane]
+    }
+
+    /// Returns once the variant is in the cache. Any process may merge a worker's part, and a
+    /// compaction drops the results of a variant that it does not find.
+    pub fn save_variant(&mut self, known: KnownVariant) {
+        if self.saved_variants.insert(known.variant.id()) {
+            self.keeper.put(Record::Variant(known));
+            self.keeper.flush();
+        }
     }
 
     /// Puts the items of `lane` that need a worker in its backlog. The others are settled.
