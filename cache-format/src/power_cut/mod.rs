@@ -88,7 +88,7 @@ impl Scene {
 
 #[test]
 fn a_power_cut_loses_nothing_that_was_reported_saved() {
-    let rounds = env::var("VKWARM_TEST_ROUNDS").map_or(1, |rounds| rounds.parse().unwrap());
+    let rounds = if env::var_os("VKWARM_LONG_TESTS").is_some() { 20 } else { 1 };
     let (scene, disk) = (Scene::new(), Disk::default());
     let mut writer = writer_on(&disk, &scene.cache.folder()).unwrap();
     let mut moments = Vec::new();

@@ -6,5 +6,6 @@ mod golden;
 mod merge_rules;
 mod opening;
 mod parts;
+mod round_trips;
 mod seeds;
 mod support;
