@@ -43,6 +43,11 @@ pub fn skip(what: &str) {
     let _ = writeln!(std::io::stderr(), "SKIPPED {test}: it needs {what}");
 }
 
+/// `long` where `VKWARM_LONG_TESTS` is set, and else `quick`.
+pub fn quick_or_long<T>(quick: T, long: T) -> T {
+    if env::var_os("VKWARM_LONG_TESTS").is_some() { long } else { quick }
+}
+
 /// The folder of real captures, or `None` if the test is to be [skipped](skip).
 pub fn corpus() -> Option<PathBuf> {
     let folder = env::var_os("VKWARM_CORPUS").map(PathBuf::from);

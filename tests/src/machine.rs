@@ -48,6 +48,11 @@ impl Machine {
         self.faults = Some(installed);
     }
 
+    /// How often the injected [counters](Fault::counter) have been reached.
+    pub fn counted(&self) -> u64 {
+        self.faults.as_ref().expect("a counter was injected").occasions().unwrap()
+    }
+
     /// Generates an archive in the machine's folder.
     pub fn generate(&self, name: &str, options: &Options) {
         vkwarm_bench::generate_file(options, &self.path(name)).unwrap();

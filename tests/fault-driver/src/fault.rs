@@ -79,6 +79,12 @@ impl Fault {
         }
     }
 
+    /// No fault, but a schedule that [counts](crate::Installed::occasions) up to 60,000 occasions,
+    /// which is about what a FIFO holds.
+    pub fn counter(point: Point) -> Self {
+        Self::new(point, Effect::Delay(0)).schedule(&"0".repeat(60_000))
+    }
+
     /// Only for pipelines with a stage whose specialization data starts with this word.
     pub fn on_constant(self, value: u32) -> Self {
         Self { constant: Some(value), ..self }

@@ -14,13 +14,22 @@ use crate::fault::{Fault, PLAN_VARIABLE, Plan};
 /// A fault driver that is ready to be loaded. Its schedules last until this is dropped.
 pub struct Installed {
     variables: Vec<(&'static str, OsString)>,
-    _schedules: Vec<File>,
+    /// Each schedule, and how many digits it began with.
+    schedules: Vec<(File, u64)>,
 }
 
 impl Installed {
     /// The environment that selects the driver. Set it after that of the real one.
     pub fn variables(&self) -> impl Iterator<Item = (&'static str, OsString)> {
         self.variables.clone().into_iter()
+    }
+
+    /// How many occasions the faults that have a schedule have had, in all processes together.
+    pub fn occasions(&self) -> io::Result<u64> {
+        self.schedules
+            .iter()
+            .map(|(fifo, digits)| Ok(digits - rustix::io::ioctl_fionread(fifo)?))
+            .sum()
     }
 }
 
@@ -51,15 +60,15 @@ pub fn install(folder: &Path, library: &str, faults: &[Fault]) -> io::Result<Ins
         ("XDG_CONFIG_DIRS", folder.into()),
         (PLAN_VARIABLE, serde_json::to_string(&plan)?.into()),
     ];
-    Ok(Installed { variables, _schedules: fifos })
+    Ok(Installed { variables, schedules: fifos })
 }
 
-fn filled_fifo(path: &Path, digits: &str) -> io::Result<File> {
+fn filled_fifo(path: &Path, digits: &str) -> io::Result<(File, u64)> {
     if path.exists() {
         fs::remove_file(path)?;
     }
     rustix::fs::mkfifoat(CWD, path, Mode::RUSR | Mode::WUSR)?;
     let mut fifo = File::options().read(true).write(true).open(path)?;
     fifo.write_all(digits.as_bytes())?;
-    Ok(fifo)
+    Ok((fifo, digits.len() as u64))
 }

@@ -1,0 +1,173 @@
+//! A home on a disk that fills up, or turns read-only.
+
+use std::{
+    fs,
+    io::{BufRead, BufReader},
+    path::PathBuf,
+    process::{Child, Command, Stdio},
+};
+
+use rustix::process::Signal;
+use vkwarm_fault_driver::{Effect, Fault, Point};
+use vkwarm_tests::*;
+
+use crate::{Saved, tiny};
+
+const PAGE: u64 = 4096;
+/// Memory is taken only for what is written.
+const PLENTY: u64 = 64 << 30;
+
+/// A machine whose `VKWARM_HOME` is a tmpfs, in a mount namespace that lasts as long as `holder`.
+struct Disk {
+    machine: Machine,
+    holder: Child,
+    saved: Saved,
+}
+
+impl Disk {
+    /// `a.foz` has 10 pipelines, which are compiled, and `b.foz` has 30 more.
+    fn new() -> Option<Self> {
+        let machine = Machine::new(Driver::Radv25);
+        fs::create_dir(machine.path("vkwarm")).unwrap();
+        let script = format!("mount -t tmpfs -o size={PLENTY} none vkwarm && echo && read _");
+        let mut command = machine.command("unshare");
+        command.args(["--map-root-user", "--mount", "sh", "-c", &script]);
+        let holder = command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
+        let mut disk = Self { machine, holder, saved: Saved::default() };
+        if BufReader::new(disk.holder.stdout.take().unwrap()).lines().next().is_none() {
+            skip("user namespaces in which a tmpfs can be mounted");
+            return None;
+        }
+        disk.machine.generate("a.foz", &tiny(10, 1));
+        disk.machine.generate("b.foz", &tiny(30, 2));
+        disk.vkwarm("precompile a.foz").exits(0);
+        disk.assert_nothing_is_lost();
+        assert_eq!(disk.saved.results.len(), 10);
+        Some(disk)
+    }
+
+    fn command(&self, program: impl Into<PathBuf>) -> Command {
+        let mut command = self.machine.command("nsenter");
+        command.args(["--user", "--mount", "--wd", "--preserve-credentials", "--target"]);
+        command.arg(self.holder.id().to_string()).arg(program.into());
+        command
+    }
+
+    /// `vkwarm` on the one cache. Words after `--` go to the test program.
+    fn vkwarm(&self, arguments: &str) -> Command {
+        let (own, program) = arguments.split_once(" -- ").unwrap_or((arguments, ""));
+        let mut command = self.command(built("vkwarm"));
+        command.args(own.split(' ')).args(["--app", "game"]);
+        if !program.is_empty() {
+            command.arg("--").arg(built("vkwarm-test-program")).args(program.split(' '));
+        }
+        command
+    }
+
+    /// How a path in the namespace is reached from outside.
+    fn outside(&self, name: &str) -> PathBuf {
+        format!("/proc/{}/cwd/vkwarm/{name}", self.holder.id()).into()
+    }
+
+    fn remount(&self, options: &str) -> bool {
+        let options = format!("remount,{options}");
+        let arguments = ["--options-mode=ignore", "-o", &options, "vkwarm"];
+        self.command("mount").args(arguments).start().wait().status.success()
+    }
+
+    /// It is tried again if files grow meanwhile.
+    fn leave_free(&self, bytes: u64) {
+        eventually("the disk has its size", || {
+            let disk = rustix::fs::statvfs(self.outside("")).unwrap();
+            let used = (disk.f_blocks - disk.f_bfree) * disk.f_frsize;
+            self.remount(&format!("size={}", used + bytes))
+        });
+    }
+
+    #[track_caller]
+    fn assert_nothing_is_lost(&mut self) {
+        let cache = self.outside("apps/game/cache.vkw");
+        self.saved.update(&cache);
+    }
+
+    #[track_caller]
+    fn assert_completes(&mut self) {
+        self.assert_nothing_is_lost();
+        let report = self.vkwarm("precompile b.foz").json(0);
+        assert!(report["from_store"].as_u64() >= Some(self.saved.results.len() as u64));
+        assert_eq!(self.vkwarm("verify").json(0)["loaded"], 40);
+    }
+}
+
+impl Drop for Disk {
+    fn drop(&mut self) {
+        let _ = self.holder.kill().and_then(|()| self.holder.wait());
+    }
+}
+
+#[track_caller]
+fn assert_blames_the_disk(ran: &Ran) {
+    let said = ran.stderr.to_lowercase();
+    assert!(ran.status.code() == Some(1) && said.contains("space"), "{ran:#?}");
+}
+
+#[test]
+fn a_disk_with_little_room_stops_a_run_and_loses_nothing() {
+    for pages in quick_or_long(vec![0, 9], (0..16).collect()) {
+        let Some(mut disk) = Disk::new() else { return };
+        disk.leave_free(pages * PAGE);
+        assert_blames_the_disk(&disk.vkwarm("precompile b.foz").start().wait());
+        disk.assert_nothing_is_lost();
+        disk.leave_free(PLENTY);
+        disk.assert_completes();
+    }
+}
+
+#[test]
+fn a_disk_that_fills_during_a_run_stops_it_and_loses_nothing() {
+    let Some(mut disk) = Disk::new() else { return };
+    let delay = Fault::new(Point::Pipeline, Effect::Delay(30));
+    disk.machine.inject(&[Fault::counter(Point::Pipeline), delay]);
+    let run = disk.vkwarm("precompile b.foz --jobs 1").start();
+    eventually("work has begun", || disk.machine.counted() > 3);
+    run.signal(Signal::STOP);
+    disk.assert_nothing_is_lost();
+    disk.leave_free(0);
+    run.signal(Signal::CONT);
+    assert_blames_the_disk(&run.wait());
+    disk.leave_free(PLENTY);
+    disk.machine.inject(&[]);
+    disk.assert_completes();
+}
+
+#[test]
+fn on_a_full_disk_a_program_still_runs_and_compaction_changes_nothing() {
+    let Some(mut disk) = Disk::new() else { return };
+    disk.leave_free(0);
+    assert_blames_the_disk(&disk.vkwarm("compact").start().wait());
+    let ran = disk.vkwarm("run -- compute 3").exits(0);
+    ran.says("space").says("\"created\":3");
+    assert_eq!(disk.vkwarm("verify").json(0)["loaded"], 10);
+    disk.leave_free(PLENTY);
+    disk.assert_completes();
+}
+
+#[test]
+fn a_read_only_home_is_still_read_and_says_why_it_is_not_written() {
+    let Some(mut disk) = Disk::new() else { return };
+    assert!(disk.remount("bind,ro"));
+    let before = fs::read(disk.outside("apps/game/cache.vkw")).unwrap();
+
+    for command in ["precompile b.foz", "compact"] {
+        let ran = disk.vkwarm(command).start().wait();
+        assert!(matches!(ran.status.code(), Some(1 | 2)), "{ran:#?}");
+        ran.says("Read-only file system").says("cache.vkw");
+    }
+    assert_eq!(disk.vkwarm("status").json(0)["caches"][0]["stamps"][0]["ready"], 10);
+    assert_eq!(disk.vkwarm("verify").json(0)["loaded"], 10);
+    disk.vkwarm("run -- compute 3").exits(0).says("Read-only file system").says("\"created\":3");
+
+    assert!(before == fs::read(disk.outside("apps/game/cache.vkw")).unwrap());
+    assert!(disk.remount("bind,rw"));
+    disk.assert_completes();
+}
