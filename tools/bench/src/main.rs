@@ -15,6 +15,9 @@ enum Command {
     Precompile(commands::precompile::Arguments),
     Import(commands::import::Arguments),
     Serve(commands::serve::Arguments),
+    FrameLoop(commands::frame_loop::Arguments),
+    #[command(hide = true)]
+    Frames(commands::frames::Arguments),
     #[command(hide = true)]
     Store(commands::store::Arguments),
     #[command(hide = true)]
@@ -27,6 +30,8 @@ fn main() -> ExitCode {
         Command::Precompile(arguments) => arguments.run(),
         Command::Import(arguments) => arguments.run(),
         Command::Serve(arguments) => arguments.run(),
+        Command::FrameLoop(arguments) => arguments.run(),
+        Command::Frames(arguments) => arguments.run(),
         Command::Store(arguments) => arguments.run(),
         Command::Bare(arguments) => arguments.run(),
     };

@@ -56,3 +56,11 @@ fn the_serve_benchmark_has_a_number_for_every_figure() {
     let ran = bench(&machine, "serve --pipelines 2 --others 5 --repeats 1").exits(0);
     assert!(!ran.says("served / bare load").stdout.contains("NaN"), "{}", ran.stdout);
 }
+
+#[test]
+fn the_frame_loop_refuses_figures_from_a_warm_up_that_did_nothing() {
+    let mut machine = Machine::new(Driver::Radv25);
+    machine.set("VKWARM_DISABLE", "1");
+    let ran = bench(&machine, "frame-loop --repeats 1 --frames 10 --pipelines 1").exits(1);
+    ran.says("beside / alone").says("the warm-up stored nothing");
+}

@@ -1,6 +1,8 @@
-//! One module for each subcommand. `bare` and `store` are what the benchmarks run as children.
+//! One module for each subcommand. `bare`, `frames` and `store` are the benchmarks' children.
 
 pub mod bare;
+pub mod frame_loop;
+pub mod frames;
 pub mod generate;
 pub mod import;
 pub mod precompile;

@@ -77,7 +77,7 @@ fn played_back(log: &str) -> Option<u64> {
 }
 
 /// Also returns the standard output and error.
-fn run(command: Command, good_codes: &[i32]) -> anyhow::Result<(Sample, String, String)> {
+pub fn run(command: Command, good_codes: &[i32]) -> anyhow::Result<(Sample, String, String)> {
     let program = command.get_program().display().to_string();
     let (sample, output) =
         process::run(command).with_context(|| format!("cannot run {program}"))?;

@@ -5,7 +5,7 @@ mod process;
 mod results;
 mod scratch;
 
-pub use contenders::{Fossilize, helper, vkwarm};
+pub use contenders::{Fossilize, helper, run, vkwarm};
 pub use process::Sample;
 pub use results::{Results, Spread};
 pub use scratch::Scratch;
