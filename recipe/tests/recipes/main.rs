@@ -1,5 +1,6 @@
 //! Capture, the tree and materialise, through the crate's public interface.
 
+mod archived;
 mod device;
 mod drivers;
 mod golden;

@@ -76,7 +76,10 @@ impl Maker {
             shape => shape.length(earlier[shape.counter()?].number()),
         };
         if let Type::Byte = member.ty {
-            return Some(Value::Bytes((0..length).map(|_| self.rng.u8(1..)).collect()));
+            // Most names are ASCII, since a `.foz` holds only UTF-8.
+            let most =
+                if matches!(member.shape, Shape::Text) && self.rng.u8(..8) > 0 { 127 } else { 255 };
+            return Some(Value::Bytes((0..length).map(|_| self.rng.u8(1..=most)).collect()));
         }
         (0..length).map(|_| self.element(member, &[])).collect::<Option<_>>().map(Value::Array)
     }

@@ -25,6 +25,10 @@ pub enum Uncarried {
     Struct(&'static str),
     #[error("a .foz cannot hold a float that is not a number")]
     NotANumber,
+    #[error("a .foz cannot hold a name that is not UTF-8")]
+    NotUtf8,
+    #[error("a .foz cannot hold {0} without the array that it counts")]
+    BareCount(&'static str),
 }
 
 /// What the archive calls the objects that a tree refers to.
@@ -36,8 +40,11 @@ pub trait Handles {
 
 pub fn write(node: &Node, handles: &dyn Handles) -> Result<Json, Uncarried> {
     let (mut object, mut chain) = (Map::new(), Vec::new());
-    for (field, value) in fields::of(node.schema).iter().zip(&node.values) {
+    for (index, (field, value)) in fields::of(node.schema).iter().zip(&node.values).enumerate() {
         match (field.form, field.member.ty, value) {
+            (Form::Implied, ..) if is_bare_count(node, index) => {
+                return Err(Uncarried::BareCount(field.member.name));
+            }
             (Form::Implied, ..) => {}
             (Form::Bare, ..) => {
                 return Ok(member(field, value, node, handles)?.unwrap_or(json!([])));
@@ -59,6 +66,13 @@ pub fn write(node: &Node, handles: &dyn Handles) -> Result<Json, Uncarried> {
         object.insert("pNext".to_owned(), chain.into());
     }
     Ok(object.into())
+}
+
+/// Whether the member at `index` is above zero while every array that it counts is absent.
+fn is_bare_count(node: &Node, index: usize) -> bool {
+    let members = node.schema.members.iter().zip(&node.values);
+    let mut arrays = members.filter(|(member, _)| member.shape.counter() == Some(index));
+    node.values[index].number() > 0 && arrays.all(|(_, array)| *array == Value::Null)
 }
 
 /// Returns the struct to chain, when the flags do not fit the old member.
@@ -105,7 +119,9 @@ fn member(
                 .map(|(it, value)| element(it.ty, value, inner, handles))
                 .collect::<Result<_, _>>()?
         }
-        (_, Shape::Text, Value::Bytes(text)) => String::from_utf8_lossy(text).into(),
+        (_, Shape::Text, Value::Bytes(text)) => {
+            str::from_utf8(text).or(Err(Uncarried::NotUtf8))?.into()
+        }
         (_, Shape::One, _) => element(ty, value, parent, handles)?,
         // The replayer reads some arrays without asking whether they are there.
         (_, Shape::Array(at) | Shape::Set(at), Value::Null)
