@@ -6,7 +6,7 @@ use serde::{Serialize, de::DeserializeOwned};
 use vkwarm_cache_format::{Backend, Problem, Variant};
 use vkwarm_protocol::{
     companion::{self, Event, Request, Round},
-    frame,
+    daemon, frame,
     launch::Launch,
     worker::*,
 };
@@ -40,7 +40,16 @@ pub fn check(form: u8, bytes: &[u8], folder: &Path) -> bool {
 }
 
 fn check_stream(bytes: &[u8]) -> bool {
-    messages::<ToWorker>(bytes) + messages::<FromWorker>(bytes) > 0
+    let readers = [
+        messages::<ToWorker>,
+        messages::<FromWorker>,
+        messages::<daemon::Request>,
+        messages::<daemon::Budget>,
+        messages::<daemon::Stance>,
+        messages::<daemon::Answer>,
+        messages::<daemon::Overview>,
+    ];
+    readers.iter().map(|read| read(bytes)).sum::<usize>() > 0
 }
 
 /// Counts the messages. Each must come back the same when it is sent on.
@@ -112,6 +121,18 @@ fn from_worker() -> Vec<FromWorker> {
     ]
 }
 
+fn daemon_frames() -> Vec<Vec<u8>> {
+    let (rank, name) = (daemon::Rank::User, "game".to_owned());
+    let title = daemon::Title { name: name.clone(), cache: "/cache".into() };
+    let queue = vec![daemon::Queued { name: name.clone(), rank, has_turn: true }];
+    let frames = [
+        frame::encode(&daemon::Request::Work(rank, title)),
+        frame::encode(&daemon::Answer::Behind(rank, name)),
+        frame::encode(&daemon::Overview { queue, ..Default::default() }),
+    ];
+    frames.map(Result::unwrap).into()
+}
+
 fn lines() -> Vec<u8> {
     let (mut lines, round) = (Vec::new(), Round { number: 1, background: true, jobs: 2 });
     for request in [Request::Compile(round), Request::Pause(true), Request::Cancel] {
@@ -129,7 +150,7 @@ pub fn starts() -> Vec<Vec<u8>> {
     let mut starts = vec![input(REPORTS, &[report, report]), input(LINES, &[lines()])];
     let to: Vec<_> = to_worker().iter().map(|it| frame::encode(it).unwrap()).collect();
     let from = from_worker().iter().map(|it| frame::encode(it).unwrap()).collect();
-    for frames in [to, from] {
+    for frames in [to, from, daemon_frames()] {
         starts.push(input(STREAM, &[frames.concat()]));
         starts.extend(frames.iter().map(|frame| input(BODIES, &[&frame[4..]])));
     }

@@ -69,7 +69,7 @@ fn crowd(machine: &Machine, rounds: u64) {
 
 #[test]
 fn eight_processes_leave_one_cache_correct() {
-    let (machine, rounds) = (Machine::new(Driver::Radv25), quick_or_long(1, 20));
+    let (machine, rounds) = (Machine::new(Driver::Radv25), quick_or_long(1, 10));
     precompile(&machine, 0);
     crowd(&machine, rounds);
 

@@ -38,6 +38,8 @@ impl Disk {
             skip("user namespaces in which a tmpfs can be mounted");
             return None;
         }
+        // Otherwise a run stops before any write fails.
+        fs::write(disk.outside("config.toml"), "[disk]\nkeep_free = 0").unwrap();
         disk.machine.generate("a.foz", &tiny(10, 1));
         disk.machine.generate("b.foz", &tiny(30, 2));
         disk.vkwarm("precompile a.foz").exits(0);
@@ -108,7 +110,8 @@ impl Drop for Disk {
 #[track_caller]
 fn assert_blames_the_disk(ran: &Ran) {
     let said = ran.stderr.to_lowercase();
-    assert!(ran.status.code() == Some(1) && said.contains("space"), "{ran:#?}");
+    let is_clear = said.contains("no space left") || said.contains("make room");
+    assert!(ran.status.code() == Some(1) && is_clear, "{ran:#?}");
 }
 
 #[test]

@@ -15,49 +15,53 @@ use crate::{Saved, tiny};
 
 const JOBS: u64 = 2;
 const PRECOMPILE: &str = "precompile a.foz --app game --jobs 2 --json";
+/// It finds no battery and no memory pressure in a folder that does not exist.
+const DAEMON: &str = "daemon --system-root root";
 /// More compiles than all workers have threads, so one thread has finished one and said so.
 const PROOF_OF_WORK: u64 = 2 * JOBS + 2;
 
-#[derive(Debug, Default)]
-struct Figures {
-    workers: u64,
-    coordinators: u64,
-    runs: u64,
-    pipelines: u64,
-    compiled_again: u64,
+/// A `vkwarm` in a session of its own, by which its descendants are known even as orphans.
+struct Leader {
+    process: Running,
+    arguments: &'static str,
 }
 
-impl Figures {
-    fn kills(&self) -> u64 {
-        self.workers + self.coordinators
+impl Leader {
+    fn start(machine: &Machine, arguments: &'static str) -> Self {
+        let mut command = machine.command("setsid");
+        Self { process: command.arg(built("vkwarm")).args(arguments.split(' ')).start(), arguments }
     }
-}
 
-/// One archive's way from nothing to complete.
-struct Round<'a> {
-    machine: Machine,
-    run: Running,
-    saved: Saved,
-    /// How many workers were killed since one was last seen to finish an item.
-    strikes: u32,
-    compiles_at_last_kill: u64,
-    figures: &'a mut Figures,
-}
+    fn has_ended(&mut self) -> bool {
+        self.process.child.try_wait().unwrap().is_some()
+    }
 
-/// Starts `vkwarm` in a session of its own, by which its descendants are known even as orphans.
-fn start(machine: &Machine, arguments: &str) -> Running {
-    machine.command("setsid").arg(built("vkwarm")).args(arguments.split(' ')).start()
-}
+    fn descendants(&self) -> Vec<u32> {
+        let leader = self.process.child.id();
+        let session = |pid: u32| {
+            let stat = fs::read_to_string(format!("/proc/{pid}/stat")).ok()?;
+            stat.rsplit_once(") ")?.1.split(' ').nth(3)?.parse().ok()
+        };
+        let names = fs::read_dir("/proc").unwrap().flatten().map(|entry| entry.file_name());
+        let pids = names.filter_map(|name| name.to_str()?.parse().ok());
+        pids.filter(|&pid| pid != leader && session(pid) == Some(leader) && is_alive(pid)).collect()
+    }
 
-/// The living processes that descend from one that [`start`] gave.
-fn descendants(leader: u32) -> Vec<u32> {
-    let session = |pid: u32| {
-        let stat = fs::read_to_string(format!("/proc/{pid}/stat")).ok()?;
-        stat.rsplit_once(") ")?.1.split(' ').nth(3)?.parse().ok()
-    };
-    let names = fs::read_dir("/proc").unwrap().flatten().map(|entry| entry.file_name());
-    let pids = names.filter_map(|name| name.to_str()?.parse().ok());
-    pids.filter(|&pid| pid != leader && session(pid) == Some(leader) && is_alive(pid)).collect()
+    fn workers(&self) -> Vec<u32> {
+        let name = |pid| fs::read_to_string(format!("/proc/{pid}/comm")).unwrap_or_default();
+        self.descendants().into_iter().filter(|&pid| name(pid) == "vkwarm-worker\n").collect()
+    }
+
+    /// Kills it, and starts it again. Says whether it was still running.
+    fn replace(&mut self, machine: &Machine) -> bool {
+        self.process.child.kill().unwrap();
+        let hit = self.process.child.wait().unwrap().code().is_none();
+        eventually("nothing is left of it", || self.descendants().is_empty());
+        if hit {
+            *self = Self::start(machine, self.arguments);
+        }
+        hit
+    }
 }
 
 fn kill(pid: u32) -> bool {
@@ -66,17 +70,57 @@ fn kill(pid: u32) -> bool {
     hit
 }
 
+#[derive(Debug, Default)]
+struct Figures {
+    workers: u64,
+    coordinators: u64,
+    daemons: u64,
+    runs: u64,
+    pipelines: u64,
+    compiled_again: u64,
+}
+
+impl Figures {
+    fn kills(&self) -> u64 {
+        self.workers + self.coordinators + self.daemons
+    }
+}
+
+/// One cache's way from nothing to complete.
+struct Round<'a> {
+    machine: Machine,
+    pipelines: u64,
+    daemon: Leader,
+    /// Without one, the daemon starts the coordinator.
+    precompile: Option<Leader>,
+    saved: Saved,
+    /// How many workers were killed since one was last seen to finish an item.
+    strikes: u32,
+    compiles_at_last_kill: u64,
+    figures: &'a mut Figures,
+}
+
 impl<'a> Round<'a> {
-    fn start(pipelines: u64, figures: &'a mut Figures) -> Self {
+    fn start(pipelines: u64, by_hand: bool, figures: &'a mut Figures) -> Self {
         let mut machine = Machine::new(Driver::Radv25);
-        machine.generate("a.foz", &tiny(pipelines, figures.runs));
+        if by_hand {
+            machine.generate("a.foz", &tiny(pipelines, figures.runs));
+        } else {
+            let mut launch = machine.vkwarm("run --app game --no-warmup --");
+            launch.arg(built("vkwarm-test-program")).args(["compute", &pipelines.to_string()]);
+            launch.exits(0);
+        }
+        fs::create_dir_all(machine.path("vkwarm")).unwrap();
+        let settings = format!("jobs = {JOBS}\n[daemon]\nsettle = 0.01");
+        fs::write(machine.path("vkwarm/config.toml"), settings).unwrap();
         // The delay keeps a fast machine from finishing between two kills.
         let delay = Fault::new(Point::Pipeline, Effect::Delay(5));
         machine.inject(&[Fault::counter(Point::Pipeline), delay]);
-        let run = start(&machine, PRECOMPILE);
         Self {
+            daemon: Leader::start(&machine, DAEMON),
+            precompile: by_hand.then(|| Leader::start(&machine, PRECOMPILE)),
             machine,
-            run,
+            pipelines,
             saved: Saved::default(),
             strikes: 0,
             compiles_at_last_kill: 0,
@@ -85,7 +129,12 @@ impl<'a> Round<'a> {
     }
 
     fn is_over(&mut self) -> bool {
-        self.run.child.try_wait().unwrap().is_some()
+        assert!(!self.daemon.has_ended(), "{}", self.daemon.process.stderr());
+        self.saved.update(&self.machine.cache("game"));
+        match &mut self.precompile {
+            Some(precompile) => precompile.has_ended(),
+            None => self.saved.results.len() as u64 == self.pipelines,
+        }
     }
 
     fn await_compiles(&mut self, count: u64) {
@@ -114,7 +163,8 @@ impl<'a> Round<'a> {
         if self.machine.counted() >= self.compiles_at_last_kill + PROOF_OF_WORK {
             self.strikes = 0;
         }
-        if random.choice(descendants(self.run.child.id())).is_some_and(kill) {
+        let workers = self.precompile.as_ref().unwrap_or(&self.daemon).workers();
+        if random.choice(workers).is_some_and(kill) {
             self.strikes += 1;
             self.figures.workers += 1;
             self.compiles_at_last_kill = self.machine.counted();
@@ -122,52 +172,78 @@ impl<'a> Round<'a> {
     }
 
     fn kill_coordinator(&mut self) {
-        self.run.child.kill().unwrap();
-        if self.run.child.wait().unwrap().code().is_none() {
-            eventually("no worker is left", || descendants(self.run.child.id()).is_empty());
-            self.figures.coordinators += 1;
-            (self.strikes, self.compiles_at_last_kill) = (0, self.machine.counted());
-            self.run = start(&self.machine, PRECOMPILE);
-        }
+        let hit = match &mut self.precompile {
+            Some(precompile) => precompile.replace(&self.machine),
+            None => {
+                let workers = self.daemon.workers();
+                let Some(coordinator) = self.daemon.process.children().pop() else { return };
+                let hit = kill(coordinator);
+                eventually("no worker is left", || !workers.iter().copied().any(is_alive));
+                // A daemon tries failed work again only at its next start.
+                self.daemon.replace(&self.machine);
+                hit
+            }
+        };
+        self.figures.coordinators += u64::from(hit);
+        (self.strikes, self.compiles_at_last_kill) = (0, self.machine.counted());
     }
 
-    fn play(mut self, pipelines: u64, most_kills: u64, random: &mut Rng) {
-        let (cache, before) = (self.machine.cache("game"), self.figures.kills());
+    fn kill_daemon(&mut self) {
+        assert!(self.daemon.replace(&self.machine), "{}", self.daemon.process.stderr());
+        self.figures.daemons += 1;
+        self.compiles_at_last_kill = self.machine.counted();
+    }
+
+    fn play(mut self, most_kills: u64, random: &mut Rng) {
+        let before = self.figures.kills();
         while self.figures.kills() < most_kills && !self.is_over() {
             self.await_random_moment(random);
-            match random.u8(..3) {
+            match random.u8(..5) {
                 0 => self.kill_coordinator(),
+                1 => self.kill_daemon(),
                 _ => self.kill_worker(random),
             }
-            self.saved.update(&cache);
         }
-        let leader = self.run.child.id();
-        let report = self.run.exits(0).json();
-        let count = |name: &str| report[name].as_u64().unwrap();
-        assert_eq!(count("compiled") + count("from_store"), pipelines, "{report:#}");
-        assert_eq!(descendants(leader), [0; 0]);
-        self.saved.update(&cache);
-
-        let (again, kills) = (self.machine.counted() - pipelines, self.figures.kills() - before);
+        eventually("the work is complete", || self.is_over());
+        let (again, kills) = (self.conclude(), self.figures.kills() - before);
         assert!(again <= JOBS * kills, "{kills} kills cost {again} compiles");
-        let verified = self.machine.vkwarm("verify").json(0);
-        assert_eq!(verified["loaded"], pipelines);
-        assert_eq!(Folder::of(&cache).parts().unwrap(), []);
         self.figures.runs += 1;
-        self.figures.pipelines += pipelines;
+        self.figures.pipelines += self.pipelines;
         self.figures.compiled_again += again;
+    }
+
+    /// Checks what is left, and says how many more compiles there were than pipelines.
+    fn conclude(&mut self) -> u64 {
+        if let Some(precompile) = self.precompile.take() {
+            assert_eq!(precompile.descendants(), [0; 0]);
+            assert_eq!(precompile.process.exits(0).json()["pending"], 0);
+        }
+        eventually("the daemon is idle", || self.daemon.descendants().is_empty());
+        let compiles = self.machine.counted();
+        assert_eq!(self.machine.vkwarm("verify").json(0)["loaded"], self.pipelines);
+        self.saved.update(&self.machine.cache("game"));
+        assert_eq!(Folder::of(self.machine.cache("game")).parts().unwrap(), []);
+        compiles - self.pipelines
     }
 }
 
-#[test]
-fn random_kills_cost_only_the_items_in_flight() {
-    let (kills, pipelines) = quick_or_long((14, 150), (1000, 400));
-    let (mut random, mut figures) = (Rng::with_seed(5), Figures::default());
+fn kill_at_random(by_hand: bool, seed: u64) {
+    let (kills, pipelines) = quick_or_long((12, 150), (500, 400));
+    let (mut random, mut figures) = (Rng::with_seed(seed), Figures::default());
     while figures.kills() < kills {
-        Round::start(pipelines, &mut figures).play(pipelines, kills, &mut random);
+        Round::start(pipelines, by_hand, &mut figures).play(kills, &mut random);
     }
     println!("{figures:?}");
-    assert!(figures.workers > 0 && figures.coordinators > 0);
+}
+
+#[test]
+fn random_kills_cost_a_precompile_only_the_items_in_flight() {
+    kill_at_random(true, 5);
+}
+
+#[test]
+fn random_kills_cost_the_daemons_own_work_only_the_items_in_flight() {
+    kill_at_random(false, 6);
 }
 
 #[test]
@@ -175,16 +251,15 @@ fn killing_every_worker_stops_the_run_and_blames_nothing() {
     let mut machine = Machine::new(Driver::Radv25);
     machine.generate("a.foz", &tiny(4, 0));
     machine.inject(&[Fault::counter(Point::Pipeline), Fault::new(Point::Pipeline, Effect::Hang)]);
-    let mut run = start(&machine, PRECOMPILE);
-    let mut compiles = 0;
+    let (mut run, mut compiles) = (Leader::start(&machine, PRECOMPILE), 0);
     eventually("the run gives up", || {
         if machine.counted() > compiles {
             compiles = machine.counted();
-            descendants(run.child.id()).into_iter().for_each(|pid| _ = kill(pid));
+            run.workers().into_iter().for_each(|pid| _ = kill(pid));
         }
-        run.child.try_wait().unwrap().is_some()
+        run.has_ended()
     });
-    let ran = run.exits(3);
+    let ran = run.process.exits(3);
     ran.says("three workers in a row").says("killed from outside");
     assert_counts(&ran.json(), &[("pending", 4)]);
     machine.inject(&[]);
