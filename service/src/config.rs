@@ -152,7 +152,9 @@ fn read_text(path: &Path) -> io::Result<String> {
     if !file.is_file() || file.len() > MAX_FILE_SIZE {
         return Err(io::Error::other("it is not a plain file of at most 1 MiB"));
     }
-    io::read_to_string(File::open(path)?.take(MAX_FILE_SIZE))
+    let mut bytes = Vec::new();
+    File::open(path)?.take(MAX_FILE_SIZE).read_to_end(&mut bytes)?;
+    Ok(encoding_rs::UTF_8.decode(&bytes).0.into())
 }
 
 /// Reads a number or a text as `parse` reads the same from a flag.

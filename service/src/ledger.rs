@@ -210,6 +210,8 @@ fn connect(path: &Path) -> rusqlite::Result<Connection> {
 
 fn is_damage(error: &rusqlite::Error) -> bool {
     matches!(error.sqlite_error_code(), Some(ErrorCode::DatabaseCorrupt | ErrorCode::NotADatabase))
+// A damaged format number in the header has no code of its own.
+|| error.to_string().contains("unsupported file format")
 }
 
 fn set_aside(path: &Path) {

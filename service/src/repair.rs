@@ -1,13 +1,13 @@
 //! Finding damage in a cache, and dropping what is damaged so that a run sees that it is missing.
 
-use std::{os::unix::ffi::OsStrExt, path::Path};
+use std::os::unix::ffi::OsStrExt;
 
 use serde::{Deserialize, Serialize};
 use vkwarm_cache_format::{self as cache, Policy, Revision, Snapshot, Writer};
 use vkwarm_recipe::Hash;
 
 use crate::{
-    control::Control, disk::space, error::Result, home::Cache, ledger::Ledger, report::say,
+    control::Control, disk::space, error::Result, home::Cache, ledger::Ledger, report::say, seeds,
     sys::FileVersion,
 };
 
@@ -23,12 +23,13 @@ enum Health {
     Suspect,
 }
 
-/// Repairs `cache`, and gives what the damage has cost.
-pub fn mend(cache: &Path) -> Result<cache::Report> {
-    let mut writer = Writer::open(cache)?;
+/// Repairs `cache`, with the help of its program's seed, and gives what the damage has cost.
+pub fn mend(cache: &Cache) -> Result<cache::Report> {
+    let mut writer = Writer::open(&cache.path)?;
     let found = writer.repair()?;
+    seeds::restore(cache, &mut writer)?;
     // Only a new file is rid of the damaged bytes, which would be found again each time.
-    space::for_a_copy(cache, writer.snapshot()?.sizes()?.file)?;
+    space::for_a_copy(&cache.path, writer.snapshot()?.sizes()?.file)?;
     writer.compact(&Policy::default())?;
     Ok(found)
 }
@@ -42,8 +43,8 @@ pub fn before_a_run(cache: &Cache, ledger: &Ledger, control: &Control) {
     if !is_worth_checking(ledger.recall(&key(cache)), version, snapshot.revision()) {
         return;
     }
-    let path = cache.path.clone();
-    let check = move || -> Result<_> { (!snapshot.is_intact()?).then(|| mend(&path)).transpose() };
+    let owned = cache.clone();
+    let check = move || -> Result<_> { (!snapshot.is_intact()?).then(|| mend(&owned)).transpose() };
     match control.unless_stopped(check) {
         None => {}
         Some(Err(error)) => {
@@ -58,7 +59,7 @@ pub fn before_a_run(cache: &Cache, ledger: &Ledger, control: &Control) {
 
 fn loss(cache: &Cache, found: &cache::Report) -> String {
     format!(
-        "{} was damaged, which cost {} and {}; replacing what can be",
+        "{} was damaged, which cost {} and {}, and any that left no trace; replacing what can be",
         cache.title(),
         say::count(found.lost_results.len() as u64, "result"),
         say::count(found.lost_pipelines.len() as u64, "recording")

@@ -27,9 +27,10 @@ use crate::{
 pub fn dispatch(command: Command, common: &Common) -> Result<Status> {
     match (crate::config::load(), &command) {
         (Ok(()), _) | (_, Command::WarmUp(_)) => {}
-        (Err(error), Command::Run(_) | Command::Companion(_)) => {
-            crate::report::say::warning(format_args!("{error}; using the defaults"))
-        }
+        (
+            Err(error),
+            Command::Run(_) | Command::Companion(_) | Command::Pause | Command::Resume,
+        ) => crate::report::say::warning(format_args!("{error}; using the defaults")),
         (Err(error), _) => return Err(error.into()),
     }
     match command {

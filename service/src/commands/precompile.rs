@@ -172,6 +172,9 @@ fn compile_all(
         if finished.error.is_none() && !engine.control.must_stop() {
             disk::upkeep(&cache, engine.control);
             repair::after_a_run(&cache, engine.ledger);
+        } else if finished.error.is_none() && !engine.control.is_interrupted() {
+            // A spent time budget does not lift the quotas.
+            disk::upkeep(&cache, &Control::without_signals());
         }
         broken.into_iter().for_each(|trouble| finished.totals.add_trouble(trouble));
         lines.extend(summary::totals(&cache.title(), &finished.totals));

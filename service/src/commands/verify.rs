@@ -99,7 +99,7 @@ fn check_records(cache: &Cache, report: &mut Report) -> Result<Vec<String>> {
             say::count(results, "result"),
             say::count(recordings, "recording")
         ));
-        repair::mend(&cache.path)
+        repair::mend(cache)
             .map(drop)
             .unwrap_or_else(|error| say::warning(format_args!("not repaired: {error}")));
     }

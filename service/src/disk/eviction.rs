@@ -122,6 +122,9 @@ pub fn share_out(holdings: &[Holding], total: u64) -> Vec<Option<u64>> {
     allowances
 }
 
+/// For how many seconds nothing is wanted back once that has only led to another eviction.
+const HOLD: u64 = 7 * 24 * 60 * 60;
+
 /// For each variant, the latest use that any evicted pipeline had had when it went. An evicted
 /// pipeline with a later one has been used since, and is worth compiling again.
 #[derive(Debug, Default, Serialize, Deserialize)]
@@ -136,9 +139,13 @@ impl Marks {
     /// The record that holds the marks once these results are `evicted`, if there are any.
     pub fn after(snapshot: &Snapshot, evicted: &BTreeSet<(Hash, Hash)>) -> Result<Option<Record>> {
         let mut marks = Self::read(snapshot)?;
+        let before = marks.0.clone();
         for &(variant, identity) in evicted {
+            let used = last_use(snapshot, identity);
+            // What was worth wanting back goes again, so the program uses more than fits.
+            let churns = before.get(&variant).is_some_and(|&mark| used > mark);
             let mark = marks.0.entry(variant).or_default();
-            *mark = last_use(snapshot, identity).max(*mark);
+            *mark = (used + if churns { HOLD } else { 0 }).max(*mark);
         }
         Ok((!evicted.is_empty()).then(|| notes::record(NOTE, &marks)))
     }

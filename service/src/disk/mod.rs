@@ -114,7 +114,7 @@ pub fn allowances(caches: &[Cache], total: u64) -> Result<Vec<Option<u64>>> {
     Ok(eviction::share_out(&holdings, below(total)))
 }
 
-/// What follows a complete run on `cache`: the quotas are applied, and a file that is mostly
+/// What follows a run on `cache`: the quotas are applied, and a file that is mostly
 /// garbage is compacted. A failure leaves a cache as it was, and is only a warning.
 pub fn upkeep(cache: &Cache, control: &Control) {
     let cache = cache.clone();

@@ -6,8 +6,8 @@ pub mod versions;
 use std::path::PathBuf;
 
 use vkwarm_cache_format::{
-    Folder, Snapshot, Writer,
-    seed::{self, Contents, Program},
+    Folder, Revision, Snapshot, Writer,
+    seed::{self, Contents, Program, Seed},
 };
 
 use vkwarm_recipe::Application;
@@ -22,6 +22,9 @@ const UNNAMED: &str = "unnamed";
 const CURRENT_NAME: &str = "recorded.seed";
 /// Holds the revision of the recordings that the app's seed has.
 const CURRENT_NOTE: &str = "seed/current";
+
+/// Holds how often the cache had lost records when that seed was written.
+const REPAIRS_NOTE: &str = "seed/repairs";
 
 /// The program that a cache's recordings are of. No part of the cache's path is in its name.
 pub fn program(cache: &Cache, snapshot: &Snapshot, version: Option<&str>) -> Result<Program> {
@@ -61,9 +64,27 @@ pub fn keep_current(cache: &Cache, limit: u64) -> Result<()> {
     if is_current || sizes.pipelines == 0 || sizes.recordings > limit {
         return Ok(());
     }
+    // After damage, the old seed may be the only copy of some recordings.
+    if path.exists() && notes::read(&snapshot, REPAIRS_NOTE)? != Some(snapshot.revision().repairs) {
+        restore(cache, &mut Writer::open(&cache.path)?)?;
+        snapshot.refresh()?;
+    }
+    let Revision { recordings: revision, repairs, .. } = snapshot.revision();
     let contents = Contents { code: true, derived: false };
     seed::export(&snapshot, &program(cache, &snapshot, None)?, contents, path)?;
     let mut writer = Writer::open(&cache.path)?;
     writer.put(&notes::record(CURRENT_NOTE, &revision))?;
+    writer.put(&notes::record(REPAIRS_NOTE, &repairs))?;
+    Ok(writer.commit()?)
+}
+
+/// Puts back whatever the program's seed has and its cache has lost.
+pub fn restore(cache: &Cache, writer: &mut Writer) -> Result<()> {
+    let Ok(seed) = Seed::open(current_path(cache)) else { return Ok(()) };
+    for record in seed.records().map_while(Result::ok) {
+        writer
+            .put(&record)
+            .or_else(|error| if error.is_refusal() { Ok(false) } else { Err(error) })?;
+    }
     Ok(writer.commit()?)
 }

@@ -105,9 +105,12 @@ pub fn die_of(signal: i32) {
     }
 }
 
-/// Gives this thread, and the threads and processes that it starts, the lowest ordinary priority.
+/// Gives this thread, and the threads and processes that it starts, idle priority. Niceness alone
+/// would still take whole time slices from a program's frames.
 pub fn be_nice() {
     let _ = setpriority_process(None, 19);
+    // SAFETY: the parameters outlive the call, and zero is the only valid value for this policy.
+    unsafe { libc::sched_setscheduler(0, libc::SCHED_IDLE, &std::mem::zeroed()) };
 }
 
 /// Makes `command` start through `execvp`, which also runs a script that has no `#!` line.

@@ -60,6 +60,20 @@ fn the_seed_that_a_launch_keeps_starts_another_machine_warm() {
 }
 
 #[test]
+fn recordings_that_a_cache_loses_come_back_from_its_seed() {
+    for launches_first in [false, true] {
+        let machine = Machine::new(Driver::Radv25);
+        launch(&machine, "--app game", "compute 20 --distinct-shaders");
+        let cache = fs::File::options().write(true).open(machine.cache("game")).unwrap();
+        cache.set_len(cache.metadata().unwrap().len() / 2).unwrap();
+        if launches_first {
+            launch(&machine, "--app game --no-warmup", "compute 1 --distinct-shaders");
+        }
+        assert_counts(&machine.vkwarm("precompile").json(0), &[("compiled", 20)]);
+    }
+}
+
+#[test]
 fn merging_gives_the_same_bytes_in_any_order_and_any_number_of_times() {
     let machine = machine_with(Driver::Radv25, 3);
     machine.generate(
