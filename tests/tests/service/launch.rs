@@ -105,7 +105,10 @@ fn signals_are_the_programs() {
     assert_eq!(crashed.status.signal(), Some(Signal::SEGV.as_raw()));
     for signal in [Signal::TERM, Signal::INT, Signal::USR1] {
         let script = "trap 'exit 42' TERM INT USR1; echo waiting >&2; while :; do sleep 0.05; done";
-        let game = shell(&machine, "", script).start();
+        // A shell's background job ignores SIGINT, and `run` would rightly pass that on.
+        let mut command = machine.command("env");
+        command.arg("--default-signal").arg(built("vkwarm"));
+        let game = command.args(["run", "--", "sh", "-c", script]).start();
         eventually("the program has started", || game.stderr().contains("waiting"));
         game.signal(signal);
         game.exits(42);
