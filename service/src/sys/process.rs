@@ -105,8 +105,7 @@ pub fn die_of(signal: i32) {
     }
 }
 
-/// Gives this thread, and the threads and processes that it starts, idle priority. Niceness alone
-/// would still take whole time slices from a program's frames.
+/// Gives this thread, and the threads and processes that it starts, idle priority.
 pub fn be_nice() {
     let _ = setpriority_process(None, 19);
     // SAFETY: the parameters outlive the call, and zero is the only valid value for this policy.
