@@ -28,6 +28,12 @@ pub struct Cache {
     pub path: PathBuf,
 }
 
+/// Whether the file at `path` is a cache with something in it, which no output may replace.
+pub fn is_a_cache(path: &Path) -> bool {
+    fs::metadata(path).is_ok_and(|file| file.is_file() && file.len() > 0)
+        && Snapshot::open_without_salvage(path).is_ok()
+}
+
 impl Cache {
     /// The cache that is the file `path`.
     pub fn at(path: &Path) -> Self {

@@ -71,6 +71,11 @@ impl Writer {
         self.guarded(|writer| writer.apply(record, Uses::Larger))
     }
 
+    /// As [`put`](Self::put), where a record that is refused just changes nothing.
+    pub fn put_unless_refused(&mut self, record: &Record) -> Result<bool> {
+        self.put(record).or_else(|error| if error.is_refusal() { Ok(false) } else { Err(error) })
+    }
+
     /// Saves all that was put and merged, shows it to readers, and deletes the finished parts.
     pub fn commit(&mut self) -> Result<()> {
         self.guarded(|writer| {

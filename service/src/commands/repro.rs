@@ -60,8 +60,7 @@ fn prefix(text: &str) -> Result<String, String> {
 
 pub fn run(arguments: &Arguments, common: &Common) -> Result<Status> {
     let output = arguments.output.clone();
-    let has_bytes = fs::metadata(&output).is_ok_and(|file| file.is_file() && file.len() > 0);
-    if has_bytes && Snapshot::open_without_salvage(&output).is_ok() {
+    if crate::home::is_a_cache(&output) {
         return Err(Error::Usage(format!("{} is a cache; name another file", output.display())));
     }
     let (identity, holders) = find(&arguments.identity, common.some_existing()?)?;

@@ -87,9 +87,7 @@ fn save(folder: &Folder, records: Vec<Record>) -> cache::Result<()> {
     }
     let mut writer = Writer::open(folder.cache())?;
     for record in &records {
-        writer
-            .put(record)
-            .or_else(|error| if error.is_refusal() { Ok(false) } else { Err(error) })?;
+        writer.put_unless_refused(record)?;
     }
     writer.merge_all().map(drop)
 }

@@ -204,7 +204,7 @@ impl<'a, 'e, 'w> Supervisor<'a, 'e, 'w> {
             Decision::Settle { lane, done } => {
                 let blamed =
                     matches!(done.finding, Finding::Problem(kind, _) if kind >= Problem::Crashed);
-                self.work.settle(lane, done, self.engine.driver.stamp().backend);
+                self.work.settle(lane, done);
                 if blamed {
                     self.fail_links_of_quarantined_libraries(lane);
                 }
@@ -366,7 +366,7 @@ impl<'a, 'e, 'w> Supervisor<'a, 'e, 'w> {
             let finding =
                 Finding::Problem(Problem::Failed, format!("its library {library} is quarantined"));
             let done = Done { identity, finding, micros: 0, warning: None };
-            self.work.settle(lane, done, self.engine.driver.stamp().backend);
+            self.work.settle(lane, done);
         }
     }
 }

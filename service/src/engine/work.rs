@@ -184,7 +184,7 @@ impl<'a> Work<'a> {
     }
 
     /// Takes the last word on an item of a listed lane, and has it stored.
-    pub fn settle(&mut self, lane: Lane, done: Done, backend: Backend) {
+    pub fn settle(&mut self, lane: Lane, done: Done) {
         let Done { identity, finding, micros, warning } = done;
         let variant = self.variants[lane].expect("only a listed lane has items");
         let place = self.plan.place(identity);
@@ -192,7 +192,7 @@ impl<'a> Work<'a> {
         let standing = match (self.task, finding) {
             (Task::Verify, Finding::Good) => Standing::Compiled,
             (_, Finding::Good) => {
-                match backend {
+                match self.backend {
                     Backend::DriverCache => store(Outcome::Compiled),
                     Backend::Binary | Backend::PipelineCache => self.keeper.merge_soon(),
                 }

@@ -26,11 +26,7 @@ pub fn write(
     mut pipelines: Vec<(Hash, Usage)>,
     output: &Path,
 ) -> Result<ExportReport> {
-    let is_a_cache = || {
-        output.metadata().is_ok_and(|it| it.len() > 0)
-            && Snapshot::open_without_salvage(output).is_ok()
-    };
-    if output.exists() && (!output.is_file() || is_a_cache()) {
+    if output.exists() && (!output.is_file() || crate::home::is_a_cache(output)) {
         return Err(SeedError::Occupied { path: output.into() }.into());
     }
     pipelines.sort_by_key(|(identity, usage)| (usage.first_use, *identity));

@@ -82,9 +82,7 @@ pub fn keep_current(cache: &Cache, limit: u64) -> Result<()> {
 pub fn restore(cache: &Cache, writer: &mut Writer) -> Result<()> {
     let Ok(seed) = Seed::open(current_path(cache)) else { return Ok(()) };
     for record in seed.records().map_while(Result::ok) {
-        writer
-            .put(&record)
-            .or_else(|error| if error.is_refusal() { Ok(false) } else { Err(error) })?;
+        writer.put_unless_refused(&record)?;
     }
     Ok(writer.commit()?)
 }
