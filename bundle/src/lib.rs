@@ -1,0 +1,1 @@
+//! Signed, content-addressed bundles of compiled pipelines, and their transfer.
