@@ -1,19 +1,17 @@
 //! `vkwarm repro`.
 
-use std::{collections::BTreeMap, fs, path::PathBuf};
+use std::{collections::BTreeMap, path::PathBuf};
 
 use serde::Serialize;
 use vkwarm_cache_format::{Outcome, Problem, Snapshot, Usage};
-use vkwarm_recipe::{
-    Hash,
-    foz::{self, ExportError, Selected},
-};
+use vkwarm_recipe::Hash;
 
 use crate::{
     cli::Common,
     error::{Error, Result, Status},
     home::Cache,
     report::{say, summary::StampView},
+    seeds::archive,
     workers::Death,
 };
 
@@ -75,8 +73,8 @@ pub fn run(arguments: &Arguments, common: &Common) -> Result<Status> {
         }
     }
     let (cache, usage) = chosen.clone();
-    let archive = export(&Snapshot::open(&cache.path)?, identity, &usage)?;
-    fs::write(&output, archive).map_err(|source| Error::Output { path: output.clone(), source })?;
+    let written = archive::write(&Snapshot::open(&cache.path)?, vec![(identity, usage)], &output)?;
+    written.lost.iter().for_each(|it| say::note(format_args!("a replay will not have {it}")));
     common.print(&Report { cache, identity, output, problems }, lines);
     Ok(Status::Done)
 }
@@ -113,28 +111,6 @@ fn incidents(snapshot: &Snapshot, identity: Hash) -> Result<Vec<Incident>> {
     }
     incidents.sort_by_key(|incident| std::cmp::Reverse(incident.outcome));
     Ok(incidents)
-}
-
-fn export(snapshot: &Snapshot, identity: Hash, usage: &Usage) -> Result<Vec<u8>> {
-    let mut known = snapshot.profiles()?;
-    let profiles: Vec<_> =
-        usage.profiles.iter().filter_map(|id| Some(known.remove(id)?.profile)).collect();
-    let selected = Selected {
-        identity,
-        foz_name: usage.foz_names.first().copied(),
-        profiles: usage.profiles.iter().copied().collect(),
-    };
-    let mut archive = Vec::new();
-    let report = match foz::export(&mut archive, &profiles, &[selected], |it| snapshot.object(it)) {
-        Ok(report) => report,
-        Err(ExportError::Source(error)) => return Err(Error::BadCache(error)),
-        Err(error @ ExportError::Output(_)) => return Err(Error::Usage(error.to_string())),
-    };
-    if let Some((_, why)) = report.left_out.first() {
-        return Err(Error::Usage(format!("{identity} cannot be written as a .foz: {why}")));
-    }
-    report.lost.iter().for_each(|it| say::note(format_args!("a replay will not have {it}")));
-    Ok(archive)
 }
 
 fn lines(report: &Report) -> Vec<String> {

@@ -11,6 +11,7 @@ use vkwarm_recipe::Hash;
 use crate::{
     engine::libraries,
     error::{Error, Result},
+    seeds::versions,
 };
 
 /// What makes a recording old. It must meet all that are given.
@@ -69,24 +70,29 @@ impl Cutoff {
 #[derive(Debug, PartialEq)]
 struct Version {
     text: String,
-    is_tag: bool,
+    /// What Vulkan was told, if it is no tag.
+    packed: Option<u32>,
 }
 
 impl Version {
     /// Vulkan's packed number, of which 0 says nothing.
     fn packed(number: u32) -> Option<Self> {
-        let text = format!("{}.{}.{}", number >> 22, number >> 12 & 0x3ff, number & 0xfff);
-        (number != 0).then_some(Self { text, is_tag: false })
+        versions::spell(number).map(|text| Self { text, packed: Some(number) })
     }
 
     fn is_before(&self, other: &Self) -> bool {
-        let numbers = numbers(&self.text).zip(numbers(&other.text));
-        self.is_tag == other.is_tag && numbers.is_some_and(|(own, other)| own < other)
+        match (self.packed, other.packed) {
+            (Some(own), Some(other)) => own < other,
+            (None, None) => numbers(&self.text)
+                .zip(numbers(&other.text))
+                .is_some_and(|(own, other)| own < other),
+            _ => false,
+        }
     }
 }
 
 fn program_version(generation: &Generation) -> Option<Version> {
-    let tag = generation.tag.clone().map(|text| Version { text, is_tag: true });
+    let tag = generation.tag.clone().map(|text| Version { text, packed: None });
     tag.or(Version::packed(generation.application_version))
 }
 
@@ -118,7 +124,7 @@ fn older_than(
     };
     let fits =
         versions.iter().filter(|(_, it)| numbers(&it.text).as_ref() == Some(&wanted_numbers));
-    let Some((_, since)) = fits.max_by_key(|(_, version)| version.is_tag) else {
+    let Some((_, since)) = fits.max_by_key(|(_, version)| version.packed.is_none()) else {
         let seen: BTreeSet<_> = versions.iter().map(|(_, version)| &*version.text).collect();
         let seen = if seen.is_empty() { "none".into() } else { Vec::from_iter(seen).join(", ") };
         return Err(Error::Usage(format!(
@@ -155,6 +161,7 @@ mod tests {
         let all = [&tags[..], &[(0, None), (1 << 22, None), (2 << 22 | 3 << 12, None)]].concat();
         assert_eq!(older("1.10", &all), Ok(vec![0]));
         assert_eq!(older("2.3.0", &all), Ok(vec![5]));
+        assert_eq!(older("8", &[(7, None), (8, None), (1 << 22, None)]), Ok(vec![0]));
         assert!(older("11.0", &all).unwrap_err().contains("1.0.0, 1.11, 1.9"));
         assert!(older("beta", &all).unwrap_err().contains("--not-seen-since"));
     }
