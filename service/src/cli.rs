@@ -228,6 +228,7 @@ impl JobFlags {
             strict: false,
             retry: Retry::Harmless,
             progress: common.progress,
+            is_order_free: false,
             focus: Focus::default(),
             derived: false,
         }

@@ -5,7 +5,10 @@ use std::{
     io::{self, Read},
     num::NonZeroU16,
     path::{Path, PathBuf},
-    sync::OnceLock,
+    sync::{
+        OnceLock,
+        atomic::{AtomicBool, Ordering},
+    },
     time::Duration,
 };
 
@@ -17,6 +20,7 @@ use crate::{cli, home::Home};
 const MAX_FILE_SIZE: u64 = 1 << 20;
 
 static IN_FORCE: OnceLock<Config> = OnceLock::new();
+static IN_DOUBT: AtomicBool = AtomicBool::new(false);
 
 /// What holds where no flag says otherwise. `None` is the file's `"auto"`.
 #[derive(Clone, Debug, PartialEq, Deserialize)]
@@ -118,10 +122,17 @@ pub fn get() -> &'static Config {
     IN_FORCE.get_or_init(Config::default)
 }
 
+/// Whether the user has a file that could not be used, so that [`get`] may not be what they want.
+pub fn is_in_doubt() -> bool {
+    IN_DOUBT.load(Ordering::Relaxed)
+}
+
 /// Puts the user's file in force. Call it once, before [`get`].
 pub fn load() -> Result<(), ConfigError> {
     if let Ok(home) = Home::find() {
-        let _ = IN_FORCE.set(Config::read(&home.config())?);
+        let read = Config::read(&home.config());
+        IN_DOUBT.store(read.is_err(), Ordering::Relaxed);
+        let _ = IN_FORCE.set(read?);
     }
     Ok(())
 }
@@ -249,6 +260,16 @@ mod tests {
         let config = parse(text).unwrap();
         assert_eq!(config.jobs, NonZeroU16::new(3));
         assert_eq!((config.memory_limit, config.disk.keep_free), (Some(3 << 29), Some(0)));
+    }
+
+    #[test]
+    fn a_file_in_utf_16_reads_like_any_other() {
+        let file = tempfile::NamedTempFile::new().unwrap();
+        for to_bytes in [u16::to_le_bytes, u16::to_be_bytes] {
+            let bytes = Vec::from_iter("\u{feff}jobs = 3\r\n".encode_utf16().flat_map(to_bytes));
+            fs::write(&file, bytes).unwrap();
+            assert_eq!(Config::read(file.path()).unwrap().jobs, NonZeroU16::new(3));
+        }
     }
 
     #[test]

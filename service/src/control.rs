@@ -28,14 +28,30 @@ pub const TICK: Duration = Duration::from_millis(50);
 const PATIENCE: Duration = Duration::from_millis(400);
 const PAUSED: &str = "paused";
 
+/// Whether a signal has asked for the end. Clones agree.
+#[derive(Clone, Default)]
+pub struct Interruption {
+    came: Arc<AtomicBool>,
+    /// When it was first held against some work.
+    noticed: Arc<OnceLock<Instant>>,
+}
+
+impl Interruption {
+    /// Whether it came so long ago that there is no more time to finish tidily.
+    pub fn is_overdue(&self) -> bool {
+        self.came.load(Ordering::Relaxed)
+            && self.noticed.get_or_init(Instant::now).elapsed() > PATIENCE
+    }
+}
+
 /// Whether work should go on.
 pub struct Control {
-    interrupted: Arc<AtomicBool>,
+    /// The part of it that other threads can keep.
+    pub interruption: Interruption,
     superseded: AtomicBool,
     held: AtomicBool,
     deadline: Option<Instant>,
-    /// When the signal was first held against some work.
-    noticed: OnceLock<Instant>,
+
     announcement: Option<NamedTempFile>,
     rank: Option<Rank>,
     /// The right to start workers, which a daemon can take away.
@@ -46,7 +62,7 @@ impl Control {
     /// Control by Ctrl-C and its like. A second Ctrl-C ends the process at once.
     pub fn new(budget: Option<Duration>) -> Self {
         let mut control = Self::without_signals();
-        let interrupted = &control.interrupted;
+        let interrupted = &control.interruption.came;
         let _ = flag::register_conditional_shutdown(signal::SIGINT, 130, interrupted.clone());
         for signal in [signal::SIGINT, signal::SIGTERM] {
             let _ = flag::register(signal, interrupted.clone());
@@ -57,12 +73,11 @@ impl Control {
 
     /// Control for work that a signal may simply end.
     pub fn without_signals() -> Self {
-        let (interrupted, superseded, held, noticed, turn) = Default::default();
+        let (interruption, superseded, held, turn) = Default::default();
         Self {
-            interrupted,
+            interruption,
             superseded,
             held,
-            noticed,
             deadline: None,
             announcement: None,
             rank: None,
@@ -109,7 +124,7 @@ impl Control {
 
     /// Asks for the end, as a signal does.
     pub fn interrupt(&self) {
-        self.interrupted.store(true, Ordering::Relaxed);
+        self.interruption.came.store(true, Ordering::Relaxed);
     }
 
     /// Pauses the work or lets it go on, apart from what `vkwarm pause` says.
@@ -119,12 +134,12 @@ impl Control {
 
     /// Whether a signal asked for the end.
     pub fn is_interrupted(&self) -> bool {
-        self.interrupted.load(Ordering::Relaxed)
+        self.interruption.came.load(Ordering::Relaxed)
     }
 
     /// Whether a signal came so long ago that there is no more time to count what is left.
     pub fn is_overdue(&self) -> bool {
-        self.is_interrupted() && self.noticed.get_or_init(Instant::now).elapsed() > PATIENCE
+        self.interruption.is_overdue()
     }
 
     /// Whether the time budget is spent.

@@ -15,6 +15,7 @@ mod home;
 mod import;
 mod launch;
 mod ledger;
+mod lock;
 mod notes;
 mod repair;
 mod report;

@@ -1,6 +1,6 @@
 //! The sandboxed process that compiles pipelines.
 //!
-//! [`serve`] is the whole of the executable. [`Device`] and [`Objects`] also work without a
+//! [`serve`] is the whole of the executable. [`Device`], [`Objects`] and [`judge`] also work without a
 //! coordinator or a sandbox, for benchmarks.
 
 mod gpu;
@@ -15,3 +15,4 @@ mod validation;
 pub use gpu::Device;
 pub use objects::{Objects, Prepared, Trouble};
 pub use session::serve;
+pub use validation::judge;

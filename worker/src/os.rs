@@ -16,7 +16,7 @@ use rustix::{
     event::{PollFd, PollFlags},
     process::{self, DumpableBehavior, Resource, Rlimit},
 };
-use vkwarm_protocol::worker::{CACHE_FD, PART_FD, Priority};
+use vkwarm_protocol::worker::{CACHE_FD, PART_FD};
 
 /// The files that a coordinator hands to a worker.
 pub struct Inherited {
@@ -59,26 +59,6 @@ pub fn wait_for_hang_up(socket: impl AsFd) {
 pub fn exit_now(code: u8) -> ! {
     // SAFETY: `_exit` has no preconditions.
     unsafe { libc::_exit(code.into()) }
-}
-
-/// Sets the CPU and I/O priority of this thread, and so of those that it starts.
-///
-/// A kernel that refuses leaves the work correct, so failures are ignored.
-pub fn set_priority(priority: Priority) {
-    const THIS_THREAD: [libc::c_int; 2] = [1, 0];
-    const LOWEST_BEST_EFFORT: libc::c_int = 2 << 13 | 7;
-    const IDLE: libc::c_int = 3 << 13;
-    let (policy, io_priority) = match priority {
-        Priority::Normal => return,
-        Priority::Low => (libc::SCHED_BATCH, LOWEST_BEST_EFFORT),
-        Priority::Idle => (libc::SCHED_IDLE, IDLE),
-    };
-    let _ = process::setpriority_process(None, 19);
-    // SAFETY: the parameters outlive the call, and zero is the only valid value for these policies.
-    unsafe {
-        libc::sched_setscheduler(0, policy, &std::mem::zeroed());
-        libc::syscall(libc::SYS_ioprio_set, THIS_THREAD[0], THIS_THREAD[1], io_priority);
-    }
 }
 
 /// Keeps a crash from writing a core file, or from starting a crash reporter.

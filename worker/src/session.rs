@@ -50,7 +50,7 @@ pub unsafe fn serve() -> ExitCode {
         return GAVE_UP.into();
     };
 
-    os::set_priority(start.priority);
+    vkwarm_priority::set(start.priority);
     let sandbox_gaps = sandbox::enter(&start.writable);
     if start.require_sandbox && !sandbox_gaps.is_empty() {
         coordinator.refuse(Refusal::NoSandbox(sandbox_gaps.join("; ")));
@@ -134,6 +134,7 @@ fn work(start: &Start, items: &Items, queue: Receiver<Hash>, coordinator: &Coord
     let run = || {
         while let Some(identity) = next() {
             coordinator.send(&FromWorker::Started(identity));
+            let _giving_way = vkwarm_priority::give_way();
             match items.work_on(identity) {
                 Ok(done) => coordinator.send(&FromWorker::Done(done)),
                 Err(cause) => coordinator.refuse(Refusal::Storage(cause)),

@@ -16,7 +16,6 @@ use crate::{
     ledger::Ledger,
     report::{progress, say, summary},
     resources::Share,
-    sys,
 };
 
 #[derive(Debug, clap::Args)]
@@ -30,7 +29,7 @@ pub struct Arguments {
 }
 
 pub fn run(arguments: &Arguments, common: &Common) -> Result<Status> {
-    sys::be_nice();
+    vkwarm_priority::set(Priority::Idle);
     let mut status = Status::Done;
     // A cache that was removed since the survey is not to be made again.
     for cache in common.existing()? {

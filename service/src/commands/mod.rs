@@ -29,7 +29,11 @@ pub fn dispatch(command: Command, common: &Common) -> Result<Status> {
         (Ok(()), _) | (_, Command::WarmUp(_)) => {}
         (
             Err(error),
-            Command::Run(_) | Command::Companion(_) | Command::Pause | Command::Resume,
+            Command::Run(_)
+            | Command::Companion(_)
+            | Command::CatchUp(_)
+            | Command::Pause
+            | Command::Resume,
         ) => crate::report::say::warning(format_args!("{error}; using the defaults")),
         (Err(error), _) => return Err(error.into()),
     }

@@ -88,6 +88,7 @@ pub fn run(arguments: &Arguments, common: &Common) -> Result<Status> {
     let imported = imported?;
     let options = Options {
         strict: arguments.strict,
+        is_order_free: arguments.time_budget.is_none(),
         derived: arguments.extras.full,
         retry: if arguments.retry { Retry::Everything } else { Retry::Harmless },
         ..arguments.jobs.options(common, Share::Half)

@@ -19,7 +19,7 @@ use crate::{
     ledger::Ledger,
     report::{progress, say},
     resources::Share,
-    seeds, sys,
+    seeds,
 };
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
@@ -59,7 +59,7 @@ pub fn run(arguments: &Arguments, common: &Common) -> Result<Status> {
     };
     options.priority = Priority::Normal;
     if arguments.phase != Phase::Before {
-        sys::be_nice();
+        vkwarm_priority::set(Priority::Idle);
         options.jobs = arguments.jobs.options(common, Share::Half).jobs;
         (options.priority, options.progress) = (Priority::Idle, progress::Style::None);
     }

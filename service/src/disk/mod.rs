@@ -39,6 +39,7 @@ pub fn plan(cache: &Cache, goal: Goal) -> Result<Compaction> {
 /// Rewrites `cache`. It stays over the goal's size only if no result is left to evict.
 pub fn compact(cache: &Cache, goal: Goal) -> Result<Compaction> {
     let mut writer = Writer::open(&cache.path)?;
+    let _giving_way = vkwarm_priority::give_way();
     writer.merge_all()?;
     let (mut aim, mut sum) = (goal, None::<Compaction>);
     loop {
@@ -117,6 +118,10 @@ pub fn allowances(caches: &[Cache], total: u64) -> Result<Vec<Option<u64>>> {
 /// What follows a run on `cache`: the quotas are applied, and a file that is mostly
 /// garbage is compacted. A failure leaves a cache as it was, and is only a warning.
 pub fn upkeep(cache: &Cache, control: &Control) {
+    // The user's quotas may be larger than the default ones.
+    if config::is_in_doubt() {
+        return;
+    }
     let cache = cache.clone();
     if let Some(Err(error)) = control.unless_stopped(move || apply_quotas(&cache)) {
         say::warning(format_args!("not compacted: {error}"));

@@ -101,6 +101,11 @@ impl Driver {
         ledger.remember(&self.choice.memo_key(), &self.memo);
     }
 
+    /// Stands for the way to the driver, and for all the files and settings that it was found with.
+    pub fn identity(&self) -> Hash {
+        Hash::of_value(&(self.choice.memo_key(), self.memo.fingerprint))
+    }
+
     /// What the worker that was asked found.
     pub fn found(&self) -> &Ready {
         &self.memo.ready

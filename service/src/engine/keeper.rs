@@ -7,9 +7,13 @@ use std::{
     time::{Duration, Instant},
 };
 
-use vkwarm_cache_format::{self as cache, Folder, Record, Writer};
+use vkwarm_cache_format::{Folder, Record};
 
-use crate::error::Result;
+use crate::{
+    control::Interruption,
+    error::{Error, Result},
+    lock,
+};
 
 /// How long a result or record waits to be saved. A running program is served from then on.
 const INTERVAL: Duration = Duration::from_millis(400);
@@ -24,16 +28,16 @@ enum Request {
 
 pub struct Keeper {
     requests: mpsc::Sender<Request>,
-    thread: JoinHandle<cache::Result<()>>,
+    thread: JoinHandle<Result<()>>,
 }
 
 impl Keeper {
     /// Merges the parts that are there, then stands by.
-    pub fn start(cache: &Path) -> Result<Self> {
+    pub fn start(cache: &Path, interruption: Interruption) -> Result<Self> {
         let folder = Folder::of(cache);
-        save(&folder, Vec::new())?;
+        save(&folder, Vec::new(), &interruption)?;
         let (requests, inbox) = mpsc::channel();
-        Ok(Self { requests, thread: thread::spawn(move || keep(&folder, &inbox)) })
+        Ok(Self { requests, thread: thread::spawn(move || keep(&folder, &inbox, &interruption)) })
     }
 
     pub fn put(&self, record: Record) {
@@ -58,11 +62,15 @@ impl Keeper {
 
     pub fn finish(self) -> Result<()> {
         drop(self.requests);
-        Ok(self.thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))?)
+        self.thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
     }
 }
 
-fn keep(folder: &Folder, inbox: &mpsc::Receiver<Request>) -> cache::Result<()> {
+fn keep(
+    folder: &Folder,
+    inbox: &mpsc::Receiver<Request>,
+    interruption: &Interruption,
+) -> Result<()> {
     while let Ok(first) = inbox.recv() {
         let (mut next, due) = (Ok(first), Instant::now() + INTERVAL);
         let mut records = Vec::new();
@@ -75,19 +83,21 @@ fn keep(folder: &Folder, inbox: &mpsc::Receiver<Request>) -> cache::Result<()> {
             }
             next = inbox.recv_timeout(due.saturating_duration_since(Instant::now()));
         };
-        save(folder, records)?;
+        save(folder, records, interruption)?;
         let _ = answer.map(|answer| answer.send(()));
     }
     Ok(())
 }
 
-fn save(folder: &Folder, records: Vec<Record>) -> cache::Result<()> {
+fn save(folder: &Folder, records: Vec<Record>, interruption: &Interruption) -> Result<()> {
     if records.is_empty() && folder.parts()?.is_empty() {
         return Ok(());
     }
-    let mut writer = Writer::open(folder.cache())?;
+    // Finished work is in the parts, which the next writer merges.
+    let mut writer = lock::writer(folder.cache(), interruption)?.ok_or(Error::Interrupted)?;
+    let _giving_way = vkwarm_priority::give_way();
     for record in &records {
         writer.put_unless_refused(record)?;
     }
-    writer.merge_all().map(drop)
+    Ok(writer.merge_all().map(drop)?)
 }

@@ -1,8 +1,10 @@
 //! The coordinator: from a cache and a driver to results.
 //!
 //! [`plan`] lists the work, [`work`] keeps the books, [`supervisor`] carries out the scheduler's
-//! decisions on real processes, and [`keeper`] writes to the cache meanwhile.
+//! decisions on real processes, and [`keeper`] writes to the cache meanwhile. All of that is
+//! skipped if the work is [`settled`].
 
+mod backlog;
 pub mod forecast;
 mod generations;
 mod keeper;
@@ -10,6 +12,7 @@ pub mod libraries;
 pub mod plan;
 mod profiles;
 mod scratch;
+mod settled;
 mod supervisor;
 mod tally;
 pub mod triage;
@@ -21,6 +24,7 @@ use std::time::Instant;
 use keeper::Keeper;
 use plan::{Focus, Plan, Scope};
 use scratch::Scratch;
+use settled::Question;
 use supervisor::Supervisor;
 pub use tally::{Counts, Totals, Trouble};
 use triage::Retry;
@@ -56,6 +60,8 @@ pub struct Options {
     pub retry: Retry,
     /// How progress is shown.
     pub progress: progress::Style,
+    /// Whether only the time of the whole counts, and not which pipelines are ready first.
+    pub is_order_free: bool,
     /// What a running program has said of itself.
     pub focus: Focus,
     /// Whether derived pipelines are compiled too.
@@ -109,21 +115,19 @@ impl Engine<'_> {
         let compiles = task == Task::Compile;
         let scratch =
             compiles.then(|| Scratch::claim(cache, stamp, self.control)).transpose()?.flatten();
-        let keeper = Keeper::start(&cache.path)?;
+        let keeper = Keeper::start(&cache.path, self.control.interruption.clone())?;
         let (began, size_before) = (Instant::now(), cache.size());
         let snapshot = Snapshot::open(&cache.path)?;
-        let wanted = Scope::Wanted { focus: &self.options.focus, derived: self.options.derived };
-        let scope = if compiles { wanted } else { Scope::Everything };
-        let go_on = || !self.control.is_overdue();
-        let plan = Plan::make_while(&snapshot, scope, self.driver.stamp().pointer_width, &go_on)?;
-        if !go_on() {
-            return Err(Error::Interrupted);
+        let mut question = None;
+        if compiles {
+            self.stamp_in_use(&snapshot)?.into_iter().for_each(|record| keeper.put(record));
+            question = Question::of(self, cache, &snapshot)?;
         }
-        self.stamp_in_use(&snapshot)?
-            .filter(|_| compiles)
-            .into_iter()
-            .for_each(|it| keeper.put(it));
+        if let Some(totals) = question.as_ref().and_then(|it| it.answer(self.ledger)) {
+            return Ok(Finished { totals, error: keeper.finish().err() });
+        }
 
+        let plan = self.plan(&snapshot, task)?;
         let mut work =
             Work::new(task, self.driver.stamp().backend, &plan, &snapshot, &keeper, &self.options);
         let supervised = Supervisor::run(self, cache, scratch.as_ref(), &mut work);
@@ -135,11 +139,13 @@ impl Engine<'_> {
         if totals.counts.invalid > 0 {
             import::forget_imports(&snapshot)?.into_iter().for_each(|record| keeper.put(record));
         }
-        if plan.met_damage {
-            crate::repair::suspect(cache, self.ledger);
-        }
         let error = supervised.and(keeper.finish()).err();
 
+        if plan.met_damage {
+            crate::repair::suspect(cache, self.ledger);
+        } else if let Some(question) = question.filter(|_| ran_through && error.is_none()) {
+            question.settle(self.ledger, &snapshot, &totals, times.len() as u64)?;
+        }
         self.driver.remember(self.ledger);
         if compiles {
             let run = ledger::Run {
@@ -152,6 +158,15 @@ impl Engine<'_> {
             self.ledger.add_compile_times(times);
         }
         Ok(Finished { totals, error })
+    }
+
+    fn plan(&self, snapshot: &Snapshot, task: Task) -> Result<Plan> {
+        let _giving_way = vkwarm_priority::give_way();
+        let wanted = Scope::Wanted { focus: &self.options.focus, derived: self.options.derived };
+        let scope = if task == Task::Compile { wanted } else { Scope::Everything };
+        let go_on = || !self.control.is_overdue();
+        let plan = Plan::make_while(snapshot, scope, self.driver.stamp().pointer_width, &go_on)?;
+        go_on().then_some(plan).ok_or(Error::Interrupted)
     }
 
     /// The record that marks the driver's stamp as the one last used, unless the cache says so.

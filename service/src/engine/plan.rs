@@ -9,7 +9,7 @@ use super::{generations::Generations, profiles};
 use crate::launch::history::History;
 
 /// What one launch has said of the program. One that is under way outranks all before it.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, serde::Serialize)]
 pub struct Focus {
     /// The profiles of its devices.
     pub profiles: BTreeSet<Hash>,

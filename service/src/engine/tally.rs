@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use vkwarm_cache_format::Problem;
 use vkwarm_recipe::Hash;
 
@@ -22,7 +22,7 @@ pub enum Standing {
 }
 
 /// Counts of distinct pipelines. The others add up to `total`.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[allow(missing_docs, reason = "the manual describes each field")]
 pub struct Counts {
     pub total: u64,
@@ -37,7 +37,7 @@ pub struct Counts {
 }
 
 /// A pipeline that was not prepared.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Trouble {
     /// The pipeline.
     pub identity: Hash,
@@ -48,7 +48,7 @@ pub struct Trouble {
 }
 
 /// What a run came to.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Totals {
     /// How many pipelines stand where.
     #[serde(flatten)]

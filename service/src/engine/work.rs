@@ -8,8 +8,9 @@ use vkwarm_recipe::Hash;
 
 use super::{
     Options,
+    backlog::Backlog,
     keeper::Keeper,
-    libraries::{self, Backlog},
+    libraries,
     plan::Plan,
     tally::{Standing, Tally, Totals},
     triage::{Retry, checked_note, triage},
@@ -25,6 +26,8 @@ use crate::{
 
 /// A worker's reason is cut to this many bytes.
 const MAX_REASON: usize = 4096;
+/// For each job, so many items at the end of a lane are ordered by their cost.
+const TAIL_PER_JOB: usize = 64;
 
 /// An item that a worker said it had compiled.
 struct Claim {
@@ -41,6 +44,8 @@ pub struct Work<'a> {
     snapshot: &'a Snapshot,
     retry: Retry,
     strict: bool,
+    /// How many of a lane's last items are ordered by their cost.
+    tail: usize,
     backend: Backend,
     tally: Tally,
     /// Each listed lane's variant.
@@ -76,6 +81,11 @@ impl<'a> Work<'a> {
             snapshot,
             retry: options.retry,
             strict: options.strict,
+            tail: if options.is_order_free && options.jobs > 1 {
+                TAIL_PER_JOB * options.jobs
+            } else {
+                0
+            },
             backend,
             tally: Tally::new(plan.pipelines.len(), items),
             variants: vec![None; plan.lanes.len()],
@@ -104,6 +114,7 @@ impl<'a> Work<'a> {
 
     /// Puts the items of `lane` that need a worker in its backlog. The others are settled.
     pub fn list(&mut self, lane: Lane, variant: Hash, control: &Control) -> Result<()> {
+        let _giving_way = vkwarm_priority::give_way();
         self.variants[lane] = Some(variant);
         let (plan, snapshot) = (self.plan, self.snapshot);
         let checked = snapshot.note(&checked_note(variant, &plan.lanes[lane].profile))?.is_some();
@@ -127,6 +138,8 @@ impl<'a> Work<'a> {
         }
         self.progress.skip(skipped);
         self.backlogs[lane] = Backlog::new(items);
+        let cost = |item| libraries::code_size(snapshot, item).unwrap_or(0);
+        self.backlogs[lane].sort_tail(self.tail, cost);
         Ok(())
     }
 
@@ -136,6 +149,7 @@ impl<'a> Work<'a> {
 
     /// About `count` more of a listed lane's items, in order.
     pub fn take(&mut self, lane: Lane, count: usize) -> Result<Vec<Hash>> {
+        let _giving_way = vkwarm_priority::give_way();
         Ok(self.backlogs[lane].take(count, |item| {
             let found = libraries::libraries_of(self.snapshot, item)?;
             self.libraries.extend(&found);
@@ -258,6 +272,8 @@ impl<'a> Work<'a> {
         }
         let saved = self.keeper.flush();
         self.snapshot.refresh()?;
+        // In order of identity, which is also the quickest for the ledger to take them in.
+        self.claims.sort_unstable_by_key(|claim| claim.place);
         let mut times = Vec::with_capacity(self.claims.len());
         for Claim { lane, place, micros } in self.claims {
             let identity = self.plan.pipelines[place as usize];

@@ -11,6 +11,7 @@ use crate::{
     control::Control,
     disk::space,
     error::{Error, Result},
+    lock,
     report::say,
 };
 
@@ -62,7 +63,8 @@ pub struct Batch<'a> {
 impl<'a> Batch<'a> {
     /// Creates the cache if need be, and merges the parts that earlier processes left.
     pub fn begin(cache: &'a Path, control: &'a Control) -> Result<Self> {
-        let mut writer = Writer::open(cache).map_err(Error::BadCache)?;
+        let writer = lock::writer(cache, &control.interruption).map_err(Error::BadCache)?;
+        let mut writer = writer.ok_or(Error::Interrupted)?;
         writer.merge_all()?;
         for record in super::bookmark::void_after_repairs(&writer.snapshot()?)? {
             writer.put(&record)?;
@@ -95,7 +97,8 @@ impl<'a> Batch<'a> {
         match &mut self.writer {
             Some(writer) => Ok(writer),
             closed => {
-                let writer = closed.insert(Writer::open(self.cache)?);
+                let writer = lock::writer(self.cache, &self.control.interruption)?;
+                let writer = closed.insert(writer.ok_or(Halt::Stopped)?);
                 self.since = Instant::now();
                 Ok(writer)
             }

@@ -30,6 +30,9 @@ const GRACE: Duration = Duration::from_millis(800);
 /// Where only a clean exit saves work, a worker ends after this long, so that little is at stake.
 const CHECKPOINT: Duration = Duration::from_secs(60);
 
+/// A worker ends after this many items, since its driver's private cache grows with each.
+const MAX_ITEMS: usize = 20_000;
+
 /// A queue of items that share a profile: its index.
 pub type Lane = usize;
 /// A worker's number. None is used twice.
@@ -292,6 +295,7 @@ impl Scheduler {
         let lane = &mut self.lanes[seat.lane];
         let queue = if seat.lone { &mut lane.suspects } else { &mut lane.waiting };
         seat.spent |= self.stop_at.is_some()
+            || seat.ended >= MAX_ITEMS
             || (self.rules.needs_clean_exit && now >= seat.born + CHECKPOINT && seat.has_worked());
         // Items sent ahead keep threads from waiting on us, but would hold up a clean exit, and
         // keep every thread busy when fewer should be.

@@ -58,7 +58,8 @@ pub struct Seat {
     pub resident: u64,
     /// Those that it held when it became ready.
     pub baseline: Option<u64>,
-    ended: usize,
+    /// How many items it is through with.
+    pub ended: usize,
     /// Since when it has owed its next message, if it has no item in flight.
     owes_since: Duration,
 }

@@ -11,8 +11,8 @@ use std::{fs, io, os::unix::fs::MetadataExt, path::Path, time::SystemTime};
 pub use cgroup::Cgroup;
 pub use keyboard::{Key, Keyboard};
 pub use process::{
-    be_nice, die_of, is_ignored, isolate, memory_held, signal_group, signal_process,
-    start_as_a_shell_would, time_starved,
+    die_of, is_ignored, isolate, memory_held, signal_group, signal_process, start_as_a_shell_would,
+    time_starved,
 };
 pub use rustix::process::Signal;
 use serde::{Deserialize, Serialize};

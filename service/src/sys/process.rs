@@ -13,7 +13,7 @@ use std::{
 
 use rustix::process::{
     Pid, Resource, Rlimit, Signal, getpid, getppid, kill_process, kill_process_group,
-    set_parent_process_death_signal, setpriority_process, setrlimit,
+    set_parent_process_death_signal, setrlimit,
 };
 
 /// Above every descriptor number that a child is given.
@@ -103,13 +103,6 @@ pub fn die_of(signal: i32) {
         libc::signal(signal, libc::SIG_DFL);
         libc::raise(signal);
     }
-}
-
-/// Gives this thread, and the threads and processes that it starts, idle priority.
-pub fn be_nice() {
-    let _ = setpriority_process(None, 19);
-    // SAFETY: the parameters outlive the call, and zero is the only valid value for this policy.
-    unsafe { libc::sched_setscheduler(0, libc::SCHED_IDLE, &std::mem::zeroed()) };
 }
 
 /// Makes `command` start through `execvp`, which also runs a script that has no `#!` line.

@@ -96,6 +96,7 @@ struct Round<'a> {
     saved: Saved,
     /// How many workers were killed since one was last seen to finish an item.
     strikes: u32,
+    chores_killed: u32,
     compiles_at_last_kill: u64,
     figures: &'a mut Figures,
 }
@@ -123,6 +124,7 @@ impl<'a> Round<'a> {
             pipelines,
             saved: Saved::default(),
             strikes: 0,
+            chores_killed: 0,
             compiles_at_last_kill: 0,
             figures,
         }
@@ -179,8 +181,11 @@ impl<'a> Round<'a> {
                 let Some(coordinator) = self.daemon.process.children().pop() else { return };
                 let hit = kill(coordinator);
                 eventually("no worker is left", || !workers.iter().copied().any(is_alive));
-                // A daemon tries failed work again only at its next start.
-                self.daemon.replace(&self.machine);
+                // A daemon starts its work again twice, and after that only at its next start.
+                self.chores_killed += 1;
+                if self.chores_killed.is_multiple_of(3) {
+                    self.daemon.replace(&self.machine);
+                }
                 hit
             }
         };

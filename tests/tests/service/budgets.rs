@@ -4,7 +4,7 @@ use std::{env, fs, thread, time::Duration};
 
 use serde_json::Value;
 use vkwarm_bench::Options;
-use vkwarm_cache_format::{Outcome, Snapshot};
+use vkwarm_cache_format::{Outcome, Snapshot, Writer};
 use vkwarm_fault_driver::{Effect, Fault, Point};
 use vkwarm_tests::{Driver, Machine, Run, assert_counts};
 
@@ -139,4 +139,19 @@ fn time_goes_first_to_the_last_program_played_and_to_what_it_needs_first() {
     running.signal(rustix::process::Signal::INT);
     assert_counts(&running.exits(130).json(), &[("compiled", 3), ("pending", 13)]);
     assert_eq!(compiled(), [0, 1, 2]);
+}
+
+#[test]
+fn ctrl_c_ends_a_wait_for_a_cache_that_another_process_holds() {
+    let machine = machine_with(Driver::Radv25, 2);
+    machine.vkwarm("precompile a.foz").exits(0);
+    let _compacting = Writer::open(machine.cache("default")).unwrap();
+    let running = machine.vkwarm("precompile a.foz").start();
+    let waiter = format!(" {} ", running.child.id());
+    vkwarm_tests::eventually("it waits for the lock", || {
+        let locks = fs::read_to_string("/proc/locks").unwrap();
+        locks.lines().any(|line| line.contains("->") && line.contains(&waiter))
+    });
+    running.signal(rustix::process::Signal::INT);
+    running.exits(130);
 }

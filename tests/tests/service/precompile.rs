@@ -3,10 +3,11 @@
 use std::{fs, io::Write};
 
 use vkwarm_bench::Options;
+use vkwarm_cache_format::{Outcome, Record, Snapshot, Writer};
 use vkwarm_fault_driver::{Effect, Fault, Point};
 use vkwarm_tests::{Driver, Machine, Run, assert_counts, project_file};
 
-use crate::machine_with;
+use crate::{budgets::FOURTH, machine_with};
 
 #[test]
 fn the_sample_is_compiled_once_and_loads_again_on_each_back_end() {
@@ -143,6 +144,28 @@ fn nothing_to_do_starts_no_worker_until_something_about_the_driver_changes() {
         change(&mut machine);
         machine.vkwarm("precompile a.foz").exits(3).says("did not start");
     }
+}
+
+#[test]
+fn remembered_totals_are_those_of_a_full_look_and_hide_no_new_work() {
+    let mut machine = machine_with(Driver::Radv25, 6);
+    machine.inject(&[Fault::new(Point::Pipeline, Effect::Crash).on_constant(FOURTH)]);
+    let precompile = || machine.vkwarm("precompile a.foz --progress json --json").exits(1);
+    precompile();
+    let remembered = precompile();
+    fs::remove_file(machine.path("vkwarm/ledger.sqlite")).unwrap();
+    let looked = precompile();
+    assert!(looked.stderr.contains("compiling") && !remembered.stderr.contains("compiling"));
+    assert_eq!(remembered.json(), looked.json());
+
+    let snapshot = Snapshot::open(machine.cache("default")).unwrap();
+    let (variant, identity, _) =
+        snapshot.outcomes().map(Result::unwrap).find(|it| it.2 == Outcome::Compiled).unwrap();
+    let mut writer = Writer::open(machine.cache("default")).unwrap();
+    writer.put(&Record::Outcome { variant, identity, outcome: Outcome::Withdrawn }).unwrap();
+    writer.commit().unwrap();
+    drop(writer);
+    assert_counts(&precompile().json(), &[("compiled", 1), ("from_store", 4), ("crashed", 1)]);
 }
 
 #[test]

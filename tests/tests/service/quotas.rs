@@ -142,3 +142,24 @@ fn work_stops_while_the_disk_still_has_the_room_that_is_to_stay_free() {
     configure(&machine, "[disk]\nkeep_free = '1000PB'");
     assert_counts(&machine.vkwarm("precompile c.foz").json(0), &[("from_store", 5)]);
 }
+
+#[test]
+fn results_that_came_back_only_to_be_evicted_again_stay_away() {
+    let machine = machine_with(Driver::Radv25, 4);
+    machine.vkwarm("precompile a.foz").exits(0);
+    let compiled_after_use_at = |last_use| {
+        machine.vkwarm("compact --max-size 1KB").exits(1);
+        edit_usages(&machine, "default", |usage| usage.last_use = last_use);
+        machine.vkwarm("precompile").json(0)["compiled"].as_u64().unwrap()
+    };
+    assert_eq!([1000, 2000, 1000 + 8 * 24 * 3600].map(compiled_after_use_at), [4, 0, 4]);
+}
+
+#[test]
+fn a_spent_time_budget_does_not_lift_the_quota() {
+    let machine = machine_with(Driver::Radv25, 4);
+    machine.vkwarm("precompile a.foz").exits(0);
+    configure(&machine, "[disk]\ncache_quota = '1KB'");
+    machine.vkwarm("precompile --time-budget 0").exits(0).says("to keep a quota");
+    assert_eq!(evicted(&machine, "default").len(), 4);
+}

@@ -31,7 +31,7 @@ const ALWAYS: &[c_long] = &[
     // Waiting.
     SYS_clock_nanosleep, SYS_epoll_create1, SYS_epoll_ctl, SYS_epoll_pwait, SYS_eventfd2,
     SYS_futex, SYS_nanosleep, SYS_ppoll, SYS_pselect6, SYS_restart_syscall, SYS_sched_yield,
-    SYS_timerfd_create, SYS_timerfd_settime,
+    SYS_timer_create, SYS_timer_delete, SYS_timer_settime, SYS_timerfd_create, SYS_timerfd_settime,
     // Threads and their own signals.
     SYS_exit, SYS_exit_group, SYS_rseq, SYS_rt_sigaction, SYS_rt_sigprocmask, SYS_rt_sigreturn,
     SYS_rt_sigtimedwait, SYS_sched_setaffinity, SYS_set_robust_list, SYS_set_tid_address,

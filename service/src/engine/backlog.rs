@@ -1,0 +1,77 @@
+//! The items of a lane that the scheduler has yet to get.
+
+use std::{cmp::Reverse, collections::HashSet};
+
+use vkwarm_cache_format::Result;
+use vkwarm_recipe::Hash;
+
+/// Items in their order, except that a library moves ahead of the first link that needs it. That
+/// takes reading each recipe, so it is done a few at a time, while workers are already busy.
+#[derive(Default)]
+pub struct Backlog {
+    items: std::vec::IntoIter<Hash>,
+    unplaced: HashSet<Hash>,
+}
+
+impl Backlog {
+    /// One that holds `items`.
+    pub fn new(items: Vec<Hash>) -> Self {
+        Self { unplaced: items.iter().copied().collect(), items: items.into_iter() }
+    }
+
+    /// Puts the costliest of the last `count` items first among those, so that a run does not end
+    /// with one thread in a long compile and the others idle.
+    pub fn sort_tail(&mut self, count: usize, mut cost: impl FnMut(Hash) -> usize) {
+        let items = self.items.as_mut_slice();
+        let start = items.len().saturating_sub(count);
+        items[start..].sort_by_cached_key(|&item| Reverse(cost(item)));
+    }
+
+    /// The next `count` items or a few more, unless fewer are left.
+    pub fn take(
+        &mut self,
+        count: usize,
+        mut libraries_of: impl FnMut(Hash) -> Result<Vec<Hash>>,
+    ) -> Result<Vec<Hash>> {
+        let mut ordered = Vec::new();
+        while ordered.len() < count
+            && let Some(item) = self.items.next()
+        {
+            let needed = libraries_of(item)?.into_iter().chain([item]);
+            ordered.extend(needed.filter(|pipeline| self.unplaced.remove(pipeline)));
+        }
+        Ok(ordered)
+    }
+
+    /// Whether all have been taken.
+    pub fn is_empty(&self) -> bool {
+        self.items.as_slice().is_empty() || self.unplaced.is_empty()
+    }
+
+    /// The items that have not been taken, in no order.
+    pub fn into_rest(self) -> impl Iterator<Item = Hash> {
+        self.unplaced.into_iter()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_library_goes_before_its_link_unless_it_is_done() {
+        let [first, link, library, done] = [1, 2, 3, 4].map(|byte| Hash([byte; 16]));
+        let libraries = |item| Ok(if item == link { vec![done, library] } else { vec![] });
+        let mut backlog = Backlog::new(vec![first, link, library]);
+        let taken = [(); 3].map(|()| backlog.take(1, libraries).unwrap());
+        assert_eq!(taken, [vec![first], vec![library, link], vec![]]);
+    }
+
+    #[test]
+    fn only_the_tail_is_put_in_order_of_cost() {
+        let items = |costs: [u8; 5]| Vec::from(costs.map(|cost| Hash([cost; 16])));
+        let mut backlog = Backlog::new(items([1, 4, 2, 5, 3]));
+        backlog.sort_tail(3, |item| item.0[0].into());
+        assert_eq!(backlog.take(5, |_| Ok(vec![])).unwrap(), items([1, 4, 5, 3, 2]));
+    }
+}
