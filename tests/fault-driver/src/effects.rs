@@ -14,6 +14,7 @@ use ash::vk;
 use crate::{Effect, escape};
 
 pub(crate) static STAMP_CHANGED: AtomicBool = AtomicBool::new(false);
+pub(crate) static STANDS_IN: AtomicBool = AtomicBool::new(false);
 pub(crate) static DICTIONARY: AtomicBool = AtomicBool::new(false);
 
 pub(crate) fn run(effect: &Effect) -> Result<(), vk::Result> {
@@ -25,6 +26,7 @@ pub(crate) fn run(effect: &Effect) -> Result<(), vk::Result> {
         Effect::Error(code) => return Err(vk::Result::from_raw(*code)),
         Effect::ChangeStamp => STAMP_CHANGED.store(true, Ordering::Relaxed),
         Effect::Dictionary => DICTIONARY.store(true, Ordering::Relaxed),
+        Effect::StandIn => STANDS_IN.store(true, Ordering::Relaxed),
         Effect::Flood(bytes) => flood(*bytes),
         Effect::CloseStreams => close_streams(),
         Effect::Nonsense(bytes) => send_to_sockets(bytes),

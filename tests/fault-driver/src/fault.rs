@@ -39,6 +39,8 @@ pub enum Effect {
     ChangeStamp,
     /// Marks the keys of all this process's later binaries as NVIDIA's dictionary does.
     Dictionary,
+    /// Compiles nothing on the devices that the process makes from now on, and makes up binaries.
+    StandIn,
     /// Prints this many bytes on each of descriptors 1 and 2.
     Flood(usize),
     /// Drains and then closes descriptor 0, and closes 1 and 2.

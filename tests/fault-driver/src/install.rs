@@ -46,7 +46,10 @@ pub fn install(folder: &Path, library: &str, faults: &[Fault]) -> io::Result<Ins
         .map(|(index, fault)| filled_fifo(&schedules.join(index.to_string()), &fault.schedule))
         .collect::<io::Result<_>>()?;
 
-    let built = std::env::current_exe()?.with_file_name("libvkwarm_fault_driver.so");
+    // Cargo keeps it up to date in `deps`, where the tests are and below the other programs.
+    let (program, name) = (std::env::current_exe()?, "libvkwarm_fault_driver.so");
+    let built = Some(program.with_file_name("deps").join(name)).filter(|path| path.exists());
+    let built = built.unwrap_or_else(|| program.with_file_name(name));
     let manifest = folder.join("fault_icd.json");
     let description = serde_json::json!({
         "file_format_version": "1.0.0",

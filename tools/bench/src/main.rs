@@ -13,6 +13,8 @@ use clap::Parser;
 enum Command {
     Generate(commands::generate::Arguments),
     Precompile(commands::precompile::Arguments),
+    Update(commands::update::Arguments),
+    Scale(commands::scale::Arguments),
     Import(commands::import::Arguments),
     Serve(commands::serve::Arguments),
     FrameLoop(commands::frame_loop::Arguments),
@@ -22,18 +24,26 @@ enum Command {
     Store(commands::store::Arguments),
     #[command(hide = true)]
     Bare(commands::bare::Arguments),
+    #[command(hide = true)]
+    Validate(commands::validate::Arguments),
+    #[command(hide = true)]
+    Device,
 }
 
 fn main() -> ExitCode {
     let outcome = match Command::parse() {
         Command::Generate(arguments) => arguments.run(),
         Command::Precompile(arguments) => arguments.run(),
+        Command::Update(arguments) => arguments.run(),
+        Command::Scale(arguments) => arguments.run(),
         Command::Import(arguments) => arguments.run(),
         Command::Serve(arguments) => arguments.run(),
         Command::FrameLoop(arguments) => arguments.run(),
         Command::Frames(arguments) => arguments.run(),
         Command::Store(arguments) => arguments.run(),
         Command::Bare(arguments) => arguments.run(),
+        Command::Validate(arguments) => arguments.run(),
+        Command::Device => commands::device::run(),
     };
     outcome.map(|()| ExitCode::SUCCESS).unwrap_or_else(|error| {
         eprintln!("vkwarm-bench: {error:#}");

@@ -64,3 +64,18 @@ fn the_frame_loop_refuses_figures_from_a_warm_up_that_did_nothing() {
     let ran = bench(&machine, "frame-loop --repeats 1 --frames 10 --pipelines 1").exits(1);
     ran.says("beside / alone").says("the warm-up stored nothing");
 }
+
+#[test]
+fn the_scale_benchmark_fills_caches_through_the_stand_in_and_draws_them() {
+    let machine = Machine::new(Driver::Radv25);
+    let ran = bench(&machine, "scale --sizes 20,60 --repeats 1 --plot it.svg").exits(0);
+    assert!(!ran.says("/ creating a device").stdout.contains("NaN"), "{}", ran.stdout);
+    assert!(std::fs::read_to_string(machine.path("it.svg")).unwrap().contains("coordinator"));
+}
+
+#[test]
+fn the_update_benchmark_compiles_only_what_is_new() {
+    let machine = Machine::new(Driver::Radv25);
+    let ran = bench(&machine, "update --pipelines 100 --repeats 1").exits(0);
+    assert!(ran.stdout.lines().any(|it| it.starts_with("1% more  ") && it.ends_with(" 1")));
+}

@@ -13,9 +13,12 @@ use std::{
 
 use ash::vk::{self, AllocationCallbacks as Allocator};
 
+use vkwarm_recipe::vk::PipelineBinaryKeyKHR as BinaryKey;
+
+use super::stand_in;
 use crate::{
     Point,
-    effects::{DICTIONARY, STAMP_CHANGED},
+    effects::{DICTIONARY, STAMP_CHANGED, STANDS_IN},
     triggers::{Stage, reach},
 };
 
@@ -27,7 +30,9 @@ static REAL: RwLock<BTreeMap<Vec<u8>, Function>> = RwLock::new(BTreeMap::new());
 pub fn wrap(name: &CStr, real: vk::PFN_vkVoidFunction) -> vk::PFN_vkVoidFunction {
     let name = name.to_bytes();
     let name = name.strip_suffix(b"KHR").unwrap_or(name);
+    let stand_in = stand_in::hook(name).filter(|_| STANDS_IN.load(Ordering::Relaxed));
     let hook = match name {
+        _ if let Some(hook) = stand_in => hook,
         b"vkCreateInstance" => create_instance as *const (),
         b"vkGetPhysicalDeviceProperties" => properties as _,
         b"vkGetPhysicalDeviceProperties2" => properties2 as _,
@@ -193,14 +198,6 @@ unsafe fn describe(stage: &vk::PipelineShaderStageCreateInfo) -> Stage {
 unsafe fn array<'a, T>(first: *const T, count: u32) -> &'a [T] {
     // SAFETY: a pointer with a count above zero is valid for that many elements.
     if count == 0 { &[] } else { unsafe { slice::from_raw_parts(first, count as usize) } }
-}
-
-/// `VkPipelineBinaryKeyKHR`.
-#[repr(C)]
-struct BinaryKey {
-    header: vk::BaseOutStructure<'static>,
-    size: u32,
-    key: [u8; 32],
 }
 
 unsafe extern "system" fn binary_data(

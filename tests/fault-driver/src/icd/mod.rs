@@ -3,6 +3,7 @@
 #![allow(unsafe_code)]
 
 mod hooks;
+mod stand_in;
 
 use std::{
     ffi::{CStr, CString, c_char, c_void},

@@ -1,10 +1,14 @@
 //! One module for each subcommand. `bare`, `frames` and `store` are the benchmarks' children.
 
 pub mod bare;
+pub mod device;
 pub mod frame_loop;
 pub mod frames;
 pub mod generate;
 pub mod import;
 pub mod precompile;
+pub mod scale;
 pub mod serve;
 pub mod store;
+pub mod update;
+pub mod validate;

@@ -15,13 +15,19 @@ use crate::measure::{Fossilize, Results, Sample, Scratch, helper, vkwarm};
 const COLD: &str = "vkwarm cold";
 const WARM: &str = "vkwarm warm";
 const BARE: &str = "bare loop";
+const VALIDATION: &str = "validation, one thread";
 const PEER_COLD: &str = "Fossilize cold";
 const PEER_PROTECTED: &str = "Fossilize cold, protected";
 const PEER_WARM: &str = "Fossilize warm";
 const PEER_PARSE: &str = "Fossilize parse";
 
-const RATIOS: [(&str, &str); 4] =
-    [(COLD, BARE), (COLD, PEER_COLD), (COLD, PEER_PROTECTED), (WARM, PEER_WARM)];
+const RATIOS: [(&str, &str); 5] = [
+    (COLD, BARE),
+    (VALIDATION, BARE),
+    (COLD, PEER_COLD),
+    (COLD, PEER_PROTECTED),
+    (WARM, PEER_WARM),
+];
 
 /// Times `vkwarm precompile` (the executable beside this one), a bare compile loop, and
 /// fossilize-replay where FOSSILIZE_REPLAY names it. Each cold run has empty caches.
@@ -103,7 +109,8 @@ impl Arguments {
                 results.add(WARM, warm);
             }
             Turn::Bare => {
-                results.add(BARE, helper(&scratch, "bare", &[&recipes, &self.jobs.to_string()])?)
+                results.add(BARE, helper(&scratch, "bare", &[&recipes, &self.jobs.to_string()])?);
+                results.add(VALIDATION, helper(&scratch, "validate", &[&recipes])?);
             }
             Turn::Fossilize(fossilize) => {
                 results.add(PEER_COLD, fossilize.run(&scratch, &[])?);

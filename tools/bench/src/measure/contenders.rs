@@ -12,16 +12,31 @@ use vkwarm_recipe::foz::{Inputs, Role};
 
 use super::{Sample, Scratch, process};
 
-/// `vkwarm precompile`.
+/// Runs `vkwarm precompile`.
 pub fn vkwarm(
     scratch: &Scratch,
     archive: &Path,
     jobs: u16,
     more: &[OsString],
 ) -> anyhow::Result<Sample> {
+    compiled(precompile(scratch, archive, jobs, more)?)
+}
+
+/// The command for [`compiled`].
+pub fn precompile(
+    scratch: &Scratch,
+    archive: &Path,
+    jobs: u16,
+    more: &[OsString],
+) -> anyhow::Result<Command> {
     let mut command = scratch.command(&env::current_exe()?.with_file_name("vkwarm"));
     command.args(["precompile", "--json", "--jobs", &jobs.to_string(), "--cache"]);
     command.arg(scratch.cache()).args(more).arg("--").arg(archive);
+    Ok(command)
+}
+
+/// Runs a [`precompile`] command, and reads how many pipelines it compiled.
+pub fn compiled(command: Command) -> anyhow::Result<Sample> {
     // With 1 it finished, and some pipeline had a problem; the counts show that.
     let (sample, output, _) = run(command, &[0, 1])?;
     let report: serde_json::Value = serde_json::from_str(&output).context("vkwarm's report")?;

@@ -20,6 +20,8 @@ pub struct Sample {
     pub cpu_seconds: f64,
     /// Its own, without its children's.
     pub peak_bytes: u64,
+    /// That of its largest child.
+    pub child_peak_bytes: u64,
     /// How many it compiled or imported, where it says.
     pub pipelines: Option<u64>,
 }
@@ -32,18 +34,26 @@ pub fn run(mut command: Command) -> io::Result<(Sample, Output)> {
     let process = child.id();
     // The peak that `wait4` gives would be a worker's, so it is read while the process lives.
     let watcher = thread::spawn(move || {
-        let mut peak = 0;
+        let (mut peak, mut child_peak) = (0, 0);
         while ended.recv_timeout(MEMORY_POLL) == Err(RecvTimeoutError::Timeout) {
             peak = peak_memory(process).unwrap_or(peak);
+            child_peak =
+                children(process).into_iter().filter_map(peak_memory).fold(child_peak, u64::max);
         }
-        peak
+        (peak, child_peak)
     });
     let output = child.wait_with_output()?;
     let seconds = start.elapsed().as_secs_f64();
     drop(running);
-    let peak_bytes = watcher.join().expect("the watcher only reads a file");
+    let (peak_bytes, child_peak_bytes) = watcher.join().expect("the watcher only reads a file");
     let cpu_seconds = cpu_of_children()? - cpu_before;
-    Ok((Sample { seconds, cpu_seconds, peak_bytes, pipelines: None }, output))
+    Ok((Sample { seconds, cpu_seconds, peak_bytes, child_peak_bytes, pipelines: None }, output))
+}
+
+/// Those that its main thread has started.
+fn children(process: u32) -> Vec<u32> {
+    let listed = fs::read_to_string(format!("/proc/{process}/task/{process}/children"));
+    listed.unwrap_or_default().split_whitespace().flat_map(str::parse).collect()
 }
 
 fn peak_memory(process: u32) -> Option<u64> {

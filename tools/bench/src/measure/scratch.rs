@@ -24,7 +24,11 @@ impl Scratch {
     }
 
     pub fn cache(&self) -> PathBuf {
-        self.root.path().join("cache.vkw")
+        self.path("cache.vkw")
+    }
+
+    pub fn path(&self, name: &str) -> PathBuf {
+        self.root.path().join(name)
     }
 
     /// A command that keeps all its state here.
