@@ -37,4 +37,4 @@ pub use folder::Folder;
 pub use part::{Part, PartWriter};
 pub use read::Snapshot;
 pub use sizes::{Counts, Sizes, StampSizes};
-pub use write::{Merged, Writer};
+pub use write::{Joined, Merged, Writer};

@@ -17,7 +17,8 @@ use crate::{
     values::{dictionary, outcome::Stored, packed::Packed},
 };
 
-const KEPT_DICTIONARIES: usize = 16;
+/// A cache that was joined from shards has one from each.
+const KEPT_DICTIONARIES: usize = 64;
 const KEPT_SCRATCHES: usize = 8;
 const KEPT_BUFFER: usize = 256 << 10;
 

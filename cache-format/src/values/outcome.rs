@@ -26,6 +26,16 @@ pub fn problem_of(class: u8) -> Option<Problem> {
     PROBLEMS.get(usize::from(class.checked_sub(FIRST_PROBLEM)?)).copied()
 }
 
+/// Which of two caches' outcomes is kept: the one with the higher number.
+pub fn worth(class: u8) -> u8 {
+    match class {
+        WITHDRAWN => 0,
+        EVICTED => 1,
+        COMPILED => 3,
+        _ => 2,
+    }
+}
+
 /// The class and the detail of an outcome.
 pub fn encode(outcome: &Outcome) -> (u8, &[u8]) {
     match outcome {

@@ -1,6 +1,7 @@
 //! Changing a cache, under its lock.
 
 mod dictionaries;
+mod join;
 mod merge;
 mod open;
 mod results;
@@ -8,6 +9,7 @@ mod rules;
 mod store;
 mod writer;
 
+pub use join::Joined;
 pub use merge::Merged;
 pub use store::{MAX_PENDING, Store};
 pub use writer::Writer;

@@ -54,7 +54,7 @@ impl Writer {
     }
 
     /// Whether the blob and its dictionary are intact.
-    fn has_blob(&mut self, key: Key) -> Result<bool> {
+    pub(super) fn has_blob(&mut self, key: Key) -> Result<bool> {
         let mut buffer = Vec::new();
         match self.store.get(key, &mut buffer)?.and_then(|(_, it)| Packed::parse_owned(it)) {
             Some(Packed { dictionary: Some(id), .. }) => self.dictionaries.has(&mut self.store, id),
@@ -72,9 +72,11 @@ impl Writer {
         }
     }
 
-    pub(super) fn withdraw_broken_results(&mut self) -> Result<()> {
+    /// Withdraws the results that lack a blob, and says how many those were.
+    pub(super) fn withdraw_broken_results(&mut self) -> Result<u64> {
+        self.dictionaries.keep_copies(&mut self.store)?;
         self.dictionaries = Default::default();
-        let mut buffer = Vec::new();
+        let (mut buffer, mut withdrawn) = (Vec::new(), 0);
         for entry in self.store.entries(Some(Table::Outcome)) {
             let entry = entry?;
             let value = intact(self.store.file.read(&entry, &mut buffer))?;
@@ -83,11 +85,11 @@ impl Writer {
             };
             for binary in stored.binaries() {
                 if !binary.map_or(Ok(false), |(blob, _)| self.has_blob(blob))? {
-                    self.withdraw(stored.variant, stored.identity)?;
+                    withdrawn += u64::from(self.withdraw(stored.variant, stored.identity)?);
                     break;
                 }
             }
         }
-        self.dictionaries.keep_copies(&mut self.store)
+        self.dictionaries.keep_copies(&mut self.store).map(|()| withdrawn)
     }
 }

@@ -103,6 +103,16 @@ impl Writer {
         self.store.set(key, 0, &encode_entry(value)?)
     }
 
+    /// As [`unite`](Self::unite), where a `value` that does not decode changes nothing.
+    pub(super) fn unite_encoded<T: Serialize + DeserializeOwned>(
+        &mut self,
+        key: Key,
+        value: &[u8],
+        unite: impl FnOnce(&mut T, &T),
+    ) -> Result<bool> {
+        values::decode(value).map_or(Ok(false), |new| self.unite(key, &new, unite))
+    }
+
     fn unite<T: Serialize + DeserializeOwned>(
         &mut self,
         key: Key,

@@ -91,9 +91,19 @@ impl Store {
         if let Some((old, bytes)) = old {
             self.manifest.tally.remove(&old, bytes);
         }
+        self.enter(entry, value)
+    }
+
+    /// Adds an intact record of another file, whose key has no record here.
+    pub fn adopt(&mut self, entry: &Entry, record: &[u8]) -> Result<()> {
+        let entry = self.file.copy(entry, record)?;
+        self.enter(entry, &record[HEAD..])
+    }
+
+    fn enter(&mut self, entry: Entry, value: &[u8]) -> Result<()> {
         self.manifest.tally.add(&entry, value);
-        self.manifest.revision.note_change(key.table);
-        self.pending.insert(key, entry);
+        self.manifest.revision.note_change(entry.key.table);
+        self.pending.insert(entry.key, entry);
         if self.pending.len() >= MAX_PENDING { self.seal() } else { Ok(()) }
     }
 

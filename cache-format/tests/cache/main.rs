@@ -3,6 +3,7 @@
 mod compaction;
 mod damage;
 mod golden;
+mod joining;
 mod merge_rules;
 mod opening;
 mod parts;

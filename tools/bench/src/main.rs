@@ -16,10 +16,13 @@ enum Command {
     Update(commands::update::Arguments),
     Scale(commands::scale::Arguments),
     Import(commands::import::Arguments),
+    Merge(commands::merge::Arguments),
     Serve(commands::serve::Arguments),
     FrameLoop(commands::frame_loop::Arguments),
     #[command(hide = true)]
     Frames(commands::frames::Arguments),
+    #[command(hide = true)]
+    Step(commands::step::Arguments),
     #[command(hide = true)]
     Store(commands::store::Arguments),
     #[command(hide = true)]
@@ -37,9 +40,11 @@ fn main() -> ExitCode {
         Command::Update(arguments) => arguments.run(),
         Command::Scale(arguments) => arguments.run(),
         Command::Import(arguments) => arguments.run(),
+        Command::Merge(arguments) => arguments.run(),
         Command::Serve(arguments) => arguments.run(),
         Command::FrameLoop(arguments) => arguments.run(),
         Command::Frames(arguments) => arguments.run(),
+        Command::Step(arguments) => arguments.run(),
         Command::Store(arguments) => arguments.run(),
         Command::Bare(arguments) => arguments.run(),
         Command::Validate(arguments) => arguments.run(),

@@ -58,6 +58,17 @@ fn the_serve_benchmark_has_a_number_for_every_figure() {
 }
 
 #[test]
+fn the_merge_benchmark_moves_every_result_in_every_step() {
+    let machine = Machine::new(Driver::Radv25);
+    let mut command = bench(&machine, "merge --results 100 --repeats 2");
+    let ran = command.arg(project_file("samples/sample.foz")).exits(0);
+    for (row, results) in [("parts  ", " 50"), ("join  ", " 100"), ("compaction  ", " 100")] {
+        let found = ran.stdout.lines().any(|it| it.starts_with(row) && it.ends_with(results));
+        assert!(found, "no {row} in\n{}", ran.stdout);
+    }
+}
+
+#[test]
 fn the_frame_loop_refuses_figures_from_a_warm_up_that_did_nothing() {
     let mut machine = Machine::new(Driver::Radv25);
     machine.set("VKWARM_DISABLE", "1");

@@ -9,12 +9,14 @@ use std::{
 use anyhow::{Context, ensure};
 use clap::{Args, value_parser};
 use serde_json::Value;
+use vkwarm_cache_format::Writer;
 use vkwarm_protocol::launch::{self, Counts, LAYER_LIBRARY, LAYER_NAME, Launch, Settings};
 
-use crate::measure::{Scratch, Spread};
+use crate::measure::{Scratch, Spread, Synthetic};
 
 /// Launches that are timed for each figure of start-up.
 const STARTS: usize = 9;
+const RESULTS_IN_A_COMMIT: usize = 5000;
 
 /// Times the test program's pipelines with and without the layer, on the driver that the
 /// environment selects. The driver's own disk cache is on.
@@ -26,6 +28,15 @@ pub struct Arguments {
     /// How many small pipelines, each with its own shader, the cache holds beside them.
     #[arg(long, default_value_t = 10_000)]
     others: u32,
+    /// Adds this many synthetic pipelines with results to the cache, after the real ones.
+    #[arg(long, value_name = "N", requires = "like")]
+    synthetic: Option<usize>,
+    /// The archive or filled cache whose recipes and results the synthetic ones repeat.
+    #[arg(long, value_name = "SAMPLE", requires = "synthetic")]
+    like: Option<PathBuf>,
+    /// Takes only the figures of a served pipeline.
+    #[arg(long)]
+    only_serving: bool,
     /// How often each figure is taken.
     #[arg(long, default_value_t = 5, value_parser = value_parser!(u16).range(1..))]
     repeats: u16,
@@ -62,8 +73,13 @@ impl Arguments {
         fs::write(bench.beside("layer.json"), manifest)?;
 
         let memory = bench.fill(self.others)?;
+        if let Some((count, sample)) = self.synthetic.zip(self.like) {
+            bench.pad(&Synthetic::like(&sample)?, count)?;
+            println!("with {count} synthetic results in the cache, like {}", sample.display());
+        }
+        let repeat = if self.only_serving { Bench::serving } else { Bench::repeat };
         let repeats: Vec<_> =
-            (0..self.repeats).map(|_| bench.repeat()).collect::<Result<_, _>>()?;
+            (0..self.repeats).map(|_| repeat(&bench)).collect::<Result<_, _>>()?;
         println!("{:<62} median (range)", "");
         for (row, (name, _)) in repeats[0].iter().enumerate() {
             println!("{name:<62} {}", Spread::of(repeats.iter().map(|figures| figures[row].1)));
@@ -124,6 +140,21 @@ impl Bench {
             ("peak memory added while recording the small pipelines, MiB", recording - without),
             ("peak memory added while serving them, MiB", serving - without),
         ])
+    }
+
+    /// Files the synthetic results under the real ones' variant, in commits as a run makes them,
+    /// and with no compaction. So the real ones are in the oldest of several index segments.
+    fn pad(&self, synthetic: &Synthetic, count: usize) -> anyhow::Result<()> {
+        let mut writer = Writer::open(self.filled.cache())?;
+        let (variant, ..) = writer.snapshot()?.outcomes().next().context("no result")??;
+        synthetic.put_recordings(&mut writer, count)?;
+        for number in 0..count {
+            writer.put(&synthetic.result(variant, number))?;
+            if number % RESULTS_IN_A_COMMIT == 0 {
+                writer.commit()?;
+            }
+        }
+        Ok(writer.commit()?)
     }
 
     fn repeat(&self) -> anyhow::Result<Figures> {

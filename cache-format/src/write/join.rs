@@ -1,0 +1,145 @@
+//! Taking the contents of another cache into this one, without inflating them.
+
+use std::{cmp::Ordering, sync::Arc};
+
+use serde::Serialize;
+
+use super::Writer;
+use crate::{
+    KnownProfile, KnownStamp, Result, ShaderUse, Snapshot, Usage,
+    error::intact,
+    file::{Entry, Scanner, Table, frame::HEAD, header::START},
+    read::{View, parse_object},
+    values::{
+        self,
+        outcome::{self, COMPILED},
+    },
+};
+
+/// What joining another cache did. It is saved by the next commit.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
+pub struct Joined {
+    /// How many results are new here.
+    pub results: u64,
+    /// How many records changed the cache.
+    pub changed: u64,
+    /// How many records were left out, because they are damaged, malformed or refused.
+    pub damaged: u64,
+}
+
+/// Where a record of the other cache is, and whether this one has its key, in eight bytes.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+struct Wanted(u64);
+
+impl Wanted {
+    fn new(offset: u64, is_known: bool) -> Self {
+        Self(offset << 1 | u64::from(is_known))
+    }
+
+    fn offset(self) -> u64 {
+        self.0 >> 1
+    }
+
+    fn is_known(self) -> bool {
+        self.0 & 1 == 1
+    }
+}
+
+impl Writer {
+    /// Adds all that `other` holds, except its notes. Histories unite. Of two outcomes, a result
+    /// beats a problem, which beats the rest; in any tie, what is here stays. A result that damage
+    /// to `other` has cost is withdrawn.
+    pub fn merge_cache(&mut self, other: &Snapshot) -> Result<Joined> {
+        let view = other.view();
+        self.guarded(|writer| {
+            let wanted = match intact(writer.wanted_of(&view))? {
+                Some(wanted) => wanted,
+                None => writer.store.rebuild().and_then(|()| writer.wanted_of(&view))?,
+            };
+            let mut joined = writer.join(&view, &wanted)?;
+            writer.stamps.clear();
+            if joined.damaged > 0 {
+                joined.results = joined.results.saturating_sub(writer.withdraw_broken_results()?);
+            }
+            Ok(joined)
+        })
+    }
+
+    /// Walks both indexes side by side, which spares a lookup for each record that is new.
+    fn wanted_of(&self, other: &Arc<View>) -> Result<Vec<Wanted>> {
+        let mut ours = self.store.entries(None);
+        let mut next = ours.next().transpose()?;
+        let mut wanted = Vec::new();
+        for entry in other.entries(None) {
+            let Entry { key, offset, .. } = entry?;
+            while next.is_some_and(|it| it.key.rank() < key.rank()) {
+                next = ours.next().transpose()?;
+            }
+            if !matches!(key.table, Table::Note | Table::Progress) {
+                wanted.push(Wanted::new(offset, next.is_some_and(|it| it.key == key)));
+            }
+        }
+        wanted.sort_unstable();
+        Ok(wanted)
+    }
+
+    fn join(&mut self, other: &View, wanted: &[Wanted]) -> Result<Joined> {
+        let mut joined = Joined { damaged: wanted.len() as u64, ..Joined::default() };
+        let mut wanted = wanted.iter().peekable();
+        let mut scanner = Scanner::new(&other.log, START..other.end);
+        let mut dictionary_end = 0;
+        while let Some(next) = wanted.peek() {
+            scanner.skip_to(next.offset());
+            let Some((entry, record)) = scanner.next()? else { break };
+            while wanted.next_if(|it| it.offset() < entry.offset).is_some() {}
+            let Some(found) = wanted.next_if(|it| it.offset() == entry.offset) else { continue };
+            if !entry.key.table.is_indexed() || !values::is_well_formed(&entry, &record[HEAD..]) {
+                continue;
+            }
+            let changed = if found.is_known() {
+                self.reconcile(&entry, &record[HEAD..])
+            } else if entry.key.table == Table::Dictionary {
+                self.store.file.leave_gap_after(dictionary_end)?;
+                dictionary_end = self.store.file.end() + entry.size() as u64;
+                self.store.adopt(&entry, record).map(|()| true)
+            } else {
+                self.store.adopt(&entry, record).map(|()| true)
+            };
+            let changed = match changed {
+                Err(error) if error.is_refusal() => continue,
+                changed => changed?,
+            };
+            let is_result = entry.key.table == Table::Outcome && entry.class == COMPILED;
+            joined.damaged -= 1;
+            joined.changed += u64::from(changed);
+            joined.results += u64::from(changed && is_result);
+        }
+        Ok(joined)
+    }
+
+    /// Merges a well-formed record whose key is known here.
+    fn reconcile(&mut self, entry: &Entry, value: &[u8]) -> Result<bool> {
+        let (key, mut buffer) = (entry.key, Vec::new());
+        let Some((ours, our_value)) = self.store.get(key, &mut buffer)? else {
+            return self.store.replace(None, key, entry.class, value);
+        };
+        if ours.class == entry.class && our_value == value {
+            return Ok(false);
+        }
+        let last_use = |value| values::decode::<KnownStamp>(value).map(|it| it.last_use);
+        let order = match key.table {
+            Table::Object => {
+                let object = parse_object(entry, value).filter(|it| it.hash() == key.hash);
+                return object.map_or(Ok(false), |it| self.put_object(it.kind, key.hash, &it.bytes));
+            }
+            Table::Usage => return self.unite_encoded(key, value, Usage::unite),
+            Table::ShaderUse => return self.unite_encoded(key, value, ShaderUse::unite),
+            Table::Profile => return self.unite_encoded(key, value, KnownProfile::unite),
+            Table::Stamp => last_use(value).cmp(&last_use(our_value)),
+            Table::Outcome => outcome::worth(entry.class).cmp(&outcome::worth(ours.class)),
+            Table::Blob if !self.has_blob(key)? => Ordering::Greater,
+            _ => Ordering::Equal,
+        };
+        Ok(order.is_gt() && self.store.set(key, entry.class, value)?)
+    }
+}
