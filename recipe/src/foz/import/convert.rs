@@ -7,7 +7,7 @@ use bumpalo::Bump;
 use super::{
     files::{Buffers, Files},
     index::{Entry, Index, Slot},
-    need_sets::NeedSet,
+    need_sets::{NeedSet, NeedSets, State},
     table::{Lookup, Outcome, Table},
 };
 use crate::{
@@ -42,8 +42,10 @@ pub struct Converted {
     pub known: Known,
     pub is_library: bool,
     pub depth: u8,
-    pub own_needs: BTreeSet<String>,
-    pub inherited_needs: Vec<NeedSet>,
+    /// The needs of its objects whose states are new.
+    pub new_needs: Vec<(Option<State>, BTreeSet<String>)>,
+    /// Those of its other objects, and of all that it refers to.
+    pub known_needs: Vec<NeedSet>,
     /// The application that its payload names.
     pub application: Option<u64>,
 }
@@ -61,6 +63,7 @@ pub struct Converter<'a> {
     pub files: &'a Files<'a>,
     pub index: &'a Index,
     pub table: &'a Table,
+    pub need_sets: &'a NeedSets,
 }
 
 impl Converter<'_> {
@@ -71,7 +74,9 @@ impl Converter<'_> {
         let conversion = self.files.payload(entry, buffers)?.and_then(|payload| {
             let envelope = Envelope::open(payload, arena)?;
             match envelope.object(entry.name())? {
-                (Kind::Shader, module) => Ok(shader(envelope.code(module).ok_or(Damage::Code)?)),
+                (Kind::Shader, module) => {
+                    Ok(shader(envelope.code(module).ok_or(Damage::Code)?, self.need_sets))
+                }
                 (kind, json) => {
                     let (list, wanted) = Default::default();
                     let parts = Parts { converter: self, entry, canonicaliser, list, wanted };
@@ -89,25 +94,25 @@ impl Converter<'_> {
     }
 }
 
-fn shader(code: Vec<u8>) -> Conversion {
+fn shader(code: Vec<u8>, need_sets: &NeedSets) -> Conversion {
     let object = Object { kind: Kind::Shader, bytes: code };
     let known = Known::shader(object.hash());
-    Conversion::Done(Converted::new(vec![(known.hash, object)], known))
+    Conversion::Done(Converted::new(vec![(known.hash, object)], known, need_sets))
 }
 
 impl Converted {
-    fn new(objects: Vec<(Hash, Object)>, known: Known) -> Self {
-        // Code that does not parse needs nothing. It is kept, and the worker says what is wrong.
-        let needs = objects.iter().filter_map(|(_, object)| needs::of_object(object).ok());
-        Self {
-            own_needs: needs.reduce(|all, more| &all | &more).unwrap_or_default(),
-            objects,
-            known,
-            is_library: false,
-            depth: 0,
-            inherited_needs: Vec::new(),
-            application: None,
+    fn new(objects: Vec<(Hash, Object)>, known: Known, need_sets: &NeedSets) -> Self {
+        let (mut new_needs, mut known_needs) = (Vec::new(), Vec::new());
+        for (_, object) in &objects {
+            let state = State::of(object);
+            match state.and_then(|state| need_sets.of_state(state)) {
+                Some(set) => known_needs.push(set),
+                // Code that does not parse needs nothing. It is kept, and the worker says why.
+                None => new_needs.extend(needs::of_object(object).ok().map(|it| (state, it))),
+            }
         }
+        let (is_library, depth, application) = (false, 0, None);
+        Self { objects, known, is_library, depth, new_needs, known_needs, application }
     }
 }
 
@@ -162,12 +167,10 @@ impl Parts<'_> {
         let (object, known) = canonical?;
         objects.push((known.hash, object));
         let is_library = node.number("flags") & vk::pipeline_create::LIBRARY_KHR != 0;
-        Ok(Conversion::Done(Converted {
-            is_library: kind.is_pipeline() && is_library,
-            depth,
-            inherited_needs: used.iter().map(|part| part.needs).collect(),
-            ..Converted::new(objects, known)
-        }))
+        let is_library = kind.is_pipeline() && is_library;
+        let mut converted = Converted::new(objects, known, self.converter.need_sets);
+        converted.known_needs.extend(used.iter().map(|part| part.needs));
+        Ok(Conversion::Done(Converted { is_library, depth, ..converted }))
     }
 
     fn add(&mut self, kind: Kind, part: Option<Part>) -> Reference {

@@ -1,4 +1,4 @@
-//! Where every object of every archive is, in 36 bytes each.
+//! Where every object of every archive is, in 40 bytes each.
 
 use crate::foz::container::{EntryHeader, Name, Tag};
 
@@ -35,16 +35,22 @@ impl Entry {
 
 pub struct Index {
     entries: Vec<Entry>,
-    /// By name, then by slot.
-    sorted: Vec<Slot>,
+    /// Each slot after the digest of its name: by digest, then by name, then by slot. So a search
+    /// seldom has to look at an entry.
+    sorted: Vec<(u32, Slot)>,
+}
+
+fn digest(name: Name) -> u32 {
+    (name.hash ^ name.hash >> 32) as u32
 }
 
 impl Index {
     pub fn new(mut entries: Vec<Entry>) -> Self {
-        let mut sorted: Vec<Slot> = (0..).take(entries.len()).collect();
-        sorted.sort_unstable_by_key(|&slot| (entries[slot as usize].name(), slot));
-        for pair in sorted.windows(2) {
-            let (first, second) = (entries[pair[0] as usize], &mut entries[pair[1] as usize]);
+        let mut sorted: Vec<_> = entries.iter().map(|it| digest(it.name())).zip(0..).collect();
+        let rest = |slot: Slot| (entries[slot as usize].name(), slot);
+        sorted.sort_unstable_by(|a, b| a.0.cmp(&b.0).then_with(|| rest(a.1).cmp(&rest(b.1))));
+        for pair in sorted.windows(2).filter(|pair| pair[0].0 == pair[1].0) {
+            let (first, second) = (entries[pair[0].1 as usize], &mut entries[pair[1].1 as usize]);
             second.is_repeat =
                 first.is_new && first.name() == second.name() && first.archive == second.archive;
         }
@@ -72,10 +78,11 @@ impl Index {
     }
 
     fn from(&self, name: Name, archive: u32) -> impl Iterator<Item = Slot> {
-        let start = self.sorted.partition_point(|&slot| {
-            let entry = self.entry(slot);
-            (entry.name(), entry.archive) < (name, archive)
+        let rest = |entry: &Entry| (entry.name(), entry.archive);
+        let start = self.sorted.partition_point(|&(it, slot)| {
+            it.cmp(&digest(name)).then_with(|| rest(self.entry(slot)).cmp(&(name, archive))).is_lt()
         });
-        self.sorted[start..].iter().copied().take_while(move |&it| self.entry(it).name() == name)
+        let slots = self.sorted[start..].iter().map(|&(_, slot)| slot);
+        slots.take_while(move |&it| self.entry(it).name() == name)
     }
 }

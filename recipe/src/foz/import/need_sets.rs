@@ -5,7 +5,11 @@ use std::{
     sync::Arc,
 };
 
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+use crate::{Hash, Object, bytes::Head};
+
+const MOST_STATES: usize = 100_000;
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, std::hash::Hash)]
 pub struct NeedSet(u32);
 
 #[derive(Default)]
@@ -14,12 +18,40 @@ pub struct NeedSets {
     name_numbers: HashMap<String, u32>,
     sets: Vec<Arc<[u32]>>,
     set_numbers: HashMap<Arc<[u32]>, NeedSet>,
+    /// The needs of each state that has been met. Many pipelines differ only in their shaders.
+    by_state: HashMap<State, NeedSet>,
+}
+
+/// All of a create-info that its own needs depend on: not what it refers to.
+#[derive(Clone, Copy, PartialEq, Eq, std::hash::Hash)]
+pub struct State(u8, Hash);
+
+impl State {
+    pub fn of(object: &Object) -> Option<Self> {
+        Some(Self(object.kind as u8, Hash::of(Head::read(object).ok()?.body.0)))
+    }
 }
 
 impl NeedSets {
-    pub fn union(&mut self, names: BTreeSet<String>, sets: &[NeedSet]) -> NeedSet {
-        let mut members: Vec<u32> = names.into_iter().map(|name| self.number(name)).collect();
-        members.extend(sets.iter().flat_map(|set| &*self.sets[set.0 as usize]));
+    pub fn of_state(&self, state: State) -> Option<NeedSet> {
+        self.by_state.get(&state).copied()
+    }
+
+    /// The set of `names`, which is remembered for `state`.
+    pub fn add(&mut self, state: Option<State>, names: BTreeSet<String>) -> NeedSet {
+        let members = names.into_iter().map(|name| self.number(name)).collect();
+        let set = self.set_of(members);
+        if self.by_state.len() < MOST_STATES {
+            self.by_state.extend(state.map(|state| (state, set)));
+        }
+        set
+    }
+
+    pub fn union(&mut self, sets: &[NeedSet]) -> NeedSet {
+        self.set_of(sets.iter().flat_map(|set| &*self.sets[set.0 as usize]).copied().collect())
+    }
+
+    fn set_of(&mut self, mut members: Vec<u32>) -> NeedSet {
         members.sort_unstable();
         members.dedup();
         if let Some(&set) = self.set_numbers.get(&members[..]) {

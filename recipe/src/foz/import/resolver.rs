@@ -42,7 +42,12 @@ impl<'a> Resolver<'a> {
     /// All are converted at once, against what was settled before. The few that refer to anything
     /// else are then finished one by one, so the result never depends on timing.
     pub fn batch(&mut self, slots: &[Slot]) -> Result<Vec<(Outcome, Option<u64>)>, InputError> {
-        let converter = Converter { files: self.files, index: self.index, table: &self.table };
+        let converter = Converter {
+            files: self.files,
+            index: self.index,
+            table: &self.table,
+            need_sets: &self.need_sets,
+        };
         let share = slots.len().div_ceil(4 * rayon::current_num_threads());
         let conversions: Vec<_> = (slots.par_iter().with_min_len(share))
             .map_init(Scratch::default, |scratch, &slot| converter.convert(slot, scratch))
@@ -99,7 +104,12 @@ impl<'a> Resolver<'a> {
     }
 
     fn convert(&mut self, slot: Slot) -> Result<Conversion, InputError> {
-        let converter = Converter { files: self.files, index: self.index, table: &self.table };
+        let converter = Converter {
+            files: self.files,
+            index: self.index,
+            table: &self.table,
+            need_sets: &self.need_sets,
+        };
         converter.convert(slot, &mut self.scratch)
     }
 
@@ -128,13 +138,14 @@ impl<'a> Resolver<'a> {
     }
 
     fn take(&mut self, converted: Converted) -> Resolved {
-        let Converted { objects, known, depth, own_needs, inherited_needs, .. } = converted;
+        let Converted { objects, known, depth, new_needs, mut known_needs, .. } = converted;
         for (hash, object) in objects {
             if self.yielded.insert(hash) {
                 self.pipelines += u64::from(object.kind.is_pipeline());
                 self.objects.push(Imported::Object { hash, object });
             }
         }
-        Resolved { known, depth, needs: self.need_sets.union(own_needs, &inherited_needs) }
+        known_needs.extend(new_needs.into_iter().map(|(state, it)| self.need_sets.add(state, it)));
+        Resolved { known, depth, needs: self.need_sets.union(&known_needs) }
     }
 }
