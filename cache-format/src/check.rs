@@ -15,8 +15,8 @@ use crate::{
     read::{View, parse_object},
     values::{
         self,
+        blob::{self, Blob},
         outcome::{self, Stored},
-        packed::Packed,
     },
 };
 
@@ -151,13 +151,13 @@ impl<'a> Check<'a> {
                 Table::Object => {
                     parse_object(&entry, value).is_some_and(|it| it.hash() == entry.key.hash)
                 }
-                Table::Blob => match (values::owner(value), Packed::parse_owned(value)) {
-                    (Some(stamp), Some(packed)) => {
+                Table::Blob => match Blob::parse(value) {
+                    Some(Blob { stamp, driver_key, packed }) => {
                         let blobs = &self.snapshot.blobs;
                         blobs.unpack(self.view, &packed, &mut context, &mut data)?.is_some()
-                            && values::blob_key(stamp, &data) == entry.key
+                            && blob::key(stamp, driver_key, &data) == entry.key
                     }
-                    _ => false,
+                    None => false,
                 },
                 _ => values::is_well_formed(&entry, value),
             };
@@ -191,7 +191,7 @@ impl<'a> Check<'a> {
     fn results(&mut self) -> Result<()> {
         let results = self.view.list(Table::Outcome, |entry, value| {
             let stored = Stored::parse(entry.class, value)?;
-            let blobs: Option<Vec<Key>> = stored.binaries().map(|it| Some(it?.0)).collect();
+            let blobs: Option<Vec<Key>> = stored.blobs().collect();
             Some(((stored.variant, stored.identity), blobs?))
         });
         for result in results {

@@ -11,6 +11,7 @@ use crate::{
     file::{Account, Table, Tally, header::START},
     index,
     values::outcome::{self, COMPILED, EVICTED, Stored, WITHDRAWN},
+    write::trainable_bytes,
 };
 
 /// What a cache holds. Sizes are bytes in the file.
@@ -20,8 +21,11 @@ pub struct Sizes {
     pub file: u64,
     /// The objects, usages, profiles and generations.
     pub recordings: u64,
-    /// About how much any compaction would drop.
+    /// About how much any compaction would save.
     pub garbage: u64,
+    /// What the validator said of shaders, and their module identifiers. No stamp owns these.
+    #[serde(skip)]
+    pub shader_facts: u64,
     /// How many pipelines have a usage.
     pub pipelines: u64,
     /// How many shaders have their code here.
@@ -70,6 +74,9 @@ impl Snapshot {
             file,
             recordings: footprint(&tally, |it| it.table.is_recording()),
             garbage: file.saturating_sub(footprint(&tally, |_| true)).saturating_sub(START),
+            shader_facts: footprint(&tally, |it| {
+                matches!(it.table, Table::Verdict | Table::Identifier)
+            }),
             pipelines: tally.sum(|it| it.table == Table::Usage).count,
             shaders: tally.sum(is_shader).count,
             stamps: BTreeMap::new(),
@@ -81,6 +88,7 @@ impl Snapshot {
             let owns = |owner| owner == id || stamp.variants.contains_key(&owner);
             stamp.bytes = footprint(&tally, |it| it.owner.is_some_and(owns));
             sizes.garbage = sizes.garbage.saturating_add(orphaned(&tally, id, stamp));
+            sizes.garbage = sizes.garbage.saturating_add(self.recoding_gain(&tally, id)?);
         }
         Ok(sizes)
     }
@@ -89,14 +97,21 @@ impl Snapshot {
     pub fn result_size(&self, variant: Hash, identity: Hash) -> Result<Option<u64>> {
         let view = self.view();
         let blobs = view.get(outcome::key(variant, identity), |entry, value| {
-            let binaries = Stored::parse(entry.class, value)?.binaries();
-            Some((*entry, binaries.map(|it| Some(it?.0)).collect::<Option<Vec<_>>>()?))
+            Some((*entry, Stored::parse(entry.class, value)?.blobs().collect::<Option<Vec<_>>>()?))
         })?;
         let Some((entry, blobs)) = blobs.filter(|(entry, _)| entry.class == COMPILED) else {
             return Ok(None);
         };
         let size_of = |blob| Ok(view.find(blob)?.map_or(0, |blob| blob.size() as u64));
         Ok(Some(entry.size() as u64 + blobs.into_iter().map(size_of).sum::<Result<u64>>()?))
+    }
+
+    /// Guesses what a dictionary would save of the stamp's blobs that have none: half.
+    fn recoding_gain(&self, tally: &Tally, stamp: Hash) -> Result<u64> {
+        let Some(bytes) = trainable_bytes(tally, stamp) else { return Ok(0) };
+        let training = intact(self.view().decoded::<Option<Hash>>(Table::Training.key(stamp)))?;
+        let has_failed = training.flatten() == Some(None);
+        Ok(if has_failed { 0 } else { bytes / 2 })
     }
 
     /// The manifest's counts, or fresh ones if it is damaged.

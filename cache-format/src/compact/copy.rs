@@ -11,15 +11,26 @@ use crate::{
     read::View,
     values::{
         self,
-        dictionary::{self, Encoder},
+        blob::{self, Blob},
+        dictionary::{self, COMPACTION_LEVEL, Encoder},
         outcome::EVICTED,
-        packed::{LZ4, Packed, Packer},
+        packed::{LZ4, Packer},
     },
     write::Store,
 };
 
-/// Writes and commits the new file. Temporary files go in `folder`.
-pub fn copy(view: &View, plan: &Plan, storage: Arc<dyn Storage>, folder: &Path) -> Result<Store> {
+/// The stamp and bytes of each dictionary, by id.
+type Dictionaries = BTreeMap<Hash, (Hash, Vec<u8>)>;
+
+/// Writes and commits the new file. `trained` has the stamps' new dictionaries, and temporary files
+/// go in `folder`.
+pub fn copy(
+    view: &View,
+    plan: &Plan,
+    trained: BTreeMap<Hash, Option<Vec<u8>>>,
+    storage: Arc<dyn Storage>,
+    folder: &Path,
+) -> Result<Store> {
     let mut manifest = Manifest { revision: view.revision, ..Manifest::default() };
     if plan.summary.forgotten + plan.summary.dropped_objects > 0 {
         manifest.revision.note_change(Table::Usage);
@@ -33,12 +44,20 @@ pub fn copy(view: &View, plan: &Plan, storage: Arc<dyn Storage>, folder: &Path) 
         encoders: encoders(view, plan)?,
         packer: Packer::default(),
     };
-    copier.dictionaries(plan, 0)?;
+    let mut dictionaries = plan.dictionaries.clone();
+    for (stamp, bytes) in trained {
+        let encoder = bytes.and_then(|bytes| Encoder::new(bytes, COMPACTION_LEVEL));
+        let id = encoder.as_ref().map(|it| it.id);
+        copier.write(Table::Training.key(stamp), 0, &values::encode(&id))?;
+        dictionaries.extend(encoder.as_ref().map(|it| (it.id, (stamp, it.bytes.clone()))));
+        copier.encoders.extend(encoder.map(|it| (stamp, it)));
+    }
+    copier.dictionaries(&dictionaries, 0)?;
     let first_copies_end = copier.store.file.end();
     copier.records(view, plan)?;
-    if !plan.dictionaries.is_empty() {
+    if !dictionaries.is_empty() {
         copier.store.file.leave_gap_after(first_copies_end)?;
-        copier.dictionaries(plan, 1)?;
+        copier.dictionaries(&dictionaries, 1)?;
     }
     let Copier { mut store, index, .. } = copier;
     store.manifest.segments.extend(index.write(&mut store.file)?);
@@ -51,7 +70,9 @@ fn encoders(view: &View, plan: &Plan) -> Result<BTreeMap<Hash, Encoder>> {
     let mut encoders = BTreeMap::new();
     for (id, (stamp, bytes)) in &plan.dictionaries {
         if view.decoded(Table::Training.key(*stamp))? == Some(Some(*id)) {
-            encoders.extend(Encoder::new(bytes.clone()).map(|encoder| (*stamp, encoder)));
+            encoders.extend(
+                Encoder::new(bytes.clone(), COMPACTION_LEVEL).map(|encoder| (*stamp, encoder)),
+            );
         }
     }
     Ok(encoders)
@@ -65,8 +86,8 @@ struct Copier {
 }
 
 impl Copier {
-    fn dictionaries(&mut self, plan: &Plan, copy: usize) -> Result<()> {
-        plan.dictionaries.iter().try_for_each(|(id, (stamp, bytes))| {
+    fn dictionaries(&mut self, dictionaries: &Dictionaries, copy: usize) -> Result<()> {
+        dictionaries.iter().try_for_each(|(id, (stamp, bytes))| {
             self.write(dictionary::keys(*id)[copy], 0, &dictionary::value(*stamp, bytes))
         })
     }
@@ -93,14 +114,14 @@ impl Copier {
 
     /// Compresses again a blob that was stored before its stamp had a dictionary.
     fn recode(&mut self, entry: &Entry, value: &[u8]) -> Option<(u8, Vec<u8>)> {
-        let stamp = values::owner(value)
-            .filter(|_| entry.key.table == Table::Blob && entry.class == LZ4)?;
+        let is_early = entry.key.table == Table::Blob && entry.class == LZ4;
+        let Blob { stamp, driver_key, packed } = is_early.then(|| Blob::parse(value))??;
         let encoder = self.encoders.get(&stamp)?;
-        let mut data = Vec::new();
-        Packed::parse_owned(value)?.unpack(&mut data)?;
+        let (mut data, mut value) = (Vec::new(), Vec::new());
+        packed.unpack(&mut data)?;
         let packed = self.packer.pack(&data, Some(encoder));
-        (stamp.0.len() + packed.len() < value.len())
-            .then(|| (packed[0], [&stamp.0, packed].concat()))
+        blob::encode(stamp, driver_key, packed, &mut value);
+        Some((packed[0], value))
     }
 
     fn write(&mut self, key: Key, class: u8, value: &[u8]) -> Result<()> {

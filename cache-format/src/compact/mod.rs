@@ -10,7 +10,10 @@ use std::{collections::BTreeSet, sync::Arc};
 use serde::Serialize;
 use vkwarm_recipe::Hash;
 
-use crate::{Error, Folder, Result, Snapshot, Writer, error::intact, os, read::View};
+use crate::{
+    Error, Folder, Result, Snapshot, Writer, error::intact, os, read::View,
+    write::first_dictionaries,
+};
 use plan::Plan;
 
 /// What to drop, beyond superseded, damaged and unreferenced records. The default is nothing.
@@ -79,7 +82,8 @@ impl Writer {
     fn rewrite(&mut self, policy: &Policy) -> Result<Compaction> {
         let view = Arc::new(View::open(self.store.log().clone(), false)?);
         let plan = Plan::make(&view, policy, &remaining_parts(&self.folder)?)?;
-        let store = copy::copy(&view, &plan, self.volume.stage()?, self.folder.path())?;
+        let trained = first_dictionaries(&mut self.store, plan.stamps.iter().copied())?;
+        let store = copy::copy(&view, &plan, trained, self.volume.stage()?, self.folder.path())?;
         self.volume.publish()?;
         let size_after = store.file.end();
         self.switch_to(store);

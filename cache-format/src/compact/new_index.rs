@@ -1,4 +1,4 @@
-//! Sorting a new file's entries in bounded memory, into one segment.
+//! Sorting a new file's entries in bounded memory, into one segment for each table.
 
 use std::{path::Path, sync::Arc};
 
@@ -27,14 +27,16 @@ impl NewIndex {
         self.entries.push(entry);
         if self.entries.len() == MAX_PENDING {
             self.runs.extend(index::build(&mut self.scratch, drain_sorted(&mut self.entries))?);
+            self.scratch.flush()?;
         }
         Ok(())
     }
 
-    pub fn write(mut self, file: &mut Appender) -> Result<Option<Segment>> {
-        let mut runs = Index::new(self.scratch.log, 0).runs(&self.runs, None);
-        runs.push(drain_sorted(&mut self.entries));
-        index::build(file, newest_of(runs))
+    pub fn write(mut self, file: &mut Appender) -> Result<Vec<Segment>> {
+        let spilled = Index::new(self.scratch.log, 0).entries(&self.runs, None);
+        let runs = vec![spilled, drain_sorted(&mut self.entries)];
+        let segments = index::build(file, newest_of(runs))?;
+        file.flush().map(|()| segments)
     }
 }
 

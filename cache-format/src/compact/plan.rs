@@ -30,6 +30,8 @@ pub struct Plan {
     pub evicted: Vec<u64>,
     /// The stamp and bytes of each dictionary to keep, by id. They are placed anew, not copied.
     pub dictionaries: BTreeMap<Hash, (Hash, Vec<u8>)>,
+    /// The stamps that have a variant left.
+    pub stamps: BTreeSet<Hash>,
     pub summary: Compaction,
 }
 
@@ -125,9 +127,10 @@ impl Planner<'_> {
 
     fn keeps_variant(&mut self, entry: &Entry) -> Result<bool> {
         let known = values::decode::<KnownVariant>(self.view.log.read(entry, &mut self.buffer)?);
-        let kept = known.is_some_and(|known| !self.policy.drop_stamps.contains(&known.stamp));
-        self.variants.extend(kept.then_some(entry.key.hash));
-        Ok(kept)
+        let stamp = known.map(|it| it.stamp).filter(|it| !self.policy.drop_stamps.contains(it));
+        self.variants.extend(stamp.map(|_| entry.key.hash));
+        self.plan.stamps.extend(stamp);
+        Ok(stamp.is_some())
     }
 
     fn keeps_outcome(&mut self, entry: &Entry) -> Result<bool> {
@@ -145,7 +148,7 @@ impl Planner<'_> {
             self.plan.summary.evicted += 1;
             self.plan.evicted.push(entry.offset);
         } else {
-            self.blobs.extend(stored.binaries().flatten().map(|(blob, _)| prefix(blob)));
+            self.blobs.extend(stored.blobs().flatten().map(prefix));
         }
         Ok(true)
     }

@@ -2,8 +2,10 @@
 
 use std::{path::Path, sync::Arc};
 
+use memchr::memmem;
+
 use super::{
-    Entry, Marker, Storage,
+    Entry, Key, Marker, Storage,
     frame::{self, HEAD},
 };
 use crate::{Error, Result, limits::MAX_RECORD};
@@ -48,16 +50,39 @@ impl Log {
 
     /// The checked value of `entry`, in one read. `buffer` only grows, so reuse costs nothing.
     pub fn read<'b>(&self, entry: &Entry, buffer: &'b mut Vec<u8>) -> Result<&'b [u8]> {
+        Ok(self.read_with_lead(entry, 0, buffer)?.1)
+    }
+
+    /// As [`read`](Self::read), with the `lead` bytes before the record from the same read.
+    pub fn read_with_lead<'b>(
+        &self,
+        entry: &Entry,
+        lead: usize,
+        buffer: &'b mut Vec<u8>,
+    ) -> Result<(&'b [u8], &'b [u8])> {
         if entry.length as usize > MAX_RECORD {
             return Err(self.damaged(entry.offset));
         }
-        if buffer.len() < entry.size() {
-            buffer.resize(entry.size(), 0);
+        let lead = entry.offset.min(lead as u64) as usize;
+        let size = lead + entry.size();
+        if buffer.len() < size {
+            buffer.resize(size, 0);
         }
-        let record = &mut buffer[..entry.size()];
-        let intact = self.read_at(record, entry.offset)? == record.len()
+        let is_whole = self.read_at(&mut buffer[..size], entry.offset - lead as u64)? == size;
+        let (before, record) = buffer[..size].split_at(lead);
+        let intact = is_whole
             && frame::parse_head(self.marker, entry.offset, record) == Some(*entry)
             && frame::value_is_intact(record);
-        if intact { Ok(&record[HEAD..]) } else { Err(self.damaged(entry.offset)) }
+        if intact { Ok((before, &record[HEAD..])) } else { Err(self.damaged(entry.offset)) }
+    }
+
+    /// The value of the last intact record of `key` in `bytes`, which end at `end` in the file.
+    pub fn find_in<'b>(&self, bytes: &'b [u8], end: u64, key: Key) -> Option<&'b [u8]> {
+        let value_at = |start: usize| {
+            let (offset, rest) = (end - (bytes.len() - start) as u64, &bytes[start..]);
+            let entry = frame::parse_head(self.marker, offset, rest).filter(|it| it.key == key)?;
+            rest.get(..entry.size()).filter(|it| frame::value_is_intact(it)).map(|it| &it[HEAD..])
+        };
+        memmem::find_iter(bytes, &self.marker.0).filter_map(value_at).last()
     }
 }

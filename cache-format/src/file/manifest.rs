@@ -9,7 +9,7 @@ use super::{Entry, Log, REMOVED, Table, header::Slot};
 use crate::{Result, index::Segment, os, values};
 
 /// More segments than merging in tiers can leave.
-const MAX_SEGMENTS: usize = 64;
+const MAX_SEGMENTS: usize = 512;
 
 /// Counters that tell whether a cache has changed. Compare them only for equality: they start at
 /// random, so that a cache that was deleted and made again does not repeat them.
@@ -93,7 +93,7 @@ impl Tally {
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Manifest {
     pub revision: Revision,
-    /// The index, oldest first.
+    /// The index, with each table's segments oldest first.
     pub segments: Vec<Segment>,
     pub tally: Tally,
 }

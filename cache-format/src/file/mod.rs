@@ -13,6 +13,6 @@ pub use append::Appender;
 pub use frame::{Entry, Marker};
 pub use key::{Key, REMOVED, Table};
 pub use log::Log;
-pub use manifest::{Account, Manifest, Revision, Tally};
+pub use manifest::{Account, Amount, Manifest, Revision, Tally};
 pub use scan::Scanner;
 pub use storage::{Storage, Volume, open_cache};

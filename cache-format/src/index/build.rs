@@ -1,4 +1,6 @@
-//! Writing a segment from sorted entries, with one open page for each level.
+//! Writing segments from sorted entries, with one open page for each level.
+
+use std::iter;
 
 use super::{
     Segment,
@@ -9,11 +11,26 @@ use crate::{
     file::{Appender, Entry, Table},
 };
 
-/// Writes `entries` out as a segment, unless there are none.
+/// Writes `entries` out as one segment for each table. They can be read once `file` is flushed.
 pub fn build(
     file: &mut Appender,
     entries: impl Iterator<Item = Result<Entry>>,
-) -> Result<Option<Segment>> {
+) -> Result<Vec<Segment>> {
+    let (mut entries, mut segments) = (entries.peekable(), Vec::new());
+    while let Some(first) = entries.next().transpose()? {
+        let table = first.key.table;
+        let is_own = |it: &Result<Entry>| it.as_ref().map_or(true, |it| it.key.table == table);
+        let rest = iter::from_fn(|| entries.next_if(is_own));
+        segments.push(segment(file, table, iter::once(Ok(first)).chain(rest))?);
+    }
+    Ok(segments)
+}
+
+fn segment(
+    file: &mut Appender,
+    table: Table,
+    entries: impl Iterator<Item = Result<Entry>>,
+) -> Result<Segment> {
     let mut tree = Tree { file, levels: Vec::new() };
     let mut count = 0;
     for entry in entries {
@@ -25,13 +42,9 @@ pub fn build(
         tree.close(level)?;
         level += 1;
     }
-    if count == 0 {
-        return Ok(None);
-    }
     let root = tree.write(level)?;
-    file.flush()?;
     let (root_offset, root_length) = (root.offset, root.length);
-    Ok(Some(Segment { root_offset, root_length, height: root.class, entries: count }))
+    Ok(Segment { table, root_offset, root_length, height: root.class, entries: count })
 }
 
 struct Tree<'a> {

@@ -16,7 +16,7 @@ pub type Run<'a> = Box<dyn Iterator<Item = Result<Entry>> + Send + 'a>;
 
 struct Cursor {
     log: Log,
-    table: Option<Table>,
+    table: Table,
     /// The page to enter next.
     below: Option<Entry>,
     /// The open pages from the root down, each with the place of its next entry.
@@ -24,8 +24,8 @@ struct Cursor {
     last: Option<Key>,
 }
 
-pub fn run(log: &Log, segment: &Segment, table: Option<Table>) -> Run<'static> {
-    let below = Some(segment.root());
+pub fn run(log: &Log, segment: &Segment) -> Run<'static> {
+    let (table, below) = (segment.table, Some(segment.root()));
     let mut cursor = Cursor { log: log.clone(), table, below, path: Vec::new(), last: None };
     Box::new(iter::from_fn(move || cursor.advance().transpose()))
 }
@@ -34,9 +34,7 @@ impl Cursor {
     fn advance(&mut self) -> Result<Option<Entry>> {
         loop {
             if let Some(place) = self.below.take() {
-                let page = Page::read(&self.log, &place)?;
-                let start = self.table.and_then(|table| page.floor(table.unnamed()));
-                self.path.push((place, page, start.unwrap_or(0)));
+                self.path.push((place, Page::read(&self.log, &place)?, 0));
             }
             let Some((place, page, next)) = self.path.last_mut() else { return Ok(None) };
             let Some(entry) = page.entry(*next) else {
@@ -47,18 +45,28 @@ impl Cursor {
                 continue;
             };
             *next += 1;
-            if self.table.is_some_and(|table| entry.key.table > table) {
-                self.path.clear();
+            if entry.key.table != self.table {
+                return Err(self.log.damaged(place.offset));
             } else if place.class > 0 {
                 self.below = Some(page::child_of(place, &entry));
             } else if self.last.replace(entry.key).is_some_and(|it| it.rank() >= entry.key.rank()) {
                 // Without this, pages that share children could make a walk exponentially long.
                 return Err(self.log.damaged(place.offset));
-            } else if self.table.is_none_or(|table| entry.key.table == table) {
+            } else {
                 return Ok(Some(entry));
             }
         }
     }
+}
+
+/// Chains runs. It ends after an error.
+pub fn one_after_another(runs: Vec<Run<'_>>) -> Run<'_> {
+    let until_error = |has_failed: &mut bool, entry: Result<Entry>| {
+        let entry = (!*has_failed).then_some(entry)?;
+        *has_failed = entry.is_err();
+        Some(entry)
+    };
+    Box::new(runs.into_iter().flatten().scan(false, until_error).fuse())
 }
 
 /// Joins runs, given oldest first, into one with the newest entry of each key. It ends after an

@@ -1,10 +1,12 @@
-//! The index: a few immutable segments, each a tree of sorted pages. A newer segment hides what
-//! an older one says of the same key.
+//! The index: for each table a few immutable segments, each a tree of sorted pages. A newer segment
+//! hides what an older one says of the same key.
 
 mod build;
 mod cursor;
 mod page;
 mod page_cache;
+
+use std::collections::BTreeSet;
 
 use serde::{Deserialize, Serialize};
 
@@ -31,6 +33,7 @@ pub fn size_for(entries: u64) -> u64 {
 /// Where one tree is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Segment {
+    pub table: Table,
     root_offset: u64,
     root_length: u32,
     /// The number of levels above the leaves.
@@ -40,7 +43,10 @@ pub struct Segment {
 
 impl Segment {
     pub fn fits_before(&self, end: u64) -> bool {
-        self.height <= MAX_HEIGHT && self.root_offset < end && self.entries < end
+        self.table.is_indexed()
+            && self.height <= MAX_HEIGHT
+            && self.root_offset < end
+            && self.entries < end
     }
 
     /// About how much of the file it takes.
@@ -67,7 +73,7 @@ impl Index {
 
     /// The newest entry for `key` in `segments`, which are oldest first.
     pub fn find(&self, segments: &[Segment], key: Key) -> Result<Option<Entry>> {
-        for segment in segments.iter().rev() {
+        for segment in segments.iter().rev().filter(|it| it.table == key.table) {
             if let Some(entry) = self.find_in(segment, key)? {
                 return Ok(Some(entry));
             }
@@ -95,8 +101,15 @@ impl Index {
         }
     }
 
-    /// One run for each segment, with its entries of `table`, or else all of them.
-    pub fn runs(&self, segments: &[Segment], table: Option<Table>) -> Vec<Run<'static>> {
-        segments.iter().map(|segment| cursor::run(&self.log, segment, table)).collect()
+    /// The newest entry of each key of `table`, or else of all tables, in key order.
+    pub fn entries(&self, segments: &[Segment], table: Option<Table>) -> Run<'static> {
+        let tables = segments.iter().map(|it| it.table);
+        let tables: BTreeSet<_> =
+            tables.filter(|&it| table.is_none_or(|table| it == table)).collect();
+        let of_table = |table| {
+            let own = segments.iter().filter(|it| it.table == table);
+            newest_of(own.map(|segment| cursor::run(&self.log, segment)).collect())
+        };
+        cursor::one_after_another(tables.into_iter().map(of_table).collect())
     }
 }

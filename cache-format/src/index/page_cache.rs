@@ -1,6 +1,6 @@
 //! The pages that an index keeps in memory.
 
-use std::{collections::BTreeMap, sync::RwLock};
+use std::{collections::HashMap, sync::RwLock};
 
 use super::{
     Segment,
@@ -12,7 +12,7 @@ use crate::file::Entry;
 /// leaf of each large segment and nothing else. It never waits: a busy cache is a miss.
 pub struct PageCache {
     memory: usize,
-    pages: RwLock<BTreeMap<u64, Page>>,
+    pages: RwLock<HashMap<u64, Page>>,
 }
 
 impl PageCache {

@@ -14,13 +14,16 @@ use crate::{
     error::intact,
     file::Entry,
     limits::{MAX_BINARIES, MAX_INFLATED},
-    values::{dictionary, outcome::Stored, packed::Packed},
+    values::{blob::Blob, dictionary, outcome::Stored, packed::Packed},
 };
 
 /// A cache that was joined from shards has one from each.
 const KEPT_DICTIONARIES: usize = 64;
 const KEPT_SCRATCHES: usize = 8;
 const KEPT_BUFFER: usize = 256 << 10;
+/// A result follows the blobs that it brought, so reading this much more often spares looking them
+/// up. A blob that is larger takes far longer to inflate than to find.
+const LEAD: usize = 4 << 10;
 
 #[derive(Default)]
 struct Scratch {
@@ -59,23 +62,26 @@ impl Blobs {
         out: &mut Compiled,
     ) -> Result<()> {
         let damaged = || view.log.damaged(entry.offset);
-        let value = view.log.read(entry, &mut scratch.result)?;
-        let (mut count, mut total) = (0, 0);
-        for binary in Stored::parse(entry.class, value).ok_or_else(damaged)?.binaries() {
-            let (blob, driver_key) = binary.ok_or_else(damaged)?;
-            let blob = view.find(blob)?.ok_or_else(damaged)?;
-            let packed = Packed::parse_owned(view.log.read(&blob, &mut scratch.blob)?);
-            let packed = packed.ok_or_else(damaged)?;
-            total += packed.size;
-            if total > MAX_INFLATED || count == MAX_BINARIES {
-                return Err(damaged());
-            }
+        let (lead, value) = view.log.read_with_lead(entry, LEAD, &mut scratch.result)?;
+        let (mut count, mut room) = (0, MAX_INFLATED);
+        for key in Stored::parse(entry.class, value).ok_or_else(damaged)?.blobs() {
+            let key = key.filter(|_| count < MAX_BINARIES).ok_or_else(damaged)?;
             if out.binaries.len() == count {
                 out.binaries.push(Binary::default());
             }
-            let Binary { key, data } = &mut out.binaries[count];
-            driver_key.clone_into(key);
-            self.unpack(view, &packed, &mut scratch.context, data)?.ok_or_else(damaged)?;
+            let binary = &mut out.binaries[count];
+            let mut fill = |value: &[u8]| {
+                let Some(blob) = Blob::parse(value).filter(|it| it.packed.size <= room) else {
+                    return Ok(None);
+                };
+                blob.driver_key.clone_into(&mut binary.key);
+                self.unpack(view, &blob.packed, &mut scratch.context, &mut binary.data)
+            };
+            if view.log.find_in(lead, entry.offset, key).map_or(Ok(None), &mut fill)?.is_none() {
+                let blob = view.find(key)?.ok_or_else(damaged)?;
+                fill(view.log.read(&blob, &mut scratch.blob)?)?.ok_or_else(damaged)?;
+            }
+            room -= binary.data.len();
             count += 1;
         }
         out.binaries.truncate(count);

@@ -16,7 +16,7 @@ use crate::{
         Entry, Key, Log, Manifest, REMOVED, Revision, Scanner, Table,
         header::{self, Header, START, Slot},
     },
-    index::{Index, Run, newest_of},
+    index::{Index, Run},
     values,
 };
 
@@ -130,7 +130,7 @@ impl View {
     /// The entries that the index lists, with no making up for damage.
     pub fn indexed(&self, table: Option<Table>) -> Run<'static> {
         match self.manifest() {
-            Ok(manifest) => newest_of(self.index.runs(&manifest.segments, table)),
+            Ok(manifest) => self.index.entries(&manifest.segments, table),
             Err(error) => Box::new(iter::once(Err(error))),
         }
     }

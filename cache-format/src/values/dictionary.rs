@@ -1,4 +1,4 @@
-//! zstd dictionaries: training one, and the two records that each is stored in.
+//! zstd dictionaries: compressing with one, and the two records that each is stored in.
 
 use vkwarm_recipe::Hash;
 use zstd::zstd_safe::CDict;
@@ -9,11 +9,10 @@ use crate::{
     limits::MAX_ENTRY,
 };
 
-const LEVEL: i32 = 1;
-const SIZE: usize = 64 << 10;
-/// Training takes time in step with its input, and the first results wait for it.
-const SAMPLE_BYTES: usize = 768 << 10;
-const SAMPLE_SIZE: usize = 16 << 10;
+/// A merge must keep up with the disk.
+pub const MERGE_LEVEL: i32 = 1;
+/// A compaction compresses only the few blobs that came before their dictionary.
+pub const COMPACTION_LEVEL: i32 = 3;
 
 /// The keys of a dictionary's two copies.
 pub fn keys(id: Hash) -> [Key; 2] {
@@ -27,9 +26,9 @@ pub fn value(stamp: Hash, bytes: &[u8]) -> Vec<u8> {
 
 /// The stamp and the dictionary in a record's value.
 pub fn unpack(value: &[u8]) -> Option<(Hash, Vec<u8>)> {
-    let mut bytes = Vec::new();
-    Packed::parse_owned(value).filter(|packed| packed.size <= MAX_ENTRY)?.unpack(&mut bytes)?;
-    Some((super::owner(value)?, bytes))
+    let (mut bytes, (stamp, packed)) = (Vec::new(), super::split_hash(value)?);
+    Packed::parse(packed).filter(|packed| packed.size <= MAX_ENTRY)?.unpack(&mut bytes)?;
+    Some((stamp, bytes))
 }
 
 /// The dictionary in a record's value, if it is the one named `id`.
@@ -45,30 +44,7 @@ pub struct Encoder {
 }
 
 impl Encoder {
-    pub fn new(bytes: Vec<u8>) -> Option<Self> {
-        Some(Self { id: Hash::of(&bytes), tables: CDict::try_create(&bytes, LEVEL)?, bytes })
-    }
-}
-
-/// What a dictionary is trained on.
-#[derive(Default)]
-pub struct Samples {
-    bytes: Vec<u8>,
-    sizes: Vec<usize>,
-}
-
-impl Samples {
-    pub fn add(&mut self, data: &[u8]) {
-        let sample = &data[..data.len().min(SAMPLE_SIZE)];
-        self.bytes.extend_from_slice(sample);
-        self.sizes.push(sample.len());
-    }
-
-    pub fn is_full(&self) -> bool {
-        self.bytes.len() >= SAMPLE_BYTES
-    }
-
-    pub fn train(&self) -> Option<Encoder> {
-        Encoder::new(zstd::dict::from_continuous(&self.bytes, &self.sizes, SIZE).ok()?)
+    pub fn new(bytes: Vec<u8>, level: i32) -> Option<Self> {
+        Some(Self { id: Hash::of(&bytes), tables: CDict::try_create(&bytes, level)?, bytes })
     }
 }

@@ -1,8 +1,10 @@
 //! The bytes inside records, and the keys that they are filed under.
 
+pub mod blob;
 pub mod dictionary;
 pub mod outcome;
 pub mod packed;
+pub mod training;
 
 use serde::{Serialize, de::DeserializeOwned};
 use vkwarm_recipe::Hash;
@@ -50,7 +52,7 @@ pub fn is_well_formed(entry: &Entry, value: &[u8]) -> bool {
         Table::Outcome => outcome::Stored::parse(entry.class, value).is_some_and(|stored| {
             outcome::key(stored.variant, stored.identity) == entry.key
                 && stored.outcome().is_some()
-                && stored.binaries().all(|binary| binary.is_some())
+                && stored.blobs().all(|blob| blob.is_some())
         }),
         _ => true,
     }
@@ -62,9 +64,4 @@ pub fn identifier_key(algorithm: Hash, identifier: &[u8]) -> Key {
 
 pub fn note_key(name: &str) -> Key {
     Table::Note.key(Hash::of(name.as_bytes()))
-}
-
-/// Blobs are shared within a stamp only, so that dropping one stamp never touches another.
-pub fn blob_key(stamp: Hash, data: &[u8]) -> Key {
-    Table::Blob.key_of_pair(stamp, Hash::of(data))
 }

@@ -1,14 +1,11 @@
 //! An outcome's record: the variant, the identity, and then a result's blobs or a problem's reason.
 
-use std::iter;
-
 use vkwarm_recipe::Hash;
 
 use super::split_hash;
 use crate::{
     Outcome, Problem,
     file::{Key, Table},
-    limits::MAX_BINARY_KEY,
 };
 
 pub const COMPILED: u8 = 0;
@@ -31,8 +28,8 @@ pub fn worth(class: u8) -> u8 {
     match class {
         WITHDRAWN => 0,
         EVICTED => 1,
-        COMPILED => 3,
-        _ => 2,
+        COMPILED => u8::MAX,
+        problem => problem,
     }
 }
 
@@ -44,13 +41,6 @@ pub fn encode(outcome: &Outcome) -> (u8, &[u8]) {
         Outcome::Evicted => (EVICTED, &[]),
         Outcome::Problem { problem, reason } => (FIRST_PROBLEM + *problem as u8, reason.as_bytes()),
     }
-}
-
-/// Adds one binary to a result's detail.
-pub fn push_binary(detail: &mut Vec<u8>, blob: Key, driver_key: &[u8]) {
-    detail.extend_from_slice(&blob.hash.0);
-    detail.push(driver_key.len() as u8);
-    detail.extend_from_slice(driver_key);
 }
 
 pub struct Stored<'a> {
@@ -79,17 +69,9 @@ impl<'a> Stored<'a> {
         })
     }
 
-    /// Each binary's blob and driver's key. A malformed list ends with a `None`.
-    pub fn binaries(&self) -> impl Iterator<Item = Option<(Key, &'a [u8])>> + use<'a> {
-        let mut rest = if self.class == COMPILED { self.detail } else { &[] };
-        iter::from_fn(move || {
-            let bytes = Some(std::mem::take(&mut rest)).filter(|bytes| !bytes.is_empty())?;
-            Some(split_hash(bytes).and_then(|(blob, after)| {
-                let (&length, after) = after.split_first()?;
-                let (driver_key, after) = after.split_at_checked(usize::from(length))?;
-                rest = after;
-                (driver_key.len() <= MAX_BINARY_KEY).then_some((Table::Blob.key(blob), driver_key))
-            }))
-        })
+    /// Each binary's blob. A malformed list ends with a `None`.
+    pub fn blobs(&self) -> impl Iterator<Item = Option<Key>> + use<'a> {
+        let list = if self.class == COMPILED { self.detail } else { &[] };
+        list.chunks(size_of::<Hash>()).map(|it| Some(Table::Blob.key(split_hash(it)?.0)))
     }
 }

@@ -10,6 +10,9 @@ pub const PLAIN: u8 = 0;
 pub const LZ4: u8 = 1;
 pub const ZSTD: u8 = 2;
 
+/// In less than this, as in most recipes, LZ4 finds too little to be kept.
+const LEAST_FOR_LZ4: usize = 256;
+
 /// Compresses, keeping its buffer and context from one call to the next.
 #[derive(Default)]
 pub struct Packer {
@@ -35,7 +38,8 @@ impl Packer {
             context.compress_using_cdict(body, data, &dictionary.tables).ok()
         } else {
             head[0] = LZ4;
-            lz4_flex::block::compress_into(data, body).ok()
+            let is_worth_trying = data.len() >= LEAST_FOR_LZ4;
+            is_worth_trying.then(|| lz4_flex::block::compress_into(data, body).ok()).flatten()
         };
         match size.map(|size| start + size) {
             Some(end) if end < data.len() - data.len() / 8 => &self.buffer[..end],
@@ -66,11 +70,6 @@ impl<'a> Packed<'a> {
             _ => return None,
         };
         (size <= MAX_INFLATED).then_some(Self { codec, size, dictionary, body })
-    }
-
-    /// Parses the value of a blob or a dictionary, which starts with its stamp.
-    pub fn parse_owned(value: &'a [u8]) -> Option<Self> {
-        Self::parse(split_hash(value)?.1)
     }
 
     /// Replaces `out` with the data, when that needs no dictionary.

@@ -1,6 +1,9 @@
 //! When a stamp gets a dictionary, and keeping two copies of each, far apart.
 
-use std::collections::{BTreeMap, btree_map::Entry};
+use std::{
+    collections::{BTreeMap, btree_map::Entry},
+    sync::Arc,
+};
 
 use vkwarm_recipe::Hash;
 
@@ -8,17 +11,21 @@ use super::store::Store;
 use crate::{
     Result,
     error::intact,
-    file::Table,
+    file::{Amount, Table, Tally},
     values::{
         self,
-        dictionary::{self, Encoder, Samples},
-        packed::{LZ4, Packed},
+        blob::Blob,
+        dictionary::{self, Encoder, MERGE_LEVEL},
+        packed::LZ4,
+        training::Samples,
     },
 };
 
 /// A stamp's LZ4 blobs must be this many, and this large in all, to be worth a dictionary.
-const ENOUGH_BLOBS: u64 = 48;
-const ENOUGH_BYTES: u64 = 128 << 10;
+const ENOUGH: Amount = Amount { count: 48, bytes: 128 << 10 };
+/// A run's first blobs are much alike, and unlike the rest. So a merge waits for this many bytes
+/// of them, and leaves a smaller stamp to a compaction, which sees all that it has.
+const PLENTY: u64 = 2 << 20;
 /// The gap that a dictionary's copies get once the file has grown enough.
 const FAR: u64 = 1 << 20;
 
@@ -26,7 +33,7 @@ const FAR: u64 = 1 << 20;
 #[derive(Default)]
 pub struct Dictionaries {
     /// Each with its stamp, by id; `None` if both copies are lost.
-    loaded: BTreeMap<Hash, Option<(Hash, Encoder)>>,
+    loaded: BTreeMap<Hash, Option<(Hash, Arc<Encoder>)>>,
     /// The dictionary of each stamp whose training is over; `None` if that failed.
     trained: BTreeMap<Hash, Option<Hash>>,
 }
@@ -41,18 +48,20 @@ impl Dictionaries {
     }
 
     /// The dictionary for the stamp's next blob. One is trained as soon as there are samples.
-    pub fn encoder(&mut self, store: &mut Store, stamp: Hash) -> Result<Option<&Encoder>> {
+    pub fn encoder(&mut self, store: &mut Store, stamp: Hash) -> Result<Option<Arc<Encoder>>> {
         if !self.trained.contains_key(&stamp) {
             let id = match store.decoded::<Option<Hash>>(Table::Training.key(stamp))? {
                 Some(None) => None,
                 Some(Some(id)) if self.has(store, id)? => Some(id),
-                _ if has_enough_samples(store, stamp) => self.train(store, stamp)?,
+                _ if trainable_bytes(&store.manifest.tally, stamp) >= Some(PLENTY) => {
+                    self.train(store, stamp)?
+                }
                 _ => return Ok(None),
             };
             self.trained.insert(stamp, id);
         }
         let loaded = self.trained[&stamp].and_then(|id| self.loaded.get(&id)?.as_ref());
-        Ok(loaded.map(|(_, encoder)| encoder))
+        Ok(loaded.map(|(_, encoder)| Arc::clone(encoder)))
     }
 
     fn train(&mut self, store: &mut Store, stamp: Hash) -> Result<Option<Hash>> {
@@ -60,7 +69,7 @@ impl Dictionaries {
             Some(samples) => samples,
             None => store.rebuild().and_then(|()| samples(store, stamp))?,
         };
-        let encoder = samples.train();
+        let encoder = samples.train().and_then(|bytes| Encoder::new(bytes, MERGE_LEVEL));
         let id = encoder.as_ref().map(|encoder| encoder.id);
         if let Some(encoder) = encoder {
             store.set(
@@ -68,7 +77,7 @@ impl Dictionaries {
                 0,
                 &dictionary::value(stamp, &encoder.bytes),
             )?;
-            self.loaded.insert(encoder.id, Some((stamp, encoder)));
+            self.loaded.insert(encoder.id, Some((stamp, Arc::new(encoder))));
         }
         store.set(Table::Training.key(stamp), 0, &values::encode(&id))?;
         Ok(id)
@@ -95,11 +104,12 @@ impl Dictionaries {
     }
 }
 
-fn load(store: &mut Store, id: Hash) -> Result<Option<(Hash, Encoder)>> {
+fn load(store: &mut Store, id: Hash) -> Result<Option<(Hash, Arc<Encoder>)>> {
     let mut buffer = Vec::new();
     for key in dictionary::keys(id) {
         let loaded = store.get(key, &mut buffer)?.and_then(|(_, value)| {
-            Some((values::owner(value)?, Encoder::new(dictionary::parse(id, value)?)?))
+            let encoder = Encoder::new(dictionary::parse(id, value)?, MERGE_LEVEL)?;
+            Some((values::owner(value)?, Arc::new(encoder)))
         });
         if loaded.is_some() {
             return Ok(loaded);
@@ -108,12 +118,30 @@ fn load(store: &mut Store, id: Hash) -> Result<Option<(Hash, Encoder)>> {
     Ok(None)
 }
 
-fn has_enough_samples(store: &Store, stamp: Hash) -> bool {
-    let tally = &store.manifest.tally;
+/// The size of the stamp's LZ4 blobs, if they are enough for a dictionary.
+pub fn trainable_bytes(tally: &Tally, stamp: Hash) -> Option<u64> {
     let blobs = tally.sum(|it| (it.table, it.class, it.owner) == (Table::Blob, LZ4, Some(stamp)));
-    blobs.count >= ENOUGH_BLOBS && blobs.bytes >= ENOUGH_BYTES
+    (blobs.count >= ENOUGH.count && blobs.bytes >= ENOUGH.bytes).then_some(blobs.bytes)
 }
 
+/// Trains a dictionary for each of `stamps` that is worth one and has had no training. `None`
+/// stands for a failure. Nothing is stored.
+pub fn first_dictionaries(
+    store: &mut Store,
+    stamps: impl Iterator<Item = Hash>,
+) -> Result<BTreeMap<Hash, Option<Vec<u8>>>> {
+    let mut trained = BTreeMap::new();
+    for stamp in stamps {
+        if trainable_bytes(&store.manifest.tally, stamp).is_some()
+            && store.get(Table::Training.key(stamp), &mut Vec::new())?.is_none()
+        {
+            trained.insert(stamp, samples(store, stamp)?.train());
+        }
+    }
+    Ok(trained)
+}
+
+/// Keys are hashes, so the first blobs in their order are a fair sample.
 fn samples(store: &Store, stamp: Hash) -> Result<Samples> {
     let mut samples = Samples::default();
     let (mut buffer, mut data) = (Vec::new(), Vec::new());
@@ -123,9 +151,9 @@ fn samples(store: &Store, stamp: Hash) -> Result<Samples> {
             break;
         }
         if entry.class == LZ4
-            && let value = store.file.read(&entry, &mut buffer)?
-            && values::owner(value) == Some(stamp)
-            && Packed::parse_owned(value).and_then(|packed| packed.unpack(&mut data)).is_some()
+            && let Some(blob) = Blob::parse(store.file.read(&entry, &mut buffer)?)
+            && blob.stamp == stamp
+            && blob.packed.unpack(&mut data).is_some()
         {
             samples.add(&data);
         }

@@ -47,7 +47,7 @@ impl Wanted {
 
 impl Writer {
     /// Adds all that `other` holds, except its notes. Histories unite. Of two outcomes, a result
-    /// beats a problem, which beats the rest; in any tie, what is here stays. A result that damage
+    /// beats a problem, which beats a milder one and the rest; in any tie, what is here stays. A result that damage
     /// to `other` has cost is withdrawn.
     pub fn merge_cache(&mut self, other: &Snapshot) -> Result<Joined> {
         let view = other.view();
@@ -130,7 +130,8 @@ impl Writer {
         let order = match key.table {
             Table::Object => {
                 let object = parse_object(entry, value).filter(|it| it.hash() == key.hash);
-                return object.map_or(Ok(false), |it| self.put_object(it.kind, key.hash, &it.bytes));
+                return object
+                    .map_or(Ok(false), |it| self.put_object(it.kind, key.hash, &it.bytes));
             }
             Table::Usage => return self.unite_encoded(key, value, Usage::unite),
             Table::ShaderUse => return self.unite_encoded(key, value, ShaderUse::unite),

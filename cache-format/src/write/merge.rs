@@ -96,6 +96,7 @@ impl Writer {
                 }
             }
         }
+        merged.changed += self.write_queued()?;
         if end > start {
             self.overwrite(key, &end)?;
         }
@@ -119,9 +120,10 @@ impl Writer {
         match proposal {
             Proposal::Object { kind, hash, bytes } => self.put_object(kind, hash, bytes),
             Proposal::Result { variant, identity, binaries } => {
-                let changed = self.put_result(variant, identity, &binaries)?;
+                self.queue_result(variant, identity, &binaries)?;
                 merged.results.push((variant, identity));
-                Ok(changed)
+                // It is counted when it is written.
+                Ok(false)
             }
             Proposal::Other(record) => match *record {
                 Record::Outcome { variant, identity, .. } => self.withdraw(variant, identity),

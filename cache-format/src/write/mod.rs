@@ -1,5 +1,6 @@
 //! Changing a cache, under its lock.
 
+mod batch;
 mod dictionaries;
 mod join;
 mod merge;
@@ -9,6 +10,7 @@ mod rules;
 mod store;
 mod writer;
 
+pub use dictionaries::{first_dictionaries, trainable_bytes};
 pub use join::Joined;
 pub use merge::Merged;
 pub use store::{MAX_PENDING, Store};

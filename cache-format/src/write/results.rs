@@ -1,38 +1,107 @@
 //! Storing results as shared, compressed blobs, and withdrawing those that have lost one.
 
+use std::{
+    collections::{HashSet, VecDeque},
+    mem, panic,
+    sync::LazyLock,
+    thread::{self, JoinHandle},
+};
+
 use vkwarm_recipe::Hash;
 
-use super::Writer;
+use super::{Writer, batch::Batch};
 use crate::{
-    KnownVariant, Outcome, Result,
+    Error, KnownVariant, Outcome, Result,
     error::intact,
     file::{Key, Table},
     limits,
     values::{
-        self,
+        blob::{self, Blob},
         outcome::{self, COMPILED, Stored},
-        packed::Packed,
     },
 };
 
+/// More than two would only wait for the thread that looks blobs up and writes them.
+static HELPERS: LazyLock<usize> =
+    LazyLock::new(|| thread::available_parallelism().map_or(1, |it| it.get().min(2)));
+const MAX_SEEN: usize = 100_000;
+
+/// The results that are queued. While there are any, no other outcome may be changed.
+#[derive(Default)]
+pub struct Queue {
+    filling: Batch,
+    /// The full batches that other threads are compressing, oldest first.
+    packing: VecDeque<JoinHandle<Batch>>,
+    /// The blobs that are queued, or were found intact.
+    seen: HashSet<Hash>,
+    changed: u64,
+}
+
 impl Writer {
-    /// Stores a result, given each binary's key and data.
-    pub(super) fn put_result(
+    /// Queues a result, given each binary's key and data. All in a queue are of one variant.
+    pub(super) fn queue_result(
         &mut self,
         variant: Hash,
         identity: Hash,
         binaries: &[(&[u8], &[u8])],
-    ) -> Result<bool> {
+    ) -> Result<()> {
         limits::result_within(binaries.iter().map(|(key, data)| (key.len(), data.len())))?;
         let stamp = self.stamp_of(variant)?;
         let mut value = [variant.0, identity.0].concat();
-        let mut changed = false;
         for (driver_key, data) in binaries {
-            let blob = values::blob_key(stamp, data);
-            changed |= self.put_blob(stamp, blob, data)?;
-            outcome::push_binary(&mut value, blob, driver_key);
+            let key = blob::key(stamp, driver_key, data);
+            value.extend_from_slice(&key.hash.0);
+            if self.queue.seen.insert(key.hash)
+                && let found @ (None | Some(false)) = self.blob_is_intact(key)?
+            {
+                self.queue.filling.add_blob(key, found.is_some(), driver_key, data);
+            }
         }
-        Ok(self.store.set(outcome::key(variant, identity), COMPILED, &value)? || changed)
+        self.queue.filling.stamp = stamp;
+        self.queue.filling.add_result(outcome::key(variant, identity), &value);
+        if self.queue.seen.len() >= MAX_SEEN || self.queue.filling.is_outsize() {
+            self.queue.changed = self.write_queued()?;
+        } else if self.queue.filling.is_full() {
+            self.pack_elsewhere()?;
+        }
+        Ok(())
+    }
+
+    /// Writes every queued result, and says how many of them changed the cache.
+    pub(super) fn write_queued(&mut self) -> Result<u64> {
+        self.choose_encoder()?;
+        self.queue.filling.pack();
+        while self.write_oldest()?.is_some() {}
+        self.queue.seen.clear();
+        Ok(mem::take(&mut self.queue.changed) + self.queue.filling.write(&mut self.store)?)
+    }
+
+    fn pack_elsewhere(&mut self) -> Result<()> {
+        let spare = if self.queue.packing.len() >= *HELPERS { self.write_oldest()? } else { None };
+        self.choose_encoder()?;
+        let mut batch = mem::replace(&mut self.queue.filling, spare.unwrap_or_default());
+        let helper = thread::Builder::new().spawn(move || {
+            batch.pack();
+            batch
+        });
+        let helper = helper.map_err(Error::io("start a thread for", self.folder.cache()))?;
+        self.queue.packing.push_back(helper);
+        Ok(())
+    }
+
+    fn write_oldest(&mut self) -> Result<Option<Batch>> {
+        let Some(helper) = self.queue.packing.pop_front() else { return Ok(None) };
+        let mut batch = helper.join().unwrap_or_else(|payload| panic::resume_unwind(payload));
+        self.queue.changed += batch.write(&mut self.store)?;
+        Ok(Some(batch))
+    }
+
+    fn choose_encoder(&mut self) -> Result<()> {
+        let batch = &mut self.queue.filling;
+        if batch.has_blobs() {
+            batch.encoder = self.dictionaries.encoder(&mut self.store, batch.stamp)?;
+        }
+        Ok(())
     }
 
     /// The blobs of a variant that is not known yet go under a stamp of all zeros.
@@ -44,22 +113,18 @@ impl Writer {
         Ok(*self.stamps.entry(variant).or_insert(known.map(|it| it.stamp).unwrap_or_default()))
     }
 
-    fn put_blob(&mut self, stamp: Hash, key: Key, data: &[u8]) -> Result<bool> {
-        if self.has_blob(key)? {
-            return Ok(false);
+    /// Whether the blob and its dictionary are intact; `None` if it has no record.
+    fn blob_is_intact(&mut self, key: Key) -> Result<Option<bool>> {
+        let mut buffer = Vec::new();
+        let Some((_, value)) = self.store.get(key, &mut buffer)? else { return Ok(None) };
+        match Blob::parse(value).map(|blob| blob.packed.dictionary) {
+            Some(Some(id)) => self.dictionaries.has(&mut self.store, id).map(Some),
+            parsed => Ok(Some(parsed.is_some())),
         }
-        let dictionary = self.dictionaries.encoder(&mut self.store, stamp)?;
-        let packed = self.packer.pack(data, dictionary);
-        self.store.set(key, packed[0], &[&stamp.0, packed].concat())
     }
 
-    /// Whether the blob and its dictionary are intact.
     pub(super) fn has_blob(&mut self, key: Key) -> Result<bool> {
-        let mut buffer = Vec::new();
-        match self.store.get(key, &mut buffer)?.and_then(|(_, it)| Packed::parse_owned(it)) {
-            Some(Packed { dictionary: Some(id), .. }) => self.dictionaries.has(&mut self.store, id),
-            packed => Ok(packed.is_some()),
-        }
+        Ok(self.blob_is_intact(key)? == Some(true))
     }
 
     /// Withdraws a result. Any other outcome, such as a quarantine, stays.
@@ -83,8 +148,8 @@ impl Writer {
             let Some(stored) = value.and_then(|it| Stored::parse(entry.class, it)) else {
                 continue;
             };
-            for binary in stored.binaries() {
-                if !binary.map_or(Ok(false), |(blob, _)| self.has_blob(blob))? {
+            for blob in stored.blobs() {
+                if !blob.map_or(Ok(false), |blob| self.has_blob(blob))? {
                     withdrawn += u64::from(self.withdraw(stored.variant, stored.identity)?);
                     break;
                 }

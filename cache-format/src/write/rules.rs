@@ -39,7 +39,8 @@ impl Writer {
             }
             Record::Result { variant, identity, compiled } => {
                 let binaries = compiled.binaries.iter().map(|it| (&it.key[..], &it.data[..]));
-                self.put_result(*variant, *identity, &binaries.collect::<Vec<_>>())
+                self.queue_result(*variant, *identity, &binaries.collect::<Vec<_>>())?;
+                Ok(self.write_queued()? > 0)
             }
             Record::Outcome { variant, identity, outcome } => {
                 self.put_outcome(*variant, *identity, outcome)

@@ -117,37 +117,43 @@ impl Store {
         Ok(self.get(key, &mut Vec::new())?.and_then(|(_, value)| values::decode(value)))
     }
 
-    fn pending_run(&self, table: Option<Table>) -> Run<'static> {
+    fn sorted_pending(&self, table: Option<Table>) -> Vec<Entry> {
         let wanted = |entry: &Entry| table.is_none_or(|table| entry.key.table == table);
         let mut entries: Vec<Entry> = self.pending.values().copied().filter(wanted).collect();
         entries.sort_unstable_by_key(|entry| entry.key.rank());
-        Box::new(entries.into_iter().map(Ok))
+        entries
     }
 
     /// The entries of `table`, or else of all tables, as they are now.
     pub fn entries(&self, table: Option<Table>) -> Run<'static> {
-        let mut runs = self.index.runs(&self.manifest.segments, table);
-        runs.push(self.pending_run(table));
-        newest_of(runs)
+        let pending = Box::new(self.sorted_pending(table).into_iter().map(Ok));
+        newest_of(vec![self.index.entries(&self.manifest.segments, table), pending])
     }
 
     fn seal(&mut self) -> Result<()> {
         intact(self.try_seal())?.map_or_else(|| self.rebuild(), Ok)
     }
 
-    /// Writes the pending entries as a segment, merged with those that are not much larger.
     fn try_seal(&mut self) -> Result<()> {
-        let segments = &mut self.manifest.segments;
-        let (mut kept, mut entries) = (segments.len(), self.pending.len() as u64);
-        while kept > 0 && segments[kept - 1].entries <= entries.saturating_mul(TIER) {
-            kept -= 1;
-            entries += segments[kept].entries;
+        for entries in self.sorted_pending(None).chunk_by(|a, b| a.key.table == b.key.table) {
+            self.add_segment(entries[0].key.table, entries)?;
         }
-        let mut runs = self.index.runs(&segments[kept..], None);
-        runs.push(self.pending_run(None));
-        let segment = index::build(&mut self.file, newest_of(runs))?;
-        self.manifest.segments.splice(kept.., segment);
         self.pending.clear();
+        self.file.flush()
+    }
+
+    /// Writes `new` as a segment, merged with those of its table that are not much larger.
+    fn add_segment(&mut self, table: Table, new: &[Entry]) -> Result<()> {
+        let segments = &mut self.manifest.segments;
+        let (mut merged, mut entries) = (Vec::new(), new.len() as u64);
+        while let Some(last) = segments.iter().rposition(|it| it.table == table)
+            && segments[last].entries <= entries.saturating_mul(TIER)
+        {
+            entries += segments[last].entries;
+            merged.insert(0, segments.remove(last));
+        }
+        let runs = vec![self.index.entries(&merged, None), Box::new(new.iter().copied().map(Ok))];
+        segments.extend(index::build(&mut self.file, newest_of(runs))?);
         Ok(())
     }
 

@@ -4,7 +4,9 @@ use std::{collections::BTreeMap, path::Path, sync::Arc};
 
 use vkwarm_recipe::Hash;
 
-use super::{dictionaries::Dictionaries, merge::Consumed, open, rules::Uses, store::Store};
+use super::{
+    dictionaries::Dictionaries, merge::Consumed, open, results::Queue, rules::Uses, store::Store,
+};
 use crate::{
     Folder, Record, Result, Revision, Snapshot,
     file::{Log, Volume, header, open_cache},
@@ -20,6 +22,7 @@ pub struct Writer {
     pub(crate) volume: Box<dyn Volume>,
     pub(crate) store: Store,
     pub(super) packer: Packer,
+    pub(super) queue: Queue,
     pub(super) dictionaries: Dictionaries,
     /// The stamp of each variant that has been looked up.
     pub(super) stamps: BTreeMap<Hash, Hash>,
@@ -56,6 +59,7 @@ impl Writer {
             folder,
             volume,
             packer: Packer::default(),
+            queue: Queue::default(),
             dictionaries: Dictionaries::default(),
             stamps: BTreeMap::new(),
             consumed: Vec::new(),

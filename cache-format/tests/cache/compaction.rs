@@ -83,13 +83,26 @@ fn forgetting_drops_what_only_that_pipeline_needs_and_shaders_only_on_request() 
 
 #[test]
 fn early_blobs_are_compressed_again_with_the_dictionary() {
-    let cache = Cache::with(&results(1, 80));
+    let cache = Cache::with(&results(1, PLENTY));
     let size = |number| cache.snapshot().result_size(variant(1), id(number)).unwrap().unwrap();
-    let (early, late) = (size(0), size(79));
+    let (early, late) = (size(0), size(PLENTY - 1));
     assert!(late < early / 2);
     compact(&cache, &Policy::default());
-    assert!(size(0) < early / 2 && size(79) == late);
-    assert_holds(&cache.snapshot(), &results(1, 80));
+    assert!(size(0) < early / 2 && size(PLENTY - 1) == late);
+    assert_holds(&cache.snapshot(), &results(1, PLENTY));
+}
+
+#[test]
+fn a_small_stamp_gets_its_dictionary_from_a_compaction_which_the_sizes_ask_for_once() {
+    let cache = Cache::with(&results(1, 80));
+    let sizes = || cache.snapshot().sizes().unwrap();
+    let before = sizes();
+    compact(&cache, &Policy::default());
+    assert!(before.garbage > before.file / 3 && sizes().file < before.file / 2);
+    assert!(sizes().garbage < 2000, "{:?}", sizes());
+    cache.put(&[result(1, 80)]);
+    assert!(cache.snapshot().result_size(variant(1), id(80)).unwrap() < Some(2000));
+    assert_holds(&cache.snapshot(), &results(1, 81));
 }
 
 #[test]

@@ -148,6 +148,7 @@ fn a_check_names_the_pipelines_that_need_a_lost_object() {
 fn either_copy_of_a_dictionary_serves_and_losing_both_costs_only_a_recompile() {
     let records = [gpu(1), (0..80).map(|number| result(1, number)).collect()].concat();
     let cache = Cache::with(&records);
+    cache.writer().compact(&Policy::default()).unwrap();
     let (sound, copies) = (cache.bytes(), places(&cache, DICTIONARY));
     assert!(copies[1].start >= copies[0].end + 4096);
     for copy in &copies {
@@ -167,10 +168,10 @@ fn either_copy_of_a_dictionary_serves_and_losing_both_costs_only_a_recompile() {
 
 #[test]
 fn a_dictionarys_copies_move_apart_as_the_file_grows() {
-    let cache = Cache::with(&[gpu(1), (0..60).map(|number| result(1, number)).collect()].concat());
+    let cache = Cache::with(&[gpu(1), (0..PLENTY).map(|it| result(1, it)).collect()].concat());
     let large = Compiled { binaries: vec![Binary { key: Vec::new(), data: noise(1, 1 << 20) }] };
-    cache.put(&[Record::Result { variant: variant(1), identity: id(99), compiled: large }]);
-    cache.put(&[result(1, 100)]);
+    cache.put(&[Record::Result { variant: variant(1), identity: id(9999), compiled: large }]);
+    cache.put(&[result(1, 10_000)]);
     let copies = places(&cache, DICTIONARY);
     assert!(copies.len() == 3 && copies[2].start - copies[0].end > 1 << 20);
 }

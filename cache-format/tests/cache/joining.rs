@@ -34,11 +34,14 @@ fn all_but_notes_arrive_and_a_second_join_changes_nothing() {
 
 #[test]
 fn shards_with_their_own_dictionaries_join_and_compact() {
-    let cache = Cache::with(&shard(0..200));
-    assert_eq!(join(&cache, &Cache::with(&shard(190..400))).results, 200);
-    assert_holds(&cache.snapshot(), &shard(0..400));
+    let [cache, other] = [0..60, 50..120].map(|numbers| Cache::with(&shard(numbers)));
+    for it in [&cache, &other] {
+        it.writer().compact(&Policy::default()).unwrap();
+    }
+    assert_eq!(join(&cache, &other).results, 60);
+    assert_holds(&cache.snapshot(), &shard(0..120));
     cache.writer().compact(&Policy::default()).unwrap();
-    assert_holds(&cache.snapshot(), &shard(0..400));
+    assert_holds(&cache.snapshot(), &shard(0..120));
 }
 
 #[test]

@@ -41,6 +41,18 @@ fn a_live_part_is_merged_as_it_grows_and_deleted_when_finished() {
 }
 
 #[test]
+fn a_part_that_takes_several_threads_is_merged_in_its_order() {
+    let cache = Cache::with(&gpu(1));
+    let mut records: Vec<_> = (0..2 * PLENTY).map(|number| result(1, number)).collect();
+    records.push(Record::Result { variant: variant(1), identity: id(0), compiled: compiled(9) });
+    write(&mut worker(&cache).1, &[&records[..], &records[1..5]].concat());
+    assert_eq!(cache.writer().merge_all().unwrap().changed, records.len() as u64);
+    let snapshot = cache.snapshot();
+    assert_holds(&snapshot, &records[1..]);
+    assert!(snapshot.check().unwrap().is_sound());
+}
+
+#[test]
 fn a_layers_uses_are_added_exactly_once() {
     let cache = Cache::with(&[used(1, 10)]);
     write(&mut cache.folder().create_layer_part().unwrap(), &[used(1, 2), used(1, 3)]);

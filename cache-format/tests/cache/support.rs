@@ -65,6 +65,9 @@ pub fn code(seed: u64) -> Vec<u8> {
     (0..128).flat_map(|_| noise(phrases[random.usize(..60)], 64)).collect()
 }
 
+/// So many results that their stamp gets a dictionary with no compaction.
+pub const PLENTY: u64 = 600;
+
 pub fn shader(number: u64) -> Object {
     Object { kind: Kind::Shader, bytes: noise(number, 40).repeat(3) }
 }
