@@ -23,6 +23,9 @@ pub struct Sizes {
     pub recordings: u64,
     /// About how much any compaction would save.
     pub garbage: u64,
+    /// The part of `garbage` that no longer counts after a compaction.
+    #[serde(skip)]
+    pub slack: u64,
     /// What the validator said of shaders, and their module identifiers. No stamp owns these.
     #[serde(skip)]
     pub shader_facts: u64,
@@ -73,7 +76,8 @@ impl Snapshot {
         let mut sizes = Sizes {
             file,
             recordings: footprint(&tally, |it| it.table.is_recording()),
-            garbage: file.saturating_sub(footprint(&tally, |_| true)).saturating_sub(START),
+            garbage: 0,
+            slack: file.saturating_sub(footprint(&tally, |_| true)).saturating_sub(START),
             shader_facts: footprint(&tally, |it| {
                 matches!(it.table, Table::Verdict | Table::Identifier)
             }),
@@ -88,8 +92,9 @@ impl Snapshot {
             let owns = |owner| owner == id || stamp.variants.contains_key(&owner);
             stamp.bytes = footprint(&tally, |it| it.owner.is_some_and(owns));
             sizes.garbage = sizes.garbage.saturating_add(orphaned(&tally, id, stamp));
-            sizes.garbage = sizes.garbage.saturating_add(self.recoding_gain(&tally, id)?);
+            sizes.slack = sizes.slack.saturating_add(self.recoding_gain(&tally, id)?);
         }
+        sizes.garbage = sizes.garbage.saturating_add(sizes.slack);
         Ok(sizes)
     }
 

@@ -59,6 +59,13 @@ impl Store {
         self.abandoned = true;
     }
 
+    pub fn may_commit(&self) -> Result<()> {
+        match self.abandoned {
+            true => Err(Error::Abandoned { path: self.log().path.to_path_buf() }),
+            false => Ok(()),
+        }
+    }
+
     fn try_get(&self, key: Key, buffer: &mut Vec<u8>) -> Result<Option<Entry>> {
         let entry = match self.pending.get(&key) {
             Some(entry) => Some(*entry),
@@ -190,9 +197,7 @@ impl Store {
 
     /// Makes every change durable, and then visible. With no change it does nothing.
     pub fn commit(&mut self) -> Result<()> {
-        if self.abandoned {
-            return Err(Error::Abandoned { path: self.log().path.to_path_buf() });
-        }
+        self.may_commit()?;
         if !self.rebuilt && self.slot.is_some_and(|slot| slot.manifest.end() == self.file.end()) {
             return Ok(());
         }

@@ -83,6 +83,7 @@ impl Writer {
     /// Saves all that was put and merged, shows it to readers, and deletes the finished parts.
     pub fn commit(&mut self) -> Result<()> {
         self.guarded(|writer| {
+            writer.store.may_commit()?;
             writer.dictionaries.keep_copies(&mut writer.store)?;
             if writer.store.rebuilt {
                 writer.withdraw_broken_results()?;

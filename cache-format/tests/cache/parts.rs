@@ -43,7 +43,7 @@ fn a_live_part_is_merged_as_it_grows_and_deleted_when_finished() {
 #[test]
 fn a_part_that_takes_several_threads_is_merged_in_its_order() {
     let cache = Cache::with(&gpu(1));
-    let mut records: Vec<_> = (0..2 * PLENTY).map(|number| result(1, number)).collect();
+    let mut records: Vec<_> = (0..PLENTY + 400).map(|number| result(1, number)).collect();
     records.push(Record::Result { variant: variant(1), identity: id(0), compiled: compiled(9) });
     write(&mut worker(&cache).1, &[&records[..], &records[1..5]].concat());
     assert_eq!(cache.writer().merge_all().unwrap().changed, records.len() as u64);

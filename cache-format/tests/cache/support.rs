@@ -66,7 +66,7 @@ pub fn code(seed: u64) -> Vec<u8> {
 }
 
 /// So many results that their stamp gets a dictionary with no compaction.
-pub const PLENTY: u64 = 600;
+pub const PLENTY: u64 = 700;
 
 pub fn shader(number: u64) -> Object {
     Object { kind: Kind::Shader, bytes: noise(number, 40).repeat(3) }

@@ -133,6 +133,8 @@ fn apply_quotas(cache: &Cache) -> Result<()> {
     let max_size = if cache.size() > cache_quota { below(cache_quota) } else { u64::MAX };
     if is_worth_compacting(cache, max_size)? {
         compact_and_tell(cache, max_size)?;
+    } else {
+        tidy(cache)?;
     }
     if cache.size() > cache_quota {
         say::warning(only_recordings_left(&cache.title()));
@@ -159,6 +161,20 @@ fn is_worth_compacting(cache: &Cache, max_size: u64) -> Result<bool> {
     };
     let saving = sizes.savings(&unwanted(&snapshot, None)?);
     Ok(helps || retention::worth_compacting(sizes.file, saving))
+}
+
+/// Rewrites a small cache that a run has left loose. It drops nothing that is in use, so it says
+/// nothing, and it waits for neither the lock nor room.
+fn tidy(cache: &Cache) -> Result<()> {
+    let sizes = Snapshot::open(&cache.path)?.sizes()?;
+    if retention::worth_tidying(sizes.file, sizes.slack)
+        && space::for_a_copy(&cache.path, sizes.file).is_ok()
+        && let Some(mut writer) = Writer::try_open(&cache.path)?
+    {
+        let _giving_way = vkwarm_priority::give_way();
+        writer.compact(&Policy::default())?;
+    }
+    Ok(())
 }
 
 fn compact_and_tell(cache: &Cache, max_size: u64) -> Result<()> {

@@ -5,6 +5,9 @@ use vkwarm_cache_format::KnownStamp;
 const DAY: u64 = 24 * 60 * 60;
 const MAX_IDLE_DAYS: u64 = 90;
 const MIN_SAVING: u64 = 64 << 20;
+/// A file up to this size is rewritten in a moment.
+const SMALL_FILE: u64 = 64 << 20;
+const MIN_SLACK: u64 = 256 << 10;
 
 /// Why a stamp's results are of no more use.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize)]
@@ -40,6 +43,12 @@ pub fn staleness(known: &KnownStamp, all: &[KnownStamp], now: u64) -> Option<Sta
 /// Whether a file of `size` bytes is compacted unasked, to save `saving` of them.
 pub fn worth_compacting(size: u64, saving: u64) -> bool {
     saving >= MIN_SAVING && saving >= size / 4
+}
+
+/// Whether a file of `size` bytes is rid of its `slack` unasked, with all else kept. That is what
+/// gives a small cache its dictionary.
+pub fn worth_tidying(size: u64, slack: u64) -> bool {
+    size <= SMALL_FILE && slack >= MIN_SLACK && slack >= size / 16
 }
 
 #[cfg(test)]
@@ -89,6 +98,13 @@ mod tests {
         assert_eq!(stale(&[known(0, 1, 24, 10)], 100), [None]);
         assert_eq!(stale(&[known(0, 1, 24, 10)], 101), [Some(Staleness::Unused)]);
         assert_eq!(stale(&[known(0, 1, 24, 10)], 0), [None]);
+    }
+
+    #[test]
+    fn only_a_small_file_is_tidied_and_only_for_a_sixteenth() {
+        assert!(worth_tidying(64 << 20, 4 << 20) && worth_tidying(1 << 20, 256 << 10));
+        assert!(!worth_tidying(65 << 20, 30 << 20) && !worth_tidying(64 << 20, 3 << 20));
+        assert!(!worth_tidying(300 << 10, 255 << 10));
     }
 
     #[test]

@@ -6,11 +6,12 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use anyhow::{Context, ensure};
+use anyhow::ensure;
 use bytesize::ByteSize;
 use clap::{Args, value_parser};
+use vkwarm_cache_format::Snapshot;
 
-use crate::measure::{Fossilize, Results, Sample, Scratch, helper, vkwarm};
+use crate::measure::{Fossilize, Results, Sample, Scratch, Spread, helper, vkwarm};
 
 const COLD: &str = "vkwarm cold";
 const WARM: &str = "vkwarm warm";
@@ -58,13 +59,17 @@ enum Turn<'a> {
     Protected(&'a Fossilize),
 }
 
-/// Bytes on disk after a cold run.
+/// Bytes on disk after each cold run.
 #[derive(Default)]
 struct Disk {
+    /// A cache with only the archive in it.
     recipes: u64,
-    cache: u64,
-    driver: u64,
-    mesa_databases: u64,
+    /// All that a run adds to that, with any garbage.
+    added: Vec<u64>,
+    /// The same without verdicts and module identifiers, which are of shaders and not of a stamp.
+    results: Vec<u64>,
+    driver: Vec<u64>,
+    mesa_databases: Vec<u64>,
 }
 
 impl Arguments {
@@ -103,7 +108,10 @@ impl Arguments {
         match turn {
             Turn::Vkwarm => {
                 results.add(COLD, self.precompile(&scratch)?);
-                disk.cache = fs::metadata(scratch.cache()).context("vkwarm left no cache")?.len();
+                let sizes = Snapshot::open(scratch.cache())?.sizes()?;
+                let added = sizes.file.saturating_sub(disk.recipes);
+                disk.added.push(added);
+                disk.results.push(added.saturating_sub(sizes.shader_facts));
                 let warm = self.precompile(&scratch)?;
                 ensure!(warm.pipelines == Some(0), "the warm run compiled pipelines again");
                 results.add(WARM, warm);
@@ -114,8 +122,9 @@ impl Arguments {
             }
             Turn::Fossilize(fossilize) => {
                 results.add(PEER_COLD, fossilize.run(&scratch, &[])?);
-                disk.driver = scratch.driver_cache_size(|_| true)?;
-                disk.mesa_databases = scratch.driver_cache_size(|name| name == "mesa_cache.db")?;
+                disk.driver.push(scratch.driver_cache_size(|_| true)?);
+                disk.mesa_databases
+                    .push(scratch.driver_cache_size(|name| name == "mesa_cache.db")?);
                 if scratch.has_driver_cache {
                     results.add(PEER_WARM, fossilize.run(&scratch, &[])?);
                 }
@@ -135,18 +144,25 @@ impl Arguments {
 
 impl Disk {
     fn print(&self) {
-        let results = self.cache.saturating_sub(self.recipes);
-        let [cache, recipes, rest] = [self.cache, self.recipes, results].map(ByteSize);
-        println!("vkwarm's cache: {cache}, of which recipes {recipes} and results {rest}");
-        if self.driver > 0 {
-            println!("the driver's cache after Fossilize: {}", ByteSize(self.driver));
+        let median = |sizes: &[u64]| {
+            ByteSize(Spread::of(sizes.iter().map(|&size| size as f64)).median as u64)
+        };
+        let (recipes, added) = (ByteSize(self.recipes), median(&self.added));
+        let results = median(&self.results);
+        println!(
+            "vkwarm's cache: recipes {recipes}; a run adds {added}, of which results {results}"
+        );
+        if self.driver.iter().any(|&size| size > 0) {
+            println!("the driver's cache after Fossilize: {}", median(&self.driver));
         }
-        if self.mesa_databases > 0 {
-            let ratio = results as f64 / self.mesa_databases as f64;
-            println!(
-                "results / its mesa_cache.db files ({}): {ratio:.2}",
-                ByteSize(self.mesa_databases)
-            );
+        if self.mesa_databases.iter().any(|&size| size > 0) {
+            println!("its mesa_cache.db files: {}", median(&self.mesa_databases));
+            let rows = [("results", &self.results), ("with verdicts and identifiers", &self.added)];
+            for (name, sizes) in rows {
+                let pairs = sizes.iter().zip(&self.mesa_databases);
+                let ratio = Spread::of(pairs.map(|(&ours, &mesa)| ours as f64 / mesa as f64));
+                println!("{name} / mesa_cache.db files: {ratio}");
+            }
         }
     }
 }
