@@ -20,6 +20,7 @@ use crate::{
     home::{Cache, DEFAULT_APP, Home},
     report::{progress, say},
     resources::{self, Share},
+    targets::{self, Target},
     workers::environment,
 };
 
@@ -42,7 +43,7 @@ pub enum Command {
     /// Show what is stored and how warm it is
     Status,
     /// Show what this machine's drivers, sandbox and layer can do
-    Doctor(DriverFlags),
+    Doctor(crate::commands::doctor::Arguments),
     /// Check every record, and load every result with the driver's own cache off
     Verify(verify::Arguments),
     /// Drop stale and unreferenced results
@@ -57,6 +58,8 @@ pub enum Command {
     },
     /// Say what `precompile` would do, and change nothing
     Plan(plan::Arguments),
+    /// Join caches, such as the shards of a build, and say which shards are missing
+    Merge(crate::commands::merge::Arguments),
     /// Hold the report of a launch to a budget
     Check(check::Arguments),
     /// Share the machine among warm-ups, and warm programs again after a driver update
@@ -175,6 +178,12 @@ impl Common {
 #[derive(Clone, Debug, Args)]
 #[command(next_help_heading = "Driver options")]
 pub struct DriverFlags {
+    /// Use this driver and GPU of the targets file, in place of the machine's own
+    #[arg(long, value_name = "NAME")]
+    pub target: Option<String>,
+    /// The targets file [env: VKWARM_TARGETS] [default: targets.toml, here or beside config.toml]
+    #[arg(long, value_name = "FILE")]
+    pub targets: Option<PathBuf>,
     /// The GPU to use [default: the most capable]
     #[arg(long, value_name = "NAME|INDEX|UUID")]
     pub device: Option<String>,
@@ -190,11 +199,30 @@ pub struct DriverFlags {
 }
 
 impl DriverFlags {
-    pub fn choice(&self) -> Choice {
+    /// The target that `--target` names.
+    pub fn target(&self) -> Result<Option<Target>> {
+        match (&self.target, self.targets.as_deref()) {
+            (Some(name), file) => targets::one(file, name).map(Some),
+            (None, Some(_)) => Err(Error::Usage("say which of --targets with --target".into())),
+            (None, None) => Ok(None),
+        }
+    }
+
+    /// The driver that the flags ask for.
+    pub fn choice(&self) -> Result<Choice> {
+        Ok(self.choice_for(self.target()?))
+    }
+
+    /// The driver of `target`, or the machine's own. A flag outranks what a target says.
+    pub fn choice_for(&self, target: Option<Target>) -> Choice {
         Choice {
-            device: self.device.clone(),
-            backend: self.backend,
-            environment: environment::inherited(),
+            device: self.device.clone().or_else(|| target.as_ref()?.device.clone()),
+            backend: self.backend.or_else(|| target.as_ref()?.backend),
+            environment: match &target {
+                Some(target) => environment::of_target(&target.variables),
+                None => environment::inherited(),
+            },
+            target,
             require_sandbox: self.require_sandbox,
             stall_timeout: self.stall_timeout.unwrap_or(config::get().stall_timeout),
         }
@@ -231,6 +259,7 @@ impl JobFlags {
             is_order_free: false,
             focus: Focus::default(),
             derived: false,
+            shard: None,
         }
     }
 }

@@ -13,7 +13,10 @@ use std::{
 };
 
 use bytesize::ByteSize;
-use serde::{Deserialize, Deserializer, de::Error as _};
+use serde::{
+    Deserialize, Deserializer,
+    de::{DeserializeOwned, Error as _},
+};
 
 use crate::{cli, home::Home};
 
@@ -149,15 +152,21 @@ impl Config {
     }
 
     fn parse(text: &str, path: &Path) -> Result<Self, ConfigError> {
-        toml::from_str(text).map_err(|error| {
-            let before = text.bytes().take(error.span().map_or(0, |span| span.start));
-            let line = 1 + before.filter(|&byte| byte == b'\n').count();
-            ConfigError::Mistake { path: path.into(), line, message: error.message().into() }
-        })
+        parse_toml(text, path)
     }
 }
 
-fn read_text(path: &Path) -> io::Result<String> {
+/// Reads `text`, which is the TOML file `path`.
+pub fn parse_toml<T: DeserializeOwned>(text: &str, path: &Path) -> Result<T, ConfigError> {
+    toml::from_str(text).map_err(|error| {
+        let before = text.bytes().take(error.span().map_or(0, |span| span.start));
+        let line = 1 + before.filter(|&byte| byte == b'\n').count();
+        ConfigError::Mistake { path: path.into(), line, message: error.message().into() }
+    })
+}
+
+/// The text of a small file that a person wrote.
+pub fn read_text(path: &Path) -> io::Result<String> {
     // Opening a pipe would wait for ever, and with it the user's program.
     let file = fs::metadata(path)?;
     if !file.is_file() || file.len() > MAX_FILE_SIZE {

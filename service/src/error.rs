@@ -97,6 +97,11 @@ pub enum Error {
         "the program's driver is not the one that workers find: its {0}. Set the variables that choose a driver before `vkwarm run`"
     )]
     OtherDriver(String),
+    /// The driver is not the one that a target was written down for.
+    #[error(
+        "the driver is not that of target {0:?}: its {1}. Players would get no use of this build; each build of a driver is its own target"
+    )]
+    NotTheTarget(String, String),
     /// A signal came before there was anything to report.
     #[error("interrupted")]
     Interrupted,
@@ -143,6 +148,7 @@ impl Error {
             Self::Probe(_)
             | Self::WorkersFail(_)
             | Self::StampChanged(_)
+            | Self::NotTheTarget(..)
             | Self::OtherDriver(_) => Status::NoDriver,
             Self::Interrupted => Status::Interrupted,
         }

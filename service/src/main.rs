@@ -22,7 +22,9 @@ mod report;
 mod resources;
 mod schedule;
 mod seeds;
+mod shards;
 mod sys;
+mod targets;
 mod workers;
 
 use std::process::ExitCode;

@@ -53,7 +53,7 @@ fn catch_up(cache: &Cache, arguments: &Arguments, common: &Common) -> Result<()>
         progress: progress::Style::None,
         ..arguments.jobs.options(common, Share::Half)
     };
-    let driver = Driver::find(arguments.driver.choice(), &ledger, &control)?;
+    let driver = Driver::find(arguments.driver.choice()?, &ledger, &control)?;
     let mut engine = Engine { driver, options, ledger: &ledger, control: &control };
     engine.warn_of_sandbox_gaps();
     let finished = engine.compile(cache)?;

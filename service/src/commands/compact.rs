@@ -58,7 +58,7 @@ pub fn run(arguments: &Arguments, common: &Common) -> Result<Status> {
     let caches = common.some_existing()?;
     let find = || {
         Driver::find(
-            arguments.driver.choice(),
+            arguments.driver.choice()?,
             &Ledger::open_default(),
             &Control::without_signals(),
         )

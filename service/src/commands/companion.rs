@@ -78,7 +78,7 @@ pub fn run(arguments: &Arguments, common: &Common) -> Result<Status> {
         desk.control.forget_pause();
         let warmer = Warmer {
             cache: cache.clone(),
-            choice: arguments.driver.choice(),
+            choice: arguments.driver.choice()?,
             options: options(round, common),
             ledger: Ledger::open_default(),
             control: &desk.control,

@@ -13,7 +13,25 @@ use crate::{
     launch::layer,
     report::summary::StampView,
     resources::{self, Share},
+    targets::export,
 };
+
+#[derive(Debug, clap::Args)]
+pub struct Arguments {
+    /// Print the driver in use as a target, to append to a targets file [default: the GPU's name]
+    #[arg(long, value_name = "NAME", num_args = 0..=1, default_missing_value = "")]
+    export_target: Option<String>,
+    #[command(flatten)]
+    driver: DriverFlags,
+}
+
+#[derive(Serialize)]
+struct Export {
+    target: String,
+    #[serde(flatten)]
+    stamp: StampView,
+    toml: String,
+}
 
 #[derive(Serialize)]
 struct Report {
@@ -44,16 +62,24 @@ struct Sandbox {
     gaps: Vec<String>,
 }
 
-pub fn run(flags: &DriverFlags, common: &Common) -> Result<Status> {
+pub fn run(arguments: &Arguments, common: &Common) -> Result<Status> {
     let control = Control::new(None);
-    let driver = Driver::probe(flags.choice(), &control)?;
+    let driver = Driver::probe(arguments.driver.choice()?, &control)?;
+    if let Some(name) = &arguments.export_target {
+        let target = if name.is_empty() { export::name(&driver) } else { name.clone() };
+        let lines = export::lines(&target, &driver);
+        let (stamp, toml) = (driver.known_stamp().into(), lines.join("\n") + "\n");
+        common.print(&Export { target, stamp, toml }, |_| lines);
+        return Ok(Status::Done);
+    }
     let examine = |(index, gpu): (usize, &Gpu)| {
         let chosen = index == driver.found().chosen as usize;
-        let backend = match chosen && flags.backend.is_none() {
+        let backend = match chosen && driver.choice.backend.is_none() {
             true => Ok(driver.stamp().backend),
             false => {
+                let device = Some(index.to_string());
                 let choice =
-                    Choice { device: Some(index.to_string()), backend: None, ..flags.choice() };
+                    Choice { device, backend: None, target: None, ..driver.choice.clone() };
                 Driver::probe(choice, &control).map(|other| other.stamp().backend)
             }
         };

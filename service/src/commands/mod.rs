@@ -5,8 +5,9 @@ pub mod check;
 pub mod compact;
 pub mod companion;
 pub mod daemon;
-mod doctor;
+pub mod doctor;
 pub mod forget;
+pub mod merge;
 mod pause;
 pub mod plan;
 pub mod precompile;
@@ -41,12 +42,13 @@ pub fn dispatch(command: Command, common: &Common) -> Result<Status> {
         Command::Run(arguments) => run::run(arguments, common),
         Command::Precompile(arguments) => precompile::run(&arguments, common),
         Command::Status => status::run(common),
-        Command::Doctor(driver) => doctor::run(&driver, common),
+        Command::Doctor(arguments) => doctor::run(&arguments, common),
         Command::Verify(arguments) => verify::run(&arguments, common),
         Command::Compact(arguments) => compact::run(&arguments, common),
         Command::Seed(command) => seed::run(&command, common),
         Command::Scan { dir } => scan::run(&dir, common),
         Command::Plan(arguments) => plan::run(&arguments, common),
+        Command::Merge(arguments) => merge::run(&arguments, common),
         Command::Check(arguments) => check::run(&arguments, common),
         Command::Daemon(arguments) => daemon::run(&arguments),
         Command::CatchUp(arguments) => catch_up::run(&arguments, common),

@@ -25,6 +25,7 @@ use crate::{
     report::{say, summary::StampView},
     resources::Share,
     seeds::versions,
+    shards::{self, Shard},
 };
 
 /// How many pending pipelines are named when there are too many.
@@ -41,6 +42,9 @@ pub struct Arguments {
     /// Derive each recorded pipeline again without looking at it, and say how that went
     #[arg(long)]
     self_check: bool,
+    /// Plan only this part of the work, as for `precompile`
+    #[arg(long, value_name = "I/N|auto|auto/N", value_parser = Shard::from_flag)]
+    shard: Option<Shard>,
     #[command(flatten)]
     extras: Extras,
     #[command(flatten)]
@@ -113,7 +117,7 @@ pub fn run(arguments: &Arguments, common: &Common) -> Result<Status> {
     let has_seeds = !sources.seeds().is_empty();
     let (sketch, control) = (Sketch::new()?, Control::new(None));
     let ledger = Ledger::copy_of_default(sketch.folder());
-    let driver = Driver::find(arguments.driver.choice(), &ledger, &control)?;
+    let driver = Driver::find(arguments.driver.choice()?, &ledger, &control)?;
     let (mut planned, mut invalid) = (&cache, 0);
     if !sources.is_empty() {
         if cache.path.exists() {
@@ -131,7 +135,10 @@ pub fn run(arguments: &Arguments, common: &Common) -> Result<Status> {
             .for_each(say::warning);
     }
     let scope = Scope::Wanted { focus: &Focus::default(), derived: arguments.extras.full };
-    let plan = Plan::make(&snapshot, scope, driver.stamp().pointer_width)?;
+    let mut plan = Plan::make(&snapshot, scope, driver.stamp().pointer_width)?;
+    if let Some(shard) = arguments.shard {
+        shards::narrow(&mut plan, &snapshot, shard, &|| !control.is_interrupted())?;
+    }
     let variants = plan.lanes.iter().map(|lane| driver.ask_variant(&lane.profile, &control));
     let forecast = Forecast::make(&snapshot, &plan, &variants.collect::<Result<Vec<_>>>()?)?;
     if control.is_interrupted() {

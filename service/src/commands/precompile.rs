@@ -3,15 +3,15 @@
 use std::{path::PathBuf, thread, time::Duration};
 
 use serde::Serialize;
-use vkwarm_cache_format::{Snapshot, seed::Seed};
+use vkwarm_cache_format::{Backend, Snapshot, seed::Seed};
 use vkwarm_protocol::daemon::Rank;
 
 use crate::{
     cli::{self, Common, DriverFlags, JobFlags},
     control::Control,
     disk,
-    driver::Driver,
-    engine::{Counts, Engine, Options, Totals, Trouble, triage::Retry},
+    driver::{Choice, Driver},
+    engine::{Counts, Engine, Finished, Options, Totals, Trouble, triage::Retry},
     error::{Error, Result, Status},
     home::{Cache, DEFAULT_APP, Home},
     import::{Extras, Sources},
@@ -24,6 +24,8 @@ use crate::{
     },
     resources::Share,
     seeds::versions,
+    shards::{Shard, roll},
+    targets,
 };
 
 #[derive(Debug, clap::Args)]
@@ -44,20 +46,49 @@ pub struct Arguments {
     /// Count any finding of the SPIR-V validator as invalid
     #[arg(long)]
     strict: bool,
+    /// Fail if more pipelines than this need something that the device lacks
+    #[arg(long, value_name = "N")]
+    max_unsupported: Option<u64>,
+    /// Do only part I of N, from 0. `auto` asks Slurm, Kubernetes or GitLab which
+    #[arg(long, value_name = "I/N|auto|auto/N", value_parser = Shard::from_flag)]
+    shard: Option<Shard>,
+    /// Build for every target of the targets file, one after another
+    #[arg(long, conflicts_with = "target")]
+    all_targets: bool,
     #[command(flatten)]
     driver: DriverFlags,
 }
 
+/// What came of the work for one driver.
 #[derive(Serialize)]
 struct Report {
+    #[serde(skip_serializing_if = "Option::is_none")]
+    target: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    shard: Option<Shard>,
     #[serde(flatten)]
-    stamp: StampView,
+    stamp: Option<StampView>,
     #[serde(flatten)]
     totals: Totals,
     caches: Vec<CacheReport>,
     #[serde(skip_serializing_if = "Option::is_none")]
     error: Option<String>,
+    #[serde(skip)]
+    lines: Vec<String>,
+    #[serde(skip)]
+    status: Status,
 }
+
+/// What came of `--all-targets`. A pipeline counts once for each target.
+#[derive(Serialize)]
+struct Reports {
+    #[serde(flatten)]
+    totals: Totals,
+    targets: Vec<Report>,
+}
+
+/// A cache, with the pipelines that no input holds whole.
+type Imported = (Vec<Trouble>, Cache);
 
 #[derive(Serialize)]
 struct CacheReport {
@@ -68,6 +99,7 @@ struct CacheReport {
 }
 
 pub fn run(arguments: &Arguments, common: &Common) -> Result<Status> {
+    let choices = choices(arguments)?;
     let extend = |(cache, sources): (Cache, Sources)| {
         Ok((cache, sources.with(&arguments.extras, common.progress)?))
     };
@@ -82,7 +114,7 @@ pub fn run(arguments: &Arguments, common: &Common) -> Result<Status> {
         let import = |(cache, sources)| import(cache, sources, &arguments.extras, &control);
         let importer =
             scope.spawn(move || jobs.into_iter().map(import).collect::<Result<Vec<_>>>());
-        let driver = Driver::find(arguments.driver.choice(), &ledger, &control);
+        let driver = Driver::find(choices[0].clone(), &ledger, &control);
         (importer.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)), driver)
     });
     let imported = imported?;
@@ -90,20 +122,48 @@ pub fn run(arguments: &Arguments, common: &Common) -> Result<Status> {
         strict: arguments.strict,
         is_order_free: arguments.time_budget.is_none(),
         derived: arguments.extras.full,
+        shard: arguments.shard,
         retry: if arguments.retry { Retry::Everything } else { Retry::Harmless },
         ..arguments.jobs.options(common, Share::Half)
     };
-    let mut engine = Engine { driver: driver?, options, ledger: &ledger, control: &control };
-    engine.warn_of_sandbox_gaps();
-    compile_all(&mut engine, imported, common)
+    let build = |driver: Result<Driver>| {
+        let (driver, options) = (driver?, options.clone());
+        let mut engine = Engine { driver, options, ledger: &ledger, control: &control };
+        compile_all(&mut engine, &imported, arguments.max_unsupported)
+    };
+    let status = if arguments.all_targets {
+        let others = choices[1..].iter().take_while(|_| !control.is_interrupted());
+        let others = others.map(|choice| Driver::find(choice.clone(), &ledger, &control));
+        let built = [driver].into_iter().chain(others).map(build).zip(&choices);
+        let reports = built.map(|(built, choice)| built.unwrap_or_else(|it| unbuilt(choice, &it)));
+        tell_of_all(reports.collect(), common)
+    } else {
+        let report = build(driver)?;
+        common.print(&report, |report| report.lines.clone());
+        report.tell_error();
+        report.status
+    };
+    if control.is_interrupted() {
+        say::note("interrupted; finished work is kept");
+        return Ok(Status::Interrupted);
+    }
+    if control.is_out_of_time() {
+        say::note("the time budget is spent");
+    }
+    Ok(status)
 }
 
-fn import(
-    cache: Cache,
-    sources: Sources,
-    extras: &Extras,
-    control: &Control,
-) -> Result<(Vec<Trouble>, Cache)> {
+/// The drivers to build for: at least one.
+fn choices(arguments: &Arguments) -> Result<Vec<Choice>> {
+    let flags = &arguments.driver;
+    if !arguments.all_targets {
+        return Ok(vec![flags.choice()?]);
+    }
+    let all = targets::all(flags.targets.as_deref())?;
+    Ok(all.into_iter().map(|target| flags.choice_for(Some(target))).collect())
+}
+
+fn import(cache: Cache, sources: Sources, extras: &Extras, control: &Control) -> Result<Imported> {
     let named = sources.seeds().iter().flat_map(Seed::programs).next().map(|it| it.name.clone());
     let broken = sources.import(&cache, control)?;
     if let Some(name) = named {
@@ -163,44 +223,82 @@ fn jobs(arguments: &Arguments, common: &Common) -> Result<Vec<(Cache, Sources)>>
 
 fn compile_all(
     engine: &mut Engine,
-    imported: Vec<(Vec<Trouble>, Cache)>,
-    common: &Common,
-) -> Result<Status> {
-    let (mut all, mut caches, mut lines, mut error) =
-        (Totals::default(), Vec::new(), Vec::new(), None);
+    imported: &[Imported],
+    max_unsupported: Option<u64>,
+) -> Result<Report> {
+    engine.warn_of_sandbox_gaps();
+    let mut report = Report::new(&engine.driver.choice, engine.options.shard);
+    if report.target.is_some() && engine.driver.stamp().backend == Backend::DriverCache {
+        say::warning("the driver-cache back end stores nothing that another machine can use");
+    }
     for (broken, cache) in imported {
-        let mut finished = engine.compile(&cache)?;
-        if finished.error.is_none() && !engine.control.must_stop() {
-            disk::upkeep(&cache, engine.control);
-            repair::after_a_run(&cache, engine.ledger);
-        } else if finished.error.is_none() && !engine.control.is_interrupted() {
-            // A spent time budget does not lift the quotas.
-            disk::upkeep(&cache, &Control::without_signals());
-        }
-        broken.into_iter().for_each(|trouble| finished.totals.add_trouble(trouble));
-        lines.extend(summary::totals(&cache.title(), &finished.totals));
-        caches.push(CacheReport { cache, counts: finished.totals.counts });
-        all.add(finished.totals);
-        error = finished.error;
-        if error.is_some() {
+        let mut finished = compile(engine, cache)?;
+        let own =
+            broken.iter().filter(|it| report.shard.is_none_or(|s| s.answers_for(it.identity)));
+        own.for_each(|trouble| finished.totals.add_trouble(trouble.clone()));
+        report.lines.extend(summary::totals(&cache.title(), &finished.totals));
+        report.caches.push(CacheReport { cache: cache.clone(), counts: finished.totals.counts });
+        report.totals.add(finished.totals);
+        report.status = Status::of(report.totals.is_sound());
+        if let Some(error) = finished.error {
+            (report.status, report.error) = (error.status(), Some(error.to_string()));
             break;
         }
     }
-    let status = match &error {
-        _ if engine.control.is_interrupted() => Status::Interrupted,
-        Some(error) => error.status(),
-        None => Status::of(all.is_sound()),
-    };
-    let stamp = StampView::from(engine.driver.known_stamp());
-    lines.insert(0, stamp.to_string());
-    let error = error.map(|error| error.to_string());
-    let report = Report { stamp, totals: all, caches, error };
-    common.print(&report, |_| lines);
-    match (status, report.error) {
-        (Status::Interrupted, _) => say::note("interrupted; finished work is kept"),
-        (_, Some(error)) => say::note(format_args!("error: {error}")),
-        _ if engine.control.is_out_of_time() => say::note("the time budget is spent"),
-        _ => {}
+    let unsupported = report.totals.counts.unsupported;
+    if let Some(most) = max_unsupported.filter(|&most| unsupported > most && report.error.is_none())
+    {
+        report.error = Some(format!("{unsupported} unsupported is over --max-unsupported {most}"));
+        report.status = Status::Problems;
     }
-    Ok(status)
+    let stamp = StampView::from(engine.driver.known_stamp());
+    let shard = report.shard.map_or(String::new(), |shard| format!(", shard {shard}"));
+    report.lines.insert(0, format!("{}{stamp}{shard}", report.heading()));
+    Ok(Report { stamp: Some(stamp), ..report })
+}
+
+/// Compiles for one cache, and does what follows a run.
+fn compile(engine: &mut Engine, cache: &Cache) -> Result<Finished> {
+    let finished = engine.compile(cache)?;
+    if finished.error.is_none() && !engine.control.must_stop() {
+        roll::finish(&cache.path, engine.driver.stamp().id(), engine.options.shard)?;
+        disk::upkeep(cache, engine.control);
+        repair::after_a_run(cache, engine.ledger);
+    } else if finished.error.is_none() && !engine.control.is_interrupted() {
+        // A spent time budget does not lift the quotas.
+        disk::upkeep(cache, &Control::without_signals());
+    }
+    Ok(finished)
+}
+
+impl Report {
+    fn new(choice: &Choice, shard: Option<Shard>) -> Self {
+        let target = choice.target.as_ref().map(|target| target.name.clone());
+        let (stamp, totals, caches, error, lines) = Default::default();
+        Self { target, shard, stamp, totals, caches, error, lines, status: Status::Done }
+    }
+
+    fn heading(&self) -> String {
+        self.target.as_ref().map_or(String::new(), |name| format!("target {name}: "))
+    }
+
+    fn tell_error(&self) {
+        if let Some(error) = self.error.as_ref().filter(|_| self.status != Status::Interrupted) {
+            say::note(format_args!("error: {}{error}", self.heading()));
+        }
+    }
+}
+
+/// The report of a target that `error` kept from being built. The others still are.
+fn unbuilt(choice: &Choice, error: &Error) -> Report {
+    Report { status: error.status(), error: Some(error.to_string()), ..Report::new(choice, None) }
+}
+
+fn tell_of_all(targets: Vec<Report>, common: &Common) -> Status {
+    let mut all = Reports { totals: Totals::default(), targets };
+    all.targets.iter().for_each(|report| all.totals.add(report.totals.clone()));
+    common.print(&all, |all| all.targets.iter().flat_map(|it| it.lines.clone()).collect());
+    all.targets.iter().for_each(Report::tell_error);
+    let statuses = all.targets.iter().map(|report| report.status);
+    statuses.max_by_key(|&status| status as u8).unwrap_or(Status::Done)
 }

@@ -44,7 +44,7 @@ struct Report {
 pub fn run(arguments: &Arguments, common: &Common) -> Result<Status> {
     let caches = common.some_existing()?;
     let (control, ledger) = (Control::new(None), Ledger::open_default());
-    let driver = Driver::find(arguments.driver.choice(), &ledger, &control)?;
+    let driver = Driver::find(arguments.driver.choice()?, &ledger, &control)?;
     let mut report = Report {
         stamp: driver.known_stamp().into(),
         records: 0,

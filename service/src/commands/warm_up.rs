@@ -76,7 +76,7 @@ pub fn run(arguments: &Arguments, common: &Common) -> Result<Status> {
     }
     let ledger = Ledger::open_default();
     let warmer =
-        Warmer { cache, choice: arguments.driver.choice(), options, ledger, control: &control };
+        Warmer { cache, choice: arguments.driver.choice()?, options, ledger, control: &control };
     match arguments.phase {
         Phase::Before => warmer.pass(&Wish::default()),
         _ => {

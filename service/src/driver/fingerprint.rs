@@ -76,6 +76,19 @@ pub fn installation_paths(environment: &Environment) -> BTreeSet<PathBuf> {
     paths
 }
 
+/// The manifest by which the loader comes to `library` under `environment`.
+pub fn manifest_of(environment: &Environment, library: &Path) -> Option<PathBuf> {
+    let is_it = |path: PathBuf| path.canonicalize().ok() == library.canonicalize().ok();
+    let leads_there = |manifest: &PathBuf| {
+        library_of(manifest).is_some_and(|named| match named.components().count() {
+            1 => is_it(library.with_file_name(named)),
+            _ => is_it(manifest.with_file_name(named)),
+        })
+    };
+    let named = MANIFEST_LISTS.iter().flat_map(|name| list(environment, name, ""));
+    named.chain(manifest_places(environment)).flat_map(with_contents).find(leads_there)
+}
+
 fn hash(paths: &BTreeSet<PathBuf>, facts: &[&str]) -> Hash {
     let versions: Vec<_> = paths.iter().map(|path| FileVersion::of(path).ok()).collect();
     let facts: Vec<_> = facts.iter().map(|path| fs::read(path).ok()).collect();

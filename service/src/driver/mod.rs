@@ -19,6 +19,7 @@ use crate::{
     error::{Error, Result},
     ledger::Ledger,
     sys,
+    targets::Target,
     workers::environment::Environment,
 };
 
@@ -31,6 +32,8 @@ pub struct Choice {
     pub backend: Option<Backend>,
     /// The variables that select and configure the driver.
     pub environment: Environment,
+    /// The target that all this comes from, whose stamp the driver must have.
+    pub target: Option<Target>,
     /// Whether workers refuse to work without a whole sandbox.
     pub require_sandbox: bool,
     /// How long a worker's start, its end or one item may take.
@@ -51,6 +54,10 @@ impl Choice {
             require_sandbox: self.require_sandbox,
             writable: Vec::new(),
         }
+    }
+
+    fn admit(&self, found: &Stamp) -> Result<()> {
+        self.target.as_ref().map_or(Ok(()), |target| target.admit(found))
     }
 
     fn memo_key(&self) -> String {
@@ -82,7 +89,8 @@ impl Driver {
     pub fn find(choice: Choice, ledger: &Ledger, control: &Control) -> Result<Self> {
         let unchanged =
             |memo: &Memo| memo.fingerprint == fingerprint::of(&choice.environment, &memo.ready);
-        match ledger.recall(&choice.memo_key()).filter(unchanged) {
+        let fits = |memo: &Memo| choice.admit(&memo.ready.stamp).is_ok();
+        match ledger.recall(&choice.memo_key()).filter(unchanged).filter(fits) {
             Some(memo) => Ok(Self { choice, remembered: true, memo }),
             None => Self::probe(choice, control),
         }
@@ -91,6 +99,7 @@ impl Driver {
     /// The driver that `choice` leads to, as a worker finds it now.
     pub fn probe(choice: Choice, control: &Control) -> Result<Self> {
         let ready = ask(&choice, &Profile::default(), control)?;
+        choice.admit(&ready.stamp)?;
         let fingerprint = fingerprint::of(&choice.environment, &ready);
         let memo = Memo { fingerprint, ready, variants: BTreeMap::new() };
         Ok(Self { choice, remembered: false, memo })
@@ -165,13 +174,18 @@ fn ask(choice: &Choice, profile: &Profile, control: &Control) -> Result<Ready> {
 
 /// The first field in which `other` differs from `stamp`, with both values.
 pub fn difference(stamp: &Stamp, other: &Stamp) -> Option<String> {
+    differences(stamp, other).into_iter().next()
+}
+
+/// Every such field.
+pub fn differences(stamp: &Stamp, other: &Stamp) -> Vec<String> {
     let fields = |stamp| match serde_json::to_value(stamp) {
         Ok(serde_json::Value::Object(fields)) => fields,
         _ => unreachable!("a stamp is a struct"),
     };
-    let mut pairs = fields(stamp).into_iter().zip(fields(other).into_values());
-    let ((name, ours), theirs) = pairs.find(|((_, ours), theirs)| ours != theirs)?;
-    Some(format!("{name} is {theirs}, not {ours}"))
+    let pairs = fields(stamp).into_iter().zip(fields(other).into_values());
+    let differing = pairs.filter(|((_, ours), theirs)| ours != theirs);
+    differing.map(|((name, ours), theirs)| format!("{name} is {theirs}, not {ours}")).collect()
 }
 
 /// Names the installation that `library` belongs to. A version after `.so`, as NVIDIA's files

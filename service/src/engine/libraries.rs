@@ -6,7 +6,7 @@ use vkwarm_cache_format::{Result, Snapshot};
 use vkwarm_recipe::{Hash, Kind, Reference};
 
 /// What a pipeline refers to. One that cannot be read refers to nothing; a worker will say why.
-fn references(snapshot: &Snapshot, identity: Hash) -> Result<Vec<Reference>> {
+pub fn references(snapshot: &Snapshot, identity: Hash) -> Result<Vec<Reference>> {
     let object = match snapshot.object(identity) {
         Err(error) if error.is_damage() => None,
         other => other?,

@@ -40,6 +40,7 @@ use crate::{
     import,
     ledger::{self, Ledger},
     report::{progress, say},
+    shards::{self, Shard},
 };
 
 /// A stamp's last use is written down at most this often, in seconds.
@@ -66,6 +67,8 @@ pub struct Options {
     pub focus: Focus,
     /// Whether derived pipelines are compiled too.
     pub derived: bool,
+    /// The part of the work to do, if not all.
+    pub shard: Option<Shard>,
 }
 
 /// What a run came to. It has totals even if it ended early.
@@ -127,7 +130,7 @@ impl Engine<'_> {
             return Ok(Finished { totals, error: keeper.finish().err() });
         }
 
-        let plan = self.plan(&snapshot, task)?;
+        let plan = self.plan(&snapshot, task, &keeper)?;
         let mut work =
             Work::new(task, self.driver.stamp().backend, &plan, &snapshot, &keeper, &self.options);
         let supervised = Supervisor::run(self, cache, scratch.as_ref(), &mut work);
@@ -160,12 +163,18 @@ impl Engine<'_> {
         Ok(Finished { totals, error })
     }
 
-    fn plan(&self, snapshot: &Snapshot, task: Task) -> Result<Plan> {
+    fn plan(&self, snapshot: &Snapshot, task: Task, keeper: &Keeper) -> Result<Plan> {
         let _giving_way = vkwarm_priority::give_way();
         let wanted = Scope::Wanted { focus: &self.options.focus, derived: self.options.derived };
         let scope = if task == Task::Compile { wanted } else { Scope::Everything };
         let go_on = || !self.control.is_overdue();
-        let plan = Plan::make_while(snapshot, scope, self.driver.stamp().pointer_width, &go_on)?;
+        let stamp = self.driver.stamp();
+        let mut plan = Plan::make_while(snapshot, scope, stamp.pointer_width, &go_on)?;
+        if let Some(shard) = self.options.shard {
+            let split = shards::narrow(&mut plan, snapshot, shard, &go_on)?;
+            let begun = shards::roll::begin(snapshot, stamp.id(), split, shard.index)?;
+            begun.into_iter().filter(|_| go_on()).for_each(|record| keeper.put(record));
+        }
         go_on().then_some(plan).ok_or(Error::Interrupted)
     }
 

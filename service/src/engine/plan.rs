@@ -145,6 +145,22 @@ impl Plan {
         Ok(plan)
     }
 
+    /// Leaves out the pipelines at the places that are not `kept`.
+    pub fn retain(&mut self, kept: &[bool]) {
+        let mut pipelines = Vec::new();
+        let mut keep = |identity| {
+            pipelines.push(identity);
+            pipelines.len() as u32 - 1
+        };
+        let places: Vec<_> =
+            self.pipelines.iter().zip(kept).map(|(&it, kept)| kept.then(|| keep(it))).collect();
+        self.pipelines = pipelines;
+        for lane in &mut self.lanes {
+            lane.items = lane.items.iter().filter_map(|&old| places[old as usize]).collect();
+        }
+        self.lanes.retain(|lane| !lane.items.is_empty());
+    }
+
     /// The place of a pipeline that is in the plan.
     pub fn place(&self, identity: Hash) -> u32 {
         self.pipelines.binary_search(&identity).expect("only planned items are scheduled") as u32

@@ -60,13 +60,14 @@ impl Question {
             retry,
             focus,
             derived,
+            shard,
             jobs: _,
             is_order_free: _,
             memory_limit: _,
             priority: _,
             progress: _,
         } = &engine.options;
-        if *strict || *retry == Retry::Everything {
+        if *strict || *retry == Retry::Everything || shard.is_some() {
             return Ok(None);
         }
         let (stamp, launches) = (engine.driver.stamp().id(), History::read(snapshot)?.focuses());

@@ -50,6 +50,19 @@ const DRIVER_NAMES: &[&str] = &[
     "XDG_DATA_DIRS",
     "XDG_DATA_HOME",
 ];
+/// The words that mark a credential. Some companies' prefixes are on their services' keys too.
+const SECRET_WORDS: &[&str] = &[
+    "APIKEY",
+    "AUTH",
+    "CREDENTIAL",
+    "KEY",
+    "LICENSE",
+    "PASS",
+    "PASSWD",
+    "PASSWORD",
+    "SECRET",
+    "TOKEN",
+];
 /// The beginnings of the names that place and shape the drivers' disk caches.
 const DISK_CACHE_PREFIXES: &[&str] =
     &["MESA_SHADER_CACHE_", "MESA_GLSL_CACHE_", "MESA_DISK_CACHE_", "__GL_SHADER_DISK_CACHE"];
@@ -75,7 +88,8 @@ pub fn inherited() -> Environment {
 
 fn filter(variables: impl Iterator<Item = (String, OsString)>) -> Environment {
     let passes = |name: &str| DRIVER_NAMES.contains(&name) || has_prefix(name, DRIVER_PREFIXES);
-    let mut kept: Environment = variables.filter(|(name, _)| passes(name)).collect();
+    let mut kept: Environment =
+        variables.filter(|(name, _)| passes(name) && !is_secret(name)).collect();
     if let Some(folders) = kept.remove("LD_LIBRARY_PATH") {
         let is_steams = |folder: &Path| {
             STEAM_RUNTIME.iter().any(|mark| folder.to_string_lossy().contains(mark))
@@ -84,6 +98,24 @@ fn filter(variables: impl Iterator<Item = (String, OsString)>) -> Environment {
         let folders = env::join_paths(folders).unwrap_or_default();
         kept.extend((!folders.is_empty()).then(|| ("LD_LIBRARY_PATH".into(), folders)));
     }
+    without_layers(kept)
+}
+
+/// The environment of a target that sets `variables`. Of the caller's it has only the place of the
+/// drivers' disk caches: even `HOME` would bring settings that change code.
+pub fn of_target(variables: &Environment) -> Environment {
+    let cache = cache_home(&inherited()).map(|folder| ("XDG_CACHE_HOME".into(), folder.into()));
+    without_layers(cache.into_iter().chain(variables.clone()).collect())
+}
+
+fn is_secret(name: &str) -> bool {
+    let marks = |word: &str| {
+        SECRET_WORDS.iter().any(|it| [Some(word), word.strip_suffix('S')].contains(&Some(*it)))
+    };
+    name.split('_').any(marks)
+}
+
+fn without_layers(mut kept: Environment) -> Environment {
     kept.remove("VK_LOADER_LAYERS_ALLOW");
     kept.insert("VK_LOADER_LAYERS_DISABLE".into(), "~implicit~".into());
     kept.insert("VKWARM_DISABLE".into(), "1".into());
@@ -161,6 +193,9 @@ mod tests {
     fn secrets_preloads_and_steams_libraries_stay_behind() {
         let kept = caller(&[
             ("AWS_SECRET_ACCESS_KEY", "hush"),
+            ("NVIDIA_API_KEY", "hush"),
+            ("VK_ACCESS_TOKENS", "hush"),
+            ("VKWARM_SIGNING_KEY", "hush"),
             ("LD_PRELOAD", "overlay.so"),
             ("LD_LIBRARY_PATH", "/s/ubuntu12_32/steam-runtime/lib:/opt/mesa/lib"),
             ("RADV_FORCE_FAMILY", "navi21"),
