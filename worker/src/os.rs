@@ -34,14 +34,18 @@ pub struct Inherited {
 /// # Safety
 /// Call it once, before the process opens any file.
 pub unsafe fn take_inherited() -> io::Result<Inherited> {
+    // A preloaded library may have opened files already. An inherited one is not close-on-exec.
     let take = |fd: RawFd| {
         // SAFETY: the descriptor is open, and the caller promises that nothing else owns it.
-        unsafe { (libc::fcntl(fd, libc::F_GETFD) != -1).then(|| File::from_raw_fd(fd)) }
+        unsafe { (libc::fcntl(fd, libc::F_GETFD) == 0).then(|| File::from_raw_fd(fd)) }
     };
     let (cache, part) = (take(CACHE_FD), take(PART_FD));
-    // SAFETY: nothing in this process owns a later descriptor. Kernels without the call have no
-    // Landlock either, and that gap is reported.
-    unsafe { libc::syscall(libc::SYS_close_range, PART_FD + 1, libc::c_uint::MAX, 0) };
+    // With such a library, it is left to the coordinator to have closed the others.
+    if std::env::var_os("LD_PRELOAD").is_none() {
+        // SAFETY: nothing in this process owns a later descriptor. Kernels without the call have no
+        // Landlock either, and that gap is reported.
+        unsafe { libc::syscall(libc::SYS_close_range, PART_FD + 1, libc::c_uint::MAX, 0) };
+    }
     let socket = UnixStream::from(rustix::io::fcntl_dupfd_cloexec(io::stdin(), PART_FD + 1)?);
     socket.peer_addr()?;
     socket.set_nonblocking(false)?;
