@@ -37,6 +37,11 @@ const DISK_CACHE_SWITCHES: [&str; 7] = [
     "__GL_SHADER_DISK_CACHE_APP_NAME",
 ];
 
+const AMD: u32 = 0x1002;
+/// Set in the stamp of RADV's null device. It can have a real card's device number, cache UUID and
+/// global key, but it compiles for a GPU that it half makes up, and gives other binaries.
+const NULL_DEVICE: u32 = 1 << 31;
+
 /// The best back end that a GPU claims. [`Pipelines::settle`](crate::Pipelines::settle) finds out
 /// whether the claim to a pipeline cache is true.
 pub fn best_backend(offer: &Offer) -> Backend {
@@ -45,9 +50,10 @@ pub fn best_backend(offer: &Offer) -> Backend {
 
 /// The stamp of a GPU, as the instance that gave `properties` sees it.
 pub fn stamp(properties: &vk::PhysicalDeviceProperties, backend: Backend) -> Stamp {
+    let is_null = properties.vendor_id == AMD && std::env::var_os("RADV_FORCE_FAMILY").is_some();
     Stamp {
         vendor: properties.vendor_id,
-        device: properties.device_id,
+        device: properties.device_id | if is_null { NULL_DEVICE } else { 0 },
         driver_version: properties.driver_version,
         cache_uuid: Hash(properties.pipeline_cache_uuid),
         pointer_width: usize::BITS as u8,
