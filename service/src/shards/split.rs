@@ -17,7 +17,7 @@ use super::{Shard, roll::Split};
 use crate::engine::{libraries, plan::Plan};
 
 /// A group that is formed only to save work is at most this part of a shard, to keep shards even.
-const GROUPS_IN_A_SHARD: u32 = 8;
+const GROUPS_IN_A_SHARD: u32 = 16;
 
 /// What the pipelines of a plan, known by their places, have in common.
 #[derive(Default)]
@@ -66,7 +66,7 @@ impl Graph {
 
     /// Each pipeline's shard: the largest group goes to the emptiest shard, and so on.
     fn deal(&self, count: u32) -> Vec<u32> {
-        let mut groups = self.groups(self.size.div_ceil(count));
+        let groups = self.groups(self.size.div_ceil(count));
         let mut leaders: Vec<_> = (0..self.size).filter(|&it| groups.leader(it) == it).collect();
         leaders.sort_by_key(|&leader| Reverse(groups.sizes[leader as usize]));
         let mut loads: BinaryHeap<_> = (0..count).map(|shard| Reverse((0, shard))).collect();

@@ -11,7 +11,9 @@ mod plan;
 mod precompile;
 mod quotas;
 mod seeds;
+mod shards;
 mod sharing;
+mod targets;
 mod troubles;
 
 use vkwarm_bench::Options;

@@ -1,0 +1,85 @@
+//! Building in shards, and merging them.
+
+use std::fs;
+
+use serde_json::{Value, json};
+use vkwarm_bench::Options;
+use vkwarm_tests::{Driver, Machine, Run, assert_counts};
+
+use crate::machine_with;
+
+fn shard(machine: &Machine, inputs: &str, shard: &str, cache: &str) -> Value {
+    machine.vkwarm(&format!("precompile {inputs} --shard {shard} --cache {cache}")).json(0)
+}
+
+#[test]
+fn shards_add_up_whatever_the_order_of_their_inputs() {
+    let machine = machine_with(Driver::Radv25, 7);
+    let linked = Options { library_percent: 100, compute_percent: 0, ..Options::game(20) };
+    machine.generate("b.foz", &Options { shader_steps: 8, ..linked });
+    let first = shard(&machine, "a.foz b.foz", "0/2", "out/0.vkw");
+    let second = shard(&machine, "b.foz a.foz", "1/2", "out/1.vkw");
+    assert_eq!(second["shard"], json!({ "index": 1, "count": 2 }));
+    for report in [&first, &second] {
+        assert!((8..=20).contains(&report["compiled"].as_u64().unwrap()), "{report:#}");
+    }
+    assert_eq!(
+        machine.vkwarm("plan --shard 1/2 --cache out/0.vkw").json(0)["total"],
+        second["total"]
+    );
+
+    let merged = machine.vkwarm("merge out").json(0);
+    assert_eq!([&merged["pipelines"], &merged["added"]], [27, 27]);
+    let bytes = fs::read(machine.cache("default")).unwrap();
+    let again = machine.vkwarm("merge out/1.vkw out/1.vkw.d out/0.vkw").json(0);
+    assert_eq!(again["added"], 0);
+    assert!(fs::read(machine.cache("default")).unwrap() == bytes);
+    assert_counts(&machine.vkwarm("precompile").json(0), &[("from_store", 27)]);
+    assert_eq!(machine.vkwarm("verify").json(0)["loaded"], 27);
+}
+
+#[test]
+fn merge_names_the_shards_that_are_missing_unfinished_or_of_other_work() {
+    let machine = machine_with(Driver::Radv25, 8);
+    machine.generate("b.foz", &Options::compute(3));
+    shard(&machine, "a.foz", "0/4", "0.vkw");
+    machine.vkwarm("merge 0.vkw --cache 1.vkw").exits(1).says("missing shards: 1, 2, 3");
+    fs::remove_file(machine.path("1.vkw")).unwrap();
+    shard(&machine, "a.foz", "1/2", "half.vkw");
+    shard(&machine, "b.foz", "2/4", "other.vkw");
+    machine.vkwarm("precompile a.foz --cache 1.vkw --device none").exits(3);
+    shard(&machine, "--time-budget 0", "1/4", "1.vkw");
+
+    let report = machine.vkwarm("merge half.vkw 0.vkw other.vkw 1.vkw").json(1);
+    let stamp = &report["stamps"][0];
+    assert_eq!([&stamp["missing"], &stamp["unfinished"]], [&json!([2, 3]), &json!([1])]);
+    let mismatched = json!([
+        { "cache": "half.vkw", "reason": "is one of 2 shards, not of 4" },
+        { "cache": "other.vkw", "reason": "was built from other inputs" },
+    ]);
+    assert_eq!(stamp["mismatched"], mismatched);
+
+    for index in 1..4 {
+        shard(&machine, "a.foz", &format!("{index}/4"), &format!("{index}.vkw"));
+        machine.vkwarm(&format!("merge {index}.vkw")).exits(i32::from(index < 3));
+    }
+}
+
+#[test]
+fn problems_are_merged_and_a_bad_input_changes_nothing() {
+    let machine = Machine::new(Driver::Radv22);
+    let options = Options { library_percent: 100, compute_percent: 0, ..Options::game(10) };
+    machine.generate("a.foz", &options);
+    shard(&machine, "a.foz", "0/1", "good.vkw");
+    let bytes = fs::read(machine.path("good.vkw")).unwrap();
+    fs::write(machine.path("cut.vkw"), &bytes[..bytes.len() - 100]).unwrap();
+    let mut changed = bytes.clone();
+    changed[bytes.len() - 100] ^= 1;
+    fs::write(machine.path("changed.vkw"), changed).unwrap();
+    for bad in ["cut.vkw", "changed.vkw", "a.foz", "absent.vkw", "home"] {
+        machine.vkwarm("merge good.vkw").arg(bad).exits(2).says(bad);
+        assert!(!machine.cache("default").exists());
+    }
+    assert_eq!(machine.vkwarm("merge good.vkw").json(0)["stamps"][0]["problems"], 10);
+    assert!(fs::read(machine.path("good.vkw")).unwrap() == bytes);
+}

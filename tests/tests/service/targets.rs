@@ -1,0 +1,79 @@
+//! Building for the drivers that a file names.
+
+use std::{fs, io::Write};
+
+use vkwarm_bench::Options;
+use vkwarm_tests::{Driver, Machine, Run, assert_counts};
+
+use crate::machine_with;
+
+/// Appends to the machine's `targets.toml` what a machine with `driver` exports as `name`.
+pub fn add_target(machine: &Machine, name: &str, driver: Driver) {
+    let exported = Machine::new(driver).vkwarm("doctor --export-target").arg(name).exits(0);
+    let file = fs::File::options().create(true).append(true).open(machine.path("targets.toml"));
+    file.unwrap().write_all(exported.stdout.as_bytes()).unwrap();
+}
+
+fn edit_targets(machine: &Machine, old: &str, new: &str) {
+    let text = fs::read_to_string(machine.path("targets.toml")).unwrap();
+    assert!(text.contains(old), "{text}");
+    fs::write(machine.path("targets.toml"), text.replacen(old, new, 1)).unwrap();
+}
+
+#[test]
+fn exported_targets_are_built_whatever_the_callers_own_driver() {
+    let mut machine = machine_with(Driver::Lavapipe, 3);
+    add_target(&machine, "big card", Driver::Radv25Navi31);
+    add_target(&machine, "old", Driver::Radv22);
+    machine.set("RADV_PERFTEST", "cswave32");
+    machine.set("RADV_FORCE_FAMILY", "polaris10");
+    let all = machine.vkwarm("precompile a.foz --all-targets").json(0);
+    assert_counts(&all, &[("compiled", 6)]);
+    assert_eq!(all["targets"][0]["target"], "big card");
+    assert_eq!(all["targets"][1]["backend"], "pipeline-cache");
+    assert_eq!(machine.vkwarm("verify --target old").json(0)["loaded"], 3);
+    assert_eq!(machine.vkwarm("plan --target old").json(0)["done"], 3);
+
+    machine.unset("RADV_PERFTEST");
+    machine.install(Driver::Radv25Navi31);
+    assert_counts(&machine.vkwarm("precompile").json(0), &[("from_store", 3)]);
+}
+
+#[test]
+fn a_target_with_another_stamp_fails_by_its_field_and_the_others_are_built() {
+    let machine = machine_with(Driver::Lavapipe, 2);
+    add_target(&machine, "a", Driver::Radv25);
+    add_target(&machine, "b", Driver::Radv25Navi31);
+    machine.vkwarm("precompile a.foz --target a").exits(0);
+    edit_targets(&machine, "driver_version = 1", "driver_version = 2");
+    machine.vkwarm("precompile --target a").exits(3).says("driver_version is 1");
+    let all = machine.vkwarm("precompile --all-targets").json(3);
+    assert!(all["targets"][0]["error"].as_str().unwrap().contains("driver_version"));
+    assert_counts(&all["targets"][1], &[("compiled", 2)]);
+}
+
+#[test]
+fn a_wrong_target_or_file_changes_nothing() {
+    let machine = machine_with(Driver::Radv25, 1);
+    let refused = |flags: &str, text: &str| {
+        machine.vkwarm(&format!("precompile a.foz {flags}")).exits(2).says(text);
+        assert!(!machine.cache("default").exists());
+    };
+    refused("--all-targets", "--targets");
+    fs::write(machine.path("targets.toml"), "[target.a]\nmanifest = 'gone.json'").unwrap();
+    refused("--target b", "it has a");
+    refused("--target a", "targets.toml, line 2");
+    refused("--targets targets.toml", "--target");
+    refused("--all-targets --targets a.foz", "a.foz, line 1");
+}
+
+#[test]
+fn a_build_with_too_much_unsupported_fails() {
+    let machine = Machine::new(Driver::Radv22);
+    let options = Options { library_percent: 100, compute_percent: 0, ..Options::game(10) };
+    machine.generate("a.foz", &options);
+    let over = machine.vkwarm("precompile a.foz --max-unsupported 9").json(1);
+    assert_counts(&over, &[("unsupported", 10)]);
+    assert!(over["error"].as_str().unwrap().contains("--max-unsupported"));
+    machine.vkwarm("precompile --max-unsupported 10").exits(0);
+}
