@@ -53,6 +53,26 @@ pub unsafe fn take_inherited() -> io::Result<Inherited> {
     Ok(Inherited { socket, cache, part })
 }
 
+/// The allocator's `mmap`, which goes past any preloaded one. Mesa's drm-shim has its own, which
+/// allocates on its first call, and so would enter an allocator that is half set up.
+///
+/// # Safety
+/// As for `mmap`.
+#[cfg(target_pointer_width = "64")]
+#[unsafe(no_mangle)]
+unsafe extern "C" fn __wrap_mmap(
+    address: *mut c_void,
+    length: usize,
+    protection: libc::c_int,
+    flags: libc::c_int,
+    fd: RawFd,
+    offset: libc::off_t,
+) -> *mut c_void {
+    let [protection, flags, fd] = [protection, flags, fd].map(libc::c_long::from);
+    // SAFETY: the caller's promise. A failure gives -1 and sets `errno`, as `mmap` does.
+    unsafe { libc::syscall(libc::SYS_mmap, address, length, protection, flags, fd, offset) as _ }
+}
+
 /// Waits until the other end of `socket` is closed altogether.
 pub fn wait_for_hang_up(socket: impl AsFd) {
     let mut watched = [PollFd::new(&socket, PollFlags::empty())];

@@ -1,9 +1,10 @@
 //! Building for the drivers that a file names.
 
-use std::{fs, io::Write};
+use std::{env, fs, io::Write, path::PathBuf, process::Command};
 
+use serde_json::Value;
 use vkwarm_bench::Options;
-use vkwarm_tests::{Driver, Machine, Run, assert_counts};
+use vkwarm_tests::{Driver, Machine, Run, assert_counts, project_file};
 
 use crate::machine_with;
 
@@ -76,4 +77,47 @@ fn a_build_with_too_much_unsupported_fails() {
     assert_counts(&over, &[("unsupported", 10)]);
     assert!(over["error"].as_str().unwrap().contains("--max-unsupported"));
     machine.vkwarm("precompile --max-unsupported 10").exits(0);
+}
+
+/// Mesa's drm-shim for AMD's GPUs.
+fn drm_shim() -> PathBuf {
+    let drivers = env::var_os("VULKAN_DRIVERS_DIR").unwrap_or("/var/tmp/vulkan-drivers".into());
+    let root = PathBuf::from(drivers).join("mesa25-shim");
+    if !root.exists() {
+        let mut unpack = Command::new(project_file("scripts/unpack-debs"));
+        unpack.arg("--backports").arg(&root).arg("mesa-drm-shim").exits(0);
+    }
+    root.join("usr/lib/x86_64-linux-gnu/libamdgpu_noop_drm_shim.so")
+}
+
+/// A machine with navi31 as two targets: `shim` on the drm-shim, and `null` on the null device.
+fn machine_with_shims(pipelines: u64) -> Machine {
+    let machine = machine_with(Driver::Lavapipe, pipelines);
+    let variables = Driver::Radv25.variables();
+    let value = |name| &variables.iter().find(|it| it.0 == name).unwrap().1;
+    let (manifest, libraries) = (value("VK_DRIVER_FILES"), value("LD_LIBRARY_PATH"));
+    let target = |name: &str, variables: &str| {
+        format!(
+            "[target.{name}]\nmanifest = '{manifest}'\n[target.{name}.environment]\n\
+            LD_LIBRARY_PATH = '{libraries}'\n{variables}\n"
+        )
+    };
+    let shim = format!("LD_PRELOAD = {:?}\nAMDGPU_GPU_ID = 'navi31'", drm_shim());
+    let text = target("shim", &shim) + &target("null", "RADV_FORCE_FAMILY = 'navi31'");
+    fs::write(machine.path("targets.toml"), text).unwrap();
+    machine
+}
+
+#[test]
+fn a_preloaded_drm_shim_compiles_in_the_sandbox_and_shares_nothing_with_the_null_device() {
+    let machine = machine_with_shims(3);
+    let build = |target| -> Value {
+        let command = "precompile a.foz --require-sandbox --stall-timeout 20 --target";
+        machine.vkwarm(command).arg(target).json(0)
+    };
+    let (null, shim) = (build("null"), build("shim"));
+    assert_counts(&shim, &[("compiled", 3)]);
+    assert_eq!(null["stamp_fields"]["cache_uuid"], shim["stamp_fields"]["cache_uuid"]);
+    assert_ne!(null["stamp"], shim["stamp"]);
+    assert_eq!(machine.vkwarm("verify --target shim").json(0)["loaded"], 3);
 }
