@@ -6,7 +6,7 @@ use std::{
 };
 
 use serde::Serialize;
-use vkwarm_cache_format::{self as cache, Record, Snapshot, Writer};
+use vkwarm_cache_format::{self as cache, KnownStamp, Record, Snapshot, Writer};
 use vkwarm_recipe::Hash;
 use walkdir::WalkDir;
 
@@ -148,6 +148,15 @@ fn check(path: PathBuf) -> Result<Input> {
 fn join(writer: &mut Writer, path: &Path) -> Result<u64> {
     let (ours, theirs) = (writer.snapshot()?, Snapshot::open(path)?);
     let joined = writer.merge_cache(&theirs)?;
+    // Builders can have different drivers at one path, which must not look like an update in place.
+    let known = ours.stamps()?;
+    for (id, stamp) in theirs.stamps()? {
+        let stamp = match known.get(&id) {
+            Some(own) => KnownStamp { last_use: own.last_use.max(stamp.last_use), ..own.clone() },
+            None => KnownStamp { installation: id, ..stamp },
+        };
+        writer.put(&Record::Stamp(stamp))?;
+    }
     for (key, value) in theirs.notes("")? {
         if TRAVELLING_NOTES.iter().any(|it| key.starts_with(it)) && ours.note(&key)?.is_none() {
             writer.put_unless_refused(&Record::Note { key, value: Some(value) })?;

@@ -4,6 +4,7 @@ use std::fs;
 
 use serde_json::{Value, json};
 use vkwarm_bench::Options;
+use vkwarm_cache_format::{KnownStamp, Record, Writer};
 use vkwarm_tests::{Driver, Machine, Run, assert_counts};
 
 use crate::machine_with;
@@ -82,4 +83,18 @@ fn problems_are_merged_and_a_bad_input_changes_nothing() {
     }
     assert_eq!(machine.vkwarm("merge good.vkw").json(0)["stamps"][0]["problems"], 10);
     assert!(fs::read(machine.path("good.vkw")).unwrap() == bytes);
+}
+
+#[test]
+fn drivers_from_one_path_on_two_builders_both_outlast_a_compaction() {
+    let machine = machine_with(Driver::Radv25, 1);
+    machine.vkwarm("precompile a.foz --cache old.vkw").exits(0);
+    let old = Writer::open(machine.path("old.vkw")).unwrap().snapshot().unwrap();
+    let (_, mut known) = old.stamps().unwrap().pop_first().unwrap();
+    known.stamp.driver_version += 1;
+    let mut new = Writer::open(machine.path("new.vkw")).unwrap();
+    new.put(&Record::Stamp(KnownStamp { last_use: known.last_use + 1, ..known })).unwrap();
+    new.commit().unwrap();
+    machine.vkwarm("merge old.vkw new.vkw").exits(0);
+    assert_eq!(machine.vkwarm("compact").json(0)["stamps_dropped"], 0);
 }
