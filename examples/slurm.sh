@@ -1,0 +1,36 @@
+#!/usr/bin/env bash
+# Builds a program's pipelines as a Slurm array, then merges and publishes them.
+#
+#   slurm.sh APP URL KEY-FILE INPUT...
+#
+# Run it in a folder that every node sees, and that holds targets.toml. vkwarm must be on the
+# nodes' PATH. SHARDS, CPUS and TARGETS can be set, as can sbatch's own SBATCH_* variables.
+set -euo pipefail
+export SHARDS=${SHARDS:-4} TARGETS=${TARGETS:-navi21 navi31}
+
+case ${1:-} in
+--build)
+    shift
+    folder=build-$SLURM_ARRAY_JOB_ID
+    for target in $TARGETS; do
+        vkwarm precompile "$@" --target "$target" --shard "auto/$SHARDS" --max-unsupported 0 \
+            --jobs "${SLURM_CPUS_ON_NODE:-1}" --cache "$folder/shards/$SLURM_ARRAY_TASK_ID.vkw"
+    done
+    ;;
+--publish)
+    folder=build-$2 app=$3 url=$4 key=$5
+    vkwarm merge "$folder/shards" --cache "$folder/merged.vkw"
+    for target in $TARGETS; do
+        vkwarm push "$url" --cache "$folder/merged.vkw" --app "$app" --target "$target" --key "$key"
+    done
+    ;;
+*)
+    [ $# -ge 4 ] || { sed -n '2,7s/^# \?//p' "$0" >&2; exit 2; }
+    array=$(sbatch --parsable --job-name=vkwarm-build --array="0-$((SHARDS - 1))" \
+        --cpus-per-task="${CPUS:-8}" "$0" --build "${@:4}")
+    # On a federation, the cluster's name follows the job's number.
+    array=${array%%;*}
+    sbatch --job-name=vkwarm-publish --dependency="afterok:$array" --kill-on-invalid-dep=yes \
+        "$0" --publish "$array" "$1" "$2" "$3"
+    ;;
+esac
