@@ -9,6 +9,8 @@ pub enum Driver {
     Radv25,
     /// The same, for another GPU.
     Radv25Navi31,
+    /// The first, for 32-bit programs too.
+    Radv25WithI386,
     /// AMD's compiler in Mesa 22: the `pipeline-cache` back end.
     Radv22,
     /// The software rasteriser: the `driver-cache` back end.
@@ -21,6 +23,7 @@ impl Driver {
         let name = match self {
             Self::Radv25 => "radv25",
             Self::Radv25Navi31 => "radv25:navi31",
+            Self::Radv25WithI386 => "radv25+i386",
             Self::Radv22 => "radv22",
             Self::Lavapipe => "lavapipe",
         };

@@ -34,6 +34,14 @@ pub fn built(name: &str) -> PathBuf {
     path
 }
 
+/// A program or library, as `scripts/test-i686` last built it.
+pub fn built_for_i686(name: &str) -> PathBuf {
+    let test = env::current_exe().unwrap();
+    let path = test.ancestors().nth(3).unwrap().join("i686-unknown-linux-gnu/debug").join(name);
+    assert!(path.exists(), "{} is missing: run scripts/test-i686", path.display());
+    path
+}
+
 /// Says that a test is skipped for want of `what`. In CI that is a failure.
 pub fn skip(what: &str) {
     use std::io::Write;

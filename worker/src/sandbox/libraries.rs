@@ -16,6 +16,8 @@ use super::places::entries;
 
 /// The folders that hold only installed software, and are readable as a whole.
 pub const SYSTEM: &[&str] = &[
+    "/app/lib",
+    "/app/lib32",
     "/gnu/store",
     "/lib",
     "/lib32",

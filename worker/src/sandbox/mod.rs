@@ -4,10 +4,11 @@
 //! pass to every thread that starts later, and neither can be undone.
 
 mod files;
+#[cfg(target_arch = "x86")]
+mod i386;
 mod libraries;
 mod manifests;
 mod places;
-#[cfg(target_pointer_width = "64")]
 mod system_calls;
 
 use std::path::PathBuf;
@@ -25,12 +26,6 @@ pub fn enter(writable: &[PathBuf]) -> Vec<String> {
     steps.into_iter().filter_map(|(gap, step)| Some(format!("{gap}: {}", step.err()?))).collect()
 }
 
-#[cfg(target_pointer_width = "64")]
 fn filter_system_calls() -> Result<(), String> {
     system_calls::filter().map_err(|error| format!("seccomp: {error}"))
-}
-
-#[cfg(not(target_pointer_width = "64"))]
-fn filter_system_calls() -> Result<(), String> {
-    Err("there is no seccomp filter for this architecture".into())
 }

@@ -19,8 +19,8 @@ const ALWAYS: &[c_long] = &[
     SYS_mincore, SYS_mlock, SYS_mmap, SYS_mprotect, SYS_mremap, SYS_msync, SYS_munlock, SYS_munmap,
     SYS_set_mempolicy,
     // Paths, which Landlock judges.
-    SYS_chdir, SYS_faccessat, SYS_faccessat2, SYS_getcwd, SYS_mkdirat, SYS_newfstatat,
-    SYS_readlinkat, SYS_renameat, SYS_renameat2, SYS_statfs, SYS_statx, SYS_unlinkat,
+    SYS_chdir, SYS_faccessat, SYS_faccessat2, SYS_getcwd, SYS_mkdirat, SYS_readlinkat,
+    SYS_renameat, SYS_renameat2, SYS_statfs, SYS_statx, SYS_unlinkat,
     // Descriptors that the process has.
     SYS_close, SYS_dup, SYS_dup3, SYS_fallocate, SYS_fdatasync, SYS_flock, SYS_fstat, SYS_fstatfs,
     SYS_fsync, SYS_ftruncate, SYS_getdents64, SYS_lseek, SYS_pipe2, SYS_pread64, SYS_preadv,
@@ -45,15 +45,23 @@ const ALWAYS: &[c_long] = &[
 ];
 
 /// Older spellings of calls above.
-#[cfg(target_arch = "x86_64")]
+#[cfg(any(target_arch = "x86_64", target_arch = "x86"))]
 #[rustfmt::skip]
 const LEGACY: &[c_long] = &[
-    SYS_access, SYS_arch_prctl, SYS_creat, SYS_dup2, SYS_epoll_create, SYS_epoll_wait, SYS_eventfd,
+    SYS_access, SYS_creat, SYS_dup2, SYS_epoll_create, SYS_epoll_wait, SYS_eventfd,
     SYS_fadvise64, SYS_getdents, SYS_getrlimit, SYS_lstat, SYS_mkdir, SYS_pause, SYS_pipe, SYS_poll,
     SYS_readlink, SYS_rename, SYS_rmdir, SYS_select, SYS_stat, SYS_time, SYS_unlink,
 ];
-#[cfg(not(target_arch = "x86_64"))]
+#[cfg(not(any(target_arch = "x86_64", target_arch = "x86")))]
 const LEGACY: &[c_long] = &[];
+
+/// Those whose names depend on the architecture.
+#[cfg(target_arch = "x86_64")]
+const OWN: &[c_long] = &[SYS_arch_prctl, SYS_newfstatat];
+#[cfg(target_arch = "x86")]
+const OWN: &[c_long] = super::i386::ALWAYS;
+#[cfg(not(any(target_arch = "x86_64", target_arch = "x86")))]
+const OWN: &[c_long] = &[SYS_newfstatat];
 
 const F_SETOWN_EX: c_int = 15;
 const FIOSETOWN: c_int = 0x8901;
@@ -64,16 +72,20 @@ const SOCKET_TYPE_MASK: u64 = 0xf;
 type Test = (u8, Is, c_int);
 
 /// Filters every thread of the process.
+#[allow(clippy::useless_conversion, reason = "a call's number has 32 bits on i386")]
 pub fn filter() -> Result<(), seccompiler::Error> {
-    let mut rules: BTreeMap<_, _> =
-        ALWAYS.iter().chain(LEGACY).map(|call| (*call, Vec::new())).collect();
+    let always = [ALWAYS, LEGACY, OWN].concat();
+    let mut rules: BTreeMap<i64, _> = always.iter().map(|&it| (it.into(), Vec::new())).collect();
     for (call, tests) in conditional(std::process::id() as c_int) {
-        rules.entry(call).or_default().push(rule(tests)?);
+        rules.entry(call.into()).or_default().push(rule(tests)?);
     }
     let refuse = SeccompAction::Errno(ENOSYS as u32);
-    let architecture = std::env::consts::ARCH.try_into()?;
-    let filter = SeccompFilter::new(rules, refuse, SeccompAction::Allow, architecture)?;
-    seccompiler::apply_filter_all_threads(&BpfProgram::try_from(filter)?)
+    let architecture = if cfg!(target_arch = "x86") { "x86_64" } else { std::env::consts::ARCH };
+    let filter = SeccompFilter::new(rules, refuse, SeccompAction::Allow, architecture.try_into()?)?;
+    let program = BpfProgram::try_from(filter)?;
+    #[cfg(target_arch = "x86")]
+    let program = super::i386::retarget(program);
+    seccompiler::apply_filter_all_threads(&program)
 }
 
 /// The calls that are allowed when all the tests of any one of their entries hold.
@@ -99,8 +111,13 @@ fn conditional(own_pid: c_int) -> Vec<(c_long, Vec<Test>)> {
         }
     }
     calls.extend(opening(SYS_openat, 2));
-    #[cfg(target_arch = "x86_64")]
+    #[cfg(any(target_arch = "x86_64", target_arch = "x86"))]
     calls.extend(opening(SYS_open, 1));
+    #[cfg(target_arch = "x86")]
+    {
+        calls.push((SYS_fcntl64, none_of(1, &[F_SETOWN, F_SETOWN_EX])));
+        calls.extend(super::i386::SOCKET_CALLS.map(|it| (SYS_socketcall, vec![(0, Is::Eq, it)])));
+    }
     calls
 }
 

@@ -21,6 +21,7 @@ use vkwarm_tests::{Driver, Machine, eventually, project_file};
 pub struct Rig {
     pub machine: Machine,
     pub start: Start,
+    pub worker: PathBuf,
     _faults: Option<Installed>,
 }
 
@@ -42,7 +43,8 @@ impl Rig {
             require_sandbox: true,
             writable: Vec::new(),
         };
-        let rig = Self { machine: Machine::new(driver), start, _faults: None };
+        let worker = env!("CARGO_BIN_EXE_vkwarm-worker").into();
+        let rig = Self { machine: Machine::new(driver), start, worker, _faults: None };
         rig.put([]);
         rig
     }
@@ -134,7 +136,7 @@ impl Rig {
         let log = self.machine.path("output");
         let output = File::create(&log).unwrap();
         let mut command = self.machine.command("sh");
-        command.args(["-c", r#"exec "$0" 3<"$1" 4<>"$2""#, env!("CARGO_BIN_EXE_vkwarm-worker")]);
+        command.args(["-c", r#"exec "$0" 3<"$1" 4<>"$2""#]).arg(&self.worker);
         command.args([&self.cache(), part.path()]).stdin(OwnedFd::from(theirs));
         let child = command.stdout(output.try_clone().unwrap()).stderr(output).spawn().unwrap();
         let worker = Worker { child, socket, part, log };

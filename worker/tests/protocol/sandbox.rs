@@ -15,7 +15,7 @@ use std::{
 use seccompiler::{BpfProgram, SeccompAction, SeccompFilter};
 use vkwarm_fault_driver::{Effect, Fault, Point, Targets};
 use vkwarm_protocol::worker::{Finding, Priority, Refusal, Task};
-use vkwarm_tests::Driver;
+use vkwarm_tests::{Driver, built_for_i686};
 
 use crate::harness::Rig;
 
@@ -59,13 +59,31 @@ fn every_way_out_works_without_the_sandbox() {
 
 #[test]
 fn no_way_out_works_from_any_thread_at_any_time() {
+    assert_no_way_out(Driver::Radv25, |_| {});
+}
+
+#[test]
+#[ignore = "needs the i686 build: scripts/test-i686"]
+fn no_way_out_works_from_a_narrow_worker() {
+    assert_no_way_out(Driver::Radv25WithI386, |rig| {
+        rig.worker = built_for_i686("vkwarm-worker");
+        let library = built_for_i686("libvkwarm_fault_driver.so");
+        let driver = serde_json::json!({ "library_path": library, "api_version": "1.4.305" });
+        let manifest = serde_json::json!({ "file_format_version": "1.0.0", "ICD": driver });
+        fs::write(rig.machine.path("i686.json"), manifest.to_string()).unwrap();
+        rig.machine.set("VK_DRIVER_FILES", rig.machine.path("i686.json"));
+    });
+}
+
+fn assert_no_way_out(driver: Driver, adjust: impl FnOnce(&mut Rig)) {
     let folder = tempfile::tempdir().unwrap();
     with_targets(folder.path(), |targets| {
         let points = [Point::Process, Point::Pipeline];
         let escape = |point| Fault::new(point, Effect::Escape(targets.clone()));
         let mut rig = Rig::with_faults(&points.map(escape));
+        adjust(&mut rig);
         // The folder is both the user's home and a place to look for libraries.
-        let radv = Driver::Radv25.variables().into_iter().find(|it| it.0 == "LD_LIBRARY_PATH");
+        let radv = driver.variables().into_iter().find(|it| it.0 == "LD_LIBRARY_PATH");
         rig.machine
             .set("LD_LIBRARY_PATH", format!("{}:{}", radv.unwrap().1, folder.path().display()));
         rig.machine.set("HOME", folder.path());
