@@ -79,7 +79,7 @@ impl Layer {
 
 fn usual_folders() -> Vec<PathBuf> {
     let files = [env::current_exe().ok(), os::own_file()].into_iter().flatten();
-    let beside = files.filter_map(|file| Some(file.parent()?.to_owned()));
+    let beside = files.filter_map(|file| Some(file.canonicalize().ok()?.parent()?.to_owned()));
     let path = env::var_os("PATH").unwrap_or_default();
     // An empty entry means the working directory, which is no place to take a library from.
     let all = beside.chain(env::split_paths(&path)).filter(|it| !it.as_os_str().is_empty());

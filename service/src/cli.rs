@@ -21,7 +21,7 @@ use crate::{
     report::{progress, say},
     resources::{self, Share},
     targets::{self, Target},
-    workers::environment,
+    workers::{Width, environment},
 };
 
 /// Compiles a program's Vulkan pipelines ahead of time, and hands them back to it.
@@ -72,6 +72,13 @@ pub enum Command {
     Pause,
     /// Let the paused warm-ups go on
     Resume,
+    /// Print the script that completes vkwarm's commands in a shell
+    Completions {
+        /// The shell
+        shell: clap_complete::Shell,
+    },
+    #[command(hide = true)]
+    ManPages { folder: PathBuf },
     #[command(hide = true)]
     CatchUp(crate::commands::catch_up::Arguments),
     #[command(hide = true)]
@@ -217,6 +224,7 @@ impl DriverFlags {
     pub fn choice_for(&self, target: Option<Target>) -> Choice {
         Choice {
             device: self.device.clone().or_else(|| target.as_ref()?.device.clone()),
+            width: Width::Own,
             backend: self.backend.or_else(|| target.as_ref()?.backend),
             environment: match &target {
                 Some(target) => environment::of_target(&target.variables),

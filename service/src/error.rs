@@ -89,6 +89,9 @@ pub enum Error {
     /// There is no driver to work with.
     #[error(transparent)]
     Probe(#[from] ProbeError),
+    /// There is none for 32-bit programs.
+    #[error(transparent)]
+    Narrow(#[from] crate::driver::narrow::NarrowError),
     /// Workers keep dying, and no item is to blame.
     #[error("three workers in a row finished nothing; the last: {0}. `vkwarm doctor` may say more")]
     WorkersFail(String),
@@ -146,6 +149,7 @@ impl Error {
                 Status::Problems
             }
             Self::Probe(_)
+            | Self::Narrow(_)
             | Self::WorkersFail(_)
             | Self::StampChanged(_)
             | Self::NotTheTarget(..)

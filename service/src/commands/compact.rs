@@ -2,6 +2,7 @@
 
 use bytesize::ByteSize;
 use serde::Serialize;
+use vkwarm_recipe::Hash;
 
 use crate::{
     cli::{Common, DriverFlags},
@@ -56,14 +57,7 @@ struct Report {
 
 pub fn run(arguments: &Arguments, common: &Common) -> Result<Status> {
     let caches = common.some_existing()?;
-    let find = || {
-        Driver::find(
-            arguments.driver.choice()?,
-            &Ledger::open_default(),
-            &Control::without_signals(),
-        )
-    };
-    let current = arguments.keep_current.then(find).transpose()?.map(|driver| driver.stamp().id());
+    let current = arguments.keep_current.then(|| current_stamps(&arguments.driver)).transpose()?;
     let mut report = Report { dry_run: arguments.dry_run, ..Report::default() };
     let config::Disk { cache_quota, total_quota, .. } = config::get().disk;
     let has_all = common.named()?.is_none() && arguments.max_size.is_none();
@@ -104,4 +98,12 @@ pub fn run(arguments: &Arguments, common: &Common) -> Result<Status> {
     };
     common.print(&report, |report| report.caches.iter().map(line).collect());
     Ok(Status::of(all_fit))
+}
+
+/// The stamps of the driver in use, and of its 32-bit build if it has one.
+fn current_stamps(flags: &DriverFlags) -> Result<[Hash; 2]> {
+    let (ledger, control) = (Ledger::open_default(), Control::without_signals());
+    let driver = Driver::find(flags.choice()?, &ledger, &control)?;
+    let narrow = driver.narrow(&ledger, &control);
+    Ok([&driver, narrow.as_ref().unwrap_or(&driver)].map(|it| it.stamp().id()))
 }

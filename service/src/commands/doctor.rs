@@ -11,7 +11,7 @@ use crate::{
     error::{Error, Result, Status},
     home::Home,
     launch::layer,
-    report::summary::StampView,
+    report::{narrow, summary::StampView},
     resources::{self, Share},
     targets::export,
 };
@@ -41,6 +41,7 @@ struct Report {
     gpus: Vec<GpuReport>,
     sandbox: Sandbox,
     layer: Option<String>,
+    i686: narrow::Report,
     home: Option<String>,
     jobs: usize,
 }
@@ -92,6 +93,7 @@ pub fn run(arguments: &Arguments, common: &Common) -> Result<Status> {
         gpus: driver.found().gpus.iter().enumerate().map(examine).collect(),
         sandbox: Sandbox { whole: gaps.is_empty(), gaps },
         layer: layer::library().ok().map(|path| path.display().to_string()),
+        i686: narrow::Report::of(&driver, &control),
         home: Home::find().ok().map(|home| home.apps().display().to_string()),
         jobs: resources::default_jobs(Share::Half),
     };
@@ -113,6 +115,7 @@ fn lines(report: &Report) -> Vec<String> {
         gaps => format!("sandbox: partial: {}", gaps.join("; ")),
     });
     lines.push(format!("layer: {}", report.layer.clone().unwrap_or(layer::Missing.to_string())));
+    lines.extend(report.i686.lines());
     lines.push(format!(
         "caches: {}",
         report.home.as_deref().unwrap_or("nowhere; set HOME or VKWARM_HOME")

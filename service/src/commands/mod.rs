@@ -7,6 +7,7 @@ pub mod companion;
 pub mod daemon;
 pub mod doctor;
 pub mod forget;
+mod manuals;
 pub mod merge;
 mod pause;
 pub mod plan;
@@ -27,7 +28,8 @@ use crate::{
 /// Carries out a command.
 pub fn dispatch(command: Command, common: &Common) -> Result<Status> {
     match (crate::config::load(), &command) {
-        (Ok(()), _) | (_, Command::WarmUp(_)) => {}
+        (Ok(()), _)
+        | (_, Command::WarmUp(_) | Command::Completions { .. } | Command::ManPages { .. }) => {}
         (
             Err(error),
             Command::Run(_)
@@ -56,6 +58,8 @@ pub fn dispatch(command: Command, common: &Common) -> Result<Status> {
         Command::Forget(arguments) => forget::run(&arguments, common),
         Command::Pause => pause::run(true, common),
         Command::Resume => pause::run(false, common),
+        Command::Completions { shell } => manuals::completions(shell),
+        Command::ManPages { folder } => manuals::man_pages(&folder),
         Command::Companion(arguments) => companion::run(&arguments, common),
         Command::WarmUp(arguments) => warm_up::run(&arguments, common),
     }

@@ -117,7 +117,7 @@ pub fn run(arguments: &Arguments, common: &Common) -> Result<Status> {
     let has_seeds = !sources.seeds().is_empty();
     let (sketch, control) = (Sketch::new()?, Control::new(None));
     let ledger = Ledger::copy_of_default(sketch.folder());
-    let driver = Driver::find(arguments.driver.choice()?, &ledger, &control)?;
+    let mut driver = Driver::find(arguments.driver.choice()?, &ledger, &control)?;
     let (mut planned, mut invalid) = (&cache, 0);
     if !sources.is_empty() {
         if cache.path.exists() {
@@ -136,6 +136,10 @@ pub fn run(arguments: &Arguments, common: &Common) -> Result<Status> {
     }
     let scope = Scope::Wanted { focus: &Focus::default(), derived: arguments.extras.full };
     let mut plan = Plan::make(&snapshot, scope, driver.stamp().pointer_width)?;
+    if plan.pipelines.is_empty() && plan.other_width > 0 {
+        driver = driver.narrow(&ledger, &control)?;
+        plan = Plan::make(&snapshot, scope, driver.stamp().pointer_width)?;
+    }
     if let Some(shard) = arguments.shard {
         shards::narrow(&mut plan, &snapshot, shard, &|| !control.is_interrupted())?;
     }

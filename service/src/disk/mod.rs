@@ -25,8 +25,8 @@ use crate::{
 /// What a compaction is to achieve.
 #[derive(Clone, Copy, Debug)]
 pub struct Goal {
-    /// The one stamp to keep. Without it, only the stale ones go.
-    pub only: Option<Hash>,
+    /// The one stamp to keep for each pointer width. Without them, only the stale ones go.
+    pub only: Option<[Hash; 2]>,
     /// The most bytes that the file may have afterwards.
     pub max_size: u64,
 }
@@ -84,15 +84,20 @@ fn policy(snapshot: &Snapshot, goal: Goal) -> cache::Result<(Policy, Compaction)
     Ok((policy, planned))
 }
 
-/// The stale stamps, or all but the `only` one.
-fn unwanted(snapshot: &Snapshot, only: Option<Hash>) -> cache::Result<BTreeSet<Hash>> {
+/// The stale stamps, or all but the `only` ones.
+fn unwanted(snapshot: &Snapshot, only: Option<[Hash; 2]>) -> cache::Result<BTreeSet<Hash>> {
     let known: Vec<_> = snapshot.stamps()?.into_values().collect();
     let Some(only) = only else {
         let is_stale = |it: &_| retention::staleness(it, &known, sys::unix_time()).is_some();
         return Ok(known.iter().filter(|it| is_stale(it)).map(|it| it.stamp.id()).collect());
     };
     let of_variants = snapshot.variants()?.into_values().map(|variant| variant.stamp);
-    Ok(known.iter().map(|it| it.stamp.id()).chain(of_variants).filter(|&id| id != only).collect())
+    Ok(known
+        .iter()
+        .map(|it| it.stamp.id())
+        .chain(of_variants)
+        .filter(|id| !only.contains(id))
+        .collect())
 }
 
 /// The size to which a broken quota is cut back, so that the next run need not compact again.

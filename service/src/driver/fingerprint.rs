@@ -13,7 +13,10 @@ use serde::Deserialize;
 use vkwarm_protocol::worker::Ready;
 use vkwarm_recipe::Hash;
 
-use crate::{sys::FileVersion, workers, workers::environment::Environment};
+use crate::{
+    sys::FileVersion,
+    workers::{Width, environment::Environment},
+};
 
 /// Files whose text says which GPUs, kernel and kernel driver there are.
 const KERNEL_FACTS: &[&str] = &["/proc/sys/kernel/random/boot_id", "/proc/driver/nvidia/version"];
@@ -63,7 +66,7 @@ pub fn of_installation(environment: &Environment) -> Hash {
 /// The files and folders that a driver's update changes. Some do not exist.
 pub fn installation_paths(environment: &Environment) -> BTreeSet<PathBuf> {
     let searched = list(environment, "LD_LIBRARY_PATH", "");
-    let mut paths = BTreeSet::from([workers::executable()]);
+    let mut paths = BTreeSet::from(Width::ALL.map(Width::worker));
     paths.extend(settings(environment).flat_map(with_contents));
     for manifest in manifest_places(environment).flat_map(with_contents) {
         if let Some(library) = library_of(&manifest) {

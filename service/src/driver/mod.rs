@@ -4,6 +4,7 @@
 //! it, so that a run with nothing to do starts no worker.
 
 pub mod fingerprint;
+pub mod narrow;
 mod probe;
 
 use std::{collections::BTreeMap, os::unix::ffi::OsStrExt, time::Duration};
@@ -20,7 +21,7 @@ use crate::{
     ledger::Ledger,
     sys,
     targets::Target,
-    workers::environment::Environment,
+    workers::{Width, environment::Environment},
 };
 
 /// Which driver and GPU to use, and how to reach them.
@@ -28,6 +29,8 @@ use crate::{
 pub struct Choice {
     /// Part of a GPU's name, its index or its UUID.
     pub device: Option<String>,
+    /// Which build of the worker, and so of the driver.
+    pub width: Width,
     /// The back end to use in place of the driver's best.
     pub backend: Option<Backend>,
     /// The variables that select and configure the driver.
@@ -61,7 +64,8 @@ impl Choice {
     }
 
     fn memo_key(&self) -> String {
-        let chosen = (&self.device, self.backend, &self.environment, self.require_sandbox);
+        let chosen =
+            (&self.device, self.width, self.backend, &self.environment, self.require_sandbox);
         format!("driver/{}", Hash::of_value(&chosen))
     }
 }

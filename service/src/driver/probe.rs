@@ -65,7 +65,7 @@ async fn ask_once(choice: &Choice, profile: &Profile) -> Result<Ready, ProbeErro
     let environment = environment::for_worker(&choice.environment, profile, DiskCache::Shared);
     let (events, mut heard) = mpsc::channel(4);
     let start = Start { profile: profile.clone(), ..choice.start(Task::Probe) };
-    let _worker = Process::spawn(0, start, &environment, Files::default(), events)?;
+    let _worker = Process::spawn(0, choice.width, start, &environment, Files::default(), events)?;
     let mut greeted = false;
     let why = loop {
         let Ok(Some((_, heard))) = timeout(choice.stall_timeout, heard.recv()).await else {

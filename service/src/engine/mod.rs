@@ -17,6 +17,7 @@ mod supervisor;
 mod tally;
 pub mod triage;
 mod turns;
+mod widths;
 mod work;
 
 use std::time::Instant;
@@ -100,7 +101,7 @@ impl Engine<'_> {
 
     /// Has workers load each of the driver's results, and withdraws those that do not load.
     pub fn load_all(&mut self, cache: &Cache) -> Result<Finished> {
-        self.run_for_the_present_driver(cache, Task::Verify)
+        self.run_for_each_width(cache, Task::Verify)
     }
 
     fn run_for_the_present_driver(&mut self, cache: &Cache, task: Task) -> Result<Finished> {
@@ -121,8 +122,9 @@ impl Engine<'_> {
         let keeper = Keeper::start(&cache.path, self.control.interruption.clone())?;
         let (began, size_before) = (Instant::now(), cache.size());
         let snapshot = Snapshot::open(&cache.path)?;
-        let mut question = None;
-        if compiles {
+        // Joining the runs of two widths takes each pipeline's stand, which no memo has.
+        let (mut question, has_narrow) = (None, widths::has_narrow(&snapshot)?);
+        if compiles && !has_narrow {
             self.stamp_in_use(&snapshot)?.into_iter().for_each(|record| keeper.put(record));
             question = Question::of(self, cache, &snapshot)?;
         }
@@ -131,6 +133,9 @@ impl Engine<'_> {
         }
 
         let plan = self.plan(&snapshot, task, &keeper)?;
+        if compiles && has_narrow && (plan.other_width == 0 || !plan.pipelines.is_empty()) {
+            self.stamp_in_use(&snapshot)?.into_iter().for_each(|record| keeper.put(record));
+        }
         let mut work =
             Work::new(task, self.driver.stamp().backend, &plan, &snapshot, &keeper, &self.options);
         let supervised = Supervisor::run(self, cache, scratch.as_ref(), &mut work);
@@ -181,7 +186,9 @@ impl Engine<'_> {
     /// The record that marks the driver's stamp as the one last used, unless the cache says so.
     fn stamp_in_use(&self, snapshot: &Snapshot) -> Result<Option<Record>> {
         let mut current = self.driver.known_stamp();
-        let latest = snapshot.stamps()?.into_values().max_by_key(|known| known.last_use);
+        let known = snapshot.stamps()?.into_values();
+        let as_wide = known.filter(|it| it.stamp.pointer_width == current.stamp.pointer_width);
+        let latest = as_wide.max_by_key(|known| known.last_use);
         if let Some(latest) = latest {
             let is_recent = latest.last_use + STAMP_USE_RESOLUTION > current.last_use;
             if is_recent

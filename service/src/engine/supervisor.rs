@@ -246,7 +246,8 @@ impl<'a, 'e, 'w> Supervisor<'a, 'e, 'w> {
         let part = (task == Task::Compile).then(|| Folder::of(path).create_worker_part());
         let (part, file) = part.transpose()?.unzip();
         let files = Files { cache: Some(&cache), part: file.as_ref() };
-        let process = Process::spawn(id, start, &environment, files, self.events.clone())?;
+        let (width, events) = (driver.choice.width, self.events.clone());
+        let process = Process::spawn(id, width, start, &environment, files, events)?;
         self.cgroup.iter().for_each(|cgroup| process.join(cgroup));
         self.workers
             .insert(id, Worker { process, lane, part, greeted: false, _disk_cache: private });

@@ -21,6 +21,16 @@ pub enum Standing {
     Problem(Problem, String),
 }
 
+/// Where a pipeline that has no problem stands. The later is the worse.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[allow(missing_docs, reason = "each is a field of `Totals`")]
+pub enum Stand {
+    FromStore,
+    Compiled,
+    Evicted,
+    Pending,
+}
+
 /// Counts of distinct pipelines. The others add up to `total`.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[allow(missing_docs, reason = "the manual describes each field")]
@@ -57,15 +67,32 @@ pub struct Totals {
     pub dormant: u64,
     /// The pending pipelines whose results were dropped for room.
     pub evicted: u64,
+    /// The pending pipelines that only a program of another pointer width uses.
+    pub other_width: u64,
     /// The shaders whose code some pending pipeline waits for.
     pub missing_shaders: u64,
     /// The pipelines with a shader that the validator finds fault with.
     pub warnings: u64,
     /// Each pipeline that counts from `unsupported` to `stalled`.
     pub problems: Vec<Trouble>,
+    /// Each other pipeline that one cache's run had in its plan.
+    #[serde(skip)]
+    pub stands: Vec<(Hash, Stand)>,
 }
 
 impl Totals {
+    /// Counts one more pipeline, which has no trouble.
+    pub fn add_stand(&mut self, identity: Hash, stand: Stand) {
+        self.counts.total += 1;
+        self.evicted += u64::from(stand == Stand::Evicted);
+        *match stand {
+            Stand::FromStore => &mut self.counts.from_store,
+            Stand::Compiled => &mut self.counts.compiled,
+            Stand::Evicted | Stand::Pending => &mut self.counts.pending,
+        } += 1;
+        self.stands.push((identity, stand));
+    }
+
     /// Counts one more pipeline, which has this trouble.
     pub fn add_trouble(&mut self, trouble: Trouble) {
         let counts = &mut self.counts;
@@ -89,6 +116,7 @@ impl Totals {
         self.counts.pending += pending;
         self.dormant += other.dormant;
         self.evicted += other.evicted;
+        self.other_width += other.other_width;
         self.missing_shaders += other.missing_shaders;
         self.warnings += other.warnings;
         other.problems.into_iter().for_each(|trouble| self.add_trouble(trouble));
@@ -171,13 +199,13 @@ impl Tally {
                 totals.add_trouble(Trouble { identity, outcome, reason });
                 continue;
             }
-            totals.counts.total += 1;
-            totals.evicted += u64::from(mark.evicted);
-            *match (is_pending, mark.compiled) {
-                (true, _) => &mut totals.counts.pending,
-                (false, true) => &mut totals.counts.compiled,
-                (false, false) => &mut totals.counts.from_store,
-            } += 1;
+            let stand = match (is_pending, mark.compiled) {
+                _ if mark.evicted => Stand::Evicted,
+                (true, _) => Stand::Pending,
+                (false, true) => Stand::Compiled,
+                (false, false) => Stand::FromStore,
+            };
+            totals.add_stand(identity, stand);
         }
         totals
     }

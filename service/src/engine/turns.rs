@@ -12,7 +12,7 @@ impl Engine<'_> {
     pub(super) fn compile_in_turns(&mut self, cache: &Cache) -> Result<Finished> {
         let control = self.control;
         let Some((line, budget)) = control.rank().and_then(|rank| client::work(rank, cache)) else {
-            return self.run_for_the_present_driver(cache, Task::Compile);
+            return self.run_for_each_width(cache, Task::Compile);
         };
         self.keep_within(budget);
         control.turn.shared(&line, || control.is_asked_to_pause(), || self.until_done(cache))
@@ -27,7 +27,7 @@ impl Engine<'_> {
     fn until_done(&mut self, cache: &Cache) -> Result<Finished> {
         let (control, mut compiled) = (self.control, 0);
         loop {
-            let mut finished = self.run_for_the_present_driver(cache, Task::Compile)?;
+            let mut finished = self.run_for_each_width(cache, Task::Compile)?;
             // What the earlier runs compiled, this one found stored.
             let counts = &mut finished.totals.counts;
             let earlier = counts.from_store.min(compiled);

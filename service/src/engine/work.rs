@@ -291,6 +291,7 @@ impl<'a> Work<'a> {
         }
         let mut totals = self.tally.totals(&self.plan.pipelines);
         totals.dormant = self.plan.dormant;
+        totals.other_width = self.plan.other_width;
         totals.counts.total += self.plan.other_width;
         totals.counts.pending += self.plan.other_width;
         Ok((totals, times))

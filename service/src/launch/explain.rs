@@ -9,7 +9,7 @@ use crate::report::say::count;
 
 const NEVER_LOADED: [&str; 3] = [
     "the layer was never loaded, or could not write its report",
-    "The program may not use Vulkan, may be 32-bit, or may open its driver directly; \
+    "The program may not use Vulkan, or may open its driver directly; \
      VK_LOADER_DEBUG=layer shows the search",
     "If a sandbox starts it, or a launcher that exits before it, put `vkwarm run --` after that",
 ];

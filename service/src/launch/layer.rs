@@ -15,22 +15,30 @@ use vkwarm_protocol::launch::{LAYER_LIBRARY, Settings, manifest};
 use crate::{
     error::{Error, Result},
     home::{Cache, Home},
-    workers,
+    workers::Width,
 };
 
 const MANIFESTS: &str = "vulkan/implicit_layer.d";
+const NARROW_MANIFEST: &str = "vkwarm-i686.json";
 const DEFAULT_DATA_DIRS: &str = "/usr/local/share:/usr/share";
 
 /// The layer's library is not beside this executable.
 #[derive(Debug, thiserror::Error)]
 #[error(
-    "{LAYER_LIBRARY} is not beside vkwarm; `cargo build --release` in the source tree makes it"
+    "there is no layer at {}; `cargo install` cannot carry one. Install vkwarm's .deb or tarball, \
+     or run `scripts/install` in its source tree",
+    Width::Own.file(LAYER_LIBRARY).display()
 )]
 pub struct Missing;
 
 /// The layer's library.
 pub fn library() -> Result<PathBuf, Missing> {
-    Some(workers::sibling(LAYER_LIBRARY)).filter(|path| path.is_file()).ok_or(Missing)
+    Some(Width::Own.file(LAYER_LIBRARY)).filter(|path| path.is_file()).ok_or(Missing)
+}
+
+/// The layer's library for 32-bit programs, if that is installed.
+pub fn narrow_library() -> Option<PathBuf> {
+    Some(Width::Narrow.file(LAYER_LIBRARY)).filter(|path| path.is_file())
 }
 
 /// The files through which the loader finds the layer, and the layer reports.
@@ -59,11 +67,11 @@ impl Installed {
         }
         let (manifests, launches) = (root.join(MANIFESTS), root.join("launches"));
         [&manifests, &launches].into_iter().try_for_each(fs::create_dir_all)?;
-        let text = manifest(&library.to_string_lossy(), usize::BITS as u8);
-        let path = manifests.join("vkwarm.json");
-        if fs::read_to_string(&path).ok().as_ref() != Some(&text) {
-            let draft = root.join(format!("manifest-{}", std::process::id()));
-            fs::write(&draft, text).and_then(|()| fs::rename(draft, path))?;
+        write_manifest(root, "vkwarm.json", library, Width::Own)?;
+        match narrow_library() {
+            Some(library) => write_manifest(root, NARROW_MANIFEST, &library, Width::Narrow)?,
+            // Another installation may have left one.
+            None => drop(fs::remove_file(manifests.join(NARROW_MANIFEST))),
         }
         // Holding the parent's lock keeps a new folder from being swept before it has its own.
         let parent = File::open(&launches)?;
@@ -112,6 +120,16 @@ impl Installed {
         }
         variables
     }
+}
+
+fn write_manifest(root: &Path, name: &str, library: &Path, width: Width) -> io::Result<()> {
+    let text = manifest(&library.to_string_lossy(), width.bits());
+    let path = root.join(MANIFESTS).join(name);
+    if fs::read_to_string(&path).ok().as_ref() != Some(&text) {
+        let draft = root.join(format!("manifest-{}", std::process::id()));
+        fs::write(&draft, text).and_then(|()| fs::rename(draft, path))?;
+    }
+    Ok(())
 }
 
 /// The list variable `name`, with `first` put before what it holds.

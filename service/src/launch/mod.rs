@@ -4,6 +4,7 @@ pub mod explain;
 pub mod history;
 pub mod layer;
 pub mod naming;
+pub mod narrow;
 pub mod program;
 pub mod sidekick;
 pub mod steam;

@@ -15,13 +15,14 @@ use vkwarm_recipe::{Hash, Profile};
 use super::history::{self, History};
 use crate::{
     control::{Control, TICK},
-    driver::{self, Choice, Driver},
+    driver::{self, Choice, Driver, narrow},
     engine::{Counts, Engine, Options, plan::Focus},
     error::{Error, Result},
     home::Cache,
     ledger::Ledger,
     report::say,
     sys,
+    workers::Width,
 };
 
 /// How long new recordings are left to gather before they are compiled for the next launch.
@@ -30,8 +31,8 @@ const GATHER: Duration = Duration::from_secs(20);
 /// What the program's devices have said of themselves.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Wish {
-    /// The stamp that the program sees on each of its GPUs.
-    gpus: BTreeMap<Hash, Stamp>,
+    /// The stamp that the program sees on each of its GPUs, for each width that its processes have.
+    gpus: BTreeMap<(Hash, Width), Stamp>,
     profiles: BTreeMap<Hash, Profile>,
     focus: Focus,
 }
@@ -41,7 +42,10 @@ pub fn listen(launch: &Path) -> (Wish, u64) {
     let (launch, mut wish) = (Launch::read(launch).unwrap_or_default(), Wish::default());
     for device in history::devices_in_use(&launch) {
         wish.profiles.insert(device.profile.id(), device.profile.clone());
-        wish.gpus.entry(device.device_uuid).or_insert_with(|| device.variant.seen.clone());
+        let seen = &device.variant.seen;
+        wish.gpus
+            .entry((device.device_uuid, Width::of(seen.pointer_width)))
+            .or_insert_with(|| seen.clone());
         wish.focus.profiles.insert(device.profile.id());
         wish.focus.generations.insert(device.generation.id());
     }
@@ -98,7 +102,9 @@ impl Warmer<'_> {
         let results = match wish.gpus.is_empty() {
             true => vec![self.guess().and_then(|driver| self.compile(driver, wish))],
             false => Vec::from_iter(
-                wish.gpus.iter().map(|(&gpu, seen)| self.compile(self.driver_of(gpu, seen)?, wish)),
+                wish.gpus
+                    .iter()
+                    .map(|(&(gpu, _), seen)| self.compile(self.driver_of(gpu, seen)?, wish)),
             ),
         };
         for error in results.into_iter().filter_map(Result::err) {
@@ -123,20 +129,23 @@ impl Warmer<'_> {
         Ok(())
     }
 
-    fn find(&self, gpu: Option<Hash>) -> Result<Driver> {
-        let choice = Choice { device: gpu.map(|uuid| uuid.to_string()), ..self.choice.clone() };
-        Driver::find(choice, &self.ledger, self.control)
+    fn find(&self, gpu: Option<Hash>, width: Width) -> Result<Driver> {
+        let device = gpu.map(|uuid| uuid.to_string());
+        let choice = Choice { device, width, ..self.choice.clone() };
+        let find = |choice| Driver::find(choice, &self.ledger, self.control);
+        if width == Width::Narrow { narrow::find(choice, find) } else { find(choice) }
     }
 
     fn guess(&self) -> Result<Driver> {
         let history = History::read(&Snapshot::open(&self.cache.path)?)?;
         let last = history.launches.first().and_then(|past| past.gpu);
-        last.and_then(|gpu| self.find(Some(gpu)).ok()).map_or_else(|| self.find(None), Ok)
+        let find = |gpu| self.find(gpu, Width::Own);
+        last.and_then(|gpu| find(Some(gpu)).ok()).map_or_else(|| find(None), Ok)
     }
 
     /// The driver of one of the program's GPUs, if workers find the same one that it has.
     pub fn driver_of(&self, gpu: Hash, seen: &Stamp) -> Result<Driver> {
-        let driver = self.find(Some(gpu))?;
+        let driver = self.find(Some(gpu), Width::of(seen.pointer_width))?;
         let ours = Stamp { cache_uuid: seen.cache_uuid, ..driver.stamp().clone() };
         match driver::difference(&ours, seen) {
             Some(difference) => Err(Error::OtherDriver(difference)),

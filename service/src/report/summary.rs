@@ -40,15 +40,16 @@ impl From<KnownStamp> for StampView {
 
 impl std::fmt::Display for StampView {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        write!(f, "{}, {} ({} back end)", self.device, self.driver, self.backend.name())
+        let width = if self.stamp_fields.pointer_width == 32 { ", 32-bit" } else { "" };
+        write!(f, "{}, {}{width} ({} back end)", self.device, self.driver, self.backend.name())
     }
 }
 
 /// One cache's totals: a line of counts, then what was not prepared and why.
 pub fn totals(title: &str, totals: &Totals) -> Vec<String> {
     let Counts { total, compiled, from_store, pending, crashed, stalled, .. } = totals.counts;
-    let pending = pending.saturating_sub(totals.evicted);
-    let mut lines = vec![match (total, compiled + pending) {
+    let pending = pending.saturating_sub(totals.evicted + totals.other_width);
+    let mut lines = vec![match (total, compiled + pending + totals.other_width) {
         (0, _) => format!("{title}: no pipelines yet"),
         (_, 0) if totals.is_sound() => {
             format!("{title}: {}, {from_store} ready, nothing to compile", count(total, "pipeline"))
@@ -73,6 +74,7 @@ pub fn totals(title: &str, totals: &Totals) -> Vec<String> {
             totals.evicted,
             "evicted for room; each comes back once it is used, or with --retry".into(),
         ),
+        (totals.other_width, "pending for a 32-bit program".into()),
         (totals.dormant, "dormant: the program no longer makes their shaders".into()),
         (
             totals.warnings,

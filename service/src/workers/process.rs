@@ -21,7 +21,7 @@ use vkwarm_protocol::{
     worker::{CACHE_FD, FromWorker, PART_FD, Start, ToWorker},
 };
 
-use super::{Death, SpawnError, environment::Environment};
+use super::{Death, SpawnError, Width, environment::Environment};
 use crate::{
     schedule::{Exit, WorkerId},
     sys::{self, Cgroup, Signal},
@@ -63,12 +63,13 @@ impl Process {
     /// Starts a worker, whose doings arrive on `events` under the number `id`.
     pub fn spawn(
         id: WorkerId,
+        width: Width,
         start: Start,
         environment: &Environment,
         files: Files,
         events: mpsc::Sender<(WorkerId, Heard)>,
     ) -> Result<Self, SpawnError> {
-        let path = super::executable();
+        let path = width.worker();
         let mut command = Command::new(&path);
         command.env_clear().envs(environment);
         let process = Self::launch(id, command, files, events);
