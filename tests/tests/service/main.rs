@@ -7,6 +7,8 @@ mod corpus;
 mod daemon;
 mod faults;
 mod launch;
+mod narrow;
+mod packages;
 mod plan;
 mod precompile;
 mod quotas;

@@ -1,0 +1,106 @@
+//! 32-bit programs, on the 32-bit build of AMD's compiler. `scripts/test-i686` runs these.
+
+use std::{fs, path::PathBuf};
+
+use serde_json::{Value, json};
+use vkwarm_tests::{Driver, Machine, Run, assert_counts, built, built_for_i686, eventually};
+
+use crate::packages::{command, launch, script};
+
+/// A machine on which vkwarm is installed with its 32-bit parts.
+struct Rig {
+    machine: Machine,
+    vkwarm: PathBuf,
+}
+
+impl Rig {
+    fn new() -> Self {
+        let machine = Machine::new(Driver::Radv25WithI386);
+        let mut install = script("install");
+        install.arg("--i686-from").arg(built_for_i686("vkwarm-worker").parent().unwrap());
+        install.arg("--prefix").arg(machine.path("prefix")).exits(0);
+        Self { vkwarm: machine.path("prefix/bin/vkwarm"), machine }
+    }
+
+    fn vkwarm(&self, arguments: &str) -> std::process::Command {
+        command(&self.machine, &self.vkwarm, arguments)
+    }
+
+    fn launch(&self, flags: &str) -> Value {
+        launch(&self.machine, &self.vkwarm, flags, &built_for_i686("vkwarm-test-program"))
+    }
+
+    fn is_ready(&self) -> bool {
+        self.vkwarm("status").json(0)["caches"][0]["stamps"][0]["ready"] == 4
+    }
+}
+
+#[test]
+#[ignore = "needs the i686 build: scripts/test-i686"]
+fn a_32_bit_program_is_recorded_compiled_verified_and_served() {
+    let rig = Rig::new();
+    assert_eq!(rig.vkwarm("doctor").json(0)["i686"]["sandbox_gaps"], json!([]));
+    assert_eq!(rig.launch("--no-warmup")["miss_reasons"], json!({ "never-seen": 4 }));
+    assert_eq!(rig.vkwarm("plan").json(0)["pending"], 4);
+    assert_counts(&rig.vkwarm("precompile --require-sandbox").json(0), &[("compiled", 4)]);
+    assert_counts(&rig.vkwarm("precompile").json(0), &[("from_store", 4)]);
+    assert_eq!(rig.vkwarm("verify").json(0)["loaded"], 4);
+    assert_eq!(rig.vkwarm("compact --keep-current").json(0)["stamps_dropped"], 0);
+    assert_eq!(rig.launch("--no-warmup")["hits"], 4);
+}
+
+#[test]
+#[ignore = "needs the i686 build: scripts/test-i686"]
+fn one_cache_serves_both_widths_and_counts_each_pipeline_once() {
+    let rig = Rig::new();
+    let wide = || launch(&rig.machine, &rig.vkwarm, "--no-warmup", &built("vkwarm-test-program"));
+    assert_eq!([&wide()["misses"], &rig.launch("--no-warmup")["misses"]], [4, 4]);
+    assert_counts(&rig.vkwarm("precompile").json(0), &[("compiled", 4)]);
+    assert_eq!([&wide()["hits"], &rig.launch("--no-warmup")["hits"]], [4, 4]);
+}
+
+#[test]
+#[ignore = "needs the i686 build: scripts/test-i686"]
+fn it_is_warmed_before_a_launch_beside_one_and_by_the_daemon() {
+    let rig = Rig::new();
+    let start_over = || {
+        let _ = fs::remove_dir_all(rig.machine.path("vkwarm/apps"));
+        assert_eq!(rig.launch("--no-warmup")["hits"], 0);
+    };
+    start_over();
+    assert_eq!(rig.launch("--wait 60")["hits"], 4);
+
+    start_over();
+    let mut run = rig.vkwarm("run --");
+    run.arg(built_for_i686("vkwarm-test-program")).arg("listen");
+    let mut game = run.stdin(std::process::Stdio::piped()).start();
+    eventually("the warm-up has compiled", || rig.is_ready());
+    drop(game.child.stdin.take());
+    game.exits(0);
+    assert_eq!(rig.launch("--no-warmup")["hits"], 4);
+
+    start_over();
+    fs::write(rig.machine.path("vkwarm/config.toml"), "[daemon]\nsettle = 0.1").unwrap();
+    let _daemon = rig.vkwarm("daemon --system-root root").start();
+    eventually("the daemon has compiled", || rig.is_ready());
+    assert_eq!(rig.launch("--no-warmup")["hits"], 4);
+}
+
+#[test]
+#[ignore = "needs the i686 build: scripts/test-i686"]
+fn each_missing_32_bit_part_is_named() {
+    let mut rig = Rig::new();
+    rig.launch("--no-warmup");
+    let stays_pending = |rig: &Rig, reason| {
+        let report = rig.vkwarm("precompile --json").exits(0).says(reason).json();
+        assert_counts(&report, &[("pending", 4)]);
+        assert_eq!(report["other_width"], 4);
+    };
+    rig.machine.set("VK_DRIVER_FILES", "/usr/share/vulkan/icd.d/radeon_icd.x86_64.json");
+    stays_pending(&rig, "no 32-bit Vulkan driver");
+    rig.machine.install(Driver::Radv25WithI386);
+    fs::remove_dir_all(rig.machine.path("prefix/lib/vkwarm/i686")).unwrap();
+    stays_pending(&rig, "there is no 32-bit worker");
+    let report = rig.launch("");
+    assert!(report["explanation"].to_string().contains("is a 32-bit program"), "{report}");
+}
