@@ -18,7 +18,9 @@ impl Engine<'_> {
         let wide = self.run_for_the_present_driver(cache, task)?;
         // A running program has said which width it has, and its warm-up chose that driver.
         let is_chosen = !self.options.focus.profiles.is_empty();
-        let is_last = is_chosen || self.driver.choice.width == Width::Narrow;
+        // A target and a shard are each for one stamp.
+        let is_for_one = self.driver.choice.target.is_some() || self.options.shard.is_some();
+        let is_last = is_chosen || is_for_one || self.driver.choice.width == Width::Narrow;
         if is_last || wide.error.is_some() || self.control.must_stop() {
             return Ok(wide);
         }
