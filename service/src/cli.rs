@@ -56,6 +56,16 @@ pub enum Command {
         /// The folder of the program's files
         dir: PathBuf,
     },
+    /// Publish one driver's results as a signed bundle
+    Push(crate::commands::push::Arguments),
+    /// Fetch the bundle for this machine, or else the seed
+    Pull(crate::commands::pull::Arguments),
+    /// Make a key to sign bundles with, and say whose are trusted
+    #[command(subcommand)]
+    Key(crate::commands::key::Command),
+    /// Give an app a URL that `run` and the daemon pull from
+    #[command(subcommand)]
+    Remote(crate::commands::remote::Command),
     /// Say what `precompile` would do, and change nothing
     Plan(plan::Arguments),
     /// Join caches, such as the shards of a build, and say which shards are missing
@@ -182,7 +192,7 @@ impl Common {
 }
 
 /// Which driver to use, and what to expect of it.
-#[derive(Clone, Debug, Args)]
+#[derive(Clone, Debug, Default, Args)]
 #[command(next_help_heading = "Driver options")]
 pub struct DriverFlags {
     /// Use this driver and GPU of the targets file, in place of the machine's own

@@ -21,6 +21,8 @@ pub enum Status {
     BadInput = 2,
     /// There is no driver that workers can rely on.
     NoDriver = 3,
+    /// The place where bundles are kept is unavailable. Trying later may help.
+    Outage = 4,
     /// A signal ended it early. Finished work is kept.
     Interrupted = 130,
 }
@@ -53,6 +55,9 @@ pub enum Error {
     /// A seed cannot be used, or cannot be written.
     #[error(transparent)]
     Seed(#[from] cache::seed::SeedError),
+    /// A bundle cannot be pushed or pulled.
+    #[error(transparent)]
+    Bundle(#[from] vkwarm_bundle::Error),
     /// A folder cannot be scanned.
     #[error(transparent)]
     Scan(#[from] vkwarm_predict::scan::RootError),
@@ -154,6 +159,7 @@ impl Error {
             | Self::StampChanged(_)
             | Self::NotTheTarget(..)
             | Self::OtherDriver(_) => Status::NoDriver,
+            Self::Bundle(error) => crate::bundles::outcome::status(error),
             Self::Interrupted => Status::Interrupted,
         }
     }

@@ -99,6 +99,11 @@ impl Home {
         self.0.config.join("config.toml")
     }
 
+    /// The file of trusted keys and of the apps' URLs.
+    pub fn bundles(&self) -> PathBuf {
+        self.0.config.join("bundles.toml")
+    }
+
     /// The ledger's file.
     pub fn ledger(&self) -> PathBuf {
         self.0.state.join("ledger.sqlite")

@@ -2,6 +2,7 @@
 //!
 //! This executable plans, supervises and reports. It never loads a driver: workers do.
 
+mod bundles;
 mod cli;
 mod commands;
 mod config;

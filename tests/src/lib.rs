@@ -7,6 +7,7 @@ mod drivers;
 mod game;
 mod machine;
 mod ran;
+mod s3;
 
 use std::{
     collections::BTreeMap,
@@ -20,6 +21,7 @@ pub use drivers::Driver;
 pub use game::{Game, Launched, Listening};
 pub use machine::Machine;
 pub use ran::{Ran, Run, Running};
+pub use s3::S3;
 
 /// A file of the project, by its path from the top folder.
 pub fn project_file(path: &str) -> PathBuf {

@@ -1,10 +1,11 @@
 //! `vkwarm catch-up`: the hidden command that does one of the daemon's chores.
 //!
-//! It is `precompile` at idle priority. It joins no queue, as the daemon starts and ends it.
+//! It is `pull` and `precompile` at idle priority. It joins no queue, as the daemon starts and ends it.
 
 use vkwarm_protocol::worker::Priority;
 
 use crate::{
+    bundles::{Subscription, Urgency},
     cli::{Common, DriverFlags, JobFlags},
     control::Control,
     daemon::survey,
@@ -54,6 +55,7 @@ fn catch_up(cache: &Cache, arguments: &Arguments, common: &Common) -> Result<()>
         ..arguments.jobs.options(common, Share::Half)
     };
     let driver = Driver::find(arguments.driver.choice()?, &ledger, &control)?;
+    Subscription::of(cache, Urgency::Idle).pull(cache, &driver, &control, options.progress);
     let mut engine = Engine { driver, options, ledger: &ledger, control: &control };
     engine.warn_of_sandbox_gaps();
     let finished = engine.compile(cache)?;

@@ -82,6 +82,7 @@ pub fn run(arguments: &Arguments, common: &Common) -> Result<Status> {
             options: options(round, common),
             ledger: Ledger::open_default(),
             control: &desk.control,
+            subscription: Default::default(),
         };
         let (totals, error) = match compile(&warmer, &installed) {
             Ok(totals) => (totals, None),

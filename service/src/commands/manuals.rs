@@ -16,7 +16,8 @@ use crate::{
 
 const FILES_AND_CODES: &str = "\
 Exit codes: 0, done; 1, something was invalid or failed, or a check did not hold; 2, wrong usage or \
-an unreadable input; 3, no usable driver; 130, interrupted. `run` exits as its program did.
+an unreadable input; 3, no usable driver; 4, a bundle server is unavailable; 130, interrupted. \
+`run` exits as its program did.
 
 Caches are in ~/.local/share/vkwarm, and defaults in ~/.config/vkwarm/config.toml. With VKWARM_HOME \
 set, all files are under that folder. VKWARM_DISABLE=1 turns the layer and the warm-up off.

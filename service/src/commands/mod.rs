@@ -7,11 +7,15 @@ pub mod companion;
 pub mod daemon;
 pub mod doctor;
 pub mod forget;
+pub mod key;
 mod manuals;
 pub mod merge;
 mod pause;
 pub mod plan;
 pub mod precompile;
+pub mod pull;
+pub mod push;
+pub mod remote;
 pub mod repro;
 pub mod run;
 mod scan;
@@ -49,6 +53,10 @@ pub fn dispatch(command: Command, common: &Common) -> Result<Status> {
         Command::Compact(arguments) => compact::run(&arguments, common),
         Command::Seed(command) => seed::run(&command, common),
         Command::Scan { dir } => scan::run(&dir, common),
+        Command::Push(arguments) => push::run(&arguments, common),
+        Command::Pull(arguments) => pull::run(&arguments, common),
+        Command::Key(command) => key::run(&command, common),
+        Command::Remote(command) => remote::run(&command, common),
         Command::Plan(arguments) => plan::run(&arguments, common),
         Command::Merge(arguments) => merge::run(&arguments, common),
         Command::Check(arguments) => check::run(&arguments, common),

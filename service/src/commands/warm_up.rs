@@ -6,6 +6,7 @@ use vkwarm_cache_format::Snapshot;
 use vkwarm_protocol::{daemon::Rank, worker::Priority};
 
 use crate::{
+    bundles::{Subscription, Urgency},
     cli::{Common, DriverFlags, JobFlags},
     control::Control,
     engine::{Options, triage::Retry},
@@ -71,12 +72,21 @@ pub fn run(arguments: &Arguments, common: &Common) -> Result<Status> {
         .scans
         .retain(|folder| Tree::list(folder).inspect_err(|error| say::warning(error)).is_ok());
     Sources::find(&inputs)?.with(&extras, options.progress)?.import(&cache, &control)?;
+    let urgency = if arguments.phase == Phase::Before { Urgency::Launch } else { Urgency::WarmUp };
+    let subscription = Subscription::of(&cache, urgency);
+    let was_known = was_known || subscription.is_active();
     if arguments.phase == Phase::Import || !was_known && inputs.is_empty() {
         return Ok(Status::Done);
     }
     let ledger = Ledger::open_default();
-    let warmer =
-        Warmer { cache, choice: arguments.driver.choice()?, options, ledger, control: &control };
+    let warmer = Warmer {
+        cache,
+        choice: arguments.driver.choice()?,
+        options,
+        ledger,
+        control: &control,
+        subscription,
+    };
     match arguments.phase {
         Phase::Before => warmer.pass(&Wish::default()),
         _ => {

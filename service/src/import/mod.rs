@@ -10,7 +10,7 @@ mod seeds;
 
 use std::path::{Path, PathBuf};
 
-pub use batch::Batch;
+pub use batch::{Batch, Halt};
 pub use bookmark::forget_imports;
 use vkwarm_cache_format::seed::Seed;
 use vkwarm_recipe::foz;

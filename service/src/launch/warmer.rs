@@ -14,6 +14,7 @@ use vkwarm_recipe::{Hash, Profile};
 
 use super::history::{self, History};
 use crate::{
+    bundles::Subscription,
     control::{Control, TICK},
     driver::{self, Choice, Driver, narrow},
     engine::{Counts, Engine, Options, plan::Focus},
@@ -59,6 +60,8 @@ pub struct Warmer<'a> {
     pub options: Options,
     pub ledger: Ledger,
     pub control: &'a Control,
+    /// Where to pull from first.
+    pub subscription: Subscription,
 }
 
 impl Warmer<'_> {
@@ -154,6 +157,7 @@ impl Warmer<'_> {
     }
 
     pub fn compile(&self, driver: Driver, wish: &Wish) -> Result<Counts> {
+        self.subscription.pull(&self.cache, &driver, self.control, self.options.progress);
         self.introduce(wish)?;
         let options = Options { focus: wish.focus.clone(), ..self.options.clone() };
         let mut engine = Engine { driver, options, ledger: &self.ledger, control: self.control };

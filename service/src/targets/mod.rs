@@ -56,9 +56,14 @@ impl Target {
 
 /// The target `name`, from the file that was `named` or else the usual one.
 pub fn one(named: Option<&Path>, name: &str) -> Result<Target> {
+    as_written(named, name)?.installed()
+}
+
+/// As [`one`], on a machine that need not have the target's driver.
+pub fn as_written(named: Option<&Path>, name: &str) -> Result<Target> {
     let (path, mut targets) = read(named)?;
     match targets.iter().position(|target| target.name == name) {
-        Some(place) => targets.swap_remove(place).installed(),
+        Some(place) => Ok(targets.swap_remove(place)),
         None => {
             let names: Vec<_> = targets.iter().map(|target| &*target.name).collect();
             let (path, names) = (path.display(), names.join(", "));

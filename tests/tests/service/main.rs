@@ -2,6 +2,7 @@
 
 mod bad_input;
 mod budgets;
+mod bundles;
 mod compaction;
 mod corpus;
 mod daemon;

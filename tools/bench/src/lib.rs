@@ -1,4 +1,5 @@
-//! Generates `.foz` archives of any size, for tests, benchmarks and the sample.
+//! Generates `.foz` archives of any size, for tests, benchmarks and the sample, and serves a
+//! folder for those of bundles.
 //!
 //! ```
 //! use vkwarm_bench::{Options, generate};
@@ -10,5 +11,7 @@
 //! ```
 
 mod generate;
+mod web;
 
 pub use generate::{Options, Summary, generate, generate_file};
+pub use web::{Reply, WebServer};

@@ -45,6 +45,15 @@ fn the_precompile_benchmark_gives_each_contender_the_same_work() {
 }
 
 #[test]
+fn the_bundle_benchmark_has_a_number_for_every_figure() {
+    let machine = Machine::new(Driver::Radv25);
+    let mut command = bench(&machine, "bundle --repeats 1");
+    let ran = command.arg(project_file("samples/sample.foz")).exits(0);
+    ran.says("compile / pull from loopback").says("1 pipelines go and 1 come");
+    assert!(!ran.stdout.contains("NaN") && ran.stdout.matches("% of the bundle").count() == 2);
+}
+
+#[test]
 fn a_contender_that_fails_ends_the_benchmark_with_its_message() {
     let machine = Machine::new(Driver::Lavapipe);
     bench(&machine, "import absent.foz").exits(1).says("absent.foz: cannot be read");

@@ -1,6 +1,7 @@
 //! One module for each subcommand. `bare`, `frames` and `store` are the benchmarks' children.
 
 pub mod bare;
+pub mod bundle;
 pub mod device;
 pub mod frame_loop;
 pub mod frames;

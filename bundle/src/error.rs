@@ -1,0 +1,120 @@
+//! Why a transfer did not happen. No message holds a credential.
+
+use std::{io, path::PathBuf};
+
+use vkwarm_cache_format::{self as cache, seed::SeedError};
+
+use crate::PublicKey;
+
+/// The result of a step of a transfer.
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+/// Why a transfer stopped.
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    /// The place cannot be reached, or keeps failing. It may well have a bundle.
+    #[error("{place} is unavailable: {cause}")]
+    Outage {
+        /// The address, without its secrets.
+        place: String,
+        /// What went wrong last.
+        cause: String,
+    },
+    /// The place works, and does not let this user in.
+    #[error("{place} denied access; check the address and the credentials")]
+    Denied {
+        /// The address, without its secrets.
+        place: String,
+    },
+    /// The place works, and has nothing for the app.
+    #[error("{place} has no bundle and no seed for {app:?}")]
+    NoBundle {
+        /// The address, without its secrets.
+        place: String,
+        /// The app.
+        app: String,
+    },
+    /// What the place holds is not to be used.
+    #[error("refused {name}: {why}")]
+    Refused {
+        /// The file's name under the address.
+        name: String,
+        /// What is wrong with it.
+        why: Refusal,
+    },
+    /// The address or the variables that go with it cannot be used.
+    #[error("{0}")]
+    Settings(String),
+    /// There is more to publish than a bundle may hold.
+    #[error("a bundle cannot hold so {0}; try --repack, or `vkwarm forget` old recordings")]
+    TooLarge(&'static str),
+    /// The [`Watcher`](crate::Watcher) said to stop.
+    #[error("the transfer was stopped")]
+    Stopped,
+    /// The cache cannot be read.
+    #[error(transparent)]
+    Cache(#[from] cache::Error),
+    /// The recordings cannot be written out.
+    #[error(transparent)]
+    Seed(#[from] SeedError),
+    /// A file of this machine cannot be used.
+    #[error("cannot use {}: {cause}", path.display())]
+    File {
+        /// The file or folder.
+        path: PathBuf,
+        /// The system's answer.
+        cause: io::Error,
+    },
+}
+
+/// What is wrong with a manifest or an object.
+#[derive(Debug, PartialEq, Eq, thiserror::Error)]
+pub enum Refusal {
+    /// It is some other kind of file.
+    #[error("it is not a vkwarm manifest")]
+    Foreign,
+    /// A later vkwarm wrote it.
+    #[error("it has format version {0}, which is newer than this vkwarm; update vkwarm")]
+    Newer(u32),
+    /// It was changed after it was signed.
+    #[error("its signature does not hold, so it was changed or damaged")]
+    Signature,
+    /// Its signer is not trusted.
+    #[error(
+        "it is signed by {0}, which is not trusted for this app. If its publisher says that this is their key, use `vkwarm key trust`"
+    )]
+    Untrusted(PublicKey),
+    /// It was signed for another app.
+    #[error("it was signed for another app, {0:?}")]
+    OtherApp(String),
+    /// It was signed for another driver.
+    #[error("it was signed for another driver: {0}")]
+    OtherDriver(String),
+    /// The cache has had a later one.
+    #[error("it is older than one that was pulled before; `pull --allow-older` takes it")]
+    Older,
+    /// Its bytes are not those that the manifest names.
+    #[error("it does not match its hash in the signed manifest, so it was changed or damaged")]
+    Changed,
+    /// The manifest names it, and it is not there.
+    #[error("the manifest names it, and it is missing; its publisher should push again")]
+    Missing,
+    /// It is past a limit.
+    #[error("it is larger than it may be")]
+    TooLarge,
+    /// It is as its signer made it, and makes no sense.
+    #[error("it is malformed")]
+    Malformed,
+}
+
+impl Refusal {
+    pub(crate) fn of(self, name: impl ToString) -> Error {
+        Error::Refused { name: name.to_string(), why: self }
+    }
+}
+
+impl Error {
+    pub(crate) fn file(path: impl Into<PathBuf>) -> impl FnOnce(io::Error) -> Self {
+        move |cause| Self::File { path: path.into(), cause }
+    }
+}

@@ -1,0 +1,94 @@
+//! The few bytes by which a push knows each entry of a published pack, without fetching it.
+//!
+//! They decide only what a push sends: were two confused, a player would compile one pipeline.
+//! Entries are packed in the order of their subjects, so enough of a subject to tell it from the
+//! others costs about two bits, however many there are.
+
+use vkwarm_recipe::Hash;
+
+use super::{Digest, compress, encode, inflate};
+
+/// How many bytes of an entry's digest a mark has.
+const CHECK: usize = 3;
+/// The most bits of a subject in a mark.
+pub const MAX_WIDTH: u8 = 40;
+/// The most bytes in a step.
+const MAX_STEP: usize = 6;
+/// The fewest bits, which leave a small bundle room to grow.
+const MIN_WIDTH: u8 = 10;
+
+/// The start of the hash of what an entry is about, and then the start of its digest.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Mark(u64);
+
+impl Mark {
+    pub fn new(subject: Hash, digest: &Digest) -> Self {
+        let ([a, b, c, d, e, ..], [f, g, h, ..]) = (subject.0, *digest);
+        Self(u64::from_be_bytes([a, b, c, d, e, f, g, h]))
+    }
+
+    /// It with only `width` bits of its subject, as it is published.
+    pub fn narrowed(self, width: u8) -> Self {
+        Self::join(self.subject(width), self.check(), width)
+    }
+
+    fn subject(self, width: u8) -> i64 {
+        self.0.unbounded_shr(64 - u32::from(width)) as i64
+    }
+
+    fn check(self) -> [u8; CHECK] {
+        let [.., f, g, h] = self.0.to_be_bytes();
+        [f, g, h]
+    }
+
+    fn join(subject: i64, [f, g, h]: [u8; CHECK], width: u8) -> Self {
+        let check = u64::from_be_bytes([0, 0, 0, 0, 0, f, g, h]);
+        Self((subject as u64).unbounded_shl(64 - u32::from(width)) | check)
+    }
+}
+
+/// The bits of a subject that tell this many entries apart.
+pub fn width_for(entries: usize) -> u8 {
+    (entries.next_power_of_two().ilog2() as u8).clamp(MIN_WIDTH, MAX_WIDTH)
+}
+
+/// The file of a pack's marks.
+pub fn write(marks: &[Mark], width: u8) -> Vec<u8> {
+    let mut last = 0;
+    let step =
+        |mark: &Mark| mark.subject(width) - std::mem::replace(&mut last, mark.subject(width));
+    let steps: Vec<i64> = marks.iter().map(step).collect();
+    marks.iter().flat_map(|mark| mark.check()).chain(compress(&encode(&steps))).collect()
+}
+
+/// The marks in the file of a pack that has this many `entries`.
+pub fn read(file: &[u8], entries: usize, width: u8) -> Option<Vec<Mark>> {
+    let (checks, steps) = file.split_at_checked(entries * CHECK)?;
+    let steps = inflate(steps, (entries + 1) * MAX_STEP).ok()?;
+    let steps = postcard::from_bytes::<Vec<i64>>(&steps).ok().filter(|it| it.len() == entries)?;
+    let mut subject = 0i64;
+    let mark = |(&check, step)| {
+        subject = subject.wrapping_add(step);
+        Mark::join(subject, check, width)
+    };
+    Some(checks.as_chunks().0.iter().zip(steps).map(mark).collect())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::format::digest;
+
+    #[test]
+    fn marks_come_back_in_any_order_and_are_small_in_that_of_their_subjects() {
+        let mark = |number: u32| Mark::new(Hash::of_value(&number), &digest(&encode(&number)));
+        let mut marks: Vec<_> = (0..5000).map(mark).collect();
+        for width in [0, 13, MAX_WIDTH] {
+            let narrowed = marks.iter().map(|mark| mark.narrowed(width)).collect();
+            assert_eq!(read(&write(&marks, width), 5000, width), Some(narrowed));
+        }
+        marks.sort();
+        assert!(write(&marks, width_for(5000)).len() < 5000 * 7 / 2);
+        assert_eq!(read(&write(&marks, 13), 4999, 13), None);
+    }
+}

@@ -1,0 +1,70 @@
+//! What a cache remembers of its pulls. It is kept in notes, so it travels with the file.
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize, de::DeserializeOwned};
+use vkwarm_cache_format::{Record, Snapshot};
+
+use crate::{
+    PublicKey, Result,
+    format::{
+        encode,
+        manifest::{Pack, Section},
+        prefix,
+    },
+};
+
+/// The packs of a section that the cache has taken in.
+#[derive(Default, PartialEq, Serialize, Deserialize)]
+pub struct Receipt {
+    /// How many pipelines or results that made.
+    pub count: u64,
+    /// For the start of each one's digest, how many of its entries had been dropped.
+    packs: BTreeMap<[u8; 12], u32>,
+}
+
+impl Receipt {
+    pub fn of(section: &Section) -> Self {
+        let line = |pack: &Pack| (prefix(&pack.content.digest), pack.dropped_count());
+        Self { count: section.count, packs: section.packs.iter().map(line).collect() }
+    }
+
+    /// A pack with fewer entries dropped than before has some that were passed over.
+    pub fn covers(&self, pack: &Pack) -> bool {
+        let dropped = self.packs.get(&prefix::<12>(&pack.content.digest));
+        dropped.is_some_and(|&dropped| dropped <= pack.dropped_count())
+    }
+}
+
+/// The latest manifest of one name that the cache has taken in.
+#[derive(PartialEq, Serialize, Deserialize)]
+pub struct Latest {
+    pub serial: u64,
+    pub signer: PublicKey,
+}
+
+/// The name of a note.
+pub struct Note(String);
+
+impl Note {
+    pub fn recordings() -> Self {
+        Self("bundle/1/recordings".into())
+    }
+
+    pub fn results(manifest: &str) -> Self {
+        Self(format!("bundle/1/results/{manifest}"))
+    }
+
+    pub fn latest(manifest: &str) -> Self {
+        Self(format!("bundle/1/latest/{manifest}"))
+    }
+
+    pub fn read<T: DeserializeOwned>(&self, cache: Option<&Snapshot>) -> Result<Option<T>> {
+        let bytes = cache.map(|snapshot| snapshot.note(&self.0)).transpose()?.flatten();
+        Ok(bytes.and_then(|bytes| postcard::from_bytes(&bytes).ok()))
+    }
+
+    pub fn record(self, value: &impl Serialize) -> Record {
+        Record::Note { key: self.0, value: Some(encode(value)) }
+    }
+}

@@ -1,0 +1,242 @@
+//! From a manifest to the records that a cache lacks.
+
+use std::{collections::BTreeSet, path::Path};
+
+use vkwarm_cache_format::{
+    self as cache, Binary, Compiled, Folder, KnownProfile, KnownVariant, Record, Snapshot, Source,
+    Usage, limits::MAX_INFLATED, seed,
+};
+use vkwarm_recipe::{Hash, Object};
+
+use super::{
+    Offer,
+    receipt::{Latest, Note, Receipt},
+    shelf::Shelf,
+    staging::{Staging, refuse},
+};
+use crate::{
+    Error, Refusal, Remote, Result,
+    format::{
+        manifest::Pack,
+        pack::{self, Found, Head, Piece},
+    },
+};
+
+/// The staging folder's name in a cache's companion folder.
+const STAGING: &str = "pull";
+
+/// All that a cache lacks of an offer, fetched and checked.
+pub struct Staged<'a> {
+    offer: &'a Offer<'a>,
+    staging: Staging,
+    shelf: Shelf,
+    variants: BTreeSet<Hash>,
+    /// The packs to take in. Results go first, as a running program can use them at once.
+    packs: Vec<&'a Pack>,
+    is_known: bool,
+}
+
+impl<'a> Offer<'a> {
+    /// Fetches and checks what the cache at `path` lacks. The cache is only read, and need not
+    /// exist. After an error, what was fetched is kept beside it for the next pull.
+    pub fn stage(&'a self, remote: &Remote, path: &Path) -> Result<Staged<'a>> {
+        let staging = Staging::claim(&Folder::of(path).path().join(STAGING), remote)?;
+        let cache = match Snapshot::open(path) {
+            Err(cache::Error::Missing { .. }) => None,
+            other => Some(other?),
+        };
+        let cache = cache.as_ref();
+        let is_known = self.is_the_latest(cache)?;
+        let (packs, held) = self.lacking_and_held(cache)?;
+        staging.keep_only(packs.iter().chain(&held).copied());
+        staging.fetch(remote, packs.iter().copied())?;
+
+        let variants = self.manifest.results.iter().flat_map(|it| &it.variants);
+        let (variants, shelf) =
+            (variants.map(|it| it.id()).collect(), Shelf::new(&staging.folder)?);
+        let mut staged = Staged { offer: self, staging, shelf, variants, packs, is_known };
+        staged.check(remote)?;
+        if let Some(cache) = cache {
+            staged.shelf.search(cache, &staged.variants, remote)?;
+        }
+        staged.borrow_from(&held, remote)?;
+        Ok(staged)
+    }
+
+    /// Whether the cache has had this very manifest. One that is older is refused, unless the
+    /// later one's key is trusted no more.
+    fn is_the_latest(&self, cache: Option<&Snapshot>) -> Result<bool> {
+        let latest: Option<Latest> = Note::latest(&self.name).read(cache)?;
+        let is_later =
+            |it: &Latest| it.serial > self.serial() && self.terms.trusted.contains(&it.signer);
+        if latest.as_ref().is_some_and(is_later) && !self.terms.allow_older {
+            return Err(Refusal::Older.of(&self.name));
+        }
+        Ok(latest == Some(self.as_latest()))
+    }
+
+    fn as_latest(&self) -> Latest {
+        Latest { serial: self.serial(), signer: self.signer }
+    }
+
+    /// The packs to take in, and the packs of results that the cache has taken in before.
+    fn lacking_and_held(&self, cache: Option<&Snapshot>) -> Result<(Vec<&Pack>, Vec<&Pack>)> {
+        let sizes = cache.map(Snapshot::sizes).transpose()?.unwrap_or_default();
+        let receipt = |note: Note, present: Option<u64>| -> Result<Receipt> {
+            let holds =
+                |it: &Receipt| present.is_some_and(|n| n >= it.count || !self.terms.restore);
+            Ok(note.read(cache)?.filter(holds).unwrap_or_default())
+        };
+        let ready = sizes.stamps.get(&self.terms.stamp.id());
+        let ready = ready.map(|stamp| stamp.variants.values().map(|it| it.compiled).sum::<u64>());
+        let results = receipt(Note::results(&self.name), ready)?;
+        let packs = self.manifest.results.iter().flat_map(|it| &it.section.packs);
+        let (held, mut lacking): (Vec<_>, Vec<_>) = packs.partition(|pack| results.covers(pack));
+        let recordings = receipt(Note::recordings(), Some(sizes.pipelines))?;
+        lacking.extend(self.manifest.recordings.packs.iter().filter(|it| !recordings.covers(it)));
+        Ok((lacking, held))
+    }
+}
+
+impl Staged<'_> {
+    /// Parses every entry, and shelves the shared binaries. It goes from the last pack to the
+    /// first, so that a binary is known to be wanted when it comes by.
+    fn check(&mut self, remote: &Remote) -> Result<()> {
+        for &pack in self.packs.iter().rev() {
+            let (bytes, mut count) = (self.staging.open(pack)?, 0);
+            for (place, entry) in pack::entries(&bytes).enumerate() {
+                let (head, _) = entry.map_err(|why| refuse(pack, why))?;
+                count += 1;
+                let Head::Result { variant, pieces, .. } = head else { continue };
+                if pack.is_dropped(place) {
+                    continue;
+                }
+                if !self.variants.contains(&variant) {
+                    return Err(refuse(pack, Refusal::Malformed));
+                }
+                for piece in pieces {
+                    if let Piece::Earlier(id) = piece {
+                        self.shelf.want(id);
+                    }
+                }
+            }
+            if count != pack.entries() {
+                return Err(refuse(pack, Refusal::Malformed));
+            }
+            shelve(&bytes, &mut self.shelf)?;
+            remote.check_in()?;
+        }
+        Ok(())
+    }
+
+    /// Fetches packs again for the shared binaries that the cache has lost since it had them.
+    fn borrow_from(&mut self, held: &[&Pack], remote: &Remote) -> Result<()> {
+        for &pack in held {
+            if self.shelf.is_full() {
+                break;
+            }
+            self.staging.fetch(remote, [pack])?;
+            shelve(&self.staging.open(pack)?, &mut self.shelf)?;
+        }
+        Ok(())
+    }
+
+    /// Whether the cache has all of it already.
+    pub fn is_empty(&self) -> bool {
+        self.is_known && self.packs.is_empty()
+    }
+
+    /// Hands each record to `put`. The last ones say that the cache has the rest, so the next pull
+    /// goes on with one that ended before them.
+    pub fn records<E: From<Error>>(
+        &self,
+        mut put: impl FnMut(Record) -> Result<(), E>,
+    ) -> Result<(), E> {
+        let Offer { name, manifest, terms, .. } = self.offer;
+        for variant in manifest.results.iter().flat_map(|it| &it.variants).cloned() {
+            put(Record::Variant(KnownVariant { variant, stamp: terms.stamp.id() }))?;
+        }
+        for &pack in &self.packs {
+            let bytes = self.staging.open(pack)?;
+            for (place, entry) in pack::entries(&bytes).enumerate() {
+                let (head, bytes) = entry.map_err(|why| refuse(pack, why))?;
+                // A pipeline that is kept still names the profiles that it was published with.
+                let is_named = matches!(head, Head::Profile(_) | Head::Generation(_));
+                if is_named || !pack.is_dropped(place) {
+                    self.unpack(head, bytes)?.into_iter().try_for_each(&mut put)?;
+                }
+            }
+        }
+        if let Some(results) = &manifest.results {
+            put(Note::results(name).record(&Receipt::of(&results.section)))?;
+        }
+        put(Note::recordings().record(&Receipt::of(&manifest.recordings)))?;
+        put(Note::latest(name).record(&self.offer.as_latest()))
+    }
+
+    fn unpack(&self, head: Head, bytes: &[u8]) -> Result<Vec<Record>> {
+        Ok(match head {
+            Head::Profile(profile) => {
+                vec![Record::Profile(KnownProfile {
+                    profile: seed::scrubbed(*profile),
+                    last_use: 0,
+                })]
+            }
+            Head::Generation(generation) => vec![Record::Generation(generation)],
+            Head::Object { kind, usage, .. } => {
+                let object = Object { kind, bytes: bytes.to_vec() };
+                let usage = usage.map(|it| Record::Usage {
+                    identity: object.hash(),
+                    usage: Usage { source: it.source.max(Source::Seed), last_use: 0, ..it },
+                });
+                [Record::Object(object)].into_iter().chain(usage).collect()
+            }
+            Head::Result { variant, identity, pieces } => {
+                let compiled = self.assemble(&pieces, bytes)?;
+                Vec::from_iter(compiled.map(|compiled| Record::Result {
+                    variant,
+                    identity,
+                    compiled,
+                }))
+            }
+        })
+    }
+
+    /// A result that lacks a binary, or is past the limit, is left for this machine to compile.
+    fn assemble(&self, pieces: &[Piece], bytes: &[u8]) -> Result<Option<Compiled>> {
+        let (mut binaries, mut size) = (Vec::new(), 0);
+        for piece in pack::pieces(pieces, bytes) {
+            let binary = match piece {
+                Found::Here { key, data } => Some(Binary { key: key.into(), data: data.into() }),
+                Found::Earlier(id) => self.shelf.take(&id)?,
+            };
+            let Some(binary) = binary.filter(|it| size + it.data.len() <= MAX_INFLATED) else {
+                return Ok(None);
+            };
+            size += binary.data.len();
+            binaries.push(binary);
+        }
+        Ok(Some(Compiled { binaries }))
+    }
+
+    /// Deletes the staged files. Call it once the records are saved.
+    pub fn clear(self) {
+        self.staging.keep_only([]);
+    }
+}
+
+/// Offers the shelf every binary of a pack, dropped or not.
+fn shelve(pack: &[u8], shelf: &mut Shelf) -> Result<()> {
+    for (head, bytes) in pack::entries(pack).flatten() {
+        if shelf.is_full() {
+            break;
+        }
+        let Head::Result { pieces, .. } = head else { continue };
+        for piece in pack::pieces(&pieces, bytes) {
+            if let Found::Here { key, data } = piece {
+                shelf.offer(key, data)?;
+            }
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,94 @@
+//! The folder in which packs wait until all have come. What a failed pull leaves there, the next
+//! one need not fetch.
+
+use std::{
+    collections::BTreeSet,
+    fs::{self, File, TryLockError},
+    path::{Path, PathBuf},
+    thread,
+    time::Duration,
+};
+
+use crate::{
+    Error, Refusal, Remote, Result,
+    format::{Content, inflate, manifest::Pack, names},
+    limits::MAX_PACK,
+};
+
+const LOCK_POLL: Duration = Duration::from_millis(20);
+
+/// The folder, which one pull has at a time.
+pub struct Staging {
+    pub folder: PathBuf,
+    _lock: File,
+}
+
+impl Staging {
+    /// Waits for any other pull into `folder` to end.
+    pub fn claim(folder: &Path, remote: &Remote) -> Result<Self> {
+        fs::create_dir_all(folder).map_err(Error::file(folder))?;
+        let path = folder.with_extension("lock");
+        let lock = File::create(&path).map_err(Error::file(&path))?;
+        loop {
+            match lock.try_lock() {
+                Ok(()) => return Ok(Self { folder: folder.into(), _lock: lock }),
+                Err(TryLockError::WouldBlock) => remote.check_in()?,
+                Err(TryLockError::Error(cause)) => return Err(Error::File { path, cause }),
+            }
+            thread::sleep(LOCK_POLL);
+        }
+    }
+
+    /// Deletes all but these packs.
+    pub fn keep_only<'a>(&self, packs: impl IntoIterator<Item = &'a Pack>) {
+        let kept: BTreeSet<_> = packs.into_iter().map(|pack| self.path(pack)).collect();
+        for file in fs::read_dir(&self.folder).into_iter().flatten().flatten() {
+            if !kept.contains(&file.path()) {
+                let _ = fs::remove_file(file.path());
+            }
+        }
+    }
+
+    /// Fetches those of `packs` that are not here yet.
+    pub fn fetch<'a>(
+        &self,
+        remote: &Remote,
+        packs: impl IntoIterator<Item = &'a Pack>,
+    ) -> Result<()> {
+        let mut lacking = Vec::new();
+        for pack in packs {
+            remote.check_in()?;
+            lacking.extend(self.stored(pack).is_err().then_some(pack));
+        }
+        remote.watcher().expect(lacking.iter().map(|pack| u64::from(pack.content.size)).sum());
+        let fetches = lacking.into_iter().map(|pack| async move {
+            let (bytes, path) = (remote.object(pack.content).await?, self.path(pack));
+            fs::write(&path, bytes).map_err(Error::file(&path))
+        });
+        remote.wait_for_all(fetches).map(drop)
+    }
+
+    /// A pack's entries, inflated.
+    pub fn open(&self, pack: &Pack) -> Result<Vec<u8>> {
+        inflate(&self.stored(pack)?, MAX_PACK).map_err(|why| refuse(pack, why))
+    }
+
+    /// Each read is checked, so the files need no sync and no rename.
+    fn stored(&self, pack: &Pack) -> Result<Vec<u8>> {
+        let path = self.path(pack);
+        let bytes = fs::read(&path).map_err(Error::file(&path))?;
+        if Content::of(&bytes) == pack.content {
+            Ok(bytes)
+        } else {
+            Err(refuse(pack, Refusal::Changed))
+        }
+    }
+
+    fn path(&self, pack: &Pack) -> PathBuf {
+        self.folder.join(hex::encode(pack.content.digest))
+    }
+}
+
+pub fn refuse(pack: &Pack, why: Refusal) -> Error {
+    why.of(names::object(&pack.content.digest))
+}

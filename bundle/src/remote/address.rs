@@ -1,0 +1,121 @@
+//! Where bundles are kept, as a user writes it.
+
+use std::{
+    fmt,
+    path::{self, PathBuf},
+    str::FromStr,
+};
+
+use percent_encoding::percent_decode_str;
+use url::Url;
+
+/// A folder, or an `s3`, `http`, `https` or `file` URL. It is displayed without the user, password
+/// and query that it may have.
+#[derive(Clone)]
+pub struct Address {
+    pub(super) place: Place,
+    /// The user and the password.
+    pub(super) login: Option<(String, String)>,
+    whole: Url,
+}
+
+/// No URL here has a user or a password.
+#[derive(Clone)]
+pub(super) enum Place {
+    Folder(PathBuf),
+    S3(Url),
+    Http(Url),
+}
+
+/// Why a text is no address. The text is never repeated, as it may hold a password.
+#[derive(Debug, PartialEq, Eq, thiserror::Error)]
+pub enum AddressError {
+    /// It does not parse.
+    #[error("the address is not a URL ({0}); in a password, percent-encode / ? # and @")]
+    Syntax(#[from] url::ParseError),
+    /// It may have been split in the wrong place.
+    #[error("the address has an @ after its host; percent-encode that, or the password before it")]
+    Ambiguous,
+    /// It is of another kind.
+    #[error("expected a folder, s3://BUCKET/PREFIX, or an http, https or file URL")]
+    Unknown,
+}
+
+impl Address {
+    /// The text to keep it as, with its secrets. It does not depend on the working folder.
+    pub fn reveal(&self) -> &str {
+        self.whole.as_str()
+    }
+
+    /// `text`, without the query that a library may have quoted in it.
+    pub(super) fn redact(&self, text: String) -> String {
+        self.whole.query().map_or(text.clone(), |query| text.replace(&format!("?{query}"), ""))
+    }
+}
+
+impl FromStr for Address {
+    type Err = AddressError;
+
+    fn from_str(text: &str) -> Result<Self, AddressError> {
+        let whole = match text.contains(":/") {
+            true => Url::parse(text)?,
+            false => (path::absolute(text).ok())
+                .and_then(|folder| Url::from_file_path(folder).ok())
+                .ok_or(AddressError::Unknown)?,
+        };
+        let decode = |text| percent_decode_str(text).decode_utf8_lossy().into_owned();
+        let login = (decode(whole.username()), decode(whole.password().unwrap_or_default()));
+        let login = Some(login).filter(|login| *login != Default::default());
+        let mut url = whole.clone();
+        let _ = (url.set_username(""), url.set_password(None));
+        let is_bucket = |name: &str| name.chars().all(is_plain) && !name.is_empty();
+        let place = match url.scheme() {
+            "file" => Place::Folder(url.to_file_path().map_err(|()| AddressError::Unknown)?),
+            _ if url.as_str().contains('@') => return Err(AddressError::Ambiguous),
+            "s3" if url.host_str().is_some_and(is_bucket) && url.port().is_none() => Place::S3(url),
+            "http" | "https" => Place::Http(url),
+            _ => return Err(AddressError::Unknown),
+        };
+        Ok(Self { place, login, whole })
+    }
+}
+
+/// Whether a character may stand in a bucket's or a region's name.
+pub(super) fn is_plain(character: char) -> bool {
+    character.is_ascii_alphanumeric() || "._-".contains(character)
+}
+
+impl fmt::Display for Address {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match &self.place {
+            Place::Folder(folder) => folder.display().fmt(f),
+            Place::S3(url) | Place::Http(url) => f.write_str(&url[..url::Position::AfterPath]),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn no_secret_is_shown_whether_or_not_an_address_parses() {
+        for (text, shown) in [
+            ("https://me:hush@host/a?token=hush#hush", Some("https://host/a")),
+            ("s3://key:hush%2F@bucket/a", Some("s3://bucket/a")),
+            ("http://hush@host:81", Some("http://host:81/")),
+            ("/a folder/me@work", Some("/a folder/me@work")),
+            ("file:///a%20b", Some("/a b")),
+            ("s3://key:hush/more@bucket", None),
+            ("https://me:123/hush@host", None),
+            ("ftp://me:hush@host", None),
+            ("s3:/key:hush@bucket", None),
+            ("", None),
+        ] {
+            match text.parse::<Address>() {
+                Ok(address) => assert_eq!(Some(&*address.to_string()), shown),
+                Err(error) => assert!(shown.is_none() && !error.to_string().contains("hush")),
+            }
+        }
+    }
+}

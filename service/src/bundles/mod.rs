@@ -1,0 +1,26 @@
+//! Bundles on this machine: whose it trusts, where each app's come from, and pulling them in.
+
+pub mod outcome;
+pub mod pull;
+pub mod settings;
+pub mod signing_key;
+mod subscription;
+pub mod watch;
+
+pub use subscription::{Subscription, Urgency};
+
+use crate::{
+    error::{Error, Result},
+    home::Cache,
+};
+
+/// The name that a cache's bundles are signed for.
+pub fn app_of(cache: &Cache) -> Result<&str> {
+    let advice = "a bundle is signed for one app: name it with --app, beside --cache";
+    cache.app.as_deref().ok_or(Error::Usage(advice.into()))
+}
+
+/// Reads an argument that may hold a secret. Clap would quote it in its error.
+pub fn parse<T: std::str::FromStr<Err: ToString>>(text: &str) -> Result<T> {
+    text.parse().map_err(|error: T::Err| Error::Usage(error.to_string()))
+}

@@ -1,0 +1,88 @@
+//! `bundles.toml`: the keys that the user trusts, and each app's address.
+//!
+//! Neither belongs in a cache, which is copied about and which workers read. An address can hold a
+//! password, so only its owner may read the file, and no error quotes it.
+
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    fs::{self, File},
+    io::{self, Write},
+    path::Path,
+};
+
+use serde::{Deserialize, Serialize};
+use tempfile::NamedTempFile;
+use vkwarm_bundle::{Address, PublicKey};
+
+use crate::{
+    config::{self, ConfigError},
+    error::{Error, Result},
+    home::Home,
+};
+
+#[derive(Default, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Settings {
+    /// The keys that may sign for any app.
+    #[serde(skip_serializing_if = "BTreeSet::is_empty")]
+    pub trusted: BTreeSet<PublicKey>,
+    pub apps: BTreeMap<String, App>,
+}
+
+#[derive(Default, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct App {
+    pub url: Option<String>,
+    #[serde(skip_serializing_if = "BTreeSet::is_empty")]
+    pub trusted: BTreeSet<PublicKey>,
+}
+
+impl Settings {
+    /// The user's, which are empty if there is no file.
+    pub fn load() -> Result<Self> {
+        use io::ErrorKind::{NotADirectory, NotFound};
+        let path = Home::find()?.bundles();
+        let text = match config::read_text(&path) {
+            Ok(text) => text,
+            Err(error) if matches!(error.kind(), NotFound | NotADirectory) => String::new(),
+            Err(source) => return Err(ConfigError::Unreadable { path, source }.into()),
+        };
+        let mut read = config::parse_toml(&text, &path);
+        if let Err(ConfigError::Mistake { message, .. }) = &mut read {
+            *message = "expected `trusted`, a list of public keys, or an app's `url`".into();
+        }
+        Ok(read?)
+    }
+
+    /// Changes the user's file, all at once and after any other process that is at it.
+    pub fn change<T>(change: impl FnOnce(&mut Self) -> T) -> Result<T> {
+        let path = Home::find()?.bundles();
+        let folder = path.parent().expect("it is in the folder of the configuration");
+        let lock = fs::create_dir_all(folder).and_then(|()| File::open(folder));
+        let _lock =
+            lock.and_then(|it| it.lock().map(|()| it)).map_err(Error::file("lock", folder))?;
+        let mut settings = Self::load()?;
+        let result = change(&mut settings);
+        settings.apps.retain(|_, app| app.url.is_some() || !app.trusted.is_empty());
+        settings.save(folder, &path).map_err(|source| Error::Output { path, source })?;
+        Ok(result)
+    }
+
+    fn save(&self, folder: &Path, path: &Path) -> io::Result<()> {
+        let mut file = NamedTempFile::new_in(folder)?;
+        file.write_all(toml::to_string(self).map_err(io::Error::other)?.as_bytes())?;
+        file.as_file().sync_all()?;
+        Ok(file.persist(path).map(drop)?)
+    }
+
+    /// The keys that may sign for `app`.
+    pub fn trusted_for(&self, app: &str) -> Vec<PublicKey> {
+        let own = self.apps.get(app).into_iter().flat_map(|app| &app.trusted);
+        own.chain(&self.trusted).copied().collect()
+    }
+
+    /// Where the bundles of `app` come from, if it has been told.
+    pub fn address_of(&self, app: &str) -> Result<Option<Address>> {
+        self.apps.get(app).and_then(|app| app.url.as_deref()).map(super::parse).transpose()
+    }
+}

@@ -1,0 +1,53 @@
+//! Where a publisher's secret key is kept: in a file, or in a variable of their CI.
+
+use std::{
+    env,
+    io::{self, Write},
+    path::{Path, PathBuf},
+};
+
+use tempfile::NamedTempFile;
+use vkwarm_bundle::SecretKey;
+
+use crate::{
+    config,
+    error::{Error, Result},
+};
+
+const VARIABLE: &str = "VKWARM_SIGNING_KEY";
+
+/// The key in `file`, or else in the variable.
+pub fn read(file: Option<&Path>) -> Result<SecretKey> {
+    let (place, text) = match file {
+        Some(file) if file.to_string_lossy().parse::<SecretKey>().is_ok() => {
+            let advice = format!("name the key's file, or put the key itself in {VARIABLE}");
+            return Err(Error::Usage(advice));
+        }
+        Some(file) => {
+            let unreadable =
+                |cause| Error::Usage(format!("cannot read {}: {cause}", file.display()));
+            (file.display().to_string(), config::read_text(file).map_err(unreadable)?)
+        }
+        None => {
+            let advice = format!(
+                "there is no key to sign with: name its file, or set {VARIABLE}. `vkwarm key generate` makes one"
+            );
+            let text = env::var(VARIABLE).ok().filter(|text| !text.is_empty());
+            (VARIABLE.into(), text.ok_or(Error::Usage(advice))?)
+        }
+    };
+    text.parse().map_err(|error| Error::Usage(format!("{place}: {error}")))
+}
+
+/// Writes a new key to `file`, which only its owner may read. It replaces nothing.
+pub fn generate(file: &Path) -> Result<SecretKey> {
+    let write = || -> io::Result<SecretKey> {
+        let (key, path) = (SecretKey::generate()?, std::path::absolute(file)?);
+        let mut new = NamedTempFile::new_in(path.parent().unwrap_or(&path))?;
+        writeln!(new, "{}", key.reveal())?;
+        new.as_file().sync_all()?;
+        new.persist_noclobber(path)?;
+        Ok(key)
+    };
+    write().map_err(|source| Error::Output { path: PathBuf::from(file), source })
+}

@@ -1,0 +1,62 @@
+//! `vkwarm pull`.
+
+use crate::{
+    bundles::{
+        self, outcome,
+        pull::{Request, pull},
+        settings::Settings,
+        watch::TransferFlags,
+    },
+    cli::{Common, DriverFlags},
+    control::Control,
+    driver::Driver,
+    error::{Error, Result, Status},
+    ledger::Ledger,
+};
+
+#[derive(Debug, clap::Args)]
+pub struct Arguments {
+    /// A folder, s3://BUCKET/PREFIX or an http(s) URL [default: the app's, from `vkwarm remote`]
+    url: Option<String>,
+    /// Trust this public key too, for this pull
+    #[arg(long = "trust", value_name = "KEY")]
+    trusted: Vec<String>,
+    /// Take a bundle that is older than one pulled before
+    #[arg(long)]
+    allow_older: bool,
+    #[command(flatten)]
+    transfer: TransferFlags,
+    #[command(flatten)]
+    driver: DriverFlags,
+}
+
+pub fn run(arguments: &Arguments, common: &Common) -> Result<Status> {
+    let cache = common.destination()?;
+    let request = request(arguments, bundles::app_of(&cache)?)?;
+    let (mut control, ledger) = (Control::new(None), Ledger::open_default());
+    control.announce([&*cache.path]);
+    let driver = Driver::find(arguments.driver.choice()?, &ledger, &control)?;
+    driver.remember(&ledger);
+    let pulled = pull(&cache, driver.known_stamp(), &request, &control, common.progress);
+    match pulled {
+        Ok(pulled) => common.print(&pulled, |pulled| pulled.lines()),
+        Err(error) => return outcome::report_failure(error, common),
+    }
+    Ok(Status::Done)
+}
+
+fn request(arguments: &Arguments, app: &str) -> Result<Request> {
+    let settings = Settings::load()?;
+    let address = match &arguments.url {
+        Some(url) => bundles::parse(url)?,
+        None => settings.address_of(app)?.ok_or_else(|| {
+            Error::Usage(format!("{app:?} has no URL: give one here, or with `vkwarm remote set`"))
+        })?,
+    };
+    let mut trusted = settings.trusted_for(app);
+    for key in &arguments.trusted {
+        trusted.push(bundles::parse(key)?);
+    }
+    let (patience, allow_older) = (arguments.transfer.patience(), arguments.allow_older);
+    Ok(Request { address, trusted, patience, allow_older, restore: true })
+}

@@ -1,0 +1,89 @@
+//! A real S3 server on loopback: SeaweedFS, as `scripts/setup` installs it.
+
+use std::{
+    env, fs,
+    net::{Ipv4Addr, TcpListener, TcpStream},
+    path::PathBuf,
+    process::Command,
+};
+
+use serde_json::json;
+use tempfile::TempDir;
+
+use crate::{Machine, Run, Running, eventually, skip};
+
+/// Its parts, each of which has a port for HTTP and one for gRPC.
+const PARTS: [&str; 4] = ["s3", "master", "volume", "filer"];
+
+/// A server whose buckets anyone may read, and that one user may create and write.
+pub struct S3 {
+    server: Running,
+    ports: [[u16; 2]; 4],
+    _folder: TempDir,
+}
+
+impl S3 {
+    /// That user's access key.
+    pub const USER: &str = "studio";
+    /// Their secret key.
+    pub const SECRET: &str = "hush-s3-secret";
+
+    /// Starts one, or gives `None` if the test is to be [skipped](skip). It takes a few seconds to
+    /// [be ready](Self::point_at).
+    pub fn start() -> Option<Self> {
+        let tools = env::var_os("VKWARM_TEST_TOOLS").unwrap_or("/var/tmp/vkwarm-test-tools".into());
+        let program = PathBuf::from(tools).join("seaweedfs/bin/weed");
+        if !program.exists() {
+            skip("SeaweedFS, which `scripts/setup test` installs where there is micromamba");
+            return None;
+        }
+        let folder = tempfile::tempdir().unwrap();
+        let users = json!({ "identities": [
+            { "name": "anonymous", "actions": ["Read"] },
+            {
+                "name": Self::USER,
+                "credentials": [{ "accessKey": Self::USER, "secretKey": Self::SECRET }],
+                "actions": ["Admin", "Read", "Write", "List"],
+            },
+        ] });
+        fs::write(folder.path().join("users.json"), users.to_string()).unwrap();
+
+        let free = || TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).unwrap();
+        let ports = PARTS.map(|_| [free(), free()]);
+        let ports = ports.map(|pair| pair.map(|it| it.local_addr().unwrap().port()));
+        let mut command = Command::new(program);
+        command.env_clear().env("HOME", folder.path()).current_dir(folder.path());
+        command.args(["server", "-dir=.", "-ip=127.0.0.1", "-ip.bind=127.0.0.1"]);
+        command.args(["-master.telemetry=false", "-master.peers=none"]);
+        command.args(["-master.volumeSizeLimitMB=256", "-volume.max=32", "-volume.minFreeSpace=0"]);
+        command.args(["-s3", "-s3.config=users.json", "-s3.port.iceberg=0"]);
+        command.args(["-s3.localSocket=s3.sock", "-filer.localSocket=filer.sock"]);
+        for (part, [http, grpc]) in PARTS.iter().zip(ports) {
+            command.args([format!("-{part}.port={http}"), format!("-{part}.port.grpc={grpc}")]);
+        }
+        Some(Self { server: command.start(), ports, _folder: folder })
+    }
+
+    /// Its URL.
+    pub fn endpoint(&self) -> String {
+        format!("http://127.0.0.1:{}", self.ports[0][0])
+    }
+
+    /// Waits until it listens, and makes it the machine's S3. That gives no credentials.
+    pub fn point_at(&mut self, machine: &mut Machine) {
+        eventually("SeaweedFS listens", || {
+            assert!(self.server.child.try_wait().unwrap().is_none(), "{}", self.server.stderr());
+            TcpStream::connect((Ipv4Addr::LOCALHOST, self.ports[0][0])).is_ok()
+        });
+        machine.set("AWS_ENDPOINT_URL", self.endpoint());
+    }
+}
+
+impl Drop for S3 {
+    fn drop(&mut self) {
+        // It has no flag for where these go.
+        for (part, [_, grpc]) in PARTS.iter().zip(self.ports) {
+            let _ = fs::remove_file(format!("/tmp/seaweedfs-{part}-grpc-{grpc}.sock"));
+        }
+    }
+}
