@@ -191,6 +191,19 @@ impl Control {
         }
     }
 
+    /// The result of `work`, or `None` soon after a signal.
+    pub async fn unless_interrupted<T>(&self, work: impl Future<Output = T>) -> Option<T> {
+        let interrupted = async {
+            while !self.is_interrupted() {
+                tokio::time::sleep(TICK).await;
+            }
+        };
+        tokio::select! {
+            result = work => Some(result),
+            () = interrupted => None,
+        }
+    }
+
     /// Waits while paused, then says whether to go on.
     pub fn may_go_on(&self) -> bool {
         while self.is_paused() {

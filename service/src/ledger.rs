@@ -16,8 +16,8 @@ const RUNS_KEPT: u32 = 100;
 
 /// A later version may add tables and columns, but leaves these as they are.
 const SCHEMA: &str = "
-    PRAGMA journal_mode = WAL;
     PRAGMA synchronous = OFF;
+    PRAGMA journal_mode = WAL;
     CREATE TABLE IF NOT EXISTS runs (
         id INTEGER PRIMARY KEY,
         cache BLOB NOT NULL,

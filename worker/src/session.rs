@@ -14,7 +14,7 @@ use std::{
     thread,
 };
 
-use vkwarm_cache_format::Snapshot;
+use vkwarm_cache_format::{Backend, Snapshot};
 use vkwarm_protocol::{
     frame,
     worker::{FromWorker, Ready, Refusal, Start, Task, ToWorker, VERSION},
@@ -63,11 +63,15 @@ pub unsafe fn serve() -> ExitCode {
     // SAFETY: the only other thread listens, and does not use the environment.
     let device = unsafe { Device::open(&start.profile, start.device.as_deref(), start.backend) }
         .unwrap_or_else(|refusal| coordinator.refuse(refusal));
-    coordinator.send(&FromWorker::Ready(Box::new(ready(&device, sandbox_gaps))));
+    coordinator.send(&FromWorker::Ready(Box::new(ready(&start, &device, sandbox_gaps))));
     match &snapshot {
         Some(snapshot) => {
             let items = Items::new(&device, snapshot, part.as_ref(), start.strict);
             work(&start, &items, queue, &coordinator);
+            // Only a driver that keeps the results itself has anything left to save.
+            if device.stamp.backend != Backend::DriverCache {
+                os::exit_now(0);
+            }
         }
         None => queue.iter().for_each(drop),
     }
@@ -116,12 +120,16 @@ fn text(error: impl ToString) -> String {
     error.to_string()
 }
 
-fn ready(device: &Device, sandbox_gaps: Vec<String>) -> Ready {
+fn ready(start: &Start, device: &Device, sandbox_gaps: Vec<String>) -> Ready {
+    // A driver maps files of its disk cache too, and those say nothing of which driver it is.
+    let written = Vec::from_iter(start.writable.iter().flat_map(|folder| folder.canonicalize()));
+    let mut mapped = os::mapped_files();
+    mapped.retain(|file| !written.iter().any(|folder| file.starts_with(folder)));
     Ready {
         gpus: device.gpus.clone(),
         chosen: device.chosen as u32,
         library: device.library(),
-        mapped: os::mapped_files(),
+        mapped,
         stamp: device.stamp.clone(),
         variant: device.variant.clone(),
         sandbox_gaps,

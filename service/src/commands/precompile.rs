@@ -1,6 +1,6 @@
 //! `vkwarm precompile`.
 
-use std::{path::PathBuf, thread, time::Duration};
+use std::{path::PathBuf, time::Duration};
 
 use serde::Serialize;
 use vkwarm_cache_format::{Backend, Snapshot, seed::Seed};
@@ -11,7 +11,7 @@ use crate::{
     control::Control,
     disk,
     driver::{Choice, Driver},
-    engine::{Counts, Engine, Finished, Options, Totals, Trouble, triage::Retry},
+    engine::{Counts, Engine, Finished, Options, Totals, Trouble, scout, triage::Retry},
     error::{Error, Result, Status},
     home::{Cache, DEFAULT_APP, Home},
     import::{Extras, Sources},
@@ -110,14 +110,8 @@ pub fn run(arguments: &Arguments, common: &Common) -> Result<Status> {
     control.announce(jobs.iter().map(|(cache, _)| &*cache.path));
     let ledger = Ledger::open_default();
     jobs.iter().for_each(|(cache, _)| repair::before_a_run(cache, &ledger, &control));
-    let (imported, driver) = thread::scope(|scope| {
-        let import = |(cache, sources)| import(cache, sources, &arguments.extras, &control);
-        let importer =
-            scope.spawn(move || jobs.into_iter().map(import).collect::<Result<Vec<_>>>());
-        let driver = Driver::find(choices[0].clone(), &ledger, &control);
-        (importer.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)), driver)
-    });
-    let imported = imported?;
+    let import = |(cache, sources)| import(cache, sources, &arguments.extras, &control);
+    let imported = jobs.into_iter().map(import).collect::<Result<Vec<_>>>()?;
     let options = Options {
         strict: arguments.strict,
         is_order_free: arguments.time_budget.is_none(),
@@ -126,6 +120,10 @@ pub fn run(arguments: &Arguments, common: &Common) -> Result<Status> {
         retry: if arguments.retry { Retry::Everything } else { Retry::Harmless },
         ..arguments.jobs.options(common, Share::Half)
     };
+    let find = |choice: &Choice| {
+        scout::find_driver(choice.clone(), &imported[0].1, &options, &ledger, &control)
+    };
+    let driver = find(&choices[0]);
     let build = |driver: Result<Driver>| {
         let (driver, options) = (driver?, options.clone());
         let mut engine = Engine { driver, options, ledger: &ledger, control: &control };
@@ -133,7 +131,7 @@ pub fn run(arguments: &Arguments, common: &Common) -> Result<Status> {
     };
     let status = if arguments.all_targets {
         let others = choices[1..].iter().take_while(|_| !control.is_interrupted());
-        let others = others.map(|choice| Driver::find(choice.clone(), &ledger, &control));
+        let others = others.map(find);
         let built = [driver].into_iter().chain(others).map(build).zip(&choices);
         let reports = built.map(|(built, choice)| built.unwrap_or_else(|it| unbuilt(choice, &it)));
         tell_of_all(reports.collect(), common)

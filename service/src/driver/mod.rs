@@ -9,14 +9,15 @@ mod probe;
 
 use std::{collections::BTreeMap, os::unix::ffi::OsStrExt, time::Duration};
 
-pub use probe::{ProbeError, greeting};
+pub use probe::{ProbeError, answer, greeting};
 use serde::{Deserialize, Serialize};
 use vkwarm_cache_format::{Backend, KnownStamp, Stamp};
 use vkwarm_protocol::worker::{Gpu, Priority, Ready, Start, Task};
 use vkwarm_recipe::{Hash, Profile};
 
 use crate::{
-    control::{Control, TICK},
+    control::Control,
+    engine::scout::Scout,
     error::{Error, Result},
     ledger::Ledger,
     sys,
@@ -79,34 +80,48 @@ struct Memo {
 }
 
 /// A driver that answered.
-#[derive(Clone, Debug)]
 pub struct Driver {
     /// How it is reached.
     pub choice: Choice,
     /// Whether the answer comes from the ledger, and not from a worker just now.
     pub remembered: bool,
+    /// The worker that answered, if it waits to be given work.
+    pub scout: Option<Scout>,
     memo: Memo,
 }
 
 impl Driver {
     /// The driver that `choice` leads to: from the ledger if nothing has changed since.
     pub fn find(choice: Choice, ledger: &Ledger, control: &Control) -> Result<Self> {
+        Self::recall(&choice, ledger).map_or_else(|| Self::probe(choice, control), Ok)
+    }
+
+    /// The driver that `choice` led to before, unless something has changed since.
+    pub fn recall(choice: &Choice, ledger: &Ledger) -> Option<Self> {
         let unchanged =
             |memo: &Memo| memo.fingerprint == fingerprint::of(&choice.environment, &memo.ready);
         let fits = |memo: &Memo| choice.admit(&memo.ready.stamp).is_ok();
-        match ledger.recall(&choice.memo_key()).filter(unchanged).filter(fits) {
-            Some(memo) => Ok(Self { choice, remembered: true, memo }),
-            None => Self::probe(choice, control),
-        }
+        let memo = ledger.recall(&choice.memo_key()).filter(unchanged).filter(fits)?;
+        Some(Self { choice: choice.clone(), remembered: true, scout: None, memo })
     }
 
     /// The driver that `choice` leads to, as a worker finds it now.
     pub fn probe(choice: Choice, control: &Control) -> Result<Self> {
         let ready = ask(&choice, &Profile::default(), control)?;
+        Self::reported(choice, ready)
+    }
+
+    /// The driver that a worker has just found by `choice`.
+    pub fn reported(choice: Choice, ready: Ready) -> Result<Self> {
         choice.admit(&ready.stamp)?;
         let fingerprint = fingerprint::of(&choice.environment, &ready);
         let memo = Memo { fingerprint, ready, variants: BTreeMap::new() };
-        Ok(Self { choice, remembered: false, memo })
+        Ok(Self { choice, remembered: false, scout: None, memo })
+    }
+
+    /// The same, with the worker that found it.
+    pub fn with(self, scout: Scout) -> Self {
+        Self { scout: Some(scout), ..self }
     }
 
     /// Has the ledger remember what is known of it.
@@ -163,17 +178,8 @@ impl Driver {
 }
 
 fn ask(choice: &Choice, profile: &Profile, control: &Control) -> Result<Ready> {
-    sys::block_on(async {
-        let interrupted = async {
-            while !control.is_interrupted() {
-                tokio::time::sleep(TICK).await;
-            }
-        };
-        tokio::select! {
-            ready = probe::ask(choice, profile) => Ok(ready?),
-            () = interrupted => Err(Error::Interrupted),
-        }
-    })
+    let asked = sys::block_on(control.unless_interrupted(probe::ask(choice, profile)));
+    Ok(asked.ok_or(Error::Interrupted)??)
 }
 
 /// The first field in which `other` differs from `stamp`, with both values.

@@ -6,7 +6,7 @@ use vkwarm_recipe::Profile;
 
 use super::Choice;
 use crate::{
-    schedule::Exit,
+    schedule::{Exit, WorkerId},
     workers::{
         Files, Heard, Process, SpawnError,
         environment::{self, DiskCache},
@@ -66,6 +66,14 @@ async fn ask_once(choice: &Choice, profile: &Profile) -> Result<Ready, ProbeErro
     let (events, mut heard) = mpsc::channel(4);
     let start = Start { profile: profile.clone(), ..choice.start(Task::Probe) };
     let _worker = Process::spawn(0, choice.width, start, &environment, Files::default(), events)?;
+    answer(choice, &mut heard).await
+}
+
+/// Listens to a new worker until it has a device.
+pub async fn answer(
+    choice: &Choice,
+    heard: &mut mpsc::Receiver<(WorkerId, Heard)>,
+) -> Result<Ready, ProbeError> {
     let mut greeted = false;
     let why = loop {
         let Ok(Some((_, heard))) = timeout(choice.stall_timeout, heard.recv()).await else {

@@ -5,12 +5,14 @@
 //! skipped if the work is [`settled`].
 
 mod backlog;
+mod crew;
 pub mod forecast;
 mod generations;
 mod keeper;
 pub mod libraries;
 pub mod plan;
 mod profiles;
+pub mod scout;
 mod scratch;
 mod settled;
 mod supervisor;

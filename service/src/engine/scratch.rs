@@ -28,7 +28,9 @@ impl Scratch {
     /// Waits for the folder, and clears away what a killed run left in it. `None` if the work was
     /// called off first.
     pub fn claim(cache: &Cache, stamp: Hash, control: &Control) -> Result<Option<Self>> {
-        let path = Folder::of(&cache.path).path().join("workers").join(stamp.to_string());
+        // What a killed scout left goes too.
+        drop(Self::for_scout(cache));
+        let path = place(cache, &stamp.to_string());
         let lock = fs::create_dir_all(&path).and_then(|()| File::open(&path));
         let lock = lock.map_err(Error::file("create", &path))?;
         let mut told = false;
@@ -51,14 +53,29 @@ impl Scratch {
             }
             std::thread::sleep(TICK);
         }
+        Ok(Some(Self::cleared(path, lock)))
+    }
+
+    /// The folder for a worker whose stamp is not known yet, unless it is taken.
+    pub fn for_scout(cache: &Cache) -> Option<Self> {
+        let path = place(cache, "scout");
+        let lock = fs::create_dir_all(&path).and_then(|()| File::open(&path)).ok()?;
+        lock.try_lock().ok().map(|()| Self::cleared(path, lock))
+    }
+
+    fn cleared(path: PathBuf, lock: File) -> Self {
         for leftover in fs::read_dir(&path).into_iter().flatten().flatten() {
             let _ = fs::remove_dir_all(leftover.path());
         }
-        Ok(Some(Self { path, _lock: lock }))
+        Self { path, _lock: lock }
     }
 
     /// An empty folder for one worker.
     pub fn folder(&self) -> Result<TempDir> {
         TempDir::with_prefix_in("worker-", &self.path).map_err(Error::file("write in", &self.path))
     }
+}
+
+fn place(cache: &Cache, name: &str) -> PathBuf {
+    Folder::of(&cache.path).path().join("workers").join(name)
 }

@@ -2,16 +2,19 @@
 
 use std::{
     collections::HashMap,
-    fs::{self, File},
     time::{Duration, Instant},
 };
 
-use tempfile::TempDir;
 use tokio::{sync::mpsc, time::MissedTickBehavior};
-use vkwarm_cache_format::{Backend, Folder, KnownVariant, Part, Problem, Stamp};
-use vkwarm_protocol::worker::{Done, Finding, FromWorker, Ready, Refusal, Start, Task, ToWorker};
+use vkwarm_cache_format::{Backend, KnownVariant, Problem, Stamp};
+use vkwarm_protocol::worker::{Done, Finding, FromWorker, Ready, Refusal, Task, ToWorker};
 
-use super::{Engine, scratch::Scratch, work::Work};
+use super::{
+    Engine,
+    crew::{Crew, INBOX, Worker},
+    scratch::Scratch,
+    work::Work,
+};
 use crate::{
     control::TICK,
     disk::space,
@@ -20,10 +23,7 @@ use crate::{
     home::Cache,
     schedule::{Decision, Event, Exit, Lane, Rules, Scheduler, WorkerId},
     sys::{self, Cgroup, Signal},
-    workers::{
-        Files, Heard, Process,
-        environment::{self, DiskCache},
-    },
+    workers::Heard,
 };
 
 /// The most that the run's clock moves at once. A longer gap means that we were not running, and
@@ -33,12 +33,10 @@ const STARVATION_CHECK: Duration = Duration::from_millis(500);
 /// How many items are moved to the scheduler's queue at a time.
 const QUEUED: usize = 128;
 
-struct Worker {
-    process: Process,
+struct Seated {
+    worker: Worker,
     lane: Lane,
-    part: Option<Part>,
     greeted: bool,
-    _disk_cache: Option<TempDir>,
 }
 
 pub struct Supervisor<'a, 'e, 'w> {
@@ -47,7 +45,9 @@ pub struct Supervisor<'a, 'e, 'w> {
     scratch: Option<&'a Scratch>,
     work: &'a mut Work<'w>,
     scheduler: Scheduler,
-    workers: HashMap<WorkerId, Worker>,
+    workers: HashMap<WorkerId, Seated>,
+    /// The first worker, if it has been started already.
+    scout: Option<(Worker, Ready)>,
     cgroup: Option<Cgroup>,
     events: mpsc::Sender<(WorkerId, Heard)>,
     /// The time that counts towards stalls: none passes during a pause.
@@ -71,7 +71,17 @@ impl<'a, 'e, 'w> Supervisor<'a, 'e, 'w> {
             memory_limit: engine.options.memory_limit,
         };
         let scheduler = Scheduler::new(rules, work.plan.lanes.len());
-        let (events, heard) = mpsc::channel(256);
+        let scout =
+            engine.driver.scout.take().filter(|it| it.fits(cache, work.plan, &engine.options));
+        let (_scouts_scratch, runtime, events, heard, scout) = match scout {
+            Some(it) => {
+                (Some(it.scratch), it.runtime, it.events, it.heard, Some((it.worker, it.ready)))
+            }
+            None => {
+                let (events, heard) = mpsc::channel(INBOX);
+                (None, sys::runtime(), events, heard, None)
+            }
+        };
         let (workers, now) = (HashMap::new(), Duration::ZERO);
         let mut this = Self {
             engine,
@@ -80,6 +90,7 @@ impl<'a, 'e, 'w> Supervisor<'a, 'e, 'w> {
             work,
             scheduler,
             workers,
+            scout,
             cgroup: None,
             events,
             now,
@@ -95,7 +106,7 @@ impl<'a, 'e, 'w> Supervisor<'a, 'e, 'w> {
             // The kernel's limit is a little higher, so that the scheduler mostly acts first.
             this.cgroup =
                 Cgroup::delegated(rules.memory_limit.saturating_add(rules.memory_limit / 20));
-            sys::block_on(this.supervise(heard));
+            runtime.block_on(this.supervise(heard));
         }
         this.error.map_or(Ok(()), Err)
     }
@@ -136,7 +147,7 @@ impl<'a, 'e, 'w> Supervisor<'a, 'e, 'w> {
             self.work.progress.tick();
             if self.now >= last_check + STARVATION_CHECK {
                 last_check = self.now;
-                for (&id, worker) in &mut self.workers {
+                for (&id, Seated { worker, .. }) in &mut self.workers {
                     let starved = Event::Starved(worker.process.newly_starved());
                     self.scheduler.observe(id, starved, self.now);
                 }
@@ -145,7 +156,7 @@ impl<'a, 'e, 'w> Supervisor<'a, 'e, 'w> {
     }
 
     fn measure_memory(&mut self) {
-        for (&id, worker) in &self.workers {
+        for (&id, Seated { worker, .. }) in &self.workers {
             self.scheduler.observe(id, Event::Resident(worker.process.memory()), self.now);
         }
     }
@@ -162,7 +173,7 @@ impl<'a, 'e, 'w> Supervisor<'a, 'e, 'w> {
         let paused = self.engine.control.is_paused();
         if paused != std::mem::replace(&mut self.paused, paused) {
             let signal = if paused { Signal::STOP } else { Signal::CONT };
-            self.workers.values().for_each(|worker| worker.process.signal(signal));
+            self.workers.values().for_each(|it| it.worker.process.signal(signal));
             self.work.progress.remark(if paused { "(paused)" } else { "" });
         }
     }
@@ -190,7 +201,7 @@ impl<'a, 'e, 'w> Supervisor<'a, 'e, 'w> {
     }
 
     fn carry_out(&mut self, decision: Decision) -> Result<()> {
-        let process = |id| self.workers.get(&id).map(|worker: &Worker| &worker.process).into_iter();
+        let process = |id| self.workers.get(&id).map(|it: &Seated| &it.worker.process).into_iter();
         match decision {
             Decision::Spawn { worker, lane, threads } => {
                 let spawned = self.spawn(worker, lane, threads);
@@ -215,48 +226,33 @@ impl<'a, 'e, 'w> Supervisor<'a, 'e, 'w> {
     }
 
     fn spawn(&mut self, id: WorkerId, lane: Lane, threads: usize) -> Result<()> {
-        let (driver, options, task) = (&self.engine.driver, &self.engine.options, self.work.task);
-        let shares = task == Task::Compile && driver.stamp().backend == Backend::DriverCache;
-        let private = self.scratch.filter(|_| !shares).map(Scratch::folder).transpose()?;
-        let (disk_cache, mut writable) = match &private {
-            Some(folder) => (DiskCache::Private(folder.path()), vec![folder.path().into()]),
-            None if shares => {
-                (DiskCache::Shared, environment::disk_cache_folders(&driver.choice.environment))
-            }
-            None => (DiskCache::Off, Vec::new()),
+        let (driver, task) = (&self.engine.driver, self.work.task);
+        let crew = Crew {
+            task,
+            choice: &driver.choice,
+            options: &self.engine.options,
+            cache: self.cache,
+            scratch: self.scratch,
+            shares_disk_cache: task != Task::Verify
+                && driver.stamp().backend == Backend::DriverCache,
+            events: &self.events,
         };
-        writable.retain(|folder| fs::create_dir_all(folder).is_ok());
-        if shares && writable.is_empty() {
-            return Err(Error::WorkerStorage(
-                "the driver's own cache has no folder; set XDG_CACHE_HOME".into(),
-            ));
+        let (worker, ready) = match self.scout.take() {
+            Some((worker, ready)) => (worker, Some(ready)),
+            None => (crew.spawn(id, &self.work.plan.lanes[lane].profile, threads)?, None),
+        };
+        self.cgroup.iter().for_each(|cgroup| worker.process.join(cgroup));
+        self.workers.insert(id, Seated { worker, lane, greeted: ready.is_some() });
+        if let Some(ready) = ready {
+            let heard = self.hear(id, Heard::Message(FromWorker::Ready(Box::new(ready))));
+            self.stop_on(heard);
         }
-        let profile = self.work.plan.lanes[lane].profile.clone();
-        let environment = environment::for_worker(&driver.choice.environment, &profile, disk_cache);
-        let start = Start {
-            profile,
-            threads: threads as u32,
-            priority: options.priority,
-            strict: options.strict,
-            writable,
-            ..driver.choice.start(task)
-        };
-        let path = &self.cache.path;
-        let cache = File::open(path).map_err(Error::file("open", path))?;
-        let part = (task == Task::Compile).then(|| Folder::of(path).create_worker_part());
-        let (part, file) = part.transpose()?.unzip();
-        let files = Files { cache: Some(&cache), part: file.as_ref() };
-        let (width, events) = (driver.choice.width, self.events.clone());
-        let process = Process::spawn(id, width, start, &environment, files, events)?;
-        self.cgroup.iter().for_each(|cgroup| process.join(cgroup));
-        self.workers
-            .insert(id, Worker { process, lane, part, greeted: false, _disk_cache: private });
         Ok(())
     }
 
     fn hear(&mut self, id: WorkerId, heard: Heard) -> Result<()> {
-        let Some(worker) = self.workers.get_mut(&id) else { return Ok(()) };
-        let greeted = std::mem::replace(&mut worker.greeted, true);
+        let Some(seated) = self.workers.get_mut(&id) else { return Ok(()) };
+        let greeted = std::mem::replace(&mut seated.greeted, true);
         let event = match heard {
             Heard::Exited(exit) => {
                 self.workers.remove(&id);
@@ -288,8 +284,8 @@ impl<'a, 'e, 'w> Supervisor<'a, 'e, 'w> {
 
     /// Checks that a new worker has the run's driver and its lane's variant.
     fn admit(&mut self, id: WorkerId, ready: Ready) -> Result<()> {
-        let worker = self.workers.get_mut(&id).expect("it has just spoken");
-        let (lane, driver, variant) = (worker.lane, &mut self.engine.driver, ready.variant.id());
+        let Seated { worker, lane, .. } = self.workers.get_mut(&id).expect("it has just spoken");
+        let (lane, driver, variant) = (*lane, &mut self.engine.driver, ready.variant.id());
         let stamp = driver.stamp().clone();
         let seen = Stamp { cache_uuid: stamp.cache_uuid, ..ready.variant.seen.clone() };
         if let Some(difference) =

@@ -14,6 +14,7 @@ impl Engine<'_> {
         let Some((line, budget)) = control.rank().and_then(|rank| client::work(rank, cache)) else {
             return self.run_for_each_width(cache, Task::Compile);
         };
+        self.driver.scout = None;
         self.keep_within(budget);
         control.turn.shared(&line, || control.is_asked_to_pause(), || self.until_done(cache))
     }

@@ -109,6 +109,11 @@ struct Queue {
     unlisted: bool,
 }
 
+/// How many threads each worker has when `jobs` items are worked on at once.
+pub fn threads(jobs: usize) -> usize {
+    jobs.div_ceil(jobs.div_ceil(MAX_THREADS))
+}
+
 /// The state machine. Times are durations since any fixed moment.
 #[derive(Debug)]
 pub struct Scheduler {
@@ -240,7 +245,7 @@ impl Scheduler {
     }
 
     fn threads(&self) -> usize {
-        self.rules.jobs.div_ceil(self.workers_per_lane())
+        threads(self.rules.jobs)
     }
 
     /// The lane that should get another worker now, and whether that is for lone retries.

@@ -58,8 +58,13 @@ pub fn disk_space(path: &Path) -> Option<DiskSpace> {
 /// Runs `work` to its end on this thread. Workers die with the thread that starts them, so it is
 /// never another.
 pub fn block_on<T>(work: impl Future<Output = T>) -> T {
+    runtime().block_on(work)
+}
+
+/// An event loop that runs only on the thread that blocks on it.
+pub fn runtime() -> tokio::runtime::Runtime {
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build();
-    runtime.expect("a process can have a few descriptors for its event loop").block_on(work)
+    runtime.expect("a process can have a few descriptors for its event loop")
 }
 
 /// The time in Unix seconds.

@@ -75,10 +75,12 @@ fn a_pipeline_that_hangs_is_stalled() {
 }
 
 #[test]
-fn a_start_or_an_end_that_hangs_costs_no_work() {
-    let start = Fault::new(Point::CreateDevice, Effect::Hang).schedule("010");
-    for fault in [start, Fault::new(Point::DestroyDevice, Effect::Hang)] {
-        let report = machine(&[fault]).vkwarm("precompile a.foz --stall-timeout 2").json(0);
+fn a_start_that_hangs_costs_no_work() {
+    // The scout's, and that of the worker which follows it on the one back end where it cannot stay.
+    for (schedule, backend) in [("10", "binary"), ("010", "driver-cache")] {
+        let machine = machine(&[Fault::new(Point::CreateDevice, Effect::Hang).schedule(schedule)]);
+        let report =
+            machine.vkwarm("precompile a.foz --stall-timeout 2 --backend").arg(backend).json(0);
         assert_counts(&report, &[("compiled", PIPELINES)]);
     }
 }
@@ -96,14 +98,14 @@ fn a_drivers_error_fails_one_pipeline_and_the_next_run_tries_again() {
 fn workers_that_never_start_stop_the_run() {
     for effect in [Effect::Crash, Effect::Error(OUT_OF_DEVICE_MEMORY)] {
         let machine = machine(&[Fault::new(Point::CreateDevice, effect).schedule("01")]);
-        let ran = machine.vkwarm("precompile a.foz --json").exits(3);
+        let ran = machine.vkwarm("precompile a.foz --backend driver-cache --json").exits(3);
         assert_counts(&ran.says("three workers in a row").json(), &[("pending", PIPELINES)]);
     }
 }
 
 #[test]
 fn a_worker_with_another_stamp_stops_the_run_and_finished_work_is_kept() {
-    let update = Fault::new(Point::Process, Effect::ChangeStamp).schedule("001");
+    let update = Fault::new(Point::Process, Effect::ChangeStamp).schedule("01");
     let machine = machine(&[on_one(Effect::Crash), update]);
     let report =
         machine.vkwarm("precompile a.foz -j 1 --json").exits(3).says("driver_version").json();

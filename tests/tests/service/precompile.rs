@@ -113,8 +113,8 @@ fn only_what_was_appended_to_an_archive_is_new() {
 #[test]
 fn nothing_to_do_starts_no_worker_until_something_about_the_driver_changes() {
     let mut machine = machine_with(Driver::Radv25, 2);
-    // The probe and one worker make a device. Any later worker dies, which shows that there was one.
-    let faults = [Fault::new(Point::CreateDevice, Effect::Crash).schedule("001")];
+    // One worker finds the driver and compiles. Any later one dies, which shows that there was one.
+    let faults = [Fault::new(Point::CreateDevice, Effect::Crash).schedule("01")];
     let changes: [&dyn Fn(&mut Machine); 4] = [
         &|machine| machine.set("RADV_FORCE_FAMILY", "navi22"),
         &|machine| machine.set("RADV_PERFTEST", "cswave32"),

@@ -107,6 +107,8 @@ fn a_hung_worker_exits_when_its_coordinator_goes() {
         let mut rig =
             Rig::with_faults(&[Effect::Flood(1), Effect::Hang].map(|it| Fault::new(point, it)));
         rig.start.threads = 2;
+        // On the other back ends, a worker does not wait to destroy its device.
+        rig.start.backend = Some(vkwarm_cache_format::Backend::DriverCache);
         let items = [rig.add(1), rig.add(2), rig.add(3)];
         let mut worker = rig.launch(Task::Compile);
         items.into_iter().for_each(|item| worker.send(ToWorker::Item(item)));

@@ -1,0 +1,103 @@
+//! A run's first worker, sent ahead to find out which driver there is.
+//!
+//! Making a device is most of a short run. Where the driver is not known yet, the scout saves the
+//! one that a probe would make: it answers as a probe does, and then stays to compile.
+
+use tokio::{runtime::Runtime, sync::mpsc};
+use vkwarm_cache_format::{Backend, Snapshot};
+use vkwarm_protocol::worker::{Ready, Task};
+use vkwarm_recipe::Profile;
+
+use super::{
+    Options,
+    crew::{Crew, INBOX, Worker},
+    plan::{Plan, Scope},
+    scratch::Scratch,
+};
+use crate::{
+    control::Control,
+    driver::{self, Choice, Driver},
+    error::Result,
+    home::Cache,
+    ledger::Ledger,
+    schedule::{self, WorkerId},
+    sys,
+    workers::Heard,
+};
+
+/// In a larger cache, planning twice costs more than a probe.
+const MAX_PIPELINES: u64 = 20_000;
+
+/// A worker that has its device and waits for items. Dropping it kills the process.
+pub struct Scout {
+    /// Its number is 0.
+    pub(super) worker: Worker,
+    pub(super) ready: Ready,
+    pub(super) events: mpsc::Sender<(WorkerId, Heard)>,
+    pub(super) heard: mpsc::Receiver<(WorkerId, Heard)>,
+    /// The only one on which it can be heard.
+    pub(super) runtime: Runtime,
+    pub(super) scratch: Scratch,
+    errand: (Cache, Profile, usize),
+}
+
+/// As [`Driver::find`], for a run with `options` that begins with `cache`.
+pub fn find_driver(
+    choice: Choice,
+    cache: &Cache,
+    options: &Options,
+    ledger: &Ledger,
+    control: &Control,
+) -> Result<Driver> {
+    if let Some(driver) = Driver::recall(&choice, ledger) {
+        return Ok(driver);
+    }
+    match Scout::send(&choice, cache, options, control) {
+        // That back end's workers need the program's own disk cache, which the scout has not.
+        Some(scout) if scout.ready.stamp.backend == Backend::DriverCache => {
+            Driver::reported(choice, scout.ready)
+        }
+        Some(scout) => Ok(Driver::reported(choice, scout.ready.clone())?.with(scout)),
+        // Whatever went wrong, a probe either gets past it or explains it.
+        None => Driver::probe(choice, control),
+    }
+}
+
+impl Scout {
+    fn send(choice: &Choice, cache: &Cache, options: &Options, control: &Control) -> Option<Self> {
+        let profile = first_profile(cache, options).filter(|_| !control.must_stop())?;
+        let (scratch, threads) = (Scratch::for_scout(cache)?, schedule::threads(options.jobs));
+        let (runtime, (events, mut heard)) = (sys::runtime(), mpsc::channel(INBOX));
+        let crew = Crew {
+            task: Task::Compile,
+            choice,
+            options,
+            cache,
+            scratch: Some(&scratch),
+            shares_disk_cache: false,
+            events: &events,
+        };
+        let (worker, ready) = runtime.block_on(control.unless_interrupted(async {
+            let worker = crew.spawn(0, &profile, threads).ok()?;
+            Some((worker, driver::answer(choice, &mut heard).await.ok()?))
+        }))??;
+        let errand = (cache.clone(), profile, threads);
+        Some(Self { worker, ready, events, heard, runtime, scratch, errand })
+    }
+
+    /// Whether it is the worker that a run which compiles `plan` would start first.
+    pub(super) fn fits(&self, cache: &Cache, plan: &Plan, options: &Options) -> bool {
+        let (sent_to, profile, threads) = &self.errand;
+        sent_to.path == cache.path
+            && plan.lanes.first().is_some_and(|lane| lane.profile == *profile)
+            && *threads == schedule::threads(options.jobs)
+    }
+}
+
+fn first_profile(cache: &Cache, options: &Options) -> Option<Profile> {
+    let snapshot = Snapshot::open_without_salvage(&cache.path).ok()?;
+    snapshot.sizes().ok().filter(|sizes| sizes.pipelines <= MAX_PIPELINES)?;
+    let scope = Scope::Wanted { focus: &options.focus, derived: options.derived };
+    let plan = Plan::make(&snapshot, scope, usize::BITS as u8).ok()?;
+    Some(plan.lanes.into_iter().next()?.profile)
+}
