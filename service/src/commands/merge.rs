@@ -73,7 +73,8 @@ struct Mismatch {
 
 pub fn run(arguments: &Arguments, common: &Common) -> Result<Status> {
     let cache = common.destination()?;
-    let files = arguments.inputs.iter().map(|path| files(path)).collect::<Result<Vec<_>>>()?;
+    let files =
+        arguments.inputs.iter().map(|path| files(path, &cache)).collect::<Result<Vec<_>>>()?;
     let inputs = files.concat().into_iter().map(check).collect::<Result<Vec<_>>>()?;
     if inputs.is_empty() {
         return Err(Error::Usage("no cache was named, only a cache's own folder".into()));
@@ -107,8 +108,8 @@ pub fn run(arguments: &Arguments, common: &Common) -> Result<Status> {
     Ok(Status::of(report.complete))
 }
 
-/// The caches that an argument names.
-fn files(path: &Path) -> Result<Vec<PathBuf>> {
+/// The caches that an argument names. An earlier `output` in a folder is none of them.
+fn files(path: &Path, output: &Cache) -> Result<Vec<PathBuf>> {
     if !path.is_dir() {
         return Ok(vec![path.into()]);
     }
@@ -121,8 +122,9 @@ fn files(path: &Path) -> Result<Vec<PathBuf>> {
         let file = entry.map_err(|error| Error::Usage(error.to_string()))?.into_path();
         found.extend(Some(file).filter(|it| it.extension().is_some_and(|it| it == "vkw")));
     }
+    found.retain(|file| Cache::at(file).path != output.path);
     match found.is_empty() {
-        true => Err(Error::Usage(format!("{} holds no .vkw file", path.display()))),
+        true => Err(Error::Usage(format!("{} holds no .vkw file to merge", path.display()))),
         false => Ok(found),
     }
 }

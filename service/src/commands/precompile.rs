@@ -234,7 +234,10 @@ fn compile_all(
         let own =
             broken.iter().filter(|it| report.shard.is_none_or(|s| s.answers_for(it.identity)));
         own.for_each(|trouble| finished.totals.add_trouble(trouble.clone()));
-        report.lines.extend(summary::totals(&cache.title(), &finished.totals));
+        report.lines.extend(match report.shard.filter(|_| finished.totals.counts.total == 0) {
+            Some(_) => vec![format!("{}: no pipeline falls to this shard", cache.title())],
+            None => summary::totals(&cache.title(), &finished.totals),
+        });
         report.caches.push(CacheReport { cache: cache.clone(), counts: finished.totals.counts });
         report.totals.add(finished.totals);
         report.status = Status::of(report.totals.is_sound());

@@ -40,8 +40,11 @@ pub struct Target {
 impl Target {
     /// Fails unless `found` is the stamp that the target was written down for.
     pub fn admit(&self, found: &Stamp) -> Result<()> {
-        let differences: Vec<_> =
-            self.stamp.iter().flat_map(|wanted| driver::differences(wanted, found)).collect();
+        let Some(wanted) = &self.stamp else { return Ok(()) };
+        let mut differences = driver::differences(wanted, found);
+        if wanted.device != found.device && self.variables.contains_key("RADV_FORCE_FAMILY") {
+            differences.push("a null device never stands for a card, as the drm-shim can".into());
+        }
         match differences.is_empty() {
             true => Ok(()),
             false => Err(Error::NotTheTarget(self.name.clone(), differences.join("; "))),

@@ -37,6 +37,9 @@ fn shards_add_up_whatever_the_order_of_their_inputs() {
     assert!(fs::read(machine.cache("default")).unwrap() == bytes);
     assert_counts(&machine.vkwarm("precompile").json(0), &[("from_store", 27)]);
     assert_eq!(machine.vkwarm("verify").json(0)["loaded"], 27);
+    for _ in 0..2 {
+        assert_eq!(machine.vkwarm("merge out --cache out/all.vkw").json(0)["inputs"], 2);
+    }
 }
 
 #[test]

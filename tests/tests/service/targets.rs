@@ -120,4 +120,9 @@ fn a_preloaded_drm_shim_compiles_in_the_sandbox_and_shares_nothing_with_the_null
     assert_eq!(null["stamp_fields"]["cache_uuid"], shim["stamp_fields"]["cache_uuid"]);
     assert_ne!(null["stamp"], shim["stamp"]);
     assert_eq!(machine.vkwarm("verify --target shim").json(0)["loaded"], 3);
+
+    let card = machine.vkwarm("doctor --target shim --export-target card").exits(0).stdout;
+    let null = card.replace("AMDGPU_GPU_ID", "RADV_FORCE_FAMILY").replace("LD_PRELOAD", "UNUSED");
+    fs::write(machine.path("targets.toml"), null).unwrap();
+    machine.vkwarm("precompile --target card --device 0").exits(3).says("a null device never");
 }
