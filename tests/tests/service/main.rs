@@ -6,6 +6,7 @@ mod bundles;
 mod compaction;
 mod corpus;
 mod daemon;
+mod examples;
 mod faults;
 mod launch;
 mod narrow;
