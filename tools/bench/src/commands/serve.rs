@@ -9,7 +9,7 @@ use std::{
 use anyhow::{Context, ensure};
 use clap::{Args, value_parser};
 use serde_json::Value;
-use vkwarm_cache_format::Writer;
+use vkwarm_cache_format::{Policy, Writer};
 use vkwarm_protocol::launch::{self, Counts, LAYER_LIBRARY, LAYER_NAME, Launch, Settings};
 
 use crate::measure::{Scratch, Spread, Synthetic};
@@ -28,7 +28,7 @@ pub struct Arguments {
     /// How many small pipelines, each with its own shader, the cache holds beside them.
     #[arg(long, default_value_t = 10_000)]
     others: u32,
-    /// Adds this many synthetic pipelines with results to the cache, after the real ones.
+    /// Times serving again with this many synthetic results added to the cache.
     #[arg(long, value_name = "N", requires = "like")]
     synthetic: Option<usize>,
     /// The archive or filled cache whose recipes and results the synthetic ones repeat.
@@ -73,20 +73,31 @@ impl Arguments {
         fs::write(bench.beside("layer.json"), manifest)?;
 
         let memory = bench.fill(self.others)?;
+        let repeat = if self.only_serving { Bench::serving } else { Bench::repeat };
+        print_figures("", self.repeats, || repeat(&bench))?;
+        memory.iter().for_each(|(name, value)| println!("{name:<62} {value:.1}"));
         if let Some((count, sample)) = self.synthetic.zip(self.like) {
             bench.pad(&Synthetic::like(&sample)?, count)?;
-            println!("with {count} synthetic results in the cache, like {}", sample.display());
+            let title = format!("\nwith {count} synthetic results");
+            print_figures(&format!("{title}, as merged"), self.repeats, || bench.serving())?;
+            Writer::open(bench.filled.cache())?.compact(&Policy::default())?;
+            print_figures(&format!("{title}, compacted"), self.repeats, || bench.serving())?;
         }
-        let repeat = if self.only_serving { Bench::serving } else { Bench::repeat };
-        let repeats: Vec<_> =
-            (0..self.repeats).map(|_| repeat(&bench)).collect::<Result<_, _>>()?;
-        println!("{:<62} median (range)", "");
-        for (row, (name, _)) in repeats[0].iter().enumerate() {
-            println!("{name:<62} {}", Spread::of(repeats.iter().map(|figures| figures[row].1)));
-        }
-        memory.iter().for_each(|(name, value)| println!("{name:<62} {value:.1}"));
         Ok(())
     }
+}
+
+fn print_figures(
+    title: &str,
+    repeats: u16,
+    take: impl Fn() -> anyhow::Result<Figures>,
+) -> anyhow::Result<()> {
+    let repeats: Vec<_> = (0..repeats).map(|_| take()).collect::<Result<_, _>>()?;
+    println!("{title:<62} median (range)");
+    for (row, (name, _)) in repeats[0].iter().enumerate() {
+        println!("{name:<62} {}", Spread::of(repeats.iter().map(|figures| figures[row].1)));
+    }
+    Ok(())
 }
 
 impl Bench {
