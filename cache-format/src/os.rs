@@ -1,9 +1,11 @@
 //! The calls that differ between operating systems.
+#![allow(unsafe_code)]
 
 use std::{
     fs::{File, Metadata, OpenOptions},
     io,
     ops::Range,
+    os::fd::AsRawFd,
     os::unix::fs::{FileExt, MetadataExt, OpenOptionsExt},
     path::Path,
 };
@@ -57,6 +59,13 @@ pub fn folder_of(path: &Path) -> &Path {
 /// Makes the folder's renames and deletions durable.
 pub fn sync_folder(path: &Path) -> io::Result<()> {
     File::open(path)?.sync_all()
+}
+
+/// Has the system begin to write the range to the disk. An error there shows in the next sync.
+pub fn start_sync(file: &File, range: Range<u64>) {
+    let (start, size) = (range.start.cast_signed(), (range.end - range.start).cast_signed());
+    // SAFETY: it takes no pointers, and the descriptor is open.
+    unsafe { libc::sync_file_range(file.as_raw_fd(), start, size, libc::SYNC_FILE_RANGE_WRITE) };
 }
 
 /// Gives the range's disk space back, where the file system can. It then reads as zeros.

@@ -96,9 +96,7 @@ impl Copier {
         let mut scanner = Scanner::new(&view.log, START..view.end);
         let mut evicted = plan.evicted.iter().peekable();
         for &offset in &plan.kept {
-            scanner.skip_to(offset);
-            let found = scanner.next()?.filter(|(entry, _)| entry.offset == offset);
-            let (entry, record) = found.ok_or_else(|| view.log.damaged(offset))?;
+            let (entry, record) = scanner.at(offset)?.ok_or_else(|| view.log.damaged(offset))?;
             if evicted.next_if_eq(&&offset).is_some() {
                 let names = record.get(HEAD..HEAD + 32).ok_or_else(|| view.log.damaged(offset))?;
                 self.write(entry.key, EVICTED, names)?;

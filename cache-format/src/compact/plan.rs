@@ -10,7 +10,7 @@ use vkwarm_recipe::Hash;
 use super::{Compaction, Policy, forget};
 use crate::{
     KnownVariant, Result,
-    file::{Entry, Key, Table, frame::HEAD, header::START},
+    file::{Entry, Key, Scanner, Table, frame::HEAD, header::START},
     index,
     read::View,
     values::{
@@ -41,6 +41,8 @@ struct Planner<'a> {
     parts: &'a BTreeSet<Hash>,
     unneeded: BTreeSet<Hash>,
     variants: BTreeSet<Hash>,
+    /// The offsets of the outcomes that are yet to be looked at.
+    outcomes: Vec<u64>,
     /// The start of the hash of each blob that a kept result needs.
     blobs: Vec<u64>,
     buffer: Vec<u8>,
@@ -56,15 +58,15 @@ impl Plan {
             parts,
             unneeded: forget::unneeded_objects(view, policy)?,
             variants: BTreeSet::new(),
+            outcomes: Vec::new(),
             blobs: Vec::new(),
             buffer: Vec::new(),
             plan: Self::default(),
         };
-        let mut table = Table::Object;
         for entry in view.entries(None) {
             let entry = entry?;
-            if std::mem::replace(&mut table, entry.key.table) != table && table == Table::Blob {
-                planner.blobs.sort_unstable_by(|a, b| b.cmp(a));
+            if entry.key.table > Table::Outcome {
+                planner.settle_outcomes()?;
             }
             match planner.keeps(&entry) {
                 Ok(true) => planner.keep(&entry),
@@ -73,6 +75,7 @@ impl Plan {
                 _ => {}
             }
         }
+        planner.settle_outcomes()?;
         let mut plan = planner.plan;
         plan.kept.sort_unstable();
         plan.evicted.sort_unstable();
@@ -110,7 +113,10 @@ impl Planner<'_> {
             }
             Table::Training => !self.policy.drop_stamps.contains(hash),
             Table::Variant => self.keeps_variant(entry)?,
-            Table::Outcome => self.keeps_outcome(entry)?,
+            Table::Outcome => {
+                self.outcomes.push(entry.offset);
+                false
+            }
             Table::Blob => {
                 while self.blobs.pop_if(|needed| *needed < prefix(entry.key)).is_some() {}
                 unless(self.blobs.last() != Some(&prefix(entry.key)), &mut summary.dropped_blobs)
@@ -133,15 +139,36 @@ impl Planner<'_> {
         Ok(stamp.is_some())
     }
 
-    fn keeps_outcome(&mut self, entry: &Entry) -> Result<bool> {
-        let value = self.view.log.read(entry, &mut self.buffer)?;
+    /// Decides on the outcomes in the file's order, which takes far fewer reads than the index's.
+    fn settle_outcomes(&mut self) -> Result<()> {
+        if self.outcomes.is_empty() {
+            return Ok(());
+        }
+        self.outcomes.sort_unstable();
+        let mut scanner = Scanner::new(&self.view.log, START..self.view.end);
+        for offset in std::mem::take(&mut self.outcomes) {
+            match scanner.at(offset)? {
+                Some((entry, record)) if entry.key.table == Table::Outcome => {
+                    if self.keeps_outcome(&entry, &record[HEAD..]) {
+                        self.keep(&entry);
+                    }
+                }
+                _ if self.view.may_salvage => {}
+                _ => return Err(self.view.log.damaged(offset)),
+            }
+        }
+        self.blobs.sort_unstable_by(|a, b| b.cmp(a));
+        Ok(())
+    }
+
+    fn keeps_outcome(&mut self, entry: &Entry, value: &[u8]) -> bool {
         let stored = Stored::parse(entry.class, value).filter(|stored| {
             self.variants.contains(&stored.variant)
                 && !self.policy.forget.contains(&stored.identity)
         });
         let Some(stored) = stored else {
             self.plan.summary.dropped_outcomes += 1;
-            return Ok(false);
+            return false;
         };
         if entry.class == COMPILED && self.policy.evict.contains(&(stored.variant, stored.identity))
         {
@@ -150,7 +177,7 @@ impl Planner<'_> {
         } else {
             self.blobs.extend(stored.blobs().flatten().map(prefix));
         }
-        Ok(true)
+        true
     }
 
     fn take_dictionary(&mut self, entry: &Entry) -> Result<()> {

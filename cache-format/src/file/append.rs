@@ -4,23 +4,35 @@ use xxhash_rust::xxh3::xxh3_64;
 
 use super::{
     Entry, Key, Log, Table,
+    behind::Behind,
     frame::{self, HEAD},
 };
 use crate::Result;
 
 /// Small enough to stay in the processor's cache between being filled and written.
 const BUFFER: usize = 256 << 10;
+/// Large enough to be worth a thread. Tests want many such writes.
+const BUFFER_BEHIND: usize = if cfg!(test) { 32 << 10 } else { 2 << 20 };
 const BLOCK: usize = 4096;
 
 pub struct Appender {
     pub log: Log,
     written: u64,
     buffer: Vec<u8>,
+    writes_behind: bool,
+    /// What lies just before `written`, and may not be in the file yet.
+    behind: Option<Behind>,
 }
 
 impl Appender {
     pub fn new(log: Log, end: u64) -> Self {
-        Self { log, written: end, buffer: Vec::new() }
+        Self { log, written: end, buffer: Vec::new(), writes_behind: false, behind: None }
+    }
+
+    /// One that writes full buffers on another thread. After an error it has lost records, and the
+    /// file must not be committed.
+    pub fn writing_behind(log: Log, end: u64) -> Self {
+        Self { writes_behind: true, ..Self::new(log, end) }
     }
 
     /// Where the next record goes.
@@ -59,11 +71,27 @@ impl Appender {
     }
 
     fn make_room(&mut self) -> Result<()> {
-        if self.buffer.len() >= BUFFER { self.flush() } else { Ok(()) }
+        match self.writes_behind {
+            true if self.buffer.len() >= BUFFER_BEHIND => self.write_behind(),
+            false if self.buffer.len() >= BUFFER => self.flush(),
+            _ => Ok(()),
+        }
+    }
+
+    fn write_behind(&mut self) -> Result<()> {
+        let mut spare = self.behind.take().map(Behind::finish).transpose()?.unwrap_or_default();
+        spare.clear();
+        spare.shrink_to(2 * BUFFER_BEHIND);
+        let (offset, end) = (self.written, self.end());
+        let full = std::mem::replace(&mut self.buffer, spare);
+        self.written = end;
+        self.behind = Some(Behind::start(&self.log, full, offset)?);
+        Ok(())
     }
 
     /// Hands the buffer to the system. After an error it can be tried again.
     pub fn flush(&mut self) -> Result<()> {
+        self.behind.take().map(Behind::finish).transpose()?;
         if !self.buffer.is_empty() {
             self.log.write_at(&self.buffer, self.written)?;
             self.written = self.end();
@@ -75,10 +103,12 @@ impl Appender {
 
     /// Reads a record's value into the place where [`Log::read`] puts it, written out or not.
     pub fn read<'b>(&self, entry: &Entry, buffer: &'b mut Vec<u8>) -> Result<&'b [u8]> {
-        let Some(start) = entry.offset.checked_sub(self.written) else {
-            return self.log.read(entry, buffer);
+        let (start, held) = match &self.behind {
+            _ if entry.offset >= self.written => (self.written, &self.buffer),
+            Some(behind) if entry.offset >= behind.offset => (behind.offset, &*behind.bytes),
+            _ => return self.log.read(entry, buffer),
         };
-        let record = usize::try_from(start).ok().and_then(|start| self.buffer.get(start..));
+        let record = usize::try_from(entry.offset - start).ok().and_then(|at| held.get(at..));
         let record = record.and_then(|rest| rest.get(..entry.size()));
         buffer.clear();
         buffer.extend_from_slice(record.ok_or_else(|| self.log.damaged(entry.offset))?);

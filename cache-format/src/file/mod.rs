@@ -1,6 +1,7 @@
 //! The container: a header, then checksummed records that can be found again after damage.
 
 mod append;
+mod behind;
 pub mod frame;
 pub mod header;
 mod key;

@@ -40,9 +40,14 @@ impl Scanner {
         Self { patience, ..self }
     }
 
-    /// Moves on to `offset` without checking what lies before it.
-    pub fn skip_to(&mut self, offset: u64) {
-        self.position = self.position.max(offset);
+    /// The record at `offset`, with its head, if it is intact. Offsets must not fall.
+    pub fn at(&mut self, offset: u64) -> Result<Option<(Entry, &[u8])>> {
+        self.position = offset.max(self.buffered.start);
+        let head =
+            self.fill(HEAD)?.then(|| frame::parse_head(self.log.marker, offset, self.rest()));
+        let Some(entry) = head.flatten() else { return Ok(None) };
+        let record = self.fill(entry.size())?.then(|| &self.rest()[..entry.size()]);
+        Ok(record.filter(|it| frame::value_is_intact(it)).map(|record| (entry, record)))
     }
 
     /// The next intact record, with its head. What lies between two of them is damage.

@@ -3,6 +3,7 @@
 use std::{
     fs::{self, File, OpenOptions},
     io,
+    ops::Range,
     path::Path,
     sync::Arc,
 };
@@ -17,6 +18,8 @@ pub trait Storage: Send + Sync {
     fn size(&self) -> io::Result<u64>;
     fn truncate(&self, size: u64) -> io::Result<()>;
     fn sync(&self) -> io::Result<()>;
+    /// Lets the disk begin on a range, so that `sync` has less to wait for. It promises nothing.
+    fn start_sync(&self, _range: Range<u64>) {}
 }
 
 /// The place where a cache lives, and is replaced whole.
@@ -50,6 +53,10 @@ impl Storage for File {
 
     fn sync(&self) -> io::Result<()> {
         self.sync_data()
+    }
+
+    fn start_sync(&self, range: Range<u64>) {
+        os::start_sync(self, range);
     }
 }
 

@@ -6,7 +6,7 @@ mod cursor;
 mod page;
 mod page_cache;
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, VecDeque};
 
 use serde::{Deserialize, Serialize};
 
@@ -99,6 +99,29 @@ impl Index {
                 found => return Ok(found.filter(|entry| entry.key == key)),
             }
         }
+    }
+
+    /// Reads up to `most` of the pages that lookups in `table` share into memory, highest first:
+    /// all above the leaves, and the leaves of segments with at most `small` entries.
+    pub fn preload(
+        &self,
+        segments: &[Segment],
+        table: Table,
+        small: u64,
+        most: usize,
+    ) -> Result<()> {
+        let own = segments.iter().filter(|it| it.table == table);
+        let mut queue: VecDeque<_> = own.map(|it| (it, it.root())).collect();
+        for _ in 0..most {
+            let Some((segment, place)) = queue.pop_front() else { break };
+            let page = Page::read(&self.log, &place)?;
+            if place.class > u8::from(segment.entries > small) {
+                let entries = (0..).map_while(|at| page.entry(at));
+                queue.extend(entries.map(|it| (segment, page::child_of(&place, &it))));
+            }
+            self.cache.offer(segment, &place, page);
+        }
+        Ok(())
     }
 
     /// The newest entry of each key of `table`, or else of all tables, in key order.

@@ -86,6 +86,12 @@ impl Snapshot {
         self.refresh().map(|_| true)
     }
 
+    /// Reads the part of the index that lookups of results share, up to 2 MiB, so that the first
+    /// ones are as quick as later ones. Until a refresh finds a new commit, another call is free.
+    pub fn preload(&self) {
+        self.view().preload();
+    }
+
     /// Counters that change when the contents do.
     pub fn revision(&self) -> Revision {
         self.view().revision

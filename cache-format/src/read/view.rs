@@ -2,7 +2,10 @@
 
 use std::{
     iter,
-    sync::{Arc, OnceLock},
+    sync::{
+        Arc, OnceLock,
+        atomic::{AtomicBool, Ordering::Relaxed},
+    },
 };
 
 use serde::de::DeserializeOwned;
@@ -22,6 +25,10 @@ use crate::{
 
 /// Enough for the upper pages of five million records.
 const PAGE_MEMORY: usize = 3 << 20;
+/// The most pages that are read ahead for outcomes, and again for blobs.
+const PRELOADED_PAGES: usize = 600;
+/// A segment of up to this many outcomes is read ahead whole.
+const PRELOADED_ENTRIES: u64 = 16_000;
 
 pub struct View {
     pub log: Log,
@@ -36,6 +43,7 @@ pub struct View {
     /// Whether a damaged index may be made up for by reading the whole file.
     pub may_salvage: bool,
     salvaged: OnceLock<Arc<[Entry]>>,
+    preloaded: AtomicBool,
 }
 
 impl View {
@@ -53,8 +61,8 @@ impl View {
         };
         let revision = manifest.as_ref().map_or_else(Revision::random, |it| it.revision);
         let index = Index::new(log.clone(), PAGE_MEMORY);
-        let salvaged = OnceLock::new();
-        Ok(Self { log, slot, manifest, revision, end, index, may_salvage, salvaged })
+        let (salvaged, preloaded) = Default::default();
+        Ok(Self { log, slot, manifest, revision, end, index, may_salvage, salvaged, preloaded })
     }
 
     /// The last intact record of each key, in key order, found without the index.
@@ -81,6 +89,16 @@ impl View {
     fn manifest(&self) -> Result<&Manifest> {
         let offset = self.slot.map_or(0, |slot| slot.manifest.offset);
         self.manifest.as_ref().ok_or_else(|| self.log.damaged(offset))
+    }
+
+    /// Reads ahead what lookups of results share, once. A lookup will meet any error again.
+    pub fn preload(&self) {
+        if !self.preloaded.swap(true, Relaxed) {
+            let segments = self.manifest.as_ref().map_or(&[][..], |it| &it.segments);
+            for (table, small) in [(Table::Outcome, PRELOADED_ENTRIES), (Table::Blob, 0)] {
+                let _ = self.index.preload(segments, table, small, PRELOADED_PAGES);
+            }
+        }
     }
 
     pub fn find(&self, key: Key) -> Result<Option<Entry>> {

@@ -3,7 +3,6 @@
 use vkwarm_recipe::Hash;
 use zstd::zstd_safe::CDict;
 
-use super::packed::{Packed, Packer};
 use crate::{
     file::{Key, Table},
     limits::MAX_ENTRY,
@@ -21,14 +20,14 @@ pub fn keys(id: Hash) -> [Key; 2] {
 
 /// The value of each copy.
 pub fn value(stamp: Hash, bytes: &[u8]) -> Vec<u8> {
-    [&stamp.0, Packer::default().pack(bytes, None)].concat()
+    let frame = zstd::bulk::compress(bytes, COMPACTION_LEVEL).expect("any bytes compress");
+    [&stamp.0[..], &frame].concat()
 }
 
 /// The stamp and the dictionary in a record's value.
 pub fn unpack(value: &[u8]) -> Option<(Hash, Vec<u8>)> {
-    let (mut bytes, (stamp, packed)) = (Vec::new(), super::split_hash(value)?);
-    Packed::parse(packed).filter(|packed| packed.size <= MAX_ENTRY)?.unpack(&mut bytes)?;
-    Some((stamp, bytes))
+    let (stamp, frame) = super::split_hash(value)?;
+    Some((stamp, zstd::bulk::decompress(frame, MAX_ENTRY).ok()?))
 }
 
 /// The dictionary in a record's value, if it is the one named `id`.

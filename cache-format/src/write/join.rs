@@ -71,13 +71,18 @@ impl Writer {
         let mut next = ours.next().transpose()?;
         let mut wanted = Vec::new();
         for entry in other.entries(None) {
-            let Entry { key, offset, .. } = entry?;
+            let Entry { key, class, offset, length } = entry?;
             while next.is_some_and(|it| it.key.rank() < key.rank()) {
                 next = ours.next().transpose()?;
             }
-            if !matches!(key.table, Table::Note | Table::Progress) {
-                wanted.push(Wanted::new(offset, next.is_some_and(|it| it.key == key)));
-            }
+            let known = next.filter(|it| it.key == key);
+            let is_wanted = match key.table {
+                Table::Note | Table::Progress => false,
+                // Its key is its hash, and shards have all of theirs in common.
+                Table::Object => known.is_none_or(|it| (it.class, it.length) != (class, length)),
+                _ => true,
+            };
+            wanted.extend(is_wanted.then(|| Wanted::new(offset, known.is_some())));
         }
         wanted.sort_unstable();
         Ok(wanted)
@@ -85,14 +90,10 @@ impl Writer {
 
     fn join(&mut self, other: &View, wanted: &[Wanted]) -> Result<Joined> {
         let mut joined = Joined { damaged: wanted.len() as u64, ..Joined::default() };
-        let mut wanted = wanted.iter().peekable();
         let mut scanner = Scanner::new(&other.log, START..other.end);
         let mut dictionary_end = 0;
-        while let Some(next) = wanted.peek() {
-            scanner.skip_to(next.offset());
-            let Some((entry, record)) = scanner.next()? else { break };
-            while wanted.next_if(|it| it.offset() < entry.offset).is_some() {}
-            let Some(found) = wanted.next_if(|it| it.offset() == entry.offset) else { continue };
+        for found in wanted {
+            let Some((entry, record)) = scanner.at(found.offset())? else { continue };
             if !entry.key.table.is_indexed() || !values::is_well_formed(&entry, &record[HEAD..]) {
                 continue;
             }

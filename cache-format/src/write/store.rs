@@ -41,7 +41,7 @@ impl Store {
     pub fn new(log: Log, slot: Option<Slot>, manifest: Manifest, end: u64) -> Self {
         Self {
             index: Index::new(log.clone(), PAGE_MEMORY),
-            file: Appender::new(log, end),
+            file: Appender::writing_behind(log, end),
             manifest,
             slot,
             pending: HashMap::new(),

@@ -80,6 +80,16 @@ fn a_reader_outlives_whatever_happens_to_its_file() {
 }
 
 #[test]
+fn after_a_preload_a_lookup_of_an_outcome_needs_no_page_from_the_file() {
+    let cache = Cache::with(&(0..5000).map(|it| outcome(1, it, crashed())).collect::<Vec<_>>());
+    let [cold, preloaded] = [(); 2].map(|()| Snapshot::open_without_salvage(&cache.path).unwrap());
+    preloaded.preload();
+    fs::write(&cache.path, "").unwrap();
+    assert!(cold.outcome(variant(1), id(5000)).is_err());
+    assert_eq!(preloaded.outcome(variant(1), id(5000)).unwrap(), None);
+}
+
+#[test]
 fn writers_compactions_and_readers_at_once_end_correct() {
     let cache = Cache::with(&gpu(1));
     let snapshot = cache.snapshot();

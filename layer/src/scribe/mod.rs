@@ -115,6 +115,7 @@ impl Scribe {
         self.stock.follow(&self.session);
         if let Some(cache) = &self.session.cache {
             cache.refresh();
+            cache.snapshot().iter().for_each(|snapshot| snapshot.preload());
         }
         self.stock.follow(&self.session);
         self.reporter.add(&self.recorder.flush(may_wait));

@@ -7,7 +7,7 @@ const MAX_IDLE_DAYS: u64 = 90;
 const MIN_SAVING: u64 = 64 << 20;
 /// A file up to this size is rewritten in a moment.
 const SMALL_FILE: u64 = 64 << 20;
-const MIN_SLACK: u64 = 256 << 10;
+const MIN_SLACK: u64 = 64 << 10;
 
 /// Why a stamp's results are of no more use.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize)]
@@ -102,9 +102,9 @@ mod tests {
 
     #[test]
     fn only_a_small_file_is_tidied_and_only_for_a_sixteenth() {
-        assert!(worth_tidying(64 << 20, 4 << 20) && worth_tidying(1 << 20, 256 << 10));
+        assert!(worth_tidying(64 << 20, 4 << 20) && worth_tidying(1 << 20, 64 << 10));
         assert!(!worth_tidying(65 << 20, 30 << 20) && !worth_tidying(64 << 20, 3 << 20));
-        assert!(!worth_tidying(300 << 10, 255 << 10));
+        assert!(!worth_tidying(100 << 10, 63 << 10));
     }
 
     #[test]

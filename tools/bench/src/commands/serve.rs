@@ -28,15 +28,12 @@ pub struct Arguments {
     /// How many small pipelines, each with its own shader, the cache holds beside them.
     #[arg(long, default_value_t = 10_000)]
     others: u32,
-    /// Times serving again with this many synthetic results added to the cache.
+    /// Times only serving, with this many synthetic results added to the cache.
     #[arg(long, value_name = "N", requires = "like")]
     synthetic: Option<usize>,
     /// The archive or filled cache whose recipes and results the synthetic ones repeat.
     #[arg(long, value_name = "SAMPLE", requires = "synthetic")]
     like: Option<PathBuf>,
-    /// Takes only the figures of a served pipeline.
-    #[arg(long)]
-    only_serving: bool,
     /// How often each figure is taken.
     #[arg(long, default_value_t = 5, value_parser = value_parser!(u16).range(1..))]
     repeats: u16,
@@ -73,15 +70,15 @@ impl Arguments {
         fs::write(bench.beside("layer.json"), manifest)?;
 
         let memory = bench.fill(self.others)?;
-        let repeat = if self.only_serving { Bench::serving } else { Bench::repeat };
-        print_figures("", self.repeats, || repeat(&bench))?;
-        memory.iter().for_each(|(name, value)| println!("{name:<62} {value:.1}"));
         if let Some((count, sample)) = self.synthetic.zip(self.like) {
             bench.pad(&Synthetic::like(&sample)?, count)?;
             let title = format!("\nwith {count} synthetic results");
             print_figures(&format!("{title}, as merged"), self.repeats, || bench.serving())?;
             Writer::open(bench.filled.cache())?.compact(&Policy::default())?;
             print_figures(&format!("{title}, compacted"), self.repeats, || bench.serving())?;
+        } else {
+            print_figures("", self.repeats, || bench.repeat())?;
+            memory.iter().for_each(|(name, value)| println!("{name:<62} {value:.1}"));
         }
         Ok(())
     }

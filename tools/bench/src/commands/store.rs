@@ -1,9 +1,9 @@
 //! `store`: imports archives into a cache, with no driver, and prints how many pipelines they have.
 
-use std::{collections::BTreeSet, path::PathBuf};
+use std::path::PathBuf;
 
 use clap::Args;
-use vkwarm_cache_format::{KnownProfile, Record, Source, Usage, Writer};
+use vkwarm_cache_format::{Generation, KnownProfile, Record, Source, Usage, Writer};
 use vkwarm_recipe::{
     Hash,
     foz::{self, Imported, Inputs},
@@ -40,7 +40,7 @@ fn record(item: Imported) -> Option<Record> {
                 kind: pipeline.kind,
                 source: Source::Seed,
                 profiles: pipeline.profiles,
-                generations: BTreeSet::new(),
+                generations: [Generation::default().id()].into(),
                 uses: 1,
                 first_use: pipeline.first_use,
                 last_use: pipeline.last_use,
