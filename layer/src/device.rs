@@ -8,6 +8,7 @@ use vkwarm_protocol::launch::{DeviceReport, Settings};
 use vkwarm_recipe::Hash;
 
 use crate::{
+    quick::{Quick, rules::Skip},
     scribe::{self, Event, Inbox},
     serve::Policy,
     session::Session,
@@ -16,7 +17,7 @@ use crate::{
 };
 
 pub struct Device {
-    pub pipelines: Pipelines,
+    pub pipelines: Arc<Pipelines>,
     pub policy: Policy,
     /// The variant that its results are stored under.
     pub described: Variant,
@@ -27,6 +28,8 @@ pub struct Device {
     pub records: bool,
     pub tracker: Tracker,
     pub inbox: Arc<Inbox>,
+    /// Where quick-first was asked for, its state or why this device cannot have it.
+    pub quick_first: Option<Result<Arc<Quick>, Skip>>,
     session: RwLock<Arc<Session>>,
 }
 
@@ -45,7 +48,7 @@ impl Device {
         let inbox = scribe::start(report, Arc::clone(&session), records).ok()?;
         let (tracker, session) = (Tracker::default(), RwLock::new(session));
         Some(Self {
-            pipelines,
+            pipelines: Arc::new(pipelines),
             policy,
             described,
             variant,
@@ -53,8 +56,13 @@ impl Device {
             records,
             tracker,
             inbox,
+            quick_first: None,
             session,
         })
+    }
+
+    pub fn quick(&self) -> Option<&Quick> {
+        self.quick_first.as_ref()?.as_deref().ok()
     }
 
     pub fn session(&self) -> Arc<Session> {

@@ -6,14 +6,16 @@
 //! | `watch` | the program's threads | turns handles and create-infos into hashes |
 //! | `serve` | the program's threads | decides how each pipeline is made, and makes it |
 //! | `scribe` | one thread for each device | writes the part file and the report |
+//! | `quick` | one more, only if asked for | loads the optimised twins of unoptimised pipelines |
 //!
-//! The program's threads never write a file, and wait for the scribe only when a device or the
+//! The program's threads never write a file, and wait for ours only when a device or the
 //! process ends, or an engine asks. Where anything is in doubt, the call goes down unchanged.
 
 mod cache;
 mod device;
 mod hooks;
 mod os;
+mod quick;
 mod scribe;
 mod serve;
 mod session;

@@ -6,6 +6,7 @@
 mod drivers;
 mod game;
 mod machine;
+mod player;
 mod ran;
 mod s3;
 
@@ -20,6 +21,7 @@ use std::{
 pub use drivers::Driver;
 pub use game::{Game, Launched, Listening};
 pub use machine::Machine;
+pub use player::Player;
 pub use ran::{Ran, Run, Running};
 pub use s3::S3;
 

@@ -1,4 +1,4 @@
-//! The device commands that the layer hooks. None takes a command buffer or a queue.
+//! The device commands that the layer always hooks. None takes a command buffer or a queue.
 #![allow(unsafe_code)]
 
 use std::ffi::CStr;

@@ -13,12 +13,20 @@ use vkwarm_protocol::launch::{self, DeviceReport, REPORT_VERSION};
 use vkwarm_recipe::{Hash, Origin, Profile, options};
 
 use super::{
+    bind,
     commands::{Command, Next},
     instance::Instance,
     link::{Place, dispatch_key, typed},
     registry::{self, Hooked},
 };
-use crate::{device::Device, os, scribe::Request, serve::Policy, sync::shield};
+use crate::{
+    device::Device,
+    os,
+    quick::{Quick, rules},
+    scribe::Request,
+    serve::Policy,
+    sync::shield,
+};
 
 /// How a device was made.
 struct Made {
@@ -30,6 +38,8 @@ struct Made {
     /// What it got, and the back end that this is enough for.
     enabled: Enabled,
     backend: Backend,
+    /// Whether it or its instance has allocation callbacks.
+    has_allocator: bool,
 }
 
 pub unsafe extern "system" fn create(
@@ -68,15 +78,18 @@ pub unsafe extern "system" fn create(
     let get = place.link.last;
     // SAFETY: the device now exists, made as `Made` says.
     unsafe {
+        let next = next_functions(&instance, get, *out);
+        let has_allocator = instance.has_allocator || !allocator.is_null();
         let start = |offer: Offer| {
             let own = Enabled::of_device(info, offer.version);
             let plain = || (own.clone(), Backend::DriverCache);
             let (enabled, backend) =
                 amended.map_or_else(plain, |(it, b)| (it.enabled().clone(), b));
-            start(&instance, get, Made { handle: *out, physical, offer, own, enabled, backend })
+            let made = Made { handle: *out, physical, offer, own, enabled, backend, has_allocator };
+            start(&instance, &next, made)
         };
         let device = shield(|| offer.and_then(start)).flatten();
-        let hooked = Hooked::new(next_functions(&instance, get, *out), device);
+        let hooked = Hooked::new(next, device);
         registry::edit(|all| all.devices.insert(dispatch_key(*out), Arc::new(hooked)));
     }
     vk::Result::SUCCESS
@@ -92,7 +105,10 @@ pub unsafe extern "system" fn destroy<const COMMAND: usize>(
     // SAFETY: the number is that of `vkDestroyDevice`.
     let next = unsafe { hooked.next.get::<vk::PFN_vkDestroyDevice>(COMMAND) };
     match hooked.device() {
-        Some(device) => drop(shield(|| device.inbox.ask(Request::Stop))),
+        Some(device) => {
+            shield(|| device.quick().map(Quick::close));
+            shield(|| device.inbox.ask(Request::Stop));
+        }
         // It may be a parent's, with charges that this process never made.
         None => std::mem::forget(hooked),
     }
@@ -123,14 +139,10 @@ unsafe fn plan<'a>(
 }
 
 /// # Safety
-/// `made` is true, and `get` is the next layer's.
-unsafe fn start(
-    instance: &Instance,
-    get: vk::PFN_vkGetDeviceProcAddr,
-    made: Made,
-) -> Option<Device> {
+/// `made` is true, and `next` is that device's.
+unsafe fn start(instance: &Instance, next: &Next, made: Made) -> Option<Device> {
     let (settings, application) = (instance.settings.as_ref()?, instance.application.clone());
-    let properties = &made.offer.properties.core;
+    let (properties, get) = (&made.offer.properties.core, next.get_device_proc_addr);
     // SAFETY: the caller vouches for the device.
     let (pipelines, variant, (device_uuid, algorithm)) = unsafe {
         let pipelines = Pipelines::new(made.handle, get, made.backend, &made.enabled).ok()?;
@@ -164,8 +176,16 @@ unsafe fn start(
         environment: driver_variables(),
         finished: false,
         counts: Default::default(),
+        awaited: Vec::new(),
     };
-    Device::start(pipelines, policy, algorithm, report, settings)
+    let mut device = Device::start(pipelines, policy, algorithm, report, settings)?;
+    device.quick_first = (settings.quick_first && policy.serves()).then(|| {
+        rules::of_device(&made.enabled, device.records, made.has_allocator)?;
+        // SAFETY: the caller vouches for both.
+        let below = unsafe { bind::below(made.handle, next) };
+        Quick::start(&device, below.ok_or("the driver lacks a function")?)
+    });
+    Some(device)
 }
 
 /// The GPU's UUID, and that of its algorithm for module identifiers.

@@ -5,7 +5,8 @@ use std::ffi::{CStr, c_char, c_void};
 
 use ash::vk::{self, Handle};
 
-use super::{commands::Command, device, engine, instance, link::untyped, registry};
+use super::{bind, commands::Command, device, engine, instance, link::untyped, registry};
+use crate::device::Device;
 
 const INTERFACE_VERSION: u32 = 2;
 
@@ -66,6 +67,9 @@ unsafe extern "system" fn get_device_proc_addr(
     let hooked = unsafe { registry::device(handle) }?;
     // SAFETY: as above.
     let next = || unsafe { (hooked.next.get_device_proc_addr)(handle, name) };
+    if let Some(quick) = hooked.device().and_then(Device::quick).filter(|_| text == bind::NAME) {
+        return bind::hook(quick.slot);
+    }
     match hooked.device() {
         Some(_) => engine::named(text).or_else(|| over(next(), text)),
         None if text == Command::DestroyDevice.name() => Command::DestroyDevice.hook(),

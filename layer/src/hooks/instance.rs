@@ -28,6 +28,7 @@ pub struct Instance {
     /// The `apiVersion` that went down, which may be higher than the program's.
     pub version: u32,
     pub extensions: Vec<String>,
+    pub has_allocator: bool,
 }
 
 pub unsafe extern "system" fn create(
@@ -71,7 +72,16 @@ pub unsafe extern "system" fn create(
         let names = (0..info.enabled_extension_count as usize)
             .filter_map(|at| text(*info.pp_enabled_extension_names.add(at)));
         let (application, extensions) = (application(&own), names.collect());
-        let instance = Instance { get_proc_addr, next, settings, application, version, extensions };
+        let has_allocator = !allocator.is_null();
+        let instance = Instance {
+            get_proc_addr,
+            next,
+            settings,
+            application,
+            version,
+            extensions,
+            has_allocator,
+        };
         registry::edit(|all| all.instances.insert(dispatch_key(*out), Arc::new(instance)));
     }
     vk::Result::SUCCESS

@@ -11,7 +11,11 @@ use super::{
     instance::text,
     registry::{self, Hooked},
 };
-use crate::{sync::shield, watch::Watcher};
+use crate::{
+    device::Device,
+    sync::shield,
+    watch::{Seen, Watcher},
+};
 
 /// The longest debug name that is kept, in bytes.
 const MAX_NAME: usize = 200;
@@ -62,7 +66,10 @@ pub unsafe extern "system" fn create<const COMMAND: usize>(
         if result == vk::Result::SUCCESS {
             watch(&hooked, |watcher| {
                 let tracked = match kind {
-                    Kind::Shader => Ok(Known::shader(watcher.shader(code(info.cast())))),
+                    Kind::Shader => {
+                        let known = Known::shader(watcher.shader(code(info.cast())));
+                        Ok(Seen { known, has_samplers: false })
+                    }
                     _ => watcher.object(kind, info),
                 };
                 watcher.device.tracker.insert(kind, *out, tracked);
@@ -80,7 +87,9 @@ pub unsafe extern "system" fn destroy<const COMMAND: usize>(
     // SAFETY: all these commands have this shape.
     let Some((hooked, next)) = (unsafe { below::<Destroy>(handle, COMMAND) }) else { return };
     if let Some(device) = hooked.device() {
-        shield(|| device.tracker.remove(const { Command::kind(COMMAND) }, object));
+        let kind = const { Command::kind(COMMAND) };
+        shield(|| device.tracker.remove(kind, object));
+        shield(|| device.quick().filter(|_| kind.is_pipeline()).map(|quick| quick.remove(object)));
     }
     // SAFETY: these are the program's arguments.
     unsafe { next(handle, object, allocator) };
@@ -102,7 +111,7 @@ pub unsafe extern "system" fn identify_module<const COMMAND: usize>(
         next(handle, module, out);
         watch(&hooked, |watcher| {
             if let Some(Ok(shader)) = watcher.device.tracker.get(Kind::Shader, module.as_raw()) {
-                watcher.identifier(bytes(&*out), shader.hash);
+                watcher.identifier(bytes(&*out), shader.known.hash);
             }
         });
     }
@@ -135,6 +144,12 @@ pub unsafe extern "system" fn name<const COMMAND: usize>(
         {
             let name = &name[..name.floor_char_boundary(MAX_NAME)];
             watch(&hooked, |watcher| watcher.device.inbox.name(info.object_handle, name.into()));
+        }
+        if let Some(quick) = hooked.device().and_then(Device::quick)
+            && info.object_type == vk::ObjectType::PIPELINE
+        {
+            let name = info.object_name_as_c_str().unwrap_or_default();
+            shield(|| quick.name(info.object_handle, name, next));
         }
         next(handle, info)
     }

@@ -16,6 +16,7 @@ use super::{commands::Next, instance::Instance, link::dispatch_key};
 use crate::{
     device::Device,
     os,
+    quick::Slot,
     scribe::{Pool, Request},
     sync::{held, shield},
 };
@@ -87,6 +88,7 @@ extern "C" fn in_parent() {
 extern "C" fn in_child() {
     FORKS.fetch_add(1, Relaxed);
     Pool::reset();
+    Slot::abandon_all();
     in_parent();
 }
 
@@ -94,6 +96,7 @@ extern "C" fn at_exit() {
     shield(|| {
         let devices: Vec<_> = held(REGISTRY.read()).devices.values().cloned().collect();
         for device in devices.iter().filter_map(|hooked| hooked.device()) {
+            device.quick().inspect(|quick| quick.halt());
             device.inbox.ask(Request::Exit);
         }
     });

@@ -4,7 +4,7 @@ use std::sync::{Arc, mpsc::SyncSender};
 
 use vkwarm_recipe::{Hash, Kind, Object};
 
-use crate::session::Session;
+use crate::{quick::rules::Skip, session::Session};
 
 pub enum Event {
     /// A shader that the cache lacks, or a layout, sampler or render pass.
@@ -47,6 +47,8 @@ pub struct Creation {
     /// Its handle, or 0 where it has none yet.
     pub handle: u64,
     pub fate: Fate,
+    /// For a miss under quick-first: whether it was created unoptimised, or why not.
+    pub quick: Option<Result<(), Skip>>,
     pub nanos: u64,
 }
 

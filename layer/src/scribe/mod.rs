@@ -1,5 +1,6 @@
 //! The thread that writes a device's recordings and reports, so that the program's do not.
 
+mod awaited;
 mod event;
 mod inbox;
 mod reasons;

@@ -7,10 +7,11 @@ use std::{
     time::{SystemTime, UNIX_EPOCH},
 };
 
+use vkwarm_cache_format::Outcome;
 use vkwarm_protocol::launch::{self, Counts, DeviceReport};
 use vkwarm_recipe::{Hash, Kind};
 
-use super::{Creation, Explainer, tally};
+use super::{Creation, Explainer, awaited::Backlog, tally};
 use crate::session::Session;
 
 /// A program names a pipeline soon after creating it, so only the latest are remembered.
@@ -31,6 +32,7 @@ pub struct Reporter {
     has_changed: bool,
     has_dropped: bool,
     explainer: Explainer,
+    backlog: Backlog,
     /// Pipelines by handle: the newer ones, then the older.
     recent: [HashMap<u64, Recent>; 2],
 }
@@ -47,6 +49,7 @@ impl Reporter {
             report,
             has_changed: true,
             has_dropped: false,
+            backlog: Backlog::default(),
             recent: Default::default(),
         }
     }
@@ -68,6 +71,9 @@ impl Reporter {
             let explainer = self.explainer.look_at(self.session.snapshot());
             let counts = tally::of(creation, &self.report.variant, explainer);
             self.add(&counts);
+        }
+        if let (Some(Ok(())), Some(identity)) = (creation.quick, creation.identity) {
+            self.backlog.push(identity);
         }
         if self.recent[0].len() == RECENT {
             self.recent.swap(0, 1);
@@ -101,6 +107,11 @@ impl Reporter {
 
     /// Writes the report if it has changed. After a failure it is tried again the next time.
     pub fn write(&mut self) {
+        let (cache, variant) = (self.session.snapshot(), self.report.variant.id());
+        self.has_changed |= self.backlog.refill(&mut self.report.awaited, |identity| {
+            let outcome = cache.as_ref().and_then(|it| it.outcome(variant, identity).ok()?);
+            matches!(outcome, None | Some(Outcome::Withdrawn))
+        });
         if let Some(folder) = self.session.launch.as_ref().filter(|_| self.has_changed) {
             self.has_changed = launch::write_report(folder, &self.name, &self.report).is_err();
         }

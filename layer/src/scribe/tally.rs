@@ -48,6 +48,11 @@ pub fn of(creation: &Creation, variant: &Variant, explainer: &mut Explainer) -> 
         (counts.created, counts.misses) = (1, 1);
         counts.miss_reasons.insert(*reason, 1);
         fields.iter().for_each(|field| add(&mut counts.changed_fields, field, 1));
+        match creation.quick {
+            Some(Ok(())) => counts.quick_created = 1,
+            Some(Err(skip)) => add(&mut counts.quick_skips, skip, 1),
+            None => {}
+        }
     }
     counts.hitches = u64::from(counts.micros > HITCH_MICROS);
     if counts.misses + counts.hitches > 0 {

@@ -6,7 +6,7 @@ use std::time::Instant;
 use ash::vk::{self, Handle};
 use vkwarm_recipe::{Hash, vk::pipeline_create as flag};
 
-use super::{Call, Infos, single, wish::Wish};
+use super::{Call, Infos, haste::Haste, single, wish::Wish};
 use crate::{device::Device, scribe::Fate, sync::shield, watch::Watcher};
 
 /// Answers a call that creates pipelines.
@@ -18,7 +18,7 @@ pub unsafe fn create(device: &Device, call: &Call) -> vk::Result {
     let watcher = Watcher::new(device);
     let prepare = || {
         // SAFETY: the caller vouches for the create-infos.
-        let wishes = unsafe { wishes(&watcher, call.infos) };
+        let wishes = unsafe { wishes(&watcher, call) };
         (must_split(&watcher, call, &wishes), wishes)
     };
     // SAFETY: the caller vouches for the call.
@@ -39,7 +39,7 @@ pub unsafe fn hand_over(device: &Device, infos: Infos) -> Vec<Option<Hash>> {
     let watcher = Watcher { patient: true, ..Watcher::new(device) };
     let record = |index| {
         // SAFETY: the caller vouches for the create-infos.
-        let wish = unsafe { Wish::of(&watcher, infos.kind, infos.at(index)) };
+        let wish = unsafe { Wish::of(&watcher, infos.kind, infos.at(index), false) };
         let identity = wish.identity();
         wish.settle(&watcher, 0, Fate::HandedOver, 0);
         identity
@@ -48,10 +48,12 @@ pub unsafe fn hand_over(device: &Device, infos: Infos) -> Vec<Option<Hash>> {
 }
 
 /// # Safety
-/// The create-infos are valid.
-unsafe fn wishes(watcher: &Watcher, infos: Infos) -> Vec<Wish> {
-    // SAFETY: the caller vouches for them.
-    (0..infos.count).map(|at| unsafe { Wish::of(watcher, infos.kind, infos.at(at)) }).collect()
+/// See [`Call`].
+unsafe fn wishes(watcher: &Watcher, call: &Call) -> Vec<Wish> {
+    let (infos, has_allocator) = (call.infos, !call.allocator.is_null());
+    // SAFETY: the caller vouches for the create-infos.
+    let wish = |at| unsafe { Wish::of(watcher, infos.kind, infos.at(at), has_allocator) };
+    (0..infos.count).map(wish).collect()
 }
 
 /// A call that is left whole can be deferred, or spread over the driver's threads.
@@ -65,6 +67,9 @@ fn must_split(watcher: &Watcher, call: &Call, wishes: &[Wish]) -> bool {
         return false;
     }
     if !is_deferred && (wishes.len() == 1 || watcher.device.policy.asks_driver_first) {
+        return true;
+    }
+    if wishes.iter().any(|wish| matches!(wish.haste, Haste::Possible)) {
         return true;
     }
     watcher.session.insist(|| wishes.iter().find(|wish| wish.has_result(watcher)).ok_or(())).is_ok()
@@ -102,9 +107,9 @@ unsafe fn one_by_one(
     // SAFETY: the program gave room for every handle. Those that are not reached stay null.
     unsafe { call.out.write_bytes(0, call.infos.count) };
     let mut overall = vk::Result::SUCCESS;
-    for (index, wish) in wishes.into_iter().enumerate() {
+    for (index, mut wish) in wishes.into_iter().enumerate() {
         // SAFETY: the caller vouches for the call, and the earlier handles are written.
-        let made = unsafe { single::create(watcher, call, index, &wish) };
+        let made = unsafe { single::create(watcher, call, index, &mut wish) };
         let (pipeline, fate) = match made {
             Ok(made) => made,
             Err(result) => {

@@ -3,6 +3,7 @@
 mod batch;
 mod call;
 mod feedback;
+mod haste;
 mod policy;
 mod single;
 mod wish;

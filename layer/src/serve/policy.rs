@@ -42,6 +42,11 @@ impl Policy {
         Self { backend: stamp.backend, never, asks_driver_first }
     }
 
+    /// Whether anything at all is served.
+    pub fn serves(&self) -> bool {
+        self.never.is_none()
+    }
+
     /// Why the pipeline goes straight to the driver, if it does.
     pub fn pass_reason(&self, shape: Shape) -> Option<&'static str> {
         let has = |flags| shape.flags & flags != 0;

@@ -11,7 +11,7 @@ use vkwarm_cache_format::{Compiled, Outcome};
 use vkwarm_driver::{CreateInfo, DriverError, Loaded, LoadedFrom};
 use vkwarm_recipe::{Hash, vk::pipeline_create as flag};
 
-use super::{Call, feedback::Feedback, wish::Wish};
+use super::{Call, feedback::Feedback, haste, wish::Wish};
 use crate::{scribe::Fate, sync::shield, watch::Watcher};
 
 /// A thread keeps its buffers from one result to the next, up to this size.
@@ -27,7 +27,12 @@ type Made = (vk::Pipeline, Fate);
 ///
 /// # Safety
 /// See [`Call`]. The handles of the earlier elements have been written.
-pub unsafe fn create(watcher: &Watcher, batch: &Call, index: usize, wish: &Wish) -> VkResult<Made> {
+pub unsafe fn create(
+    watcher: &Watcher,
+    batch: &Call,
+    index: usize,
+    wish: &mut Wish,
+) -> VkResult<Made> {
     let call = batch.only(index);
     // SAFETY: the caller vouches for the call.
     let serve = |identity| shield(|| unsafe { serve(watcher, &call, identity) });
@@ -36,6 +41,12 @@ pub unsafe fn create(watcher: &Watcher, batch: &Call, index: usize, wish: &Wish)
         Some(Err(fate)) => fate,
         None => wish.unserved(),
     };
+    if fate == Fate::Missed
+        // SAFETY: as above.
+        && let Some(Some(pipeline)) = shield(|| unsafe { haste::create(watcher, &call, wish) })
+    {
+        return Ok((pipeline, fate));
+    }
     // SAFETY: as above. A base's index is below that of its derivative.
     unsafe {
         let base = call.base_index().filter(|&at| wish.flags & flag::DERIVATIVE != 0 && at < index);
@@ -52,7 +63,7 @@ pub unsafe fn create(watcher: &Watcher, batch: &Call, index: usize, wish: &Wish)
 ///
 /// # Safety
 /// See [`Call`].
-unsafe fn unaided(watcher: &Watcher, call: &Call, more: u64) -> VkResult<vk::Pipeline> {
+pub unsafe fn unaided(watcher: &Watcher, call: &Call, more: u64) -> VkResult<vk::Pipeline> {
     // SAFETY: the caller vouches for the call.
     unsafe {
         let info = CreateInfo::new(call.infos.first).ok_or(vk::Result::ERROR_UNKNOWN)?;

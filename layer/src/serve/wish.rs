@@ -6,8 +6,9 @@ use std::{ffi::c_void, sync::Arc};
 use vkwarm_cache_format::Outcome;
 use vkwarm_recipe::{Hash, Kind, capture, vk::pipeline_create as flag};
 
-use super::policy::Shape;
+use super::{haste::Haste, policy::Shape};
 use crate::{
+    quick::rules::{self, Candidate},
     scribe::{Creation, Event, Explainer, Fate, Pool, tally},
     watch::{Recipe, Watcher},
 };
@@ -19,12 +20,18 @@ pub struct Wish {
     recipe: Result<Recipe, Arc<str>>,
     /// The identity to look up, or why there is none.
     pub lookup: Result<Hash, Arc<str>>,
+    pub haste: Haste,
 }
 
 impl Wish {
     /// # Safety
     /// `info` is a valid create-info for `kind`.
-    pub unsafe fn of(watcher: &Watcher, kind: Kind, info: *const c_void) -> Self {
+    pub unsafe fn of(
+        watcher: &Watcher,
+        kind: Kind,
+        info: *const c_void,
+        has_allocator: bool,
+    ) -> Self {
         // SAFETY: the caller vouches for `info`.
         let flags = unsafe { capture::pipeline_flags(info) };
         let has_cache = watcher.session.cache.is_some();
@@ -44,7 +51,23 @@ impl Wish {
                 None => has_cache.then_some(recipe.known.hash).ok_or_else(no_cache),
             }
         });
-        Self { kind, flags, recipe, lookup }
+        let haste = match (&watcher.device.quick_first, &recipe) {
+            (Some(Err(skip)), _) => Haste::Skipped(skip),
+            (Some(Ok(_)), &Ok(Recipe { has_libraries, has_samplers, is_whole, .. }))
+                if lookup.is_ok() =>
+            {
+                let it =
+                    Candidate { kind, flags, has_libraries, has_samplers, has_allocator, is_whole };
+                rules::of_pipeline(it).map_or_else(Haste::Skipped, |()| Haste::Possible)
+            }
+            _ => Haste::Off,
+        };
+        Self { kind, flags, recipe, lookup, haste }
+    }
+
+    /// The bytes of its recording.
+    pub fn size(&self) -> usize {
+        self.recipe.as_ref().map_or(0, |recipe| recipe.bytes.len())
     }
 
     pub fn identity(&self) -> Option<Hash> {
@@ -78,7 +101,7 @@ impl Wish {
         let Watcher { device, session, .. } = watcher;
         let (kind, identity, is_library) = (self.kind, self.identity(), self.is_library());
         if is_library && handle != 0 {
-            let tracked = self.recipe.as_ref().map(|it| it.known).map_err(Arc::clone);
+            let tracked = self.recipe.as_ref().map(Recipe::seen).map_err(Arc::clone);
             device.tracker.insert(kind, handle, tracked);
         }
         let is_recorded = device.records && fate != Fate::Failed;
@@ -90,8 +113,15 @@ impl Wish {
             device.inbox.count(|counts| tally::add(&mut counts.drops, reason, 1));
         }
         let bytes = self.recipe.ok().filter(|_| is_recorded).map(|recipe| recipe.bytes);
-        let creation = Creation { kind, identity, is_library, handle, fate, nanos };
-        match watcher.reserve(Pool::Other, bytes.as_ref().map_or(0, Vec::len)) {
+        let (quick, charge) = match self.haste {
+            Haste::Off => (None, None),
+            // Only a miss of this sort is never tried.
+            Haste::Possible => (Some(Err("its result was rejected")), None),
+            Haste::Skipped(skip) => (Some(Err(skip)), None),
+            Haste::Taken(charge) => (Some(Ok(())), Some(charge)),
+        };
+        let creation = Creation { kind, identity, is_library, handle, fate, quick, nanos };
+        match charge.or_else(|| watcher.reserve(Pool::Other, bytes.as_ref().map_or(0, Vec::len))) {
             Some(charge) => device.inbox.post(Event::Pipeline(creation, bytes), Some(charge)),
             // The scribe is behind, and the counts must still add up.
             None => {

@@ -8,7 +8,7 @@ use vkwarm_recipe::{
     capture::{Capture, Resolver},
 };
 
-use super::tracker::Tracked;
+use super::tracker::{Seen, Tracked};
 use crate::{
     device::Device,
     scribe::{Charge, Event, Pool},
@@ -27,6 +27,16 @@ pub struct Recipe {
     pub has_shaders: bool,
     /// Whether it links libraries.
     pub has_libraries: bool,
+    /// Whether it refers to a sampler, however indirectly.
+    pub has_samplers: bool,
+    /// Whether the scribe is known to have had all that it refers to.
+    pub is_whole: bool,
+}
+
+impl Recipe {
+    pub fn seen(&self) -> Seen {
+        Seen { known: self.known, has_samplers: self.has_samplers }
+    }
 }
 
 /// Looks at create-infos for one call of the program's.
@@ -104,11 +114,12 @@ impl<'a> Watcher<'a> {
     /// `info` is a valid create-info for `kind`, which is neither a shader nor a pipeline.
     pub unsafe fn object(&self, kind: Kind, info: *const c_void) -> Tracked {
         // SAFETY: the caller vouches for `info`.
-        let Recipe { known, bytes, .. } = unsafe { self.recipe(kind, info) }?;
-        if self.device.records && !self.session.told.contains(known.hash) {
-            self.tell(Reference { kind, hash: known.hash }, &bytes);
+        let recipe = unsafe { self.recipe(kind, info) }?;
+        let hash = recipe.known.hash;
+        if self.device.records && !self.session.told.contains(hash) {
+            self.tell(Reference { kind, hash }, &recipe.bytes);
         }
-        Ok(known)
+        Ok(recipe.seen())
     }
 
     /// Captures a create-info, or says why it cannot be recorded.
@@ -118,7 +129,7 @@ impl<'a> Watcher<'a> {
     pub unsafe fn recipe(&self, kind: Kind, info: *const c_void) -> Result<Recipe, Arc<str>> {
         // A thread that is ending has no buffer of its own any more.
         let mut capture = CAPTURE.try_with(Cell::take).ok().flatten().unwrap_or_default();
-        let mut names = Names { watcher: self, trouble: None };
+        let mut names = Names { watcher: self, trouble: None, has_samplers: false };
         // SAFETY: the caller vouches for `info`.
         let recipe = match unsafe { capture.run(kind, info, &mut names) } {
             Ok(captured) => Ok(Recipe {
@@ -126,6 +137,8 @@ impl<'a> Watcher<'a> {
                 bytes: captured.bytes.to_vec(),
                 has_shaders: captured.references.iter().any(|it| it.kind == Kind::Shader),
                 has_libraries: captured.references.iter().any(|it| it.kind.is_pipeline()),
+                has_samplers: names.has_samplers,
+                is_whole: captured.references.iter().all(|it| self.session.told.contains(it.hash)),
             }),
             Err(error) => Err(names.trouble.unwrap_or_else(|| error.to_string().into())),
         };
@@ -139,13 +152,16 @@ struct Names<'a> {
     watcher: &'a Watcher<'a>,
     /// Why something that it refers to cannot be recorded.
     trouble: Option<Arc<str>>,
+    has_samplers: bool,
 }
 
 impl Resolver for Names<'_> {
     fn handle(&mut self, kind: Kind, handle: u64) -> Option<Known> {
         let tracked = self.watcher.device.tracker.get(kind, handle);
         let tracked = tracked.unwrap_or_else(|| Err("unknown handle".into()));
-        tracked.map_err(|trouble| self.trouble = Some(trouble)).ok()
+        let seen = tracked.map_err(|trouble| self.trouble = Some(trouble)).ok()?;
+        self.has_samplers |= seen.has_samplers || kind == Kind::Sampler;
+        Some(seen.known)
     }
 
     fn code(&mut self, code: &[u8]) -> Hash {

@@ -4,4 +4,4 @@ mod capture;
 mod tracker;
 
 pub use capture::{Recipe, Watcher};
-pub use tracker::Tracker;
+pub use tracker::{Seen, Tracker};

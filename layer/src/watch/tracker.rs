@@ -10,8 +10,19 @@ use crate::sync::held;
 /// Past this many, the identifiers are forgotten. The cache has them by then.
 const MAX_IDENTIFIERS: usize = 28_000;
 
+/// The most that fits a table of 2^19 slots. A pipeline that uses a later object passes through.
+const MAX_HANDLES: usize = 458_752;
+
+/// What an object is.
+#[derive(Clone, Copy)]
+pub struct Seen {
+    pub known: Known,
+    /// Whether it refers to a sampler, however indirectly.
+    pub has_samplers: bool,
+}
+
 /// What an object is, or why it cannot be recorded.
-pub type Tracked = Result<Known, Arc<str>>;
+pub type Tracked = Result<Seen, Arc<str>>;
 
 struct Entry {
     tracked: Tracked,
@@ -38,7 +49,9 @@ impl Tracker {
     pub fn insert(&self, kind: Kind, handle: u64, tracked: Tracked) {
         let mut handles = held(self.handles.write());
         let lives = handles.get(&key(kind, handle)).map_or(1, |it| it.lives.saturating_add(1));
-        handles.insert(key(kind, handle), Entry { tracked, lives });
+        if lives > 1 || handles.len() < MAX_HANDLES {
+            handles.insert(key(kind, handle), Entry { tracked, lives });
+        }
     }
 
     /// Call it before the driver destroys the object, as the handle can be reused right after.
@@ -72,6 +85,17 @@ impl Tracker {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_full_table_takes_nothing_until_something_is_destroyed() {
+        let (tracker, why, last) = (Tracker::default(), Arc::from("why"), MAX_HANDLES as u64);
+        let insert = |handle| tracker.insert(Kind::Shader, handle, Err(Arc::clone(&why)));
+        (0..=last).for_each(insert);
+        assert!(tracker.get(Kind::Shader, last).is_none());
+        tracker.remove(Kind::Shader, 0);
+        insert(last);
+        assert!(tracker.get(Kind::Shader, last).is_some());
+    }
 
     #[test]
     fn a_shared_handle_lives_until_its_last_owner_destroys_it() {

@@ -13,6 +13,7 @@ mod settings;
 pub use folder::{Launch, MAX_REPORT, ReportError, mark_loaded, write_report};
 pub use manifest::{LAYER_LIBRARY, LAYER_NAME, layer_name, manifest};
 pub use report::{
-    Counts, DeviceReport, HITCH_MICROS, MAX_WORST, MissReason, Offender, REPORT_VERSION,
+    Counts, DeviceReport, HITCH_MICROS, MAX_AWAITED, MAX_WORST, MissReason, Offender,
+    REPORT_VERSION,
 };
 pub use settings::{Settings, is_driver_variable, variable};

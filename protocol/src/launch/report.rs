@@ -12,6 +12,8 @@ pub const REPORT_VERSION: u32 = 1;
 pub const HITCH_MICROS: u64 = 20_000;
 /// The most entries in [`Counts::worst`].
 pub const MAX_WORST: usize = 64;
+/// The most entries in [`DeviceReport::awaited`].
+pub const MAX_AWAITED: usize = 512;
 
 /// One device, for as long as it kept one cache and one generation.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -35,6 +37,10 @@ pub struct DeviceReport {
     pub finished: bool,
     /// What has happened so far.
     pub counts: Counts,
+    /// Pipelines that were created unoptimised and have no result yet: the oldest
+    /// [`MAX_AWAITED`]. Their recordings were written before this report.
+    #[serde(default)]
+    pub awaited: Vec<Hash>,
 }
 
 /// Why a pipeline that could have been served was not.
@@ -103,6 +109,14 @@ pub struct Counts {
     pub miss_reasons: BTreeMap<MissReason, u64>,
     /// The misses for a changed profile, by each field that differed.
     pub changed_fields: BTreeMap<String, u64>,
+    /// The misses that were created unoptimised, under [quick-first](super::Settings::quick_first).
+    pub quick_created: u64,
+    /// Those of them that now bind as the optimised pipeline, or did until they were destroyed.
+    pub quick_swapped: u64,
+    /// Those of them that never will, by reason. The rest are waiting.
+    pub quick_failures: BTreeMap<String, u64>,
+    /// The other misses under quick-first, by why they were compiled as usual.
+    pub quick_skips: BTreeMap<String, u64>,
     /// Those that cannot be served, or gain nothing from it.
     pub passed_through: u64,
     /// Those passed through, by reason.
@@ -134,6 +148,8 @@ impl Counts {
             (&mut self.driver_cache_hits, other.driver_cache_hits),
             (&mut self.derived_hits, other.derived_hits),
             (&mut self.misses, other.misses),
+            (&mut self.quick_created, other.quick_created),
+            (&mut self.quick_swapped, other.quick_swapped),
             (&mut self.passed_through, other.passed_through),
             (&mut self.compile_required, other.compile_required),
             (&mut self.unknown_identifiers, other.unknown_identifiers),
@@ -146,6 +162,8 @@ impl Counts {
         }
         add_each(&mut self.miss_reasons, &other.miss_reasons);
         add_each(&mut self.changed_fields, &other.changed_fields);
+        add_each(&mut self.quick_failures, &other.quick_failures);
+        add_each(&mut self.quick_skips, &other.quick_skips);
         add_each(&mut self.pass_reasons, &other.pass_reasons);
         add_each(&mut self.drops, &other.drops);
         other.worst.iter().cloned().for_each(|offender| self.rank(offender));

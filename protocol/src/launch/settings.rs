@@ -18,6 +18,8 @@ pub mod variable {
     pub const TAG: &str = "VKWARM_LAYER_TAG";
     /// See [`Settings::ask_driver_first`](super::Settings::ask_driver_first).
     pub const ASK_DRIVER_FIRST: &str = "VKWARM_LAYER_ASK_DRIVER_FIRST";
+    /// See [`Settings::quick_first`](super::Settings::quick_first).
+    pub const QUICK_FIRST: &str = "VKWARM_LAYER_QUICK_FIRST";
 }
 
 /// What the layer is to do in a program.
@@ -34,6 +36,8 @@ pub struct Settings {
     /// Whether to ask the driver's own cache before ours, in place of the rule for that driver.
     /// The layer never turns the driver's cache off.
     pub ask_driver_first: Option<bool>,
+    /// Create a miss unoptimised, and bind the optimised pipeline once the cache has its result.
+    pub quick_first: bool,
 }
 
 impl Settings {
@@ -47,6 +51,7 @@ impl Settings {
             no_record: switch(variable::NO_RECORD),
             tag: text(variable::TAG).map(|tag| tag.to_string_lossy().into_owned()),
             ask_driver_first: text(variable::ASK_DRIVER_FIRST).map(|value| value != "0"),
+            quick_first: switch(variable::QUICK_FIRST),
         })
     }
 
@@ -61,6 +66,7 @@ impl Settings {
             (variable::NO_RECORD, switch(self.no_record)),
             (variable::TAG, self.tag.clone().unwrap_or_default().into()),
             (variable::ASK_DRIVER_FIRST, self.ask_driver_first.map(switch).unwrap_or_default()),
+            (variable::QUICK_FIRST, switch(self.quick_first)),
         ]
     }
 }
@@ -103,6 +109,7 @@ mod tests {
             no_record: true,
             tag: Some("1.2".into()),
             ask_driver_first: Some(false),
+            quick_first: true,
         };
         for settings in [full, Settings::default()] {
             assert_eq!(read(&settings.variables()), Some(settings));

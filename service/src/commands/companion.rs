@@ -122,7 +122,7 @@ fn compile(warmer: &Warmer, installed: &Installed) -> Result<Totals> {
 
     let driver = warmer.driver_of(device.device_uuid, &device.variant.seen)?;
     let Counts { total, compiled, from_store, pending, .. } =
-        warmer.compile(driver, &listen(folder).0)?;
+        warmer.compile(driver, &listen(folder).wish)?;
     Ok(Totals { total, pending, problems: total - compiled - from_store - pending })
 }
 

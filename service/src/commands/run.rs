@@ -56,6 +56,9 @@ pub struct Arguments {
     /// Serve, but record nothing
     #[arg(long)]
     no_record: bool,
+    /// Create a missed pipeline unoptimised, and bind the optimised one once the warm-up has it
+    #[arg(long, conflicts_with_all = ["no_warmup", "no_record"])]
+    quick_first: bool,
     /// Write what became of the program's pipelines to this file, as JSON
     #[arg(long, value_name = "FILE")]
     report: Option<PathBuf>,
@@ -158,6 +161,7 @@ fn variables(arguments: &Arguments, prepared: &Prepared) -> Vec<(&'static str, O
         cache: Some(prepared.cache.path.clone()),
         launch: Some(prepared.layer.launch().into()),
         no_record: arguments.no_record,
+        quick_first: arguments.quick_first,
         tag: arguments.extras.app_version.clone(),
         ..Settings::default()
     });
@@ -195,6 +199,7 @@ fn warm_up_line(
     line.extend(arguments.seeds.iter().map(|seed| flag("seed", seed)));
     line.extend(arguments.extras.scans.iter().map(|folder| flag("scan", folder)));
     line.extend(arguments.extras.full.then(|| "--full".into()));
+    line.extend(arguments.quick_first.then(|| "--quick-first".into()));
     line.push(flag("max-derived", &arguments.extras.max_derived.to_string()));
     line.extend(arguments.jobs.jobs.map(|jobs| flag("jobs", &jobs.to_string())));
     line.extend(arguments.jobs.memory_limit.map(|it| flag("memory-limit", &it.to_string())));

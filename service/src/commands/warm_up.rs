@@ -40,6 +40,9 @@ pub struct Arguments {
     launch: PathBuf,
     #[arg(long = "seed")]
     seeds: Vec<PathBuf>,
+    /// The program waits for results, even in its first launch
+    #[arg(long)]
+    quick_first: bool,
     #[command(flatten)]
     extras: Extras,
     #[command(flatten)]
@@ -75,7 +78,8 @@ pub fn run(arguments: &Arguments, common: &Common) -> Result<Status> {
     let urgency = if arguments.phase == Phase::Before { Urgency::Launch } else { Urgency::WarmUp };
     let subscription = Subscription::of(&cache, urgency);
     let was_known = was_known || subscription.is_active();
-    if arguments.phase == Phase::Import || !was_known && inputs.is_empty() {
+    let is_awaited = arguments.quick_first && arguments.phase == Phase::Beside;
+    if arguments.phase == Phase::Import || !was_known && inputs.is_empty() && !is_awaited {
         return Ok(Status::Done);
     }
     let ledger = Ledger::open_default();

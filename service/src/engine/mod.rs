@@ -145,7 +145,7 @@ impl Engine<'_> {
             return keeper.finish().and(Err(Error::Interrupted));
         }
         let ran_through = supervised.is_ok() && !self.control.must_stop();
-        let (totals, times) = work.finish(ran_through)?;
+        let (totals, times) = work.finish(ran_through && self.options.focus.only.is_empty())?;
         if totals.counts.invalid > 0 {
             import::forget_imports(&snapshot)?.into_iter().for_each(|record| keeper.put(record));
         }

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use vkwarm_cache_format::{Result, Snapshot, Source};
+use vkwarm_cache_format::{Result, Snapshot, Source, Usage};
 use vkwarm_recipe::{Hash, Profile};
 
 use super::{generations::Generations, profiles};
@@ -17,6 +17,8 @@ pub struct Focus {
     pub generations: BTreeSet<Hash>,
     /// Whether it has ended.
     pub is_over: bool,
+    /// If there are any, the program waits for these pipelines, and the plan has no others.
+    pub only: BTreeSet<Hash>,
 }
 
 /// Which pipelines a plan covers.
@@ -64,6 +66,16 @@ struct Urgency {
     first_use: u32,
 }
 
+/// The histories of all pipelines, or of `only` some, in order of identity.
+fn usages<'a>(
+    snapshot: &'a Snapshot,
+    only: Option<&'a BTreeSet<Hash>>,
+) -> Box<dyn Iterator<Item = Result<(Hash, Usage)>> + 'a> {
+    let Some(only) = only else { return Box::new(snapshot.usages()) };
+    let of = move |&id: &Hash| Some(snapshot.usage(id).transpose()?.map(|usage| (id, usage)));
+    Box::new(only.iter().filter_map(of))
+}
+
 impl Plan {
     /// The plan for workers whose pointers have `pointer_width` bits.
     pub fn make(snapshot: &Snapshot, scope: Scope, pointer_width: u8) -> Result<Self> {
@@ -87,7 +99,10 @@ impl Plan {
         if let Scope::Everything = scope {
             stand_ins.iter_mut().for_each(|(&id, others)| others.push(id));
         }
-        let generations = Generations::read(snapshot, &launches, go_on)?;
+        let only = launches.first().map(|launch| &launch.only).filter(|only| !only.is_empty());
+        // What the program waits for is not dormant, and finding what is would read the whole cache.
+        let launches = &launches[..only.map_or(launches.len(), |_| 1)];
+        let generations = Generations::read(snapshot, launches, go_on)?;
         // A pipeline whose profile was lost to damage is still compiled, on a plain device.
         let plain = Profile::default();
         let (plain_id, profile_of) =
@@ -95,9 +110,10 @@ impl Plan {
 
         let mut plan = Self::default();
         let mut lanes = BTreeMap::<(bool, Hash), Vec<(Urgency, u32)>>::new();
-        let mut unread = snapshot.sizes()?.pipelines;
-        for entry in
-            snapshot.usages().take_while(|_| go_on()).inspect(|_| unread = unread.saturating_sub(1))
+        let mut unread = if only.is_some() { 0 } else { snapshot.sizes()?.pipelines };
+        for entry in usages(snapshot, only)
+            .take_while(|_| go_on())
+            .inspect(|_| unread = unread.saturating_sub(1))
         {
             let (identity, usage) = entry?;
             if matches!(scope, Scope::Wanted { derived: false, .. })

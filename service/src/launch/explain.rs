@@ -60,9 +60,11 @@ fn of_counts(counts: &Counts) -> Vec<String> {
         }
         _ => (reason.describe().into(), number),
     };
-    let sorts: [(&str, BTreeMap<String, u64>); 4] = [
+    let sorts: [(&str, BTreeMap<String, u64>); 6] = [
         ("hits", special.into_iter().map(|(what, number)| (what.into(), number)).collect()),
         ("misses", counts.miss_reasons.iter().map(miss).collect()),
+        ("created unoptimised", fates_of_the_unoptimised(counts)),
+        ("not created unoptimised", counts.quick_skips.clone()),
         ("passed through", counts.pass_reasons.clone()),
         ("not recorded", counts.drops.clone()),
     ];
@@ -76,6 +78,14 @@ fn of_counts(counts: &Counts) -> Vec<String> {
         ));
     }
     lines
+}
+
+fn fates_of_the_unoptimised(counts: &Counts) -> BTreeMap<String, u64> {
+    let mut fates = counts.quick_failures.clone();
+    fates.insert("swapped for the optimised one".into(), counts.quick_swapped);
+    let waiting = fates.values().fold(counts.quick_created, |left, &it| left.saturating_sub(it));
+    fates.insert("still waiting".into(), waiting);
+    fates
 }
 
 /// "3 this, 1 that", the commonest first; `None` if there is nothing to list.
@@ -112,5 +122,21 @@ mod tests {
             "misses: 3 profile changed (robustBufferAccess), 1 never seen before",
         ];
         assert_eq!(of_counts(&counts), expected);
+    }
+
+    #[test]
+    fn every_unoptimised_pipeline_has_its_fate() {
+        let counts = Counts {
+            quick_created: 9,
+            quick_swapped: 6,
+            quick_failures: [("destroyed first".into(), 1)].into(),
+            quick_skips: [("a library".into(), 4)].into(),
+            ..Counts::default()
+        };
+        let expected = [
+            "created unoptimised: 6 swapped for the optimised one, 2 still waiting, 1 destroyed first",
+            "not created unoptimised: 4 a library",
+        ];
+        assert_eq!(of_counts(&counts)[2..], expected);
     }
 }

@@ -75,6 +75,7 @@ impl History {
             profiles: past.profiles.clone(),
             generations: past.generations.clone(),
             is_over: true,
+            only: BTreeSet::new(),
         };
         self.launches.iter().map(focus).collect()
     }

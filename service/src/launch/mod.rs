@@ -1,5 +1,6 @@
 //! Starting a program with the layer in it, and making sense of what the layer reports.
 
+mod errands;
 pub mod explain;
 pub mod history;
 pub mod layer;

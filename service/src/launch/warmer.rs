@@ -1,18 +1,21 @@
 //! Compiling for the GPU and profile that a running program really uses.
 
 use std::{
-    collections::BTreeMap,
+    collections::{BTreeMap, BTreeSet},
     path::Path,
     sync::Mutex,
     thread,
-    time::{Duration, Instant},
+    time::Instant,
 };
 
 use vkwarm_cache_format::{KnownProfile, Record, Snapshot, Stamp, Writer};
 use vkwarm_protocol::launch::Launch;
 use vkwarm_recipe::{Hash, Profile};
 
-use super::history::{self, History};
+use super::{
+    errands::{Errand, Errands},
+    history::{self, History},
+};
 use crate::{
     bundles::Subscription,
     control::{Control, TICK},
@@ -26,9 +29,6 @@ use crate::{
     workers::Width,
 };
 
-/// How long new recordings are left to gather before they are compiled for the next launch.
-const GATHER: Duration = Duration::from_secs(20);
-
 /// What the program's devices have said of themselves.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Wish {
@@ -38,8 +38,19 @@ pub struct Wish {
     focus: Focus,
 }
 
-/// The latest wish, and how many pipelines the program has recorded.
-pub fn listen(launch: &Path) -> (Wish, u64) {
+/// All that the program's reports mean to a warm-up.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Heard {
+    /// What to compile for.
+    pub wish: Wish,
+    /// How many pipelines it has recorded.
+    pub recorded: u64,
+    /// The pipelines that it runs unoptimised until they have a result.
+    pub awaited: BTreeSet<Hash>,
+}
+
+/// What the program says now.
+pub fn listen(launch: &Path) -> Heard {
     let (launch, mut wish) = (Launch::read(launch).unwrap_or_default(), Wish::default());
     for device in history::devices_in_use(&launch) {
         wish.profiles.insert(device.profile.id(), device.profile.clone());
@@ -50,7 +61,9 @@ pub fn listen(launch: &Path) -> (Wish, u64) {
         wish.focus.profiles.insert(device.profile.id());
         wish.focus.generations.insert(device.generation.id());
     }
-    (wish, launch.counts().recorded)
+    let live = launch.devices.values().filter(|device| !device.finished);
+    let awaited = live.flat_map(|device| &device.awaited).copied().collect();
+    Heard { wish, recorded: launch.counts().recorded, awaited }
 }
 
 /// Compiles one cache for a running program.
@@ -66,35 +79,40 @@ pub struct Warmer<'a> {
 
 impl Warmer<'_> {
     /// Makes a pass at once, and another whenever the program has said something new.
-    /// `at_leisure` is called after the first that runs to its end.
+    /// `at_leisure` is called after the first whole one that runs to its end.
     pub fn follow(&self, launch: &Path, at_leisure: impl FnOnce()) {
         let mut at_leisure = Some(at_leisure);
-        let (control, latest) = (self.control, Mutex::new(listen(launch)));
-        let lock = || latest.lock().unwrap_or_else(|poisoned| poisoned.into_inner());
+        let (control, errands) = (self.control, Mutex::new(Errands::default()));
+        let lock = || errands.lock().unwrap_or_else(|poisoned| poisoned.into_inner());
+        lock().hear(listen(launch));
         thread::scope(|scope| {
             scope.spawn(|| {
                 while !control.is_interrupted() {
                     thread::sleep(TICK * 2);
-                    let (heard, mut latest) = (listen(launch), lock());
-                    if heard.0 != latest.0 {
+                    let (heard, mut errands) = (listen(launch), lock());
+                    if errands.hear(heard) {
                         control.supersede(true);
                     }
-                    *latest = heard;
                 }
             });
             while !control.is_interrupted() {
-                let (wish, recorded) = {
-                    let latest = lock();
+                let errand = {
+                    let mut errands = lock();
                     control.supersede(false);
-                    latest.clone()
+                    errands.begin(Instant::now())
                 };
-                self.pass(&wish);
-                if let Some(chore) = at_leisure.take_if(|_| !control.must_stop()) {
-                    chore();
-                }
-                let ended = Instant::now();
-                while !control.must_stop() && (ended.elapsed() < GATHER || lock().1 == recorded) {
+                let Some(Errand { heard: Heard { mut wish, .. }, only }) = errand else {
                     thread::sleep(TICK);
+                    continue;
+                };
+                wish.focus.only = only;
+                self.pass(&wish);
+                let ran_through = !control.must_stop();
+                lock().end(ran_through, Instant::now());
+                if let Some(chore) =
+                    at_leisure.take_if(|_| ran_through && wish.focus.only.is_empty())
+                {
+                    chore();
                 }
             }
         });
@@ -157,13 +175,16 @@ impl Warmer<'_> {
     }
 
     pub fn compile(&self, driver: Driver, wish: &Wish) -> Result<Counts> {
-        self.subscription.pull(&self.cache, &driver, self.control, self.options.progress);
+        // What the program waits for must not wait for a download.
+        if wish.focus.only.is_empty() {
+            self.subscription.pull(&self.cache, &driver, self.control, self.options.progress);
+        }
         self.introduce(wish)?;
         let options = Options { focus: wish.focus.clone(), ..self.options.clone() };
         let mut engine = Engine { driver, options, ledger: &self.ledger, control: self.control };
         engine.warn_of_sandbox_gaps();
         let finished = engine.compile(&self.cache)?;
-        if finished.error.is_none() {
+        if finished.error.is_none() && wish.focus.only.is_empty() {
             crate::disk::upkeep(&self.cache, self.control);
         }
         finished.error.map_or(Ok(finished.totals.counts), Err)

@@ -11,7 +11,7 @@ use std::{
 use ash::{ext, khr, vk, vk::Handle};
 
 use crate::{
-    binaries,
+    allocator, binaries,
     shaders::{Module, Number},
 };
 
@@ -24,6 +24,9 @@ pub struct Setup {
     /// Ask for Vulkan 1.0 with no extension or feature, in place of 1.3 with all that the cases use.
     #[arg(long, global = true)]
     pub bare: bool,
+    /// Give the device allocation callbacks that only the main thread may call.
+    #[arg(long, global = true)]
+    pub allocator: bool,
     /// Enable VK_KHR_pipeline_binary.
     #[arg(skip)]
     pub binaries: bool,
@@ -55,7 +58,7 @@ const WANTED: [&CStr; 9] = [
 
 /// A device on the first GPU.
 pub struct Gpu {
-    _entry: ash::Entry,
+    pub(crate) entry: ash::Entry,
     /// The instance.
     pub instance: ash::Instance,
     /// The GPU.
@@ -64,6 +67,7 @@ pub struct Gpu {
     pub device: ash::Device,
     /// A layout with one storage buffer.
     pub layout: vk::PipelineLayout,
+    allocator: bool,
     extensions: Vec<&'static CStr>,
     sets: Mutex<Vec<vk::DescriptorSetLayout>>,
     created: AtomicU64,
@@ -83,7 +87,8 @@ impl Gpu {
         let extensions: Vec<_> = wanted.filter(|name| !setup.bare && has(name)).collect();
         let device = create_device(&instance, physical, setup, &extensions);
         let mut gpu = Self {
-            _entry: entry,
+            entry,
+            allocator: setup.allocator,
             instance,
             physical,
             device,
@@ -132,6 +137,11 @@ impl Gpu {
             self.sets.lock().expect("no panic").extend(sets);
             self.device.create_pipeline_layout(&info, None).expect("a layout")
         }
+    }
+
+    /// The one set of the usual layout.
+    pub(crate) fn set_layout(&self) -> vk::DescriptorSetLayout {
+        self.sets.lock().expect("no panic")[0]
     }
 
     /// The create-info of a compute pipeline with the usual layout.
@@ -210,7 +220,7 @@ impl Drop for Gpu {
             for set in self.sets.get_mut().expect("no panic").drain(..) {
                 self.device.destroy_descriptor_set_layout(set, None);
             }
-            self.device.destroy_device(None);
+            self.device.destroy_device(self.allocator.then(allocator::callbacks).as_ref());
             self.instance.destroy_instance(None);
         }
     }
@@ -277,5 +287,6 @@ fn create_device(
         own_binaries.1 = info.p_next;
         info.p_next = (&raw const own_binaries).cast();
     }
-    unsafe { instance.create_device(physical, &info, None) }.expect("a device")
+    let callbacks = setup.allocator.then(allocator::callbacks);
+    unsafe { instance.create_device(physical, &info, callbacks.as_ref()) }.expect("a device")
 }

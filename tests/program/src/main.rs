@@ -5,7 +5,7 @@ use std::{ffi::CString, io, path::PathBuf, time::Instant};
 use clap::{Parser, Subcommand, builder::PossibleValuesParser};
 use serde_json::{Map, Value, json};
 use vkwarm_test_program::{
-    Gpu, Setup, binaries, cases,
+    Gpu, Setup, binaries, cases, play,
     scenarios::{self, Work},
     shaders::{Module, Number},
 };
@@ -50,6 +50,8 @@ enum Scenario {
     Identifiers { file: PathBuf, count: u32 },
     /// For each input line `FIRST COUNT`, creates those compute pipelines and prints a line.
     Listen,
+    /// Keeps, binds and runs pipelines as each input line says, and prints a line.
+    Play,
     /// Captures COUNT compute pipelines as binaries, and times loading each on another device.
     Binaries { count: u32 },
     /// Prints the library that each of these device functions leads to.
@@ -83,6 +85,7 @@ fn main() {
         }
         Scenario::Identifiers { file, count } => scenarios::identifiers(&gpu, &file, count),
         Scenario::Listen => listen(&gpu, &work),
+        Scenario::Play => play::play(&gpu, &work),
         Scenario::Binaries { count } => {
             let other = Gpu::new(&setup);
             summary["nanos"] = binaries::reload(&other, &gpu, work.shader(), count).into();

@@ -13,6 +13,7 @@ mod narrow;
 mod packages;
 mod plan;
 mod precompile;
+mod quick_first;
 mod quotas;
 mod seeds;
 mod shards;

@@ -78,6 +78,14 @@ fn the_merge_benchmark_moves_every_result_in_every_step() {
 }
 
 #[test]
+fn the_quick_first_benchmark_gives_figures_only_where_pipelines_are_swapped() {
+    let line = "quick-first --pipelines 2 --repeats 1";
+    let ran = bench(&Machine::new(Driver::Radv25), line).exits(0);
+    assert!(!ran.says("a bind, with / without").stdout.contains("NaN"), "{}", ran.stdout);
+    bench(&Machine::new(Driver::Lavapipe), line).exits(1).says("the driver-cache back end");
+}
+
+#[test]
 fn the_frame_loop_refuses_figures_from_a_warm_up_that_did_nothing() {
     let mut machine = Machine::new(Driver::Radv25);
     machine.set("VKWARM_DISABLE", "1");

@@ -4,10 +4,10 @@ use std::ptr;
 
 use ash::vk::{self, Handle};
 
-use super::state::{FORMAT, State, rendering};
 use crate::{
     Gpu,
     shaders::{self, Module, Number, Shader},
+    state::{FORMAT, State, rendering},
 };
 
 /// Calls `run` with a create-info that lacks only its attachments.
@@ -30,7 +30,7 @@ fn draw_in(gpu: &Gpu, pass: vk::RenderPass, number: u32) {
     unsafe { gpu.device.destroy_render_pass(pass, None) };
 }
 
-fn colour_pass(gpu: &Gpu) -> vk::RenderPass {
+pub fn colour_pass(gpu: &Gpu) -> vk::RenderPass {
     let attachments = [vk::AttachmentDescription::default()
         .format(FORMAT)
         .samples(vk::SampleCountFlags::TYPE_1)

@@ -2,10 +2,10 @@
 
 use ash::vk::{self, GraphicsPipelineLibraryFlagsEXT as Subset, PipelineCreateFlags as Flags};
 
-use super::state::{State, rendering};
 use crate::{
     Gpu,
     shaders::{self, Module, Number, Shader},
+    state::{State, rendering},
 };
 
 fn library(

@@ -4,11 +4,12 @@ mod compute;
 mod graphics;
 mod libraries;
 mod ray_tracing;
-mod state;
 
 use std::ffi::CStr;
 
 use ash::{ext, khr};
+
+pub(crate) use graphics::colour_pass;
 
 use crate::Gpu;
 

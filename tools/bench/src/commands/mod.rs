@@ -9,6 +9,7 @@ pub mod generate;
 pub mod import;
 pub mod merge;
 pub mod precompile;
+pub mod quick_first;
 pub mod scale;
 pub mod serve;
 pub mod step;

@@ -1,4 +1,4 @@
-//! The fixed-function state that the graphics cases share.
+//! The fixed-function state that the graphics pipelines share.
 
 use ash::vk;
 

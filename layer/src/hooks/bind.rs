@@ -1,0 +1,70 @@
+//! The one hook that takes a command buffer. Only a device with quick-first gets it.
+#![allow(unsafe_code)]
+
+use std::{ffi::CStr, mem, ptr, sync::atomic::Ordering::Relaxed};
+
+use ash::vk::{self, Handle};
+
+use super::{
+    commands::{Command, Next},
+    link::{typed, untyped},
+};
+use crate::quick::{Below, Maker, SLOTS, Slot};
+
+pub const NAME: &CStr = c"vkCmdBindPipeline";
+
+unsafe extern "system" fn bind<const SLOT: usize>(
+    buffer: vk::CommandBuffer,
+    point: vk::PipelineBindPoint,
+    pipeline: vk::Pipeline,
+) {
+    let Slot { next, table } = &SLOTS[SLOT];
+    let pipeline = table.get(pipeline.as_raw()).map_or(pipeline, vk::Pipeline::from_raw);
+    // SAFETY: the slot holds this function while its device lives, and a twin lives as long as
+    // the pipeline that it stands for.
+    unsafe {
+        let next = mem::transmute::<*mut (), vk::PFN_vkCmdBindPipeline>(next.load(Relaxed));
+        next(buffer, point, pipeline);
+    }
+}
+
+/// The hook for the device that has this slot.
+pub fn hook(slot: &Slot) -> vk::PFN_vkVoidFunction {
+    let hooks: [vk::PFN_vkCmdBindPipeline; SLOTS.len()] =
+        [bind::<0>, bind::<1>, bind::<2>, bind::<3>, bind::<4>, bind::<5>, bind::<6>, bind::<7>];
+    let (_, hook) = SLOTS.iter().zip(hooks).find(|(it, _)| ptr::eq(*it, slot))?;
+    untyped!(hook)
+}
+
+/// The functions with which twins are made and bound.
+///
+/// # Safety
+/// `next` is that of `device`, which is live.
+pub unsafe fn below(device: vk::Device, next: &Next) -> Option<Below> {
+    macro_rules! makers {
+        ($($create:ident / $destroy:ident),*) => {
+            [$((Command::$create as usize, Command::$destroy as usize)),*]
+        };
+    }
+    let commands = makers![
+        CreateShaderModule / DestroyShaderModule,
+        CreateDescriptorSetLayout / DestroyDescriptorSetLayout,
+        CreatePipelineLayout / DestroyPipelineLayout,
+        CreateRenderPass / DestroyRenderPass,
+        CreateRenderPass2KHR / DestroyRenderPass,
+        CreateRenderPass2 / DestroyRenderPass
+    ];
+    // SAFETY: all commands that create these objects have one shape, as have those that destroy.
+    unsafe {
+        let maker = |(create, destroy)| {
+            let kind = Command::kind(create);
+            Some(Maker { kind, create: next.get(create)?, destroy: next.get(destroy)? })
+        };
+        Some(Below {
+            device,
+            bind: typed((next.get_device_proc_addr)(device, NAME.as_ptr()))?,
+            destroy_pipeline: next.get(Command::DestroyPipeline as usize)?,
+            makers: commands.into_iter().filter_map(maker).collect(),
+        })
+    }
+}
