@@ -3,7 +3,7 @@
 use std::{cmp::Reverse, collections::BTreeMap};
 
 use vkwarm_cache_format::Backend;
-use vkwarm_protocol::launch::{Counts, HITCH_MICROS, Launch, MissReason};
+use vkwarm_protocol::launch::{Counts, DeviceReport, HITCH_MICROS, Launch, MissReason};
 
 use crate::report::say::count;
 
@@ -13,6 +13,9 @@ const NEVER_LOADED: [&str; 3] = [
      VK_LOADER_DEBUG=layer shows the search",
     "If a sandbox starts it, or a launcher that exits before it, put `vkwarm run --` after that",
 ];
+const NVIDIA: u32 = 0x10de;
+const QUICK_IN_VAIN: &str = "NVIDIA's driver 580 compiles no faster unoptimised; unless yours does, \
+                             leave --quick-first off";
 /// How many reasons of one sort are named.
 const REASONS_SHOWN: usize = 4;
 
@@ -36,6 +39,9 @@ pub fn explain(launch: &Launch) -> Vec<String> {
             device.device_name
         )
     }));
+    let in_vain =
+        |it: &DeviceReport| it.variant.seen.vendor == NVIDIA && it.counts.quick_created > 0;
+    lines.extend(launch.devices.values().any(in_vain).then(|| QUICK_IN_VAIN.into()));
     lines
 }
 
