@@ -3,6 +3,7 @@
 #![allow(unsafe_code)]
 
 use std::{
+    collections::hash_map::Entry,
     ffi::{CString, c_void},
     io::Cursor,
     ptr,
@@ -85,11 +86,11 @@ impl Kit {
         cache.result(variant, identity, &mut kit.compiled).ok().filter(|&found| found)?;
         let mut wanted = vec![identity];
         while let Some(hash) = wanted.pop() {
-            if !kit.objects.contains_key(&hash) {
+            if let Entry::Vacant(place) = kit.objects.entry(hash) {
                 // By its hash it is what the program itself gave the driver, and so is valid.
                 let object = cache.object(hash).ok()?.filter(|object| object.hash() == hash)?;
                 wanted.extend(object.references().ok()?.iter().map(|it| it.hash));
-                kit.objects.insert(hash, object);
+                place.insert(object);
             }
         }
         Some(kit)

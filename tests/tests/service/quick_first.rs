@@ -94,12 +94,14 @@ fn the_warm_up_of_a_first_launch_compiles_each_burst_of_misses() {
 fn a_bind_reaches_the_optimised_pipeline_and_the_validation_layer_is_quiet() {
     for driver in [Driver::Radv22, Driver::Radv25] {
         let mut game = quick_game(driver);
-        let arguments = binding(&mut game.machine, "--layer VK_LAYER_KHRONOS_validation");
+        let mut arguments = binding(&mut game.machine, "--layer VK_LAYER_KHRONOS_validation");
         // Debian's predates pipeline binaries: it objects to them, and must not wrap their handles.
+        // It also drops the newer features, which would give the device another variant.
         let knows_the_back_end = driver == Driver::Radv22;
         if !knows_the_back_end {
             let unique_handles = "VK_VALIDATION_FEATURE_DISABLE_UNIQUE_HANDLES_EXT";
             game.machine.set("VK_LAYER_DISABLES", unique_handles);
+            arguments += " --bare";
         }
         let mut player = Player::start(game.program(&arguments));
         create(&game, &mut player, "compute 0 1");
