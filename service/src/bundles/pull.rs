@@ -5,16 +5,20 @@ use serde::Serialize;
 use vkwarm_bundle::{
     Address, Mismatch, Offer, Patience, PublicKey, Remote, Staged, Terms, Traffic,
 };
-use vkwarm_cache_format::{Backend, Folder, KnownStamp, Record};
+use vkwarm_cache_format::{Backend, Folder, KnownStamp, Record, Snapshot};
 
 use super::{outcome::Outcome, watch::Watch};
 use crate::{
     control::Control,
     disk,
+    driver::Driver,
+    engine::has_narrow,
     error::{Error, Result},
     home::Cache,
     import::{Batch, Halt},
+    ledger::Ledger,
     report::{progress::Style, say::count, summary::StampView},
+    workers::Width,
 };
 
 /// Where from, and on what terms.
@@ -89,6 +93,14 @@ pub fn pull(
         retries: remote.retries(),
         nearest,
     })
+}
+
+/// The 32-bit build of `driver`, if there is one and the cache is of a 32-bit program. An empty
+/// cache does not tell, so pull for `driver` first.
+pub fn narrow_driver(cache: &Cache, driver: &Driver, control: &Control) -> Option<Driver> {
+    let is_own = driver.choice.width == Width::Own && driver.choice.target.is_none();
+    let is_wanted = is_own && has_narrow(&Snapshot::open(&cache.path).ok()?).ok()?;
+    is_wanted.then(|| driver.narrow(&Ledger::open_default(), control).ok())?
 }
 
 fn take_in(

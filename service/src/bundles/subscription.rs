@@ -7,7 +7,7 @@ use vkwarm_recipe::Hash;
 
 use super::{
     outcome::Outcome,
-    pull::{Request, pull},
+    pull::{Request, narrow_driver, pull},
     settings::Settings,
     watch::PATIENT,
 };
@@ -80,12 +80,17 @@ impl Subscription {
         let Some(request) = self.request.as_ref().filter(|_| !tried.contains(&stamp)) else {
             return;
         };
-        match pull(cache, driver.known_stamp(), request, control, style) {
+        let pulled = pull(cache, driver.known_stamp(), request, control, style);
+        match &pulled {
             Ok(pulled) if pulled.outcome == Outcome::Current => {}
             Ok(pulled) => pulled.lines().iter().for_each(say::note),
             Err(_) if control.must_stop() => return,
             Err(error) => say::warning(format_args!("nothing was pulled: {error}")),
         }
         tried.insert(stamp);
+        drop(tried);
+        if let Some(narrow) = pulled.ok().and_then(|_| narrow_driver(cache, driver, control)) {
+            self.pull(cache, &narrow, control, style);
+        }
     }
 }

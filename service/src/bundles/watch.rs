@@ -67,7 +67,7 @@ impl<'a> Watch<'a> {
 
     /// One that shows the bytes of a push, whose total is not known before its end.
     pub fn pushing(self) -> Self {
-        self.progress.replace(Some(Progress::open_ended(self.style, "pushing bytes")));
+        self.progress.replace(Some(Progress::open_ended(self.style, "pushing")));
         self
     }
 

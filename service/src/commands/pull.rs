@@ -2,8 +2,9 @@
 
 use crate::{
     bundles::{
-        self, outcome,
-        pull::{Request, pull},
+        self,
+        outcome::{self, Outcome},
+        pull::{Pulled, Request, narrow_driver, pull},
         settings::Settings,
         watch::TransferFlags,
     },
@@ -11,7 +12,9 @@ use crate::{
     control::Control,
     driver::Driver,
     error::{Error, Result, Status},
+    home::Cache,
     ledger::Ledger,
+    report::say,
 };
 
 #[derive(Debug, clap::Args)]
@@ -37,12 +40,30 @@ pub fn run(arguments: &Arguments, common: &Common) -> Result<Status> {
     control.announce([&*cache.path]);
     let driver = Driver::find(arguments.driver.choice()?, &ledger, &control)?;
     driver.remember(&ledger);
-    let pulled = pull(&cache, driver.known_stamp(), &request, &control, common.progress);
-    match pulled {
+    match pull_each_width(&cache, &driver, &request, &control, common) {
         Ok(pulled) => common.print(&pulled, |pulled| pulled.lines()),
         Err(error) => return outcome::report_failure(error, common),
     }
     Ok(Status::Done)
+}
+
+/// Of two pulls, it returns the one that found a bundle, or else the first.
+fn pull_each_width(
+    cache: &Cache,
+    driver: &Driver,
+    request: &Request,
+    control: &Control,
+    common: &Common,
+) -> Result<Pulled> {
+    let pull_for = |it: &Driver| pull(cache, it.known_stamp(), request, control, common.progress);
+    let wide = pull_for(driver)?;
+    let Some(narrow) = narrow_driver(cache, driver, control) else { return Ok(wide) };
+    let narrow = pull_for(&narrow)?;
+    if wide.outcome == Outcome::Seed && narrow.outcome != Outcome::Seed {
+        return Ok(narrow);
+    }
+    narrow.lines().iter().for_each(|line| say::note(format_args!("32-bit: {line}")));
+    Ok(wide)
 }
 
 fn request(arguments: &Arguments, app: &str) -> Result<Request> {

@@ -33,6 +33,7 @@ pub use tally::{Counts, Totals, Trouble};
 use triage::Retry;
 use vkwarm_cache_format::{Record, Snapshot};
 use vkwarm_protocol::worker::{Priority, Task};
+pub use widths::has_narrow;
 use work::Work;
 
 use crate::{

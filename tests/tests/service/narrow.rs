@@ -104,3 +104,23 @@ fn each_missing_32_bit_part_is_named() {
     let report = rig.launch("");
     assert!(report["explanation"].to_string().contains("is a 32-bit program"), "{report}");
 }
+
+#[test]
+#[ignore = "needs the i686 build: scripts/test-i686"]
+fn an_empty_home_pulls_a_32_bit_programs_bundle() {
+    let rig = Rig::new();
+    rig.launch("--app game --no-warmup");
+    rig.vkwarm("precompile").exits(0);
+    let key = rig.vkwarm("key generate secret.key").exits(0).stdout;
+    rig.vkwarm("push site --key secret.key").exits(0);
+    rig.vkwarm(&format!("key trust --app game {key}")).exits(0);
+    rig.vkwarm("remote set site --app game").exits(0);
+
+    fs::remove_dir_all(rig.machine.path("vkwarm/apps")).unwrap();
+    let pulled = rig.vkwarm("pull --app game").json(0);
+    assert!(pulled["outcome"] == "pulled" && pulled["stamp_fields"]["pointer_width"] == 32);
+    assert_eq!(rig.launch("--app game --no-warmup")["hits"], 4);
+
+    fs::remove_dir_all(rig.machine.path("vkwarm/apps")).unwrap();
+    rig.vkwarm("run --app game --wait 60 -- true").exits(0).says("pulled 4 results");
+}
