@@ -11,4 +11,4 @@ pub mod support;
 
 pub use error::DriverError;
 pub use pipelines::{CreateInfo, Loaded, LoadedFrom, Pipelines, can_serve};
-pub use stamp::{best_backend, stamp};
+pub use stamp::{best_backend, is_null_device, stamp};

@@ -48,12 +48,16 @@ pub fn best_backend(offer: &Offer) -> Backend {
     if offer.has_backend(Backend::Binary) { Backend::Binary } else { Backend::PipelineCache }
 }
 
+/// Whether RADV only pretends to have this GPU.
+pub fn is_null_device(properties: &vk::PhysicalDeviceProperties) -> bool {
+    properties.vendor_id == AMD && std::env::var_os("RADV_FORCE_FAMILY").is_some()
+}
+
 /// The stamp of a GPU, as the instance that gave `properties` sees it.
 pub fn stamp(properties: &vk::PhysicalDeviceProperties, backend: Backend) -> Stamp {
-    let is_null = properties.vendor_id == AMD && std::env::var_os("RADV_FORCE_FAMILY").is_some();
     Stamp {
         vendor: properties.vendor_id,
-        device: properties.device_id | if is_null { NULL_DEVICE } else { 0 },
+        device: properties.device_id | if is_null_device(properties) { NULL_DEVICE } else { 0 },
         driver_version: properties.driver_version,
         cache_uuid: Hash(properties.pipeline_cache_uuid),
         pointer_width: usize::BITS as u8,

@@ -6,7 +6,7 @@
 //! |---|---|
 //! | 0 | a socket that carries the frames both ways |
 //! | 1, 2 | a pipe for whatever the driver prints |
-//! | [`CACHE_FD`] | the cache, read-only, for [`Task::Compile`] and [`Task::Verify`] |
+//! | [`CACHE_FD`] | the cache, read-only, for every task but [`Task::Probe`] |
 //! | [`PART_FD`] | its own part file, empty, for [`Task::Compile`] |
 //!
 //! The worker says [`FromWorker::Hello`], gets a [`Start`], and answers with
@@ -14,14 +14,14 @@
 //! in order, as threads come free. It exits with code 0 after [`ToWorker::Finish`], once its
 //! items are done and its device is destroyed. It exits at once when the socket closes.
 
-use std::path::PathBuf;
+use std::{path::PathBuf, time::Duration};
 
 use serde::{Deserialize, Serialize};
 use vkwarm_cache_format::{Backend, Problem, Stamp, Variant};
 use vkwarm_recipe::{Hash, Profile};
 
 /// Raised with any change to these messages. Both sides must have the same.
-pub const VERSION: u32 = 1;
+pub const VERSION: u32 = 2;
 /// The descriptor on which a worker finds the cache.
 pub const CACHE_FD: i32 = 3;
 /// The descriptor on which a worker finds its part file.
@@ -47,6 +47,18 @@ pub enum Task {
     Compile,
     /// Load each item's stored result.
     Verify,
+    /// Run each item's stored result and a fresh compile, and compare what they do. If that leaves
+    /// the device hung or lost, the worker answers for the item and exits.
+    Execute(Limits),
+}
+
+/// What running one pipeline may take.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Limits {
+    /// The bytes of its buffers and images.
+    pub memory: u64,
+    /// The time of one dispatch.
+    pub time: Duration,
 }
 
 /// How much a worker yields to other programs.
@@ -172,4 +184,43 @@ pub enum Finding {
     /// The driver gave a result that depends on a dictionary private to this process, so it was
     /// thrown away. Only a fresh worker can do better.
     Dictionary,
+    /// What came of executing it.
+    Executed(Execution),
+}
+
+/// What running a pipeline showed, from the best to the worst. Each text is for people.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub enum Execution {
+    /// Its result and a fresh compile wrote the same bytes, every time.
+    Matched,
+    /// Nothing was shown.
+    Skipped(Skip, String),
+    /// The same code wrote different bytes from run to run, so nothing can be compared.
+    Varying(String),
+    /// Its result does not do what a fresh compile does.
+    Mismatched(String),
+}
+
+/// Why running a pipeline showed nothing, or was not tried.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Skip {
+    /// An access to memory is not shown to stay in bounds.
+    UnboundedAccess,
+    /// A loop is not shown to end.
+    UnboundedLoop,
+    /// Its invocations are not shown to meet at the same barriers.
+    DivergentBarrier,
+    /// The validator faults its shader.
+    InvalidShader,
+    /// It uses something for which there is no analysis or no input.
+    Unsupported,
+    /// It ran, and changed nothing.
+    NoOutput,
+    /// It needs more than [`Limits::memory`].
+    MemoryBudget,
+    /// It took longer than [`Limits::time`].
+    TimeLimit,
+    /// The driver gave an error.
+    Failed,
 }

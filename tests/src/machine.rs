@@ -24,13 +24,19 @@ pub struct Machine {
 impl Machine {
     /// A machine with `driver`, whose own disk cache is off.
     pub fn new(driver: Driver) -> Self {
+        let mut machine = Self::with_the_systems_drivers();
+        machine.install(driver);
+        machine
+    }
+
+    /// A machine on which the Vulkan loader finds whatever is installed.
+    pub fn with_the_systems_drivers() -> Self {
         let folder = tempfile::tempdir().unwrap();
         let mut machine = Self { folder, variables: BTreeMap::new(), faults: None };
         fs::create_dir(machine.path("home")).unwrap();
         machine.set("HOME", machine.path("home"));
         machine.set("VKWARM_HOME", machine.path("vkwarm"));
         machine.set("MESA_SHADER_CACHE_DISABLE", "true");
-        machine.install(driver);
         machine
     }
 
@@ -43,7 +49,12 @@ impl Machine {
 
     /// Wraps the driver, which must be RADV, in one that has these faults.
     pub fn inject(&mut self, faults: &[Fault]) {
-        let installed = install(&self.path("faults"), "libvulkan_radeon.so", faults).unwrap();
+        self.inject_into("libvulkan_radeon.so", faults);
+    }
+
+    /// Wraps the driver in `library` in one that has these faults.
+    pub fn inject_into(&mut self, library: &str, faults: &[Fault]) {
+        let installed = install(&self.path("faults"), library, faults).unwrap();
         installed.variables().for_each(|(name, value)| self.set(name, value));
         self.faults = Some(installed);
     }

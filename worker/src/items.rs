@@ -1,13 +1,12 @@
-//! Compiles or verifies one pipeline, and says how it went.
+//! Compiles, verifies or executes one pipeline, and says how it went.
 
 use std::time::{Duration, Instant};
 
-use vkwarm_cache_format::{Backend, Compiled, Problem, Record, Snapshot};
-use vkwarm_driver::LoadedFrom;
+use vkwarm_cache_format::{Backend, Compiled, Record, Snapshot};
 use vkwarm_protocol::worker::{Done, Finding};
 use vkwarm_recipe::Hash;
 
-use crate::{Device, Objects, Trouble, objects::Shaders, part::Part};
+use crate::{Device, Objects, Trouble, execute::Executor, objects::Shaders, part::Part};
 
 /// These keep a message within a frame, whatever a recipe holds.
 const MAX_REASON_CHARS: usize = 500;
@@ -19,6 +18,8 @@ pub struct Items<'a> {
     snapshot: &'a Snapshot,
     /// Where results go. A worker without one verifies.
     part: Option<&'a Part>,
+    /// With one, verifying goes on to run the pipeline.
+    executor: Option<Executor<'a>>,
     variant: Hash,
     backend: Backend,
 }
@@ -52,9 +53,19 @@ impl<'a> Items<'a> {
             objects,
             snapshot,
             part,
+            executor: None,
             variant: device.variant.id(),
             backend: device.stamp.backend,
         }
+    }
+
+    pub fn executing(self, executor: Option<Executor<'a>>) -> Self {
+        Self { executor, ..self }
+    }
+
+    /// Whether the process must end without another call to the driver.
+    pub fn has_spent_the_device(&self) -> bool {
+        self.executor.as_ref().is_some_and(Executor::is_spent)
     }
 
     /// Fails only if the cache or the part file does, which is no fault of the item's.
@@ -64,12 +75,12 @@ impl<'a> Items<'a> {
             Some(part) => {
                 let outcome = self.compile(identity, part, &mut notes);
                 part.flush().map_err(|error| error.to_string())?;
-                outcome
+                outcome.map(|()| Finding::Good)
             }
             None => self.verify(identity, &mut notes),
         };
         let finding = match outcome {
-            Ok(()) => Finding::Good,
+            Ok(finding) => finding,
             Err(Trouble::Problem(problem, reason)) => Finding::Problem(problem, short(&reason)),
             Err(Trouble::MissingShaders(shaders)) => {
                 Finding::MissingShaders(shaders.into_iter().take(MAX_MISSING_SHADERS).collect())
@@ -91,18 +102,17 @@ impl<'a> Items<'a> {
         Ok(())
     }
 
-    fn verify(&self, identity: Hash, notes: &mut Notes) -> Result<(), Trouble> {
+    fn verify(&self, identity: Hash, notes: &mut Notes) -> Result<Finding, Trouble> {
         let mut compiled = Compiled::default();
         let mut read = || self.snapshot.result(self.variant, identity, &mut compiled);
-        if !(read()? || self.snapshot.refresh()? && read()?) {
+        let keeps_results = self.backend != Backend::DriverCache;
+        if keeps_results && !(read()? || self.snapshot.refresh()? && read()?) {
             return Err(Trouble::invalid("its result is missing"));
         }
         let prepared = self.objects.prepare(identity)?;
-        match notes.time(|| prepared.load(&compiled))? {
-            LoadedFrom::Stored | LoadedFrom::Nothing => Ok(()),
-            LoadedFrom::Compiler => {
-                Err(Trouble::Problem(Problem::Failed, "the driver ignored the stored data".into()))
-            }
+        match &self.executor {
+            Some(it) => it.execute(&self.objects, &prepared, &compiled).map(Finding::Executed),
+            None => notes.time(|| prepared.stored(&compiled)).map(|_| Finding::Good),
         }
     }
 }

@@ -3,6 +3,7 @@
 //! [`serve`] is the whole of the executable. [`Device`], [`Objects`] and [`judge`] also work without a
 //! coordinator or a sandbox, for benchmarks.
 
+mod execute;
 mod gpu;
 mod items;
 mod objects;

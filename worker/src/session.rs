@@ -21,7 +21,7 @@ use vkwarm_protocol::{
 };
 use vkwarm_recipe::Hash;
 
-use crate::{Device, items::Items, os, part::Part, sandbox};
+use crate::{Device, execute::Executor, items::Items, os, part::Part, sandbox};
 
 /// The exit code after a [`Refusal`], or when the coordinator has gone.
 const GAVE_UP: u8 = 1;
@@ -63,10 +63,16 @@ pub unsafe fn serve() -> ExitCode {
     // SAFETY: the only other thread listens, and does not use the environment.
     let device = unsafe { Device::open(&start.profile, start.device.as_deref(), start.backend) }
         .unwrap_or_else(|refusal| coordinator.refuse(refusal));
+    let executor = match start.task {
+        Task::Execute(limits) => Executor::new(&device, limits).map(Some),
+        _ => Ok(None),
+    };
+    let executor = executor.unwrap_or_else(|refusal| coordinator.refuse(refusal));
     coordinator.send(&FromWorker::Ready(Box::new(ready(&start, &device, sandbox_gaps))));
     match &snapshot {
         Some(snapshot) => {
             let items = Items::new(&device, snapshot, part.as_ref(), start.strict);
+            let items = items.executing(executor);
             work(&start, &items, queue, &coordinator);
             // Only a driver that keeps the results itself has anything left to save.
             if device.stamp.backend != Backend::DriverCache {
@@ -111,7 +117,7 @@ fn open_files(
     let part = || Part::new(part.ok_or("no part file was given")?).map_err(text);
     Ok(match task {
         Task::Probe => (None, None),
-        Task::Verify => (Some(snapshot()?), None),
+        Task::Verify | Task::Execute(_) => (Some(snapshot()?), None),
         Task::Compile => (Some(snapshot()?), Some(part()?)),
     })
 }
@@ -146,6 +152,9 @@ fn work(start: &Start, items: &Items, queue: Receiver<Hash>, coordinator: &Coord
             match items.work_on(identity) {
                 Ok(done) => coordinator.send(&FromWorker::Done(done)),
                 Err(cause) => coordinator.refuse(Refusal::Storage(cause)),
+            }
+            if items.has_spent_the_device() {
+                os::exit_now(GAVE_UP);
             }
         }
     };

@@ -1,18 +1,23 @@
 //! `vkwarm verify`.
 
+use std::time::Duration;
+
 use serde::Serialize;
 use vkwarm_cache_format::{Backend, Snapshot};
+use vkwarm_protocol::worker::Limits;
 
 use crate::{
-    cli::{Common, DriverFlags, JobFlags},
+    cli::{self, Common, DriverFlags, JobFlags},
+    config,
     control::Control,
     driver::Driver,
-    engine::{Engine, Trouble},
-    error::{Result, Status},
+    engine::{Engine, Finished, Trouble},
+    error::{Error, Result, Status},
     home::Cache,
     ledger::Ledger,
     repair,
     report::{
+        execution::ExecutionReport,
         say,
         summary::{self, StampView},
     },
@@ -21,6 +26,17 @@ use crate::{
 
 #[derive(Debug, clap::Args)]
 pub struct Arguments {
+    /// Also run each stored compute pipeline beside a fresh compile, and compare what they write
+    #[arg(long)]
+    execute: bool,
+    /// The most memory for one pipeline's buffers and images
+    #[arg(long, value_name = "SIZE", value_parser = config::positive_bytes)]
+    #[arg(requires = "execute", default_value = "256MiB")]
+    execute_memory: u64,
+    /// How long one run of a pipeline may take
+    #[arg(long, value_name = "SECONDS", value_parser = cli::positive_seconds)]
+    #[arg(requires = "execute", default_value = "10")]
+    execute_timeout: Duration,
     #[command(flatten)]
     jobs: JobFlags,
     #[command(flatten)]
@@ -39,6 +55,11 @@ struct Report {
     /// Whether the back end keeps nothing that could be loaded.
     nothing_to_load: bool,
     problems: Vec<Trouble>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    execution: Option<ExecutionReport>,
+    /// What ended the execution early.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    error: Option<String>,
 }
 
 pub fn run(arguments: &Arguments, common: &Common) -> Result<Status> {
@@ -53,7 +74,11 @@ pub fn run(arguments: &Arguments, common: &Common) -> Result<Status> {
         damaged: 0,
         nothing_to_load: driver.stamp().backend == Backend::DriverCache,
         problems: Vec::new(),
+        execution: arguments.execute.then(ExecutionReport::default),
+        error: None,
     };
+    let limits = Limits { memory: arguments.execute_memory, time: arguments.execute_timeout };
+    let mut error = None;
     let options = arguments.jobs.options(common, Share::Half);
     let mut engine = Engine { driver, options, ledger: &ledger, control: &control };
     engine.warn_of_sandbox_gaps();
@@ -67,16 +92,26 @@ pub fn run(arguments: &Arguments, common: &Common) -> Result<Status> {
         } else {
             lines.extend(load_results(&mut engine, cache, &mut report)?);
         }
+        if arguments.execute && error.is_none() && !control.is_interrupted() {
+            error = execute_results(&mut engine, cache, limits, &mut report, &mut lines)?;
+        }
     }
-    let sound = report.rejected + report.damaged == 0;
+    let mismatched = report.execution.as_ref().map_or(0, |it| it.mismatched);
+    let sound = report.rejected + report.damaged + mismatched == 0;
     lines.extend(
         (!sound)
             .then(|| "`vkwarm precompile`, with the same inputs, replaces what was lost".into()),
     );
     lines
         .extend(control.is_interrupted().then(|| "interrupted: not every result was tried".into()));
+    report.error = error.as_ref().map(Error::to_string);
     common.print(&report, |_| lines);
-    Ok(if control.is_interrupted() { Status::Interrupted } else { Status::of(sound) })
+    report.error.inspect(|error| say::note(format_args!("error: {error}")));
+    Ok(match error {
+        _ if control.is_interrupted() => Status::Interrupted,
+        Some(error) => error.status(),
+        None => Status::of(sound),
+    })
 }
 
 fn check_records(cache: &Cache, report: &mut Report) -> Result<Vec<String>> {
@@ -121,4 +156,24 @@ fn load_results(engine: &mut Engine, cache: &Cache, report: &mut Report) -> Resu
     lines.extend(summary::troubles(&problems));
     report.problems.extend(problems);
     Ok(lines)
+}
+
+/// Gives the error that ended the work early, if one did. What was found until then still counts.
+fn execute_results(
+    engine: &mut Engine,
+    cache: &Cache,
+    limits: Limits,
+    report: &mut Report,
+    lines: &mut Vec<String>,
+) -> Result<Option<Error>> {
+    let Finished { totals, error } = engine.execute_all(cache, limits)?;
+    let found = ExecutionReport::from(totals.executions);
+    if error.is_none() || !found.pipelines.is_empty() {
+        lines.extend(found.lines(report.nothing_to_load));
+    }
+    report.execution.get_or_insert_default().add(found);
+    report.rejected += totals.problems.len() as u64;
+    lines.extend(summary::troubles(&totals.problems));
+    report.problems.extend(totals.problems);
+    Ok(error)
 }

@@ -6,6 +6,7 @@
 
 mod backlog;
 mod crew;
+mod executions;
 pub mod forecast;
 mod generations;
 mod keeper;
@@ -24,6 +25,7 @@ mod work;
 
 use std::time::Instant;
 
+pub use executions::Executions;
 use keeper::Keeper;
 use plan::{Focus, Plan, Scope};
 use scratch::Scratch;
@@ -32,7 +34,7 @@ use supervisor::Supervisor;
 pub use tally::{Counts, Totals, Trouble};
 use triage::Retry;
 use vkwarm_cache_format::{Record, Snapshot};
-use vkwarm_protocol::worker::{Priority, Task};
+use vkwarm_protocol::worker::{Limits, Priority, Task};
 pub use widths::has_narrow;
 use work::Work;
 
@@ -105,6 +107,15 @@ impl Engine<'_> {
     /// Has workers load each of the driver's results, and withdraws those that do not load.
     pub fn load_all(&mut self, cache: &Cache) -> Result<Finished> {
         self.run_for_each_width(cache, Task::Verify)
+    }
+
+    /// Has workers run each of the driver's compute results beside a fresh compile, and withdraws
+    /// those that differ. They run one at a time, so that `limits` hold and a hang has one cause.
+    pub fn execute_all(&mut self, cache: &Cache, limits: Limits) -> Result<Finished> {
+        let jobs = std::mem::replace(&mut self.options.jobs, 1);
+        let finished = self.run_for_each_width(cache, Task::Execute(limits));
+        self.options.jobs = jobs;
+        finished
     }
 
     fn run_for_the_present_driver(&mut self, cache: &Cache, task: Task) -> Result<Finished> {

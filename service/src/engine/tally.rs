@@ -6,6 +6,8 @@ use serde::{Deserialize, Serialize};
 use vkwarm_cache_format::Problem;
 use vkwarm_recipe::Hash;
 
+use super::Executions;
+
 /// What became of a pipeline under one variant.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Standing {
@@ -78,6 +80,9 @@ pub struct Totals {
     /// Each other pipeline that one cache's run had in its plan.
     #[serde(skip)]
     pub stands: Vec<(Hash, Stand)>,
+    /// What running the pipelines showed, if that was the task.
+    #[serde(skip)]
+    pub executions: Executions,
 }
 
 impl Totals {
@@ -114,6 +119,7 @@ impl Totals {
         self.counts.compiled += compiled;
         self.counts.from_store += from_store;
         self.counts.pending += pending;
+        self.executions.join(other.executions);
         self.dormant += other.dormant;
         self.evicted += other.evicted;
         self.other_width += other.other_width;

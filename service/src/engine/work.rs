@@ -3,11 +3,11 @@
 use std::collections::{HashMap, HashSet};
 
 use vkwarm_cache_format::{Backend, KnownVariant, Outcome, Problem, Record, Snapshot, Verdict};
-use vkwarm_protocol::worker::{Done, Finding, Task};
+use vkwarm_protocol::worker::{Done, Execution, Finding, Task};
 use vkwarm_recipe::Hash;
 
 use super::{
-    Options,
+    Executions, Options,
     backlog::Backlog,
     keeper::Keeper,
     libraries,
@@ -58,6 +58,7 @@ pub struct Work<'a> {
     claims: Vec<Claim>,
     quarantined: HashSet<(Hash, Hash)>,
     evictions: Marks,
+    executions: Executions,
     /// For each lane, the listed items that the scheduler has yet to get.
     backlogs: Vec<Backlog>,
 }
@@ -72,7 +73,11 @@ impl<'a> Work<'a> {
         options: &Options,
     ) -> Self {
         let items = plan.lanes.iter().flat_map(|lane| lane.items.iter().copied());
-        let activity = if task == Task::Verify { "loading" } else { "compiling" };
+        let activity = match task {
+            Task::Verify => "loading",
+            Task::Execute(_) => "executing",
+            Task::Probe | Task::Compile => "compiling",
+        };
         Self {
             task,
             plan,
@@ -95,6 +100,7 @@ impl<'a> Work<'a> {
             claims: Vec::new(),
             quarantined: HashSet::new(),
             evictions: Marks::default(),
+            executions: Executions::default(),
             backlogs: plan.lanes.iter().map(|_| Backlog::default()).collect(),
         }
     }
@@ -131,7 +137,10 @@ impl<'a> Work<'a> {
                 true => Some(Standing::FromStore),
                 false => self.stored_standing(variant, identity, checked)?,
             };
-            match standing {
+            let is_left_out = standing.is_none()
+                && matches!(self.task, Task::Execute(_))
+                && !self.executions.admits(snapshot, identity);
+            match standing.or(is_left_out.then_some(Standing::FromStore)) {
                 Some(standing) => skipped += u64::from(self.count(variant, place, standing)),
                 None => items.push(identity),
             }
@@ -167,7 +176,7 @@ impl<'a> Work<'a> {
             Err(error) if error.is_damage() => None,
             other => other?,
         };
-        if self.task == Task::Verify {
+        if self.task != Task::Compile {
             return Ok((outcome != Some(Outcome::Compiled)).then_some(Standing::FromStore));
         }
         let outcome = self.evictions.unless_wanted_back(outcome, self.snapshot, variant, identity);
@@ -205,6 +214,22 @@ impl<'a> Work<'a> {
         let store = |outcome| self.keeper.put(Record::Outcome { variant, identity, outcome });
         let standing = match (self.task, finding) {
             (Task::Verify, Finding::Good) => Standing::Compiled,
+            (Task::Execute(_), Finding::Executed(mut execution)) => {
+                if let Execution::Skipped(_, why)
+                | Execution::Varying(why)
+                | Execution::Mismatched(why) = &mut execution
+                {
+                    why.truncate(why.floor_char_boundary(MAX_REASON));
+                }
+                if matches!(execution, Execution::Mismatched(_)) {
+                    store(Outcome::Withdrawn);
+                }
+                self.executions.add(identity, execution);
+                Standing::Compiled
+            }
+            (Task::Execute(_), Finding::Good) | (_, Finding::Executed(_)) => {
+                Standing::Problem(Problem::Failed, "its worker answered for another task".into())
+            }
             (_, Finding::Good) => {
                 match self.backend {
                     Backend::DriverCache => store(Outcome::Compiled),
@@ -217,7 +242,7 @@ impl<'a> Work<'a> {
             (_, Finding::MissingShaders(shaders)) => Standing::Waiting(shaders),
             (task, Finding::Problem(problem, mut reason)) => {
                 reason.truncate(reason.floor_char_boundary(MAX_REASON));
-                if task == Task::Verify {
+                if task != Task::Compile {
                     store(Outcome::Withdrawn);
                 } else if !(self.strict && problem == Problem::Invalid) {
                     // What only `--strict` finds is not held against a pipeline in other runs.
@@ -290,6 +315,7 @@ impl<'a> Work<'a> {
             }
         }
         let mut totals = self.tally.totals(&self.plan.pipelines);
+        totals.executions = self.executions;
         totals.dormant = self.plan.dormant;
         totals.other_width = self.plan.other_width;
         totals.counts.total += self.plan.other_width;

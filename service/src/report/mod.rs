@@ -1,6 +1,7 @@
 //! What commands show. Results go to standard output; progress and warnings to standard error.
 
 pub mod daemon;
+pub mod execution;
 pub mod narrow;
 pub mod progress;
 pub mod say;

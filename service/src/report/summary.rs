@@ -3,7 +3,7 @@
 use std::{cmp::Reverse, collections::BTreeMap};
 
 use serde::Serialize;
-use vkwarm_cache_format::{Backend, KnownStamp, Problem, Stamp};
+use vkwarm_cache_format::{Backend, KnownStamp, Stamp};
 use vkwarm_recipe::Hash;
 
 use super::say::{count, word};
@@ -89,16 +89,24 @@ pub fn totals(title: &str, totals: &Totals) -> Vec<String> {
 
 /// A few lines for each kind of problem, with its commonest reasons.
 pub fn troubles(troubles: &[Trouble]) -> Vec<String> {
-    let mut kinds = BTreeMap::<Problem, BTreeMap<&str, (usize, Hash)>>::new();
-    for Trouble { identity, outcome, reason } in troubles {
-        kinds.entry(*outcome).or_default().entry(reason).or_insert((0, *identity)).0 += 1;
+    by_reason(troubles.iter().map(|it| (it.identity, it.outcome, &*it.reason)), word)
+}
+
+/// A few lines for each kind, under its `title`, with its pipelines' commonest reasons.
+pub fn by_reason<'a, Kind: Ord>(
+    pipelines: impl Iterator<Item = (Hash, Kind, &'a str)>,
+    title: impl Fn(Kind) -> String,
+) -> Vec<String> {
+    let mut kinds = BTreeMap::<Kind, BTreeMap<&str, (usize, Hash)>>::new();
+    for (identity, kind, reason) in pipelines {
+        kinds.entry(kind).or_default().entry(reason).or_insert((0, identity)).0 += 1;
     }
     let mut lines = Vec::new();
-    for (problem, reasons) in kinds {
+    for (kind, reasons) in kinds {
         let mut reasons: Vec<_> = reasons.into_iter().collect();
         reasons.sort_by_key(|&(_, (number, _))| Reverse(number));
         let all: usize = reasons.iter().map(|(_, (number, _))| number).sum();
-        lines.push(format!("  {all} {}:", word(problem)));
+        lines.push(format!("  {all} {}:", title(kind)));
         for &(reason, (number, first)) in reasons.iter().take(REASONS_SHOWN) {
             let which = if number == 1 { first.to_string() } else { format!("{number} pipelines") };
             lines.push(format!("    {which}: {reason:.REASON_WIDTH$}"));

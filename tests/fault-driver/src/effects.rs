@@ -2,6 +2,7 @@
 #![allow(unsafe_code)]
 
 use std::{
+    cell::Cell,
     hint::black_box,
     io::{self, Write},
     sync::atomic::{AtomicBool, Ordering},
@@ -17,6 +18,11 @@ pub(crate) static STAMP_CHANGED: AtomicBool = AtomicBool::new(false);
 pub(crate) static STANDS_IN: AtomicBool = AtomicBool::new(false);
 pub(crate) static DICTIONARY: AtomicBool = AtomicBool::new(false);
 
+thread_local! {
+    /// The wrong constant for the pipeline that this thread is creating.
+    pub(crate) static WRONG_CONSTANT: Cell<Option<u32>> = const { Cell::new(None) };
+}
+
 pub(crate) fn run(effect: &Effect) -> Result<(), vk::Result> {
     match effect {
         Effect::Crash => crash(),
@@ -27,6 +33,7 @@ pub(crate) fn run(effect: &Effect) -> Result<(), vk::Result> {
         Effect::ChangeStamp => STAMP_CHANGED.store(true, Ordering::Relaxed),
         Effect::Dictionary => DICTIONARY.store(true, Ordering::Relaxed),
         Effect::StandIn => STANDS_IN.store(true, Ordering::Relaxed),
+        Effect::Miscompile(constant) => WRONG_CONSTANT.set(Some(*constant)),
         Effect::Flood(bytes) => flood(*bytes),
         Effect::CloseStreams => close_streams(),
         Effect::Nonsense(bytes) => send_to_sockets(bytes),

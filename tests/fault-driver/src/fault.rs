@@ -20,6 +20,12 @@ pub enum Point {
     DestroyDevice,
     /// A pipeline of any kind is created, whether it is compiled or loaded.
     Pipeline,
+    /// `vkCmdDispatch`, which an [`Effect::Error`] drops.
+    Dispatch,
+    /// `vkCmdFillBuffer`, which an [`Effect::Error`] drops.
+    Fill,
+    /// `vkWaitForFences`.
+    Wait,
 }
 
 /// What the driver does wrong. Where it goes on, the real driver gets the call afterwards.
@@ -41,6 +47,8 @@ pub enum Effect {
     Dictionary,
     /// Compiles nothing on the devices that the process makes from now on, and makes up binaries.
     StandIn,
+    /// Makes a compute pipeline with this word for its specialization data.
+    Miscompile(u32),
     /// Prints this many bytes on each of descriptors 1 and 2.
     Flood(usize),
     /// Drains and then closes descriptor 0, and closes 1 and 2.

@@ -7,6 +7,7 @@ mod compaction;
 mod corpus;
 mod daemon;
 mod examples;
+mod execute;
 mod faults;
 mod launch;
 mod narrow;

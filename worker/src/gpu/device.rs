@@ -36,6 +36,9 @@ pub struct Device {
     pub(crate) support: Support,
     /// The algorithm of its module identifiers, if it has them.
     pub(crate) identifier_algorithm: Option<Hash>,
+    /// The sizes that its subgroups can have.
+    pub(crate) subgroup_sizes: Vec<u32>,
+    gpu: Found,
     raw: Raw,
 }
 
@@ -81,13 +84,23 @@ impl Device {
             // SAFETY: the GPU is the instance's.
             support: unsafe { Support::query(&raw.instance.raw, gpu.handle, &offer, &enabled) },
             identifier_algorithm: has_identifiers.then(|| raw.instance.identifier_algorithm(&gpu)),
+            subgroup_sizes: subgroup_sizes(&offer),
             pipelines,
+            gpu,
             raw,
         })
     }
 
     pub(crate) fn handle(&self) -> vk::Device {
         self.raw.handle
+    }
+
+    pub(crate) fn physical(&self) -> (&ash::Instance, vk::PhysicalDevice) {
+        (&self.raw.instance.raw, self.gpu.handle)
+    }
+
+    pub(crate) fn is_null(&self) -> bool {
+        vkwarm_driver::is_null_device(&self.gpu.properties)
     }
 
     /// The first of `names` that the device has.
@@ -128,6 +141,13 @@ unsafe fn instances(profile: &Profile) -> Result<(Vec<Found>, Instance), Refusal
     let _keeps_driver_loaded = (!hidden.has_any(options::names())).then_some(neutral);
     drop(hidden);
     Ok((gpus, Instance::new(&entry, profile)?))
+}
+
+fn subgroup_sizes(offer: &Offer) -> Vec<u32> {
+    let (usual, control) = (&offer.properties.subgroup, &offer.properties.subgroup_size);
+    let range = control.min_subgroup_size..=control.max_subgroup_size;
+    let is_possible = |size: &u32| *size == usual.subgroup_size.max(1) || range.contains(size);
+    (0..u32::BITS).map(|power| 1 << power).filter(is_possible).collect()
 }
 
 fn same_gpu(instance: &Instance, neutral: &Found) -> Result<Found, Refusal> {

@@ -11,7 +11,7 @@ use std::{
     sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError},
 };
 
-use handle::Handle;
+pub(crate) use handle::Handle;
 pub use prepared::Prepared;
 use recent::Recent;
 pub(crate) use shaders::Shaders;
@@ -39,6 +39,15 @@ struct Made<'a> {
     weight: usize,
     /// What must outlive it. Fields are dropped in order.
     _uses: Vec<Arc<Made<'a>>>,
+}
+
+/// Keeps an object alive, with all that it uses.
+pub(crate) struct Held<'a>(Arc<Made<'a>>);
+
+impl Held<'_> {
+    pub fn raw(&self) -> u64 {
+        self.0.handle.raw()
+    }
 }
 
 type Attempt<'a> = Result<Arc<Made<'a>>, Trouble>;
@@ -72,8 +81,13 @@ impl<'a> Objects<'a> {
         }
     }
 
+    /// Makes an object that a pipeline refers to, or finds it made.
+    pub(crate) fn hold(&self, reference: Reference) -> Result<Held<'a>, Trouble> {
+        self.get(reference, 0).map(Held)
+    }
+
     /// The object may have reached the cache after this worker started.
-    fn read(&self, hash: Hash) -> Result<Option<Object>, Trouble> {
+    pub(crate) fn read(&self, hash: Hash) -> Result<Option<Object>, Trouble> {
         if let Some(object) = self.snapshot.object(hash)? {
             return Ok(Some(object));
         }

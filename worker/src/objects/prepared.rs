@@ -8,7 +8,7 @@ use std::{collections::BTreeMap, ffi::c_void, ptr, sync::Arc};
 
 use ash::vk;
 use bumpalo::Bump;
-use vkwarm_cache_format::Compiled;
+use vkwarm_cache_format::{Compiled, Problem};
 use vkwarm_driver::{CreateInfo, LoadedFrom, Pipelines, support::Facts};
 use vkwarm_recipe::{Hash, Kind, Object, Reference, materialise, vk::pipeline_create::LIBRARY_KHR};
 
@@ -37,25 +37,42 @@ impl<'a> Prepared<'_, 'a> {
 
     /// Compiles the pipeline as a program would, and stores nothing.
     pub fn compile(&self) -> Result<(), Trouble> {
-        self.keep_if_library(self.compiled()?);
+        self.keep_if_library(self.compiled(None)?);
         Ok(())
     }
 
     /// Compiles the pipeline, and gives its result.
     pub fn store(&self) -> Result<Compiled, Trouble> {
         // SAFETY: see the module's comment. Recipes never hold the flag that forbids compiling.
-        let (handle, compiled) = self.pipeline(|on, info| unsafe { on.store(info) })?;
+        let (handle, compiled) = self.pipeline(None, |on, info| unsafe { on.store(info) })?;
         self.keep_if_library(handle);
         Ok(compiled)
     }
 
     /// Creates the pipeline from what [`store`](Self::store) gave for it under this variant.
     pub fn load(&self, compiled: &Compiled) -> Result<LoadedFrom, Trouble> {
-        let (_, from) = self.pipeline(|on, info| {
+        Ok(self.loaded(compiled)?.1)
+    }
+
+    /// As [`load`](Self::load), but it gives the pipeline, and fails if that was compiled after all.
+    pub(crate) fn stored(&self, compiled: &Compiled) -> Result<Handle<'a>, Trouble> {
+        match self.loaded(compiled)? {
+            (handle, LoadedFrom::Stored | LoadedFrom::Nothing) => Ok(handle),
+            (_, LoadedFrom::Compiler) => {
+                Err(Trouble::Problem(Problem::Failed, "the driver ignored the stored data".into()))
+            }
+        }
+    }
+
+    pub(crate) fn object(&self) -> &Object {
+        &self.object
+    }
+
+    fn loaded(&self, compiled: &Compiled) -> Result<(Handle<'a>, LoadedFrom), Trouble> {
+        self.pipeline(None, |on, info| {
             // SAFETY: see the module's comment.
             unsafe { on.load(info, compiled, ptr::null()) }.map(|it| (it.pipeline, it.from))
-        })?;
-        Ok(from)
+        })
     }
 
     pub(super) fn create(&self) -> Result<Made<'a>, Trouble> {
@@ -63,15 +80,21 @@ impl<'a> Prepared<'_, 'a> {
         let handle = match kind {
             // SAFETY: see the module's comment.
             Kind::Shader => unsafe { Handle::shader(device, &self.object.bytes) }?,
-            kind if kind.is_pipeline() => self.compiled()?,
+            kind if kind.is_pipeline() => self.compiled(None)?,
             // SAFETY: see the module's comment.
-            _ => unsafe { Handle::create(device, kind, self.create_info(&Bump::new())?) }?,
+            _ => unsafe { Handle::create(device, kind, self.create_info(&Bump::new(), None)?) }?,
         };
         Ok(self.made(handle))
     }
 
-    fn compiled(&self) -> Result<Handle<'a>, Trouble> {
-        let (handle, ()) = self.pipeline(|on, info| {
+    /// Compiles a pipeline of one stage with `code`, which must do what its own shader does.
+    pub(crate) fn compiled_from(&self, code: &[u8]) -> Result<Handle<'a>, Trouble> {
+        // SAFETY: see the module's comment.
+        self.compiled(Some(&unsafe { Handle::shader(self.objects.device, code) }?))
+    }
+
+    fn compiled(&self, shader: Option<&Handle>) -> Result<Handle<'a>, Trouble> {
+        let (handle, ()) = self.pipeline(shader, |on, info| {
             // SAFETY: see the module's comment.
             unsafe { on.create(info, vk::PipelineCache::null(), 0, ptr::null()) }.map(|it| (it, ()))
         })?;
@@ -80,6 +103,7 @@ impl<'a> Prepared<'_, 'a> {
 
     fn pipeline<T>(
         &self,
+        shader: Option<&Handle>,
         call: impl FnOnce(
             &Pipelines,
             CreateInfo,
@@ -87,15 +111,19 @@ impl<'a> Prepared<'_, 'a> {
     ) -> Result<(Handle<'a>, T), Trouble> {
         let (device, arena) = (self.objects.device, Bump::new());
         // SAFETY: the create-info lives in the arena, which outlives the call.
-        let info = unsafe { CreateInfo::new(self.create_info(&arena)?) };
+        let info = unsafe { CreateInfo::new(self.create_info(&arena, shader)?) };
         let info = info.ok_or_else(|| Trouble::invalid("it is not a pipeline"))?;
         let (pipeline, more) = call(&device.pipelines, info)?;
         // SAFETY: each of the calls above gives up its new pipeline.
         Ok((unsafe { Handle::pipeline(device, info.kind(), pipeline) }, more))
     }
 
-    fn create_info(&self, arena: &Bump) -> Result<*const c_void, Trouble> {
-        let handle_of = |reference| Some(self.uses.get(&reference)?.handle.raw());
+    /// With a `shader`, that stands in for the object's own.
+    fn create_info(&self, arena: &Bump, shader: Option<&Handle>) -> Result<*const c_void, Trouble> {
+        let handle_of = |reference: Reference| {
+            let stand_in = shader.filter(|_| reference.kind == Kind::Shader);
+            Some(stand_in.unwrap_or(&self.uses.get(&reference)?.handle).raw())
+        };
         Ok(materialise(&self.object, arena, handle_of).map_err(Trouble::invalid)?.as_ptr())
     }
 

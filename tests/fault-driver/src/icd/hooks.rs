@@ -18,7 +18,7 @@ use vkwarm_recipe::vk::PipelineBinaryKeyKHR as BinaryKey;
 use super::stand_in;
 use crate::{
     Point,
-    effects::{DICTIONARY, STAMP_CHANGED, STANDS_IN},
+    effects::{DICTIONARY, STAMP_CHANGED, STANDS_IN, WRONG_CONSTANT},
     triggers::{Stage, reach},
 };
 
@@ -43,6 +43,9 @@ pub fn wrap(name: &CStr, real: vk::PFN_vkVoidFunction) -> vk::PFN_vkVoidFunction
         b"vkCreateComputePipelines" => create_compute as _,
         b"vkCreateRayTracingPipelines" => create_ray_tracing as _,
         b"vkGetPipelineBinaryData" => binary_data as _,
+        b"vkCmdDispatch" => dispatch as _,
+        b"vkCmdFillBuffer" => fill as _,
+        b"vkWaitForFences" => wait as _,
         _ => return real,
     };
     REAL.write().unwrap().insert(name.into(), real?);
@@ -147,7 +150,16 @@ unsafe extern "system" fn create_compute(
     unsafe {
         let stages = array(infos, count).iter().map(|info| slice::from_ref(&info.stage));
         let create = real::<vk::PFN_vkCreateComputePipelines>("vkCreateComputePipelines");
-        failure(stages, out).unwrap_or_else(|| create(device, cache, count, infos, allocator, out))
+        failure(stages, out).unwrap_or_else(|| match (WRONG_CONSTANT.take(), array(infos, count)) {
+            (Some(constant), &[mut info]) => {
+                let (data, entry) = (constant.to_ne_bytes(), vk::SpecializationMapEntry::default());
+                let entries = [entry.size(data.len())];
+                let wrong = vk::SpecializationInfo::default().map_entries(&entries).data(&data);
+                info.stage.p_specialization_info = (&raw const wrong).cast();
+                create(device, cache, 1, &info, allocator, out)
+            }
+            _ => create(device, cache, count, infos, allocator, out),
+        })
     }
 }
 
@@ -167,6 +179,41 @@ unsafe extern "system" fn create_ray_tracing(
         failure(stages, out)
             .unwrap_or_else(|| create(device, deferred, cache, count, infos, allocator, out))
     }
+}
+
+unsafe extern "system" fn dispatch(commands: vk::CommandBuffer, x: u32, y: u32, z: u32) {
+    if reach(Point::Dispatch, &[]).is_ok() {
+        // SAFETY: see the module's comment.
+        unsafe { real::<vk::PFN_vkCmdDispatch>("vkCmdDispatch")(commands, x, y, z) }
+    }
+}
+
+unsafe extern "system" fn fill(
+    commands: vk::CommandBuffer,
+    buffer: vk::Buffer,
+    offset: u64,
+    size: u64,
+    word: u32,
+) {
+    if reach(Point::Fill, &[]).is_ok() {
+        // SAFETY: see the module's comment.
+        unsafe {
+            real::<vk::PFN_vkCmdFillBuffer>("vkCmdFillBuffer")(commands, buffer, offset, size, word)
+        }
+    }
+}
+
+unsafe extern "system" fn wait(
+    device: vk::Device,
+    count: u32,
+    fences: *const vk::Fence,
+    all: vk::Bool32,
+    nanos: u64,
+) -> vk::Result {
+    // SAFETY: see the module's comment.
+    reach(Point::Wait, &[]).err().unwrap_or_else(|| unsafe {
+        real::<vk::PFN_vkWaitForFences>("vkWaitForFences")(device, count, fences, all, nanos)
+    })
 }
 
 /// Runs the faults of each pipeline of a call, and gives the error that fails the whole call.
