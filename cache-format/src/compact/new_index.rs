@@ -5,7 +5,7 @@ use std::{path::Path, sync::Arc};
 use crate::{
     Error, Result,
     file::{Appender, Entry, Log},
-    index::{self, Index, Run, Segment, newest_of},
+    index::{self, Index, Segment},
     write::MAX_PENDING,
 };
 
@@ -26,21 +26,21 @@ impl NewIndex {
     pub fn add(&mut self, entry: Entry) -> Result<()> {
         self.entries.push(entry);
         if self.entries.len() == MAX_PENDING {
-            self.runs.extend(index::build(&mut self.scratch, drain_sorted(&mut self.entries))?);
+            let sorted = drain_sorted(&mut self.entries).map(Ok);
+            self.runs.extend(index::build(&mut self.scratch, sorted)?);
             self.scratch.flush()?;
         }
         Ok(())
     }
 
     pub fn write(mut self, file: &mut Appender) -> Result<Vec<Segment>> {
-        let spilled = Index::new(self.scratch.log, 0).entries(&self.runs, None);
-        let runs = vec![spilled, drain_sorted(&mut self.entries)];
-        let segments = index::build(file, newest_of(runs))?;
+        let (spilled, rest) = (Index::new(self.scratch.log, 0), drain_sorted(&mut self.entries));
+        let segments = index::build(file, spilled.entries_then(&self.runs, None, rest))?;
         file.flush().map(|()| segments)
     }
 }
 
-fn drain_sorted(entries: &mut Vec<Entry>) -> Run<'_> {
+fn drain_sorted(entries: &mut Vec<Entry>) -> std::vec::Drain<'_, Entry> {
     entries.sort_unstable_by_key(|entry| entry.key.rank());
-    Box::new(entries.drain(..).map(Ok))
+    entries.drain(..)
 }

@@ -8,6 +8,8 @@ use crate::{limits::MAX_RECORD, os};
 
 /// The size of a record's head.
 pub const HEAD: usize = 42;
+/// Where a head has its key's hash.
+pub const HASH_AT: usize = 9;
 const CHECKED: usize = HEAD - 4;
 
 /// The bytes that start every record of one file. Most are random, and a head's check covers its
@@ -59,7 +61,7 @@ pub fn head(marker: Marker, entry: &Entry, checksum: u64) -> [u8; HEAD] {
     let mut head = [0; HEAD];
     head[..8].copy_from_slice(&marker.0);
     head[8] = entry.key.table as u8;
-    head[9..25].copy_from_slice(&entry.key.hash.0);
+    head[HASH_AT..25].copy_from_slice(&entry.key.hash.0);
     head[25] = entry.class;
     head[26..30].copy_from_slice(&entry.length.to_le_bytes());
     head[30..CHECKED].copy_from_slice(&checksum.to_le_bytes());
@@ -78,7 +80,7 @@ pub fn parse_head(marker: Marker, offset: u64, bytes: &[u8]) -> Option<Entry> {
     if head[..8] != marker.0 || head[CHECKED..] != head_check(head, offset) {
         return None;
     }
-    let key = Table::from_byte(head[8])?.key(Hash(field(head, 9)));
+    let key = Table::from_byte(head[8])?.key(Hash(field(head, HASH_AT)));
     let length = u32::from_le_bytes(field(head, 26));
     (length as usize <= MAX_RECORD).then_some(Entry { key, class: head[25], offset, length })
 }

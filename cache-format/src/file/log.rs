@@ -6,7 +6,7 @@ use memchr::memmem;
 
 use super::{
     Entry, Key, Marker, Storage,
-    frame::{self, HEAD},
+    frame::{self, HASH_AT, HEAD},
 };
 use crate::{Error, Result, limits::MAX_RECORD};
 
@@ -83,6 +83,7 @@ impl Log {
             let entry = frame::parse_head(self.marker, offset, rest).filter(|it| it.key == key)?;
             rest.get(..entry.size()).filter(|it| frame::value_is_intact(it)).map(|it| &it[HEAD..])
         };
-        memmem::find_iter(bytes, &self.marker.0).filter_map(value_at).last()
+        let starts = memmem::find_iter(bytes, &key.hash.0).filter_map(|at| at.checked_sub(HASH_AT));
+        starts.filter_map(value_at).last()
     }
 }

@@ -11,7 +11,8 @@ use std::collections::{BTreeSet, VecDeque};
 use serde::{Deserialize, Serialize};
 
 pub use build::build;
-pub use cursor::{Run, newest_of};
+pub use cursor::Run;
+use cursor::newest_of;
 use page::Page;
 use page_cache::PageCache;
 
@@ -131,8 +132,23 @@ impl Index {
             tables.filter(|&it| table.is_none_or(|table| it == table)).collect();
         let of_table = |table| {
             let own = segments.iter().filter(|it| it.table == table);
-            newest_of(own.map(|segment| cursor::run(&self.log, segment)).collect())
+            let mut runs: Vec<_> = own.map(|segment| cursor::run(&self.log, segment)).collect();
+            if runs.len() == 1 { runs.remove(0) } else { newest_of(runs) }
         };
         cursor::one_after_another(tables.into_iter().map(of_table).collect())
+    }
+
+    /// As [`entries`](Self::entries), with `newer` ones, which are in key order too.
+    pub fn entries_then<'a>(
+        &self,
+        segments: &[Segment],
+        table: Option<Table>,
+        newer: impl IntoIterator<Item = Entry, IntoIter: Send + 'a>,
+    ) -> Run<'a> {
+        let newer: Run<'a> = Box::new(newer.into_iter().map(Ok));
+        match segments {
+            [] => newer,
+            _ => newest_of(vec![self.entries(segments, table), newer]),
+        }
     }
 }

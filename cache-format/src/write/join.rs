@@ -1,6 +1,6 @@
 //! Taking the contents of another cache into this one, without inflating them.
 
-use std::{cmp::Ordering, sync::Arc};
+use std::{cmp::Ordering, num::NonZeroU64, sync::Arc};
 
 use serde::Serialize;
 
@@ -27,22 +27,12 @@ pub struct Joined {
     pub damaged: u64,
 }
 
-/// Where a record of the other cache is, and whether this one has its key, in eight bytes.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-struct Wanted(u64);
-
-impl Wanted {
-    fn new(offset: u64, is_known: bool) -> Self {
-        Self(offset << 1 | u64::from(is_known))
-    }
-
-    fn offset(self) -> u64 {
-        self.0 >> 1
-    }
-
-    fn is_known(self) -> bool {
-        self.0 & 1 == 1
-    }
+/// A record of the other cache.
+#[derive(Clone, Copy)]
+struct Wanted {
+    offset: u64,
+    /// Where this cache has a record of the same key.
+    ours: Option<NonZeroU64>,
 }
 
 impl Writer {
@@ -52,11 +42,14 @@ impl Writer {
     pub fn merge_cache(&mut self, other: &Snapshot) -> Result<Joined> {
         let view = other.view();
         self.guarded(|writer| {
+            // Only a read from the file checks that a record is the one that was asked for.
+            writer.store.file.flush()?;
             let wanted = match intact(writer.wanted_of(&view))? {
                 Some(wanted) => wanted,
                 None => writer.store.rebuild().and_then(|()| writer.wanted_of(&view))?,
             };
             let mut joined = writer.join(&view, &wanted)?;
+            writer.store.seal()?;
             writer.stamps.clear();
             if joined.damaged > 0 {
                 joined.results = joined.results.saturating_sub(writer.withdraw_broken_results()?);
@@ -82,23 +75,27 @@ impl Writer {
                 Table::Object => known.is_none_or(|it| (it.class, it.length) != (class, length)),
                 _ => true,
             };
-            wanted.extend(is_wanted.then(|| Wanted::new(offset, known.is_some())));
+            let ours = known.and_then(|it| NonZeroU64::new(it.offset));
+            wanted.extend(is_wanted.then_some(Wanted { offset, ours }));
         }
-        wanted.sort_unstable();
+        wanted.sort_unstable_by_key(|it| it.offset);
         Ok(wanted)
     }
 
     fn join(&mut self, other: &View, wanted: &[Wanted]) -> Result<Joined> {
         let mut joined = Joined { damaged: wanted.len() as u64, ..Joined::default() };
         let mut scanner = Scanner::new(&other.log, START..other.end);
-        let mut dictionary_end = 0;
+        let (mut dictionary_end, mut buffer) = (0, Vec::new());
         for found in wanted {
-            let Some((entry, record)) = scanner.at(found.offset())? else { continue };
+            let Some((entry, record)) = scanner.at(found.offset)? else { continue };
             if !entry.key.table.is_indexed() || !values::is_well_formed(&entry, &record[HEAD..]) {
                 continue;
             }
-            let changed = if found.is_known() {
-                self.reconcile(&entry, &record[HEAD..])
+            let changed = if let Some(ours) = found.ours {
+                // Most are the same, which takes no lookup to see.
+                let (twin, value) = (Entry { offset: ours.get(), ..entry }, &record[HEAD..]);
+                let is_same = self.store.file.read(&twin, &mut buffer).is_ok_and(|it| it == value);
+                if is_same { Ok(false) } else { self.reconcile(&entry, value) }
             } else if entry.key.table == Table::Dictionary {
                 self.store.file.leave_gap_after(dictionary_end)?;
                 dictionary_end = self.store.file.end() + entry.size() as u64;

@@ -10,7 +10,7 @@ use crate::{
         frame::HEAD,
         header::{SLOTS, START, Slot},
     },
-    index::{self, Index, Run, newest_of},
+    index::{self, Index, Run},
     values,
 };
 
@@ -31,6 +31,8 @@ pub struct Store {
     index: Index,
     /// The entries that no segment has yet.
     pending: HashMap<Key, Entry>,
+    /// More of them, which no lookup finds until then.
+    adopted: Vec<Entry>,
     /// Whether the index was rebuilt since the last commit, so that results may have lost their blobs.
     pub rebuilt: bool,
     abandoned: bool,
@@ -45,6 +47,7 @@ impl Store {
             manifest,
             slot,
             pending: HashMap::new(),
+            adopted: Vec::new(),
             rebuilt: false,
             abandoned: false,
         }
@@ -98,20 +101,23 @@ impl Store {
         if let Some((old, bytes)) = old {
             self.manifest.tally.remove(&old, bytes);
         }
-        self.enter(entry, value)
+        self.count(&entry, value);
+        self.pending.insert(key, entry);
+        if self.pending.len() >= MAX_PENDING { self.seal() } else { Ok(()) }
     }
 
-    /// Adds an intact record of another file, whose key has no record here.
+    /// Adds an intact record of another file, whose key has no record here. That key must not be
+    /// used before the next [`seal`](Self::seal).
     pub fn adopt(&mut self, entry: &Entry, record: &[u8]) -> Result<()> {
         let entry = self.file.copy(entry, record)?;
-        self.enter(entry, &record[HEAD..])
+        self.count(&entry, &record[HEAD..]);
+        self.adopted.push(entry);
+        if self.adopted.len() >= 2 * MAX_PENDING { self.seal() } else { Ok(()) }
     }
 
-    fn enter(&mut self, entry: Entry, value: &[u8]) -> Result<()> {
-        self.manifest.tally.add(&entry, value);
+    fn count(&mut self, entry: &Entry, value: &[u8]) {
+        self.manifest.tally.add(entry, value);
         self.manifest.revision.note_change(entry.key.table);
-        self.pending.insert(entry.key, entry);
-        if self.pending.len() >= MAX_PENDING { self.seal() } else { Ok(()) }
     }
 
     pub fn set(&mut self, key: Key, class: u8, value: &[u8]) -> Result<bool> {
@@ -124,25 +130,24 @@ impl Store {
         Ok(self.get(key, &mut Vec::new())?.and_then(|(_, value)| values::decode(value)))
     }
 
-    fn sorted_pending(&self, table: Option<Table>) -> Vec<Entry> {
-        let wanted = |entry: &Entry| table.is_none_or(|table| entry.key.table == table);
-        let mut entries: Vec<Entry> = self.pending.values().copied().filter(wanted).collect();
-        entries.sort_unstable_by_key(|entry| entry.key.rank());
-        entries
-    }
-
     /// The entries of `table`, or else of all tables, as they are now.
     pub fn entries(&self, table: Option<Table>) -> Run<'static> {
-        let pending = Box::new(self.sorted_pending(table).into_iter().map(Ok));
-        newest_of(vec![self.index.entries(&self.manifest.segments, table), pending])
+        let wanted = |entry: &Entry| table.is_none_or(|table| entry.key.table == table);
+        let mut pending: Vec<Entry> = self.pending.values().copied().filter(wanted).collect();
+        pending.sort_unstable_by_key(|entry| entry.key.rank());
+        self.index.entries_then(&self.manifest.segments, table, pending)
     }
 
-    fn seal(&mut self) -> Result<()> {
+    /// Puts every entry into a segment.
+    pub fn seal(&mut self) -> Result<()> {
         intact(self.try_seal())?.map_or_else(|| self.rebuild(), Ok)
     }
 
     fn try_seal(&mut self) -> Result<()> {
-        for entries in self.sorted_pending(None).chunk_by(|a, b| a.key.table == b.key.table) {
+        let mut all = std::mem::take(&mut self.adopted);
+        all.extend(self.pending.values());
+        all.sort_unstable_by_key(|entry| entry.key.rank());
+        for entries in all.chunk_by(|a, b| a.key.table == b.key.table) {
             self.add_segment(entries[0].key.table, entries)?;
         }
         self.pending.clear();
@@ -159,8 +164,8 @@ impl Store {
             entries += segments[last].entries;
             merged.insert(0, segments.remove(last));
         }
-        let runs = vec![self.index.entries(&merged, None), Box::new(new.iter().copied().map(Ok))];
-        segments.extend(index::build(&mut self.file, newest_of(runs))?);
+        let entries = self.index.entries_then(&merged, None, new.iter().copied());
+        segments.extend(index::build(&mut self.file, entries)?);
         Ok(())
     }
 
@@ -175,6 +180,7 @@ impl Store {
     fn reindex(&mut self) -> Result<()> {
         self.file.flush()?;
         self.pending.clear();
+        self.adopted.clear();
         self.manifest = Manifest { revision: Revision::random(), ..Manifest::default() };
         let mut scanner = Scanner::new(self.log(), START..self.file.end());
         while let Some((entry, _)) = scanner.next()? {

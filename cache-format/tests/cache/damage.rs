@@ -83,6 +83,20 @@ fn losing_the_whole_header_and_index_costs_nothing() {
 }
 
 #[test]
+fn a_blob_just_before_its_result_is_read_without_the_index() {
+    let compiled = Compiled { binaries: vec![Binary { key: vec![1], data: noise(1, 2000) }] };
+    let [near, far] = [1, 2].map(|it| Record::Result {
+        variant: variant(1),
+        identity: id(it),
+        compiled: compiled.clone(),
+    });
+    let cache = Cache::with(&[near.clone(), result(1, 3), result(1, 4), far.clone()]);
+    spoil_end(&cache, places(&cache, PAGE).last().unwrap());
+    let snapshot = Snapshot::open_without_salvage(&cache.path).unwrap();
+    assert!(holds(&snapshot, &near).unwrap() && holds(&snapshot, &far).is_err());
+}
+
+#[test]
 fn a_listing_goes_on_past_a_damaged_page() {
     let cache = Cache::with(&(0..300).map(|number| used(number, 1)).collect::<Vec<_>>());
     spoil_end(&cache, &places(&cache, PAGE)[2]);

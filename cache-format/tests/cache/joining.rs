@@ -57,6 +57,15 @@ fn histories_unite_and_the_better_outcome_wins_in_either_order() {
 }
 
 #[test]
+fn a_join_sees_what_is_not_committed_yet() {
+    let (cache, other) = (Cache::missing(), Cache::with(&[outcome(1, 1, Outcome::Evicted)]));
+    let mut writer = cache.writer();
+    writer.put(&outcome(1, 1, Outcome::Withdrawn)).unwrap();
+    let changed = [(); 2].map(|()| writer.merge_cache(&other.snapshot()).unwrap().changed);
+    assert_eq!(changed, [1, 0]);
+}
+
+#[test]
 fn damage_stays_behind_and_a_sound_cache_makes_up_for_it() {
     let (cache, other) = (Cache::missing(), Cache::with(&shard(0..3)));
     let mut bytes = other.bytes();
