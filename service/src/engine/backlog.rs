@@ -1,6 +1,9 @@
 //! The items of a lane that the scheduler has yet to get.
 
-use std::{cmp::Reverse, collections::HashSet};
+use std::{
+    cmp::Reverse,
+    collections::{HashMap, HashSet},
+};
 
 use vkwarm_cache_format::Result;
 use vkwarm_recipe::Hash;
@@ -54,6 +57,20 @@ impl Backlog {
     }
 }
 
+/// Reorders `items` so that each family's first comes before any family's second, and so on. An item
+/// with no family counts as a first.
+///
+/// A family shares work in the driver. Threads that took up one family together would all wait for
+/// the same shader, or each compile it.
+pub fn spread(items: &mut [Hash], mut family: impl FnMut(Hash) -> Option<Hash>) {
+    let mut seen = HashMap::<Hash, u32>::new();
+    let mut rank =
+        |item| family(item).map(|it| *seen.entry(it).and_modify(|n| *n += 1).or_default());
+    let mut ranked: Vec<_> = items.iter().map(|&item| (rank(item).unwrap_or(0), item)).collect();
+    ranked.sort_by_key(|&(rank, _)| rank);
+    items.iter_mut().zip(ranked).for_each(|(place, (_, item))| *place = item);
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -65,6 +82,14 @@ mod tests {
         let mut backlog = Backlog::new(vec![first, link, library]);
         let taken = [(); 3].map(|()| backlog.take(1, libraries).unwrap());
         assert_eq!(taken, [vec![first], vec![library, link], vec![]]);
+    }
+
+    #[test]
+    fn families_take_turns() {
+        let items = |names: [u8; 7]| names.map(|name| Hash([name; 16]));
+        let mut mixed = items([10, 11, 12, 1, 20, 21, 2]);
+        spread(&mut mixed, |item| (item.0[0] >= 10).then(|| Hash([item.0[0] / 10; 16])));
+        assert_eq!(mixed, items([10, 1, 20, 2, 11, 21, 12]));
     }
 
     #[test]

@@ -26,6 +26,21 @@ pub fn code_size(snapshot: &Snapshot, identity: Hash) -> Result<usize> {
     Ok(shaders_of(snapshot, identity)?.into_iter().map(size).sum())
 }
 
+/// What graphics pipelines with the same shaders have in common. Compute pipelines that share a
+/// shader differ in its constants, and so share no work.
+pub fn family(snapshot: &Snapshot, identity: Hash) -> Option<Hash> {
+    let own = snapshot.object(identity).ok()?.filter(|it| it.kind == Kind::Graphics)?;
+    let mut shaders = Vec::new();
+    for Reference { kind, hash } in own.references().ok()? {
+        match kind {
+            Kind::Shader => shaders.push(hash),
+            Kind::Graphics => shaders.extend(shaders_of(snapshot, hash).ok()?),
+            _ => {}
+        }
+    }
+    Some(Hash::of_value(&shaders))
+}
+
 /// Every library that a pipeline is linked from, at any depth, each after its own.
 pub fn libraries_of(snapshot: &Snapshot, identity: Hash) -> Result<Vec<Hash>> {
     let (mut found, mut seen) = (Vec::new(), HashSet::new());

@@ -8,7 +8,7 @@ use vkwarm_recipe::Hash;
 
 use super::{
     Executions, Options,
-    backlog::Backlog,
+    backlog::{self, Backlog},
     keeper::Keeper,
     libraries,
     plan::Plan,
@@ -26,8 +26,8 @@ use crate::{
 
 /// A worker's reason is cut to this many bytes.
 const MAX_REASON: usize = 4096;
-/// For each job, so many items at the end of a lane are ordered by their cost.
-const TAIL_PER_JOB: usize = 64;
+/// Where the order is free, so many items for each job are arranged at a time.
+const WINDOW_PER_JOB: usize = 64;
 
 /// An item that a worker said it had compiled.
 struct Claim {
@@ -44,8 +44,8 @@ pub struct Work<'a> {
     snapshot: &'a Snapshot,
     retry: Retry,
     strict: bool,
-    /// How many of a lane's last items are ordered by their cost.
-    tail: usize,
+    /// How many items are arranged for speed at a time, if any.
+    window: usize,
     backend: Backend,
     tally: Tally,
     /// Each listed lane's variant.
@@ -86,8 +86,8 @@ impl<'a> Work<'a> {
             snapshot,
             retry: options.retry,
             strict: options.strict,
-            tail: if options.is_order_free && options.jobs > 1 {
-                TAIL_PER_JOB * options.jobs
+            window: if options.is_order_free && options.jobs > 1 {
+                WINDOW_PER_JOB * options.jobs
             } else {
                 0
             },
@@ -148,7 +148,7 @@ impl<'a> Work<'a> {
         self.progress.skip(skipped);
         self.backlogs[lane] = Backlog::new(items);
         let cost = |item| libraries::code_size(snapshot, item).unwrap_or(0);
-        self.backlogs[lane].sort_tail(self.tail, cost);
+        self.backlogs[lane].sort_tail(self.window, cost);
         Ok(())
     }
 
@@ -159,11 +159,19 @@ impl<'a> Work<'a> {
     /// About `count` more of a listed lane's items, in order.
     pub fn take(&mut self, lane: Lane, count: usize) -> Result<Vec<Hash>> {
         let _giving_way = vkwarm_priority::give_way();
-        Ok(self.backlogs[lane].take(count, |item| {
+        let mut items = self.backlogs[lane].take(count.max(self.window), |item| {
             let found = libraries::libraries_of(self.snapshot, item)?;
             self.libraries.extend(&found);
             Ok(found)
-        })?)
+        })?;
+        if self.window > 0 {
+            // A library has no family, and so stays ahead of its links.
+            let is_library = |item| self.libraries.contains(&item);
+            backlog::spread(&mut items, |it| {
+                libraries::family(self.snapshot, it).filter(|_| !is_library(it))
+            });
+        }
+        Ok(items)
     }
 
     fn stored_standing(
