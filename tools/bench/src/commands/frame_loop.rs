@@ -9,7 +9,7 @@ use vkwarm_bench::{Options, generate_file};
 use vkwarm_cache_format::{Outcome, Snapshot};
 
 use super::frames;
-use crate::measure::{Scratch, Spread, helper, run};
+use crate::measure::{Scratch, Spread, helper};
 
 /// Times a CPU frame loop on all cores, alone and inside `vkwarm run`, whose warm-up fills the idle
 /// time. It needs a machine that does nothing else.
@@ -71,9 +71,11 @@ fn outcomes(cache: &Path) -> anyhow::Result<(u64, u64)> {
 
 impl Side {
     fn play(&mut self, mut command: Command, line: &[String]) -> anyhow::Result<()> {
-        command.args(line);
+        // Nothing watches it meanwhile: a thread that polled would disturb the frames.
+        let output = command.args(line).output()?;
+        ensure!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
         let mut report: Value =
-            serde_json::from_str(&run(command, &[0])?.1).context("the loop's report")?;
+            serde_json::from_slice(&output.stdout).context("the loop's report")?;
         self.frames.push(serde_json::from_value(report["seconds"].take())?);
         self.idle.push(report["idle"].as_f64().unwrap_or_default());
         Ok(())
