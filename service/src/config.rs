@@ -1,10 +1,8 @@
 //! The user's defaults: one TOML file, of which `service/config.toml` is the template.
 
 use std::{
-    fs::{self, File},
-    io::{self, Read},
     num::NonZeroU16,
-    path::{Path, PathBuf},
+    path::Path,
     sync::{
         OnceLock,
         atomic::{AtomicBool, Ordering},
@@ -12,15 +10,13 @@ use std::{
     time::Duration,
 };
 
-use bytesize::ByteSize;
-use serde::{
-    Deserialize, Deserializer,
-    de::{DeserializeOwned, Error as _},
+use serde::{Deserialize, Deserializer};
+
+use crate::{
+    home::Home,
+    units,
+    user_file::{self, ConfigError, like_flag},
 };
-
-use crate::{cli, home::Home};
-
-const MAX_FILE_SIZE: u64 = 1 << 20;
 
 static IN_FORCE: OnceLock<Config> = OnceLock::new();
 static IN_DOUBT: AtomicBool = AtomicBool::new(false);
@@ -109,17 +105,6 @@ impl Default for Disk {
     }
 }
 
-/// Why the file cannot be used.
-#[derive(Debug, thiserror::Error)]
-pub enum ConfigError {
-    /// It cannot be read as text.
-    #[error("cannot read {}: {source}", path.display())]
-    Unreadable { path: PathBuf, source: io::Error },
-    /// It says something that makes no sense.
-    #[error("{}, line {line}: {message}", path.display())]
-    Mistake { path: PathBuf, line: usize, message: String },
-}
-
 /// The configuration of this process: the defaults, unless [`load`] has succeeded.
 pub fn get() -> &'static Config {
     IN_FORCE.get_or_init(Config::default)
@@ -143,56 +128,8 @@ pub fn load() -> Result<(), ConfigError> {
 impl Config {
     /// What the file at `path` says, or the defaults if there is none.
     pub fn read(path: &Path) -> Result<Self, ConfigError> {
-        use io::ErrorKind::{NotADirectory, NotFound};
-        match read_text(path) {
-            Ok(text) => Self::parse(&text, path),
-            Err(error) if matches!(error.kind(), NotFound | NotADirectory) => Ok(Self::default()),
-            Err(source) => Err(ConfigError::Unreadable { path: path.into(), source }),
-        }
+        user_file::parse_toml(&user_file::read_or_empty(path)?, path)
     }
-
-    fn parse(text: &str, path: &Path) -> Result<Self, ConfigError> {
-        parse_toml(text, path)
-    }
-}
-
-/// Reads `text`, which is the TOML file `path`.
-pub fn parse_toml<T: DeserializeOwned>(text: &str, path: &Path) -> Result<T, ConfigError> {
-    toml::from_str(text).map_err(|error| {
-        let before = text.bytes().take(error.span().map_or(0, |span| span.start));
-        let line = 1 + before.filter(|&byte| byte == b'\n').count();
-        ConfigError::Mistake { path: path.into(), line, message: error.message().into() }
-    })
-}
-
-/// The text of a small file that a person wrote.
-pub fn read_text(path: &Path) -> io::Result<String> {
-    // Opening a pipe would wait for ever, and with it the user's program.
-    let file = fs::metadata(path)?;
-    if !file.is_file() || file.len() > MAX_FILE_SIZE {
-        return Err(io::Error::other("it is not a plain file of at most 1 MiB"));
-    }
-    let mut bytes = Vec::new();
-    File::open(path)?.take(MAX_FILE_SIZE).read_to_end(&mut bytes)?;
-    Ok(encoding_rs::UTF_8.decode(&bytes).0.into())
-}
-
-/// Reads a number or a text as `parse` reads the same from a flag.
-pub fn like_flag<'de, D: Deserializer<'de>, T>(
-    value: D,
-    parse: impl FnOnce(&str) -> Result<T, String>,
-) -> Result<T, D::Error> {
-    #[derive(Deserialize)]
-    #[serde(untagged, expecting = "expected a number, or a text in quotes")]
-    enum Plain {
-        Number(f64),
-        Text(String),
-    }
-    let text = match Plain::deserialize(value)? {
-        Plain::Number(number) => number.to_string(),
-        Plain::Text(text) => text,
-    };
-    parse(&text).map_err(D::Error::custom)
 }
 
 fn or_auto<'de, D: Deserializer<'de>, T>(
@@ -207,11 +144,11 @@ fn jobs<'de, D: Deserializer<'de>>(value: D) -> Result<Option<NonZeroU16>, D::Er
 }
 
 fn memory_limit<'de, D: Deserializer<'de>>(value: D) -> Result<Option<u64>, D::Error> {
-    or_auto(value, positive_bytes)
+    or_auto(value, units::positive_bytes)
 }
 
 fn positive_seconds<'de, D: Deserializer<'de>>(value: D) -> Result<Duration, D::Error> {
-    like_flag(value, cli::positive_seconds)
+    like_flag(value, units::positive_seconds)
 }
 
 fn percentage<'de, D: Deserializer<'de>>(value: D) -> Result<f64, D::Error> {
@@ -221,35 +158,23 @@ fn percentage<'de, D: Deserializer<'de>>(value: D) -> Result<f64, D::Error> {
 }
 
 fn size<'de, D: Deserializer<'de>>(value: D) -> Result<u64, D::Error> {
-    like_flag(value, bytes)
+    like_flag(value, units::bytes)
 }
 
 fn size_or_auto<'de, D: Deserializer<'de>>(value: D) -> Result<Option<u64>, D::Error> {
-    or_auto(value, bytes)
-}
-
-/// Reads a size, in a flag or in the file.
-pub fn bytes(text: &str) -> Result<u64, String> {
-    match text.parse() {
-        Ok(ByteSize(bytes)) => Ok(bytes),
-        Err(_) if text == "unlimited" => Ok(u64::MAX),
-        Err(_) => Err("expected a size, such as \"750MB\" or \"2GiB\", or \"unlimited\"".into()),
-    }
-}
-
-/// Reads a size that is more than 0.
-pub fn positive_bytes(text: &str) -> Result<u64, String> {
-    Some(bytes(text)?).filter(|&bytes| bytes > 0).ok_or("it must be more than 0".into())
+    or_auto(value, units::bytes)
 }
 
 #[cfg(test)]
 mod tests {
+    use std::fs;
+
     use super::*;
 
     const TEMPLATE: &str = include_str!("../config.toml");
 
     fn parse(text: &str) -> Result<Config, String> {
-        Config::parse(text, Path::new("f")).map_err(|error| error.to_string())
+        user_file::parse_toml(text, Path::new("f")).map_err(|error| error.to_string())
     }
 
     #[test]

@@ -43,9 +43,9 @@ pub enum Error {
     /// There is nowhere to keep files.
     #[error(transparent)]
     Home(#[from] NoHome),
-    /// The configuration file cannot be used.
+    /// A file of settings cannot be used.
     #[error(transparent)]
-    Config(#[from] crate::config::ConfigError),
+    Config(#[from] crate::user_file::ConfigError),
     /// An archive cannot be used.
     #[error(transparent)]
     Archive(#[from] foz::InputError),

@@ -26,6 +26,8 @@ mod seeds;
 mod shards;
 mod sys;
 mod targets;
+mod units;
+mod user_file;
 mod workers;
 
 use std::process::ExitCode;

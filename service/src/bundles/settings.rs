@@ -15,9 +15,9 @@ use tempfile::NamedTempFile;
 use vkwarm_bundle::{Address, PublicKey};
 
 use crate::{
-    config::{self, ConfigError},
     error::{Error, Result},
     home::Home,
+    user_file::{self, ConfigError},
 };
 
 #[derive(Default, Serialize, Deserialize)]
@@ -40,14 +40,8 @@ pub struct App {
 impl Settings {
     /// The user's, which are empty if there is no file.
     pub fn load() -> Result<Self> {
-        use io::ErrorKind::{NotADirectory, NotFound};
         let path = Home::find()?.bundles();
-        let text = match config::read_text(&path) {
-            Ok(text) => text,
-            Err(error) if matches!(error.kind(), NotFound | NotADirectory) => String::new(),
-            Err(source) => return Err(ConfigError::Unreadable { path, source }.into()),
-        };
-        let mut read = config::parse_toml(&text, &path);
+        let mut read = user_file::parse_toml(&user_file::read_or_empty(&path)?, &path);
         if let Err(ConfigError::Mistake { message, .. }) = &mut read {
             *message = "expected `trusted`, a list of public keys, or an app's `url`".into();
         }

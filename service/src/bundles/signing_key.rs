@@ -10,8 +10,8 @@ use tempfile::NamedTempFile;
 use vkwarm_bundle::SecretKey;
 
 use crate::{
-    config,
     error::{Error, Result},
+    user_file,
 };
 
 const VARIABLE: &str = "VKWARM_SIGNING_KEY";
@@ -26,7 +26,7 @@ pub fn read(file: Option<&Path>) -> Result<SecretKey> {
         Some(file) => {
             let unreadable =
                 |cause| Error::Usage(format!("cannot read {}: {cause}", file.display()));
-            (file.display().to_string(), config::read_text(file).map_err(unreadable)?)
+            (file.display().to_string(), user_file::read_text(file).map_err(unreadable)?)
         }
         None => {
             let advice = format!(

@@ -9,7 +9,6 @@ use std::{
 use vkwarm_bundle::{Patience, Traffic, Watcher};
 
 use crate::{
-    cli,
     control::{Control, TICK},
     disk::space::{self, NoRoom},
     error::Error,
@@ -17,6 +16,7 @@ use crate::{
         progress::{Progress, Style},
         say,
     },
+    units,
 };
 
 /// How much a transfer puts up with where nobody is waiting to play.
@@ -26,7 +26,7 @@ pub const PATIENT: Patience = Patience { silence: Duration::from_secs(30), retri
 #[derive(Clone, Debug, clap::Args)]
 pub struct TransferFlags {
     /// Give up a request when next to nothing has come for this long [default: 30]
-    #[arg(long, value_name = "SECONDS", value_parser = cli::positive_seconds)]
+    #[arg(long, value_name = "SECONDS", value_parser = units::positive_seconds)]
     timeout: Option<Duration>,
     /// How often to repeat a request that failed
     #[arg(long, value_name = "N", default_value_t = PATIENT.retries)]

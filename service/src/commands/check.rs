@@ -14,6 +14,7 @@ use crate::{
     cli::Common,
     error::{Error, Result, Status},
     report::say,
+    units,
 };
 
 const MAX_REPORT: u64 = 16 << 20;
@@ -26,7 +27,7 @@ pub struct Arguments {
     #[arg(long, value_name = "N")]
     max_misses: Option<u64>,
     /// Fail if the program waited longer than this for any one pipeline
-    #[arg(long, value_name = "MS", value_parser = crate::cli::milliseconds)]
+    #[arg(long, value_name = "MS", value_parser = units::milliseconds)]
     max_hitch_ms: Option<f64>,
 }
 

@@ -14,12 +14,13 @@ use crate::{
     home::Cache,
     ledger::Ledger,
     report::say,
+    units,
 };
 
 #[derive(Debug, clap::Args)]
 pub struct Arguments {
     /// Evict results until each cache is no larger, such as 500MB [default: the quotas]
-    #[arg(long, value_name = "SIZE", value_parser = config::bytes)]
+    #[arg(long, value_name = "SIZE", value_parser = units::bytes)]
     max_size: Option<u64>,
     /// Keep only the results of the driver and GPU in use now
     #[arg(long)]

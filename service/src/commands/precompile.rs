@@ -7,7 +7,7 @@ use vkwarm_cache_format::{Backend, Snapshot, seed::Seed};
 use vkwarm_protocol::daemon::Rank;
 
 use crate::{
-    cli::{self, Common, DriverFlags, JobFlags},
+    cli::{Common, DriverFlags, JobFlags},
     control::Control,
     disk,
     driver::{Choice, Driver},
@@ -25,7 +25,7 @@ use crate::{
     resources::Share,
     seeds::versions,
     shards::{Shard, roll},
-    targets,
+    targets, units,
 };
 
 #[derive(Debug, clap::Args)]
@@ -38,7 +38,7 @@ pub struct Arguments {
     #[command(flatten)]
     jobs: JobFlags,
     /// Stop after this long, and leave the rest pending
-    #[arg(long, value_name = "SECONDS", value_parser = cli::seconds)]
+    #[arg(long, value_name = "SECONDS", value_parser = units::seconds)]
     time_budget: Option<Duration>,
     /// Try quarantined pipelines again
     #[arg(long)]

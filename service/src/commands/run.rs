@@ -14,7 +14,7 @@ use vkwarm_cache_format::Snapshot;
 use vkwarm_protocol::launch::{Counts, Launch, Settings};
 
 use crate::{
-    cli::{self, Common, JobFlags},
+    cli::{Common, JobFlags},
     daemon,
     error::{Error, Result, Status},
     home::{Cache, Home},
@@ -30,6 +30,7 @@ use crate::{
     },
     report::say,
     seeds::{self, versions},
+    units,
 };
 
 /// With this, a warm vkd3d-proton sends its shaders' code in place of their identifiers.
@@ -48,7 +49,7 @@ pub struct Arguments {
     #[arg(long = "seed", value_name = "INPUT")]
     seeds: Vec<PathBuf>,
     /// Warm up for this long on all cores before the program starts
-    #[arg(long, value_name = "SECONDS", value_parser = cli::seconds, conflicts_with = "no_warmup")]
+    #[arg(long, value_name = "SECONDS", value_parser = units::seconds, conflicts_with = "no_warmup")]
     wait: Option<Duration>,
     /// Compile nothing beside the program
     #[arg(long)]

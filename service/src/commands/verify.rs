@@ -7,8 +7,7 @@ use vkwarm_cache_format::{Backend, Snapshot};
 use vkwarm_protocol::worker::Limits;
 
 use crate::{
-    cli::{self, Common, DriverFlags, JobFlags},
-    config,
+    cli::{Common, DriverFlags, JobFlags},
     control::Control,
     driver::Driver,
     engine::{Engine, Finished, Trouble},
@@ -22,6 +21,7 @@ use crate::{
         summary::{self, StampView},
     },
     resources::Share,
+    units,
 };
 
 #[derive(Debug, clap::Args)]
@@ -30,11 +30,11 @@ pub struct Arguments {
     #[arg(long)]
     execute: bool,
     /// The most memory for one pipeline's buffers and images
-    #[arg(long, value_name = "SIZE", value_parser = config::positive_bytes)]
+    #[arg(long, value_name = "SIZE", value_parser = units::positive_bytes)]
     #[arg(requires = "execute", default_value = "256MiB")]
     execute_memory: u64,
     /// How long one run of a pipeline may take
-    #[arg(long, value_name = "SECONDS", value_parser = cli::positive_seconds)]
+    #[arg(long, value_name = "SECONDS", value_parser = units::positive_seconds)]
     #[arg(requires = "execute", default_value = "10")]
     execute_timeout: Duration,
     #[command(flatten)]

@@ -11,7 +11,7 @@ use toml::Spanned;
 use vkwarm_cache_format::{Backend, Stamp};
 
 use super::Target;
-use crate::config::{self, ConfigError};
+use crate::user_file::{self, ConfigError};
 
 /// The variables whose values are lists of paths.
 const PATH_LISTS: &[&str] = &[
@@ -50,7 +50,7 @@ struct Entry {
 struct Text(#[serde(deserialize_with = "text")] String);
 
 fn text<'de, D: serde::Deserializer<'de>>(value: D) -> Result<String, D::Error> {
-    config::like_flag(value, |text| match text.contains('\0') {
+    user_file::like_flag(value, |text| match text.contains('\0') {
         true => Err("it may not hold a NUL".into()),
         false => Ok(text.into()),
     })
@@ -76,7 +76,7 @@ impl Need {
 
 /// The targets in `text`, which is the file `path`. Relative paths start from `folder`.
 pub fn parse(text: &str, path: &Path, folder: &Path) -> Result<Vec<Target>, ConfigError> {
-    let file: File = config::parse_toml(text, path)?;
+    let file: File = user_file::parse_toml(text, path)?;
     let line_ends = text.match_indices('\n').map(|(offset, _)| offset).collect();
     let source = Source { path, folder, line_ends };
     file.target.into_iter().map(|(name, entry)| source.target(name, entry)).collect()

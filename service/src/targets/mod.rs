@@ -10,10 +10,10 @@ use std::path::{Path, PathBuf};
 use vkwarm_cache_format::{Backend, Stamp};
 
 use crate::{
-    config::ConfigError,
     driver,
     error::{Error, Result},
     home::Home,
+    user_file::{self, ConfigError},
     workers::environment::Environment,
 };
 
@@ -83,7 +83,7 @@ pub fn all(named: Option<&Path>) -> Result<Vec<Target>> {
 fn read(named: Option<&Path>) -> Result<(PathBuf, Vec<Target>)> {
     let path = named.map_or_else(usual_file, |path| Ok(path.into()))?;
     let unreadable = |source| ConfigError::Unreadable { path: path.clone(), source };
-    let text = crate::config::read_text(&path).map_err(unreadable)?;
+    let text = user_file::read_text(&path).map_err(unreadable)?;
     let whole = std::path::absolute(&path).map_err(unreadable)?;
     let targets = file::parse(&text, &path, whole.parent().unwrap_or(&whole))?;
     if targets.is_empty() {
