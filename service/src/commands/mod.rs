@@ -1,4 +1,4 @@
-//! The commands, one to a file.
+//! The commands, one to a module.
 
 pub mod catch_up;
 pub mod check;

@@ -1,9 +1,13 @@
 //! `vkwarm precompile`.
 
+mod inputs;
+mod report;
+
 use std::{path::PathBuf, time::Duration};
 
-use serde::Serialize;
-use vkwarm_cache_format::{Backend, Snapshot, seed::Seed};
+use inputs::Imported;
+use report::{CacheReport, Report, tell_of_all, unbuilt};
+use vkwarm_cache_format::Backend;
 use vkwarm_protocol::daemon::Rank;
 
 use crate::{
@@ -11,11 +15,11 @@ use crate::{
     control::Control,
     disk,
     driver::{Choice, Driver},
-    engine::{Counts, Engine, Finished, Options, Totals, Trouble, scout, triage::Retry},
-    error::{Error, Result, Status},
-    home::{Cache, DEFAULT_APP, Home},
+    engine::{Engine, Finished, Options, scout, triage::Retry},
+    error::{Result, Status},
+    home::Cache,
     import::{Extras, Sources},
-    launch::{history, steam},
+    launch::history,
     ledger::Ledger,
     repair,
     report::{
@@ -23,7 +27,6 @@ use crate::{
         summary::{self, StampView},
     },
     resources::Share,
-    seeds::versions,
     shards::{Shard, roll},
     targets, units,
 };
@@ -59,58 +62,20 @@ pub struct Arguments {
     driver: DriverFlags,
 }
 
-/// What came of the work for one driver.
-#[derive(Serialize)]
-struct Report {
-    #[serde(skip_serializing_if = "Option::is_none")]
-    target: Option<String>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    shard: Option<Shard>,
-    #[serde(flatten)]
-    stamp: Option<StampView>,
-    #[serde(flatten)]
-    totals: Totals,
-    caches: Vec<CacheReport>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    error: Option<String>,
-    #[serde(skip)]
-    lines: Vec<String>,
-    #[serde(skip)]
-    status: Status,
-}
-
-/// What came of `--all-targets`. A pipeline counts once for each target.
-#[derive(Serialize)]
-struct Reports {
-    #[serde(flatten)]
-    totals: Totals,
-    targets: Vec<Report>,
-}
-
-/// A cache, with the pipelines that no input holds whole.
-type Imported = (Vec<Trouble>, Cache);
-
-#[derive(Serialize)]
-struct CacheReport {
-    #[serde(flatten)]
-    cache: Cache,
-    #[serde(flatten)]
-    counts: Counts,
-}
-
 pub fn run(arguments: &Arguments, common: &Common) -> Result<Status> {
     let choices = choices(arguments)?;
     let extend = |(cache, sources): (Cache, Sources)| {
         Ok((cache, sources.with(&arguments.extras, common.progress)?))
     };
-    let mut jobs = jobs(arguments, common)?.into_iter().map(extend).collect::<Result<Vec<_>>>()?;
+    let found = inputs::find(arguments, common)?;
+    let mut jobs = found.into_iter().map(extend).collect::<Result<Vec<_>>>()?;
     jobs.sort_by_cached_key(|(cache, _)| std::cmp::Reverse(history::last_played(&cache.path)));
     let mut control = Control::new(arguments.time_budget);
     control.queue_as(Rank::User);
     control.announce(jobs.iter().map(|(cache, _)| &*cache.path));
     let ledger = Ledger::open_default();
     jobs.iter().for_each(|(cache, _)| repair::before_a_run(cache, &ledger, &control));
-    let import = |(cache, sources)| import(cache, sources, &arguments.extras, &control);
+    let import = |(cache, sources)| inputs::import(cache, sources, &arguments.extras, &control);
     let imported = jobs.into_iter().map(import).collect::<Result<Vec<_>>>()?;
     let options = Options {
         strict: arguments.strict,
@@ -159,64 +124,6 @@ fn choices(arguments: &Arguments) -> Result<Vec<Choice>> {
     }
     let all = targets::all(flags.targets.as_deref())?;
     Ok(all.into_iter().map(|target| flags.choice_for(Some(target))).collect())
-}
-
-fn import(cache: Cache, sources: Sources, extras: &Extras, control: &Control) -> Result<Imported> {
-    let named = sources.seeds().iter().flat_map(Seed::programs).next().map(|it| it.name.clone());
-    let broken = sources.import(&cache, control)?;
-    if let Some(name) = named {
-        let snapshot = Snapshot::open(&cache.path)?;
-        versions::mismatch(&snapshot, extras.app_version.as_deref())?
-            .into_iter()
-            .for_each(say::warning);
-        if cache.app.as_deref() == Some(DEFAULT_APP) {
-            say::note(format_args!(
-                "the seed is of {name:?}; give that as --app for `vkwarm run` to find it"
-            ));
-        }
-    }
-    Ok((broken, cache))
-}
-
-/// Each cache to work on, with what is to be imported into it. Nothing is changed yet.
-fn jobs(arguments: &Arguments, common: &Common) -> Result<Vec<(Cache, Sources)>> {
-    let inputs = &arguments.inputs;
-    if inputs.is_empty() && !arguments.extras.scans.is_empty() {
-        return Ok(vec![(common.only_existing()?, Sources::default())]);
-    }
-    if inputs.is_empty() {
-        return Ok(common
-            .some_existing()?
-            .into_iter()
-            .map(|it| (it, Sources::default()))
-            .collect());
-    }
-    let (mut jobs, mut rest) = (Vec::new(), Vec::new());
-    let is_named = common.named()?.is_some();
-    for input in inputs {
-        let Some(games) = steam::games_in(input).filter(|_| !is_named) else {
-            rest.push(input.clone());
-            continue;
-        };
-        let before = jobs.len();
-        for (app, folder) in games {
-            // Most of Steam's folders hold only a driver's cache.
-            match Sources::find(&[folder]) {
-                Err(error) if error.is_empty_folder() => {}
-                sources => jobs.push((Home::find()?.cache_of(&app).checked()?, sources?)),
-            }
-        }
-        if jobs.len() == before {
-            return Err(Error::Usage(format!(
-                "{}: no game there has any pipelines",
-                input.display()
-            )));
-        }
-    }
-    if !rest.is_empty() {
-        jobs.push((common.destination()?, Sources::find(&rest)?));
-    }
-    Ok(jobs)
 }
 
 fn compile_all(
@@ -270,36 +177,4 @@ fn compile(engine: &mut Engine, cache: &Cache) -> Result<Finished> {
         disk::upkeep(cache, &Control::without_signals());
     }
     Ok(finished)
-}
-
-impl Report {
-    fn new(choice: &Choice, shard: Option<Shard>) -> Self {
-        let target = choice.target.as_ref().map(|target| target.name.clone());
-        let (stamp, totals, caches, error, lines) = Default::default();
-        Self { target, shard, stamp, totals, caches, error, lines, status: Status::Done }
-    }
-
-    fn heading(&self) -> String {
-        self.target.as_ref().map_or(String::new(), |name| format!("target {name}: "))
-    }
-
-    fn tell_error(&self) {
-        if let Some(error) = self.error.as_ref().filter(|_| self.status != Status::Interrupted) {
-            say::note(format_args!("error: {}{error}", self.heading()));
-        }
-    }
-}
-
-/// The report of a target that `error` kept from being built. The others still are.
-fn unbuilt(choice: &Choice, error: &Error) -> Report {
-    Report { status: error.status(), error: Some(error.to_string()), ..Report::new(choice, None) }
-}
-
-fn tell_of_all(targets: Vec<Report>, common: &Common) -> Status {
-    let mut all = Reports { totals: Totals::default(), targets };
-    all.targets.iter().for_each(|report| all.totals.add(report.totals.clone()));
-    common.print(&all, |all| all.targets.iter().flat_map(|it| it.lines.clone()).collect());
-    all.targets.iter().for_each(Report::tell_error);
-    let statuses = all.targets.iter().map(|report| report.status);
-    statuses.max_by_key(|&status| status as u8).unwrap_or(Status::Done)
 }
