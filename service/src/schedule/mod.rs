@@ -6,6 +6,7 @@
 //! worker dies.
 
 mod blame;
+mod events;
 mod memory;
 mod seat;
 #[cfg(test)]
@@ -16,6 +17,7 @@ use std::{
     time::Duration,
 };
 
+pub use events::{Decision, Event, Exit};
 use seat::{Phase, Seat};
 use vkwarm_cache_format::Problem;
 use vkwarm_protocol::worker::{Done, Finding};
@@ -29,7 +31,6 @@ const SPARE_WORKERS: usize = 2;
 const GRACE: Duration = Duration::from_millis(800);
 /// Where only a clean exit saves work, a worker ends after this long, so that little is at stake.
 const CHECKPOINT: Duration = Duration::from_secs(60);
-
 /// A worker ends after this many items, since its driver's private cache grows with each.
 const MAX_ITEMS: usize = 20_000;
 
@@ -49,55 +50,6 @@ pub struct Rules {
     pub needs_clean_exit: bool,
     /// The most bytes of memory that all workers together may hold.
     pub memory_limit: u64,
-}
-
-/// How a worker's process ended.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Exit {
-    /// With code 0.
-    Clean,
-    /// By SIGKILL, which says nothing about the driver.
-    Killed,
-    /// In any other way, described.
-    Died(String),
-}
-
-/// Something that happened to a worker.
-#[derive(Clone, Debug, PartialEq)]
-pub enum Event {
-    /// Its device exists.
-    Ready,
-    /// It took up an item.
-    Started(Hash),
-    /// It is through with an item.
-    Done(Done),
-    /// It broke the protocol, as described.
-    Misbehaved(String),
-    /// It could not run for this long, through no fault of its own.
-    Starved(Duration),
-    /// It holds this many bytes of memory.
-    Resident(u64),
-    /// The kernel has killed it, because the workers broke the memory limit.
-    OutOfMemory,
-    /// Its process is gone, and all that it sent has been seen.
-    Exited(Exit),
-}
-
-/// Something that the caller must do.
-#[derive(Clone, Debug, PartialEq)]
-pub enum Decision {
-    /// Start a worker.
-    Spawn { worker: WorkerId, lane: Lane, threads: usize },
-    /// Give it an item.
-    Send { worker: WorkerId, identity: Hash },
-    /// Tell it that no more items will come.
-    Finish(WorkerId),
-    /// Kill it.
-    Kill(WorkerId),
-    /// An item is over for good.
-    Settle { lane: Lane, done: Done },
-    /// Workers keep failing, the last as described. The rest of the queue is dropped.
-    GiveUp(String),
 }
 
 #[derive(Debug, Default)]
