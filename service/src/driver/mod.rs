@@ -25,6 +25,9 @@ use crate::{
     workers::{Width, environment::Environment},
 };
 
+/// The vendor number in the stamps of NVIDIA's GPUs.
+pub const NVIDIA: u32 = 0x10de;
+
 /// Which driver and GPU to use, and how to reach them.
 #[derive(Clone, Debug)]
 pub struct Choice {

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use vkwarm_cache_format::{Backend, Stamp};
 use vkwarm_protocol::worker::Refusal;
 
-use super::{Choice, Driver, ProbeError};
+use super::{Choice, Driver, NVIDIA, ProbeError};
 use crate::{
     control::Control,
     error::{Error, Result},
@@ -16,7 +16,6 @@ use crate::{
 /// How to get the layer and the worker for 32-bit programs.
 pub const HOW_TO_GET: &str = "Install a package of vkwarm that has the 32-bit parts, or run \
     `scripts/install --i686` in its source tree";
-const NVIDIA: u32 = 0x10de;
 
 /// Why nothing is compiled for 32-bit programs.
 #[derive(Debug, thiserror::Error)]

@@ -190,7 +190,7 @@ impl Engine<'_> {
         let stamp = self.driver.stamp();
         let mut plan = Plan::make_while(snapshot, scope, stamp.pointer_width, &go_on)?;
         if let Some(shard) = self.options.shard {
-            let split = shards::narrow(&mut plan, snapshot, shard, &go_on)?;
+            let split = shards::restrict(&mut plan, snapshot, shard, &go_on)?;
             let begun = shards::roll::begin(snapshot, stamp.id(), split, shard.index)?;
             begun.into_iter().filter(|_| go_on()).for_each(|record| keeper.put(record));
         }

@@ -5,7 +5,7 @@ use std::{cmp::Reverse, collections::BTreeMap};
 use vkwarm_cache_format::Backend;
 use vkwarm_protocol::launch::{Counts, DeviceReport, HITCH_MICROS, Launch, MissReason};
 
-use crate::report::say::count;
+use crate::{driver::NVIDIA, report::say::count};
 
 const NEVER_LOADED: [&str; 3] = [
     "the layer was never loaded, or could not write its report",
@@ -13,7 +13,6 @@ const NEVER_LOADED: [&str; 3] = [
      VK_LOADER_DEBUG=layer shows the search",
     "If a sandbox starts it, or a launcher that exits before it, put `vkwarm run --` after that",
 ];
-const NVIDIA: u32 = 0x10de;
 const QUICK_IN_VAIN: &str = "NVIDIA's driver 580 compiles no faster unoptimised; unless yours does, \
                              leave --quick-first off";
 /// How many reasons of one sort are named.

@@ -9,7 +9,7 @@ mod split;
 use std::fmt;
 
 use serde::Serialize;
-pub use split::narrow;
+pub use split::restrict;
 use vkwarm_recipe::Hash;
 
 /// The most shards that one piece of work is split into.
@@ -43,14 +43,13 @@ impl Shard {
     }
 
     fn parse(text: &str, variables: Variables) -> Result<Self, String> {
-        let number = |text: &str| {
-            text.parse::<u32>().map_err(|_| "expected I/N, such as 0/4, or auto, or auto/N")
-        };
+        const EXPECTED: &str = "expected I/N, such as 0/4, or auto, or auto/N";
+        let number = |text: &str| text.parse::<u32>().map_err(|_| EXPECTED);
         let (index, count) = match text.split_once('/') {
             Some(("auto", count)) => scheduled(variables, Some(number(count)?))?,
             Some((index, count)) => (number(index)?, number(count)?),
             None if text == "auto" => scheduled(variables, None)?,
-            None => (number(text)?, number("")?),
+            None => return Err(EXPECTED.into()),
         };
         match count {
             1..=MAX_COUNT if index < count => Ok(Self { index, count }),

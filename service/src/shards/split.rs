@@ -30,7 +30,7 @@ struct Graph {
 }
 
 /// Leaves in `plan` only the work of `shard`. It is worthless once `go_on` says no.
-pub fn narrow(
+pub fn restrict(
     plan: &mut Plan,
     snapshot: &Snapshot,
     shard: Shard,

@@ -141,7 +141,7 @@ pub fn run(arguments: &Arguments, common: &Common) -> Result<Status> {
         plan = Plan::make(&snapshot, scope, driver.stamp().pointer_width)?;
     }
     if let Some(shard) = arguments.shard {
-        shards::narrow(&mut plan, &snapshot, shard, &|| !control.is_interrupted())?;
+        shards::restrict(&mut plan, &snapshot, shard, &|| !control.is_interrupted())?;
     }
     let variants = plan.lanes.iter().map(|lane| driver.ask_variant(&lane.profile, &control));
     let forecast = Forecast::make(&snapshot, &plan, &variants.collect::<Result<Vec<_>>>()?)?;
