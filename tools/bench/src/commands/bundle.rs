@@ -2,7 +2,7 @@
 
 use std::{
     collections::BTreeSet,
-    env, fs,
+    fs,
     path::{Path, PathBuf},
 };
 
@@ -115,7 +115,7 @@ impl Arguments {
 impl Studio {
     fn new() -> anyhow::Result<Self> {
         let scratch = Scratch::new()?;
-        let [store, secret_key] = ["store", "key"].map(|it| scratch.cache().with_file_name(it));
+        let [store, secret_key] = ["store", "key"].map(|it| scratch.path(it));
         let made = vkwarm(&scratch, &["key", "generate", &secret_key.to_string_lossy()], &[0])?.1;
         let public_key = made["key"].as_str().context("no key was made")?.into();
         let server = WebServer::start(store.clone(), |_| Reply::File)?;
@@ -124,7 +124,7 @@ impl Studio {
 }
 
 fn vkwarm(scratch: &Scratch, arguments: &[&str], codes: &[i32]) -> anyhow::Result<(Sample, Value)> {
-    let mut command = scratch.command(&env::current_exe()?.with_file_name("vkwarm"));
+    let mut command = scratch.vkwarm()?;
     command.env("NO_PROXY", "127.0.0.1").args(arguments);
     command.args(["--json", "--app", "bench", "--cache"]).arg(scratch.cache());
     let (sample, output, _) = run(command, codes)?;

@@ -38,7 +38,7 @@ impl Arguments {
     pub fn run(self) -> anyhow::Result<()> {
         let (synthetic, scratch) = (Synthetic::like(&self.sample)?, Scratch::new()?);
         let (count, repeats) = (self.results as usize, usize::from(self.repeats));
-        let (cache, recordings) = (scratch.cache(), scratch.cache().with_file_name("recordings"));
+        let (cache, recordings) = (scratch.cache(), scratch.path("recordings"));
         let mut writer = Writer::open(&cache)?;
         writer.put(&Record::Variant(synthetic.variant.clone()))?;
         synthetic.put_recordings(&mut writer, count)?;

@@ -83,12 +83,12 @@ impl Arguments {
 impl Game {
     fn start(flag: Option<&str>) -> anyhow::Result<Self> {
         let (scratch, this) = (Scratch::new()?, env::current_exe()?);
-        let mut command = scratch.command(&this.with_file_name("vkwarm"));
+        let mut command = scratch.vkwarm()?;
         command.env_remove("VK_LOADER_LAYERS_DISABLE");
         command.arg("run").args(flag).arg("--cache").arg(scratch.cache()).arg("--");
         command.arg(this.with_file_name("vkwarm-test-program")).args(["--heavy", "play"]);
         if is_null_device() {
-            let layers = scratch.cache().with_file_name("layers");
+            let layers = scratch.path("layers");
             vkwarm_bind_sink::install(&layers)?;
             command.env("VK_ADD_LAYER_PATH", layers).args(["--layer", vkwarm_bind_sink::NAME]);
         }
@@ -156,5 +156,5 @@ fn is_null_device() -> bool {
 }
 
 fn log_in(scratch: &Scratch) -> PathBuf {
-    scratch.cache().with_file_name("log")
+    scratch.path("log")
 }

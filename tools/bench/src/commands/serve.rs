@@ -99,7 +99,7 @@ fn print_figures(
 
 impl Bench {
     fn beside(&self, name: &str) -> PathBuf {
-        self.filled.cache().with_file_name(name)
+        self.filled.path(name)
     }
 
     /// Runs the test program with the driver's cache in `scratch`, under the layer if it is given.
@@ -140,7 +140,7 @@ impl Bench {
         for shaders in ["--heavy", "--heavy --distinct-shaders"] {
             self.launch(&scratch, Some(&layer), &format!("{shaders} compute {}", self.pipelines))?;
         }
-        let mut precompile = self.filled.command(&env::current_exe()?.with_file_name("vkwarm"));
+        let mut precompile = self.filled.vkwarm()?;
         precompile.args(["precompile", "--json", "--cache"]).arg(self.filled.cache());
         json(precompile)?;
         let serving = self.launch(&scratch, Some(&layer), &many)?.peak_mib;

@@ -29,7 +29,7 @@ pub fn precompile(
     jobs: u16,
     more: &[OsString],
 ) -> anyhow::Result<Command> {
-    let mut command = scratch.command(&env::current_exe()?.with_file_name("vkwarm"));
+    let mut command = scratch.vkwarm()?;
     command.args(["precompile", "--json", "--jobs", &jobs.to_string(), "--cache"]);
     command.arg(scratch.cache()).args(more).arg("--").arg(archive);
     Ok(command)

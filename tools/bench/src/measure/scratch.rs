@@ -1,6 +1,7 @@
 //! Empty folders for one contender's files and its driver's disk cache.
 
 use std::{
+    env,
     ffi::OsStr,
     fs, io,
     path::{Path, PathBuf},
@@ -37,13 +38,18 @@ impl Scratch {
         let (disabled, enabled) =
             if self.has_driver_cache { ("false", "1") } else { ("true", "0") };
         command
-            .env("VKWARM_HOME", self.root.path().join("home"))
+            .env("VKWARM_HOME", self.path("home"))
             .env("MESA_SHADER_CACHE_DIR", self.driver_cache())
             .env("MESA_SHADER_CACHE_DISABLE", disabled)
             .env("__GL_SHADER_DISK_CACHE_PATH", self.driver_cache())
             .env("__GL_SHADER_DISK_CACHE", enabled)
             .env("VK_LOADER_LAYERS_DISABLE", "~implicit~");
         command
+    }
+
+    /// The same for the `vkwarm` beside this executable.
+    pub fn vkwarm(&self) -> io::Result<Command> {
+        Ok(self.command(&env::current_exe()?.with_file_name("vkwarm")))
     }
 
     /// The bytes in those files of the driver's cache whose names are `wanted`.
@@ -59,6 +65,6 @@ impl Scratch {
     }
 
     fn driver_cache(&self) -> PathBuf {
-        self.root.path().join("driver")
+        self.path("driver")
     }
 }
