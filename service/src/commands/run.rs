@@ -20,7 +20,6 @@ use crate::{
     home::{Cache, Home},
     import::Extras,
     launch::{
-        explain::explain,
         history::{self, History},
         layer::{self, Installed},
         naming::{self, Rule},
@@ -212,8 +211,7 @@ fn conclude(arguments: &Arguments, common: &Common, prepared: &Prepared, remarks
     let Prepared { cache, rule, .. } = prepared;
     let launch = Launch::read(prepared.layer.launch()).unwrap_or_default();
     let mut lines = vec![format!("{} (named by {rule})", cache.title())];
-    lines.extend(explain(&launch));
-    lines.extend(narrow::advice(&launch, &arguments.command).into_iter().chain(remarks));
+    lines.extend(narrow::explain(&launch, &arguments.command).into_iter().chain(remarks));
     if prepared.teaches {
         lines.push(format!(
             "VKD3D_CONFIG={VKD3D_SEND_CODE} was set for this launch, to learn shaders"

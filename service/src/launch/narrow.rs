@@ -4,17 +4,18 @@ use std::{ffi::OsString, fs::File, os::unix::fs::FileExt, path::Path};
 
 use vkwarm_protocol::launch::{LAYER_LIBRARY, Launch};
 
-use super::layer;
+use super::{explain, layer};
 use crate::{driver::narrow::HOW_TO_GET, workers::Width};
 
 const ELF_32_BIT: u8 = 1;
 const PE_OFFSET_AT: u64 = 0x3c;
 const PE_FOR_I386: &[u8; 6] = b"PE\0\0\x4c\x01";
 
-/// What to say of a `launch` of `command` in which no device was seen for want of that layer.
-pub fn advice(launch: &Launch, command: &[OsString]) -> Option<String> {
+/// The explanation of a `launch` of `command`, which may have seen no device for want of that layer.
+pub fn explain(launch: &Launch, command: &[OsString]) -> Vec<String> {
+    let mut lines = explain::explain(launch);
     if !launch.devices.is_empty() || layer::narrow_library().is_some() {
-        return None;
+        return lines;
     }
     // The game comes last. Steam's own wrappers before it are 32-bit for every game.
     let program = |word: &OsString| {
@@ -23,12 +24,11 @@ pub fn advice(launch: &Launch, command: &[OsString]) -> Option<String> {
     };
     let missing = Width::Narrow.file(LAYER_LIBRARY);
     let missing = format!("there is no 32-bit layer at {}. {HOW_TO_GET}", missing.display());
-    match command.iter().rev().find_map(program) {
-        Some((true, path)) => {
-            Some(format!("{} is a 32-bit program, and {missing}", path.display()))
-        }
-        _ => (!launch.loaded).then(|| format!("If it starts a 32-bit program: {missing}")),
+    if let Some((true, path)) = command.iter().rev().find_map(program) {
+        return vec![format!("{} is a 32-bit program, and {missing}", path.display())];
     }
+    lines.extend((!launch.loaded).then(|| format!("If it starts a 32-bit program: {missing}")));
+    lines
 }
 
 /// Whether the file is a 32-bit program for Linux or Windows; `None` if it is no program.

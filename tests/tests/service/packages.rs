@@ -117,6 +117,7 @@ fn a_32_bit_game_is_told_of_the_missing_layer() {
     fs::write(machine.path("old.exe"), header).unwrap();
     let ran = machine.vkwarm("run -- true old.exe").exits(0);
     ran.says("old.exe is a 32-bit program").says("scripts/install --i686");
+    assert!(!ran.stderr.contains("may not use Vulkan"), "{ran:?}");
     assert!(!machine.vkwarm("run -- true").exits(0).stderr.contains("is a 32-bit program"));
     machine.vkwarm("doctor").exits(0).says("32-bit programs: no layer");
 }
