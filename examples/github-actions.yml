@@ -57,7 +57,4 @@ jobs:
           AWS_ACCESS_KEY_ID: ${{ secrets.AWS_ACCESS_KEY_ID }}
           AWS_SECRET_ACCESS_KEY: ${{ secrets.AWS_SECRET_ACCESS_KEY }}
           AWS_REGION: ${{ vars.AWS_REGION }}
-        run: |
-          for target in navi21 navi31; do
-            vkwarm push s3://example-bucket/vkwarm --cache merged.vkw --app game --target "$target"
-          done
+        run: vkwarm push s3://example-bucket/vkwarm --cache merged.vkw --app game --all-targets

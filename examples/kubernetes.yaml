@@ -57,9 +57,7 @@ spec:
           args:
             - |
               vkwarm merge /work/shards --cache /work/merged.vkw
-              for target in navi21 navi31; do
-                vkwarm push s3://example-bucket/vkwarm --cache /work/merged.vkw --app game --target "$target"
-              done
+              vkwarm push s3://example-bucket/vkwarm --cache /work/merged.vkw --app game --all-targets
           envFrom:
             - secretRef: { name: vkwarm-publish }
           volumeMounts:

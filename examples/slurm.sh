@@ -4,25 +4,21 @@
 #   slurm.sh APP URL KEY-FILE INPUT...
 #
 # Run it in a folder that every node sees, and that holds targets.toml. vkwarm must be on the
-# nodes' PATH. SHARDS, CPUS and TARGETS can be set, as can sbatch's own SBATCH_* variables.
+# nodes' PATH. SHARDS and CPUS can be set, as can sbatch's own SBATCH_* variables.
 set -euo pipefail
-export SHARDS=${SHARDS:-4} TARGETS=${TARGETS:-navi21 navi31}
+export SHARDS=${SHARDS:-4}
 
 case ${1:-} in
 --build)
     shift
     folder=build-$SLURM_ARRAY_JOB_ID
-    for target in $TARGETS; do
-        vkwarm precompile "$@" --target "$target" --shard "auto/$SHARDS" --max-unsupported 0 \
-            --jobs "${SLURM_CPUS_ON_NODE:-1}" --cache "$folder/shards/$SLURM_ARRAY_TASK_ID.vkw"
-    done
+    vkwarm precompile "$@" --all-targets --shard "auto/$SHARDS" --max-unsupported 0 \
+        --jobs "${SLURM_CPUS_ON_NODE:-1}" --cache "$folder/shards/$SLURM_ARRAY_TASK_ID.vkw"
     ;;
 --publish)
     folder=build-$2 app=$3 url=$4 key=$5
     vkwarm merge "$folder/shards" --cache "$folder/merged.vkw"
-    for target in $TARGETS; do
-        vkwarm push "$url" --cache "$folder/merged.vkw" --app "$app" --target "$target" --key "$key"
-    done
+    vkwarm push "$url" --cache "$folder/merged.vkw" --app "$app" --all-targets --key "$key"
     ;;
 *)
     [ $# -ge 4 ] || { sed -n '2,7s/^# \?//p' "$0" >&2; exit 2; }

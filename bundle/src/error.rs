@@ -84,6 +84,16 @@ pub enum Refusal {
         "it is signed by {0}, which is not trusted for this app. If its publisher says that this is their key, use `vkwarm key trust`"
     )]
     Untrusted(PublicKey),
+    /// A push would replace it under another key.
+    #[error(
+        "it is signed by {theirs}, and this push by {ours}. Players who trust only the first would be locked out: push with that key, or give --replace-key"
+    )]
+    OtherKey {
+        /// The key that signed it.
+        theirs: PublicKey,
+        /// The key of the push.
+        ours: PublicKey,
+    },
     /// It was signed for another app.
     #[error("it was signed for another app, {0:?}")]
     OtherApp(String),
@@ -94,7 +104,9 @@ pub enum Refusal {
     #[error("it is older than one that was pulled before; `pull --allow-older` takes it")]
     Older,
     /// Its bytes are not those that the manifest names.
-    #[error("it does not match its hash in the signed manifest, so it was changed or damaged")]
+    #[error(
+        "it does not match its hash in the signed manifest, so it was changed or damaged; if that lasts, its publisher should `vkwarm push --repack`"
+    )]
     Changed,
     /// The manifest names it, and it is not there.
     #[error("the manifest names it, and it is missing; its publisher should push again")]

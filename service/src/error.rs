@@ -110,6 +110,14 @@ pub enum Error {
         "the driver is not that of target {0:?}: its {1}. Players would get no use of this build; each build of a driver is its own target"
     )]
     NotTheTarget(String, String),
+    /// A target's files and variables lead to no driver.
+    #[error("{0}")]
+    TargetWithoutDriver(String),
+    /// A push would publish only a part of a stamp's work.
+    #[error(
+        "the build is incomplete: {0} of its pipelines are pending, which players would have to compile. Merge every shard or `precompile` again, or give --allow-incomplete"
+    )]
+    Incomplete(u64),
     /// A signal came before there was anything to report.
     #[error("interrupted")]
     Interrupted,
@@ -150,14 +158,17 @@ impl Error {
             | Self::Scan(_)
             | Self::Config(_)
             | Self::Output { .. } => Status::BadInput,
-            Self::NoRoom(_) | Self::Cache(_) | Self::File { .. } | Self::WorkerStorage(_) => {
-                Status::Problems
-            }
+            Self::NoRoom(_)
+            | Self::Incomplete(_)
+            | Self::Cache(_)
+            | Self::File { .. }
+            | Self::WorkerStorage(_) => Status::Problems,
             Self::Probe(_)
             | Self::Narrow(_)
             | Self::WorkersFail(_)
             | Self::StampChanged(_)
             | Self::NotTheTarget(..)
+            | Self::TargetWithoutDriver(_)
             | Self::OtherDriver(_) => Status::NoDriver,
             Self::Bundle(error) => crate::bundles::outcome::status(error),
             Self::Interrupted => Status::Interrupted,

@@ -38,6 +38,8 @@ pub struct Publication<'a> {
     pub code: bool,
     /// Whether to pack and upload everything anew, whatever is there.
     pub repack: bool,
+    /// Whether to replace manifests that another key has signed.
+    pub replace_key: bool,
     /// The time, in Unix seconds.
     pub now: u64,
 }
@@ -53,6 +55,8 @@ pub struct Pushed {
     pub pipelines: u64,
     /// How many results it has.
     pub results: u64,
+    /// How many results the bundle that it replaced had, if that was this key's.
+    pub replaced: Option<u64>,
     /// The bytes of all its packs.
     pub size: u64,
 }
@@ -93,7 +97,11 @@ pub fn push(remote: &Remote, what: &Publication) -> Result<Pushed> {
 /// The manifest to be replaced, if this very key signed it: to build on another's packs would be
 /// to sign bytes that nobody here has seen.
 fn previous(remote: &Remote, name: &str, what: &Publication) -> Result<Option<Manifest>> {
-    match remote.manifest(name, &[what.key.public()]) {
+    let ours = what.key.public();
+    match remote.manifest(name, &[ours]) {
+        Err(Error::Refused { why: Refusal::Untrusted(theirs), .. }) if !what.replace_key => {
+            Err(Refusal::OtherKey { theirs, ours }.of(name))
+        }
         Err(error @ Error::Refused { why: Refusal::Newer(_), .. }) if !what.repack => Err(error),
         Err(Error::Refused { .. }) => Ok(None),
         other => Ok(other?.map(|(manifest, _)| manifest)),
@@ -164,6 +172,7 @@ fn publish(
         serial: manifest.serial,
         pipelines: manifest.recordings.count,
         results: manifest.results.as_ref().map_or(0, |results| results.section.count),
+        replaced: last.filter(|_| changed).and_then(|it| it.results).map(|it| it.section.count),
         size: manifest.size(),
     })
 }

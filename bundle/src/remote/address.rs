@@ -2,7 +2,8 @@
 
 use std::{
     fmt,
-    path::{self, PathBuf},
+    net::Ipv4Addr,
+    path::{self, Path, PathBuf},
     str::FromStr,
 };
 
@@ -36,6 +37,14 @@ pub enum AddressError {
     /// It may have been split in the wrong place.
     #[error("the address has an @ after its host; percent-encode that, or the password before it")]
     Ambiguous,
+    /// It would be a new folder, and is more likely a URL without its scheme.
+    #[error(
+        "the address looks like a server's; put https:// or s3:// before it, or ./ for a folder"
+    )]
+    NoScheme,
+    /// It would be a new folder, and is more likely a home that no shell expanded.
+    #[error("the address starts with ~; write the home folder out, or put ./ before it")]
+    Tilde,
     /// It is of another kind.
     #[error("expected a folder, s3://BUCKET/PREFIX, or an http, https or file URL")]
     Unknown,
@@ -57,12 +66,8 @@ impl FromStr for Address {
     type Err = AddressError;
 
     fn from_str(text: &str) -> Result<Self, AddressError> {
-        let whole = match text.contains(":/") {
-            true => Url::parse(text)?,
-            false => (path::absolute(text).ok())
-                .and_then(|folder| Url::from_file_path(folder).ok())
-                .ok_or(AddressError::Unknown)?,
-        };
+        let text = text.trim_end_matches(['\r', '\n']);
+        let whole = if text.contains(":/") { Url::parse(text)? } else { folder(text)? };
         let decode = |text| percent_decode_str(text).decode_utf8_lossy().into_owned();
         let login = (decode(whole.username()), decode(whole.password().unwrap_or_default()));
         let login = Some(login).filter(|login| *login != Default::default());
@@ -78,6 +83,29 @@ impl FromStr for Address {
         };
         Ok(Self { place, login, whole })
     }
+}
+
+fn folder(path: &str) -> Result<Url, AddressError> {
+    let first = path.split('/').next().unwrap_or_default();
+    let doubt = match first.starts_with('~') {
+        true => Some(AddressError::Tilde),
+        false => looks_like_a_server(first).then_some(AddressError::NoScheme),
+    };
+    if let Some(doubt) = doubt.filter(|_| !Path::new(path).exists()) {
+        return Err(doubt);
+    }
+    let whole = path::absolute(path).ok().and_then(|folder| Url::from_file_path(folder).ok());
+    whole.ok_or(AddressError::Unknown)
+}
+
+fn looks_like_a_server(name: &str) -> bool {
+    let is_domain = name.rsplit_once('.').is_some_and(|(start, end)| {
+        !start.is_empty() && end.len() > 1 && end.chars().all(char::is_alphabetic)
+    });
+    is_domain
+        || name == "localhost"
+        || name.contains([':', '@'])
+        || name.parse::<Ipv4Addr>().is_ok()
 }
 
 /// Whether a character may stand in a bucket's or a region's name.
@@ -99,6 +127,19 @@ mod tests {
     use super::*;
 
     #[test]
+    fn a_url_without_its_scheme_is_not_taken_for_a_new_folder() {
+        let error = |text: &str| text.parse::<Address>().err();
+        for text in ["cdn.example.com/a", "10.0.0.1/a", "localhost/a", "host:81", "me@host"] {
+            assert_eq!(error(text), Some(AddressError::NoScheme), "{text}");
+        }
+        assert_eq!(error("~/a"), Some(AddressError::Tilde));
+        // The last one exists.
+        for text in ["./cdn.example.com", "../a", ".out", "v1.2/a.com", "./~", "Cargo.toml"] {
+            assert_eq!(error(text), None, "{text}");
+        }
+    }
+
+    #[test]
     fn no_secret_is_shown_whether_or_not_an_address_parses() {
         for (text, shown) in [
             ("https://me:hush@host/a?token=hush#hush", Some("https://host/a")),
@@ -110,6 +151,9 @@ mod tests {
             ("https://me:123/hush@host", None),
             ("ftp://me:hush@host", None),
             ("s3:/key:hush@bucket", None),
+            ("me:hush@127.0.0.1/a", None),
+            ("me:hush/more@host", None),
+            ("/a\r", Some("/a")),
             ("", None),
         ] {
             match text.parse::<Address>() {

@@ -76,7 +76,7 @@ fn http(url: &Url, login: Option<&(String, String)>) -> HttpBuilder {
     url.set_path(&path);
     let options = client(url.scheme() == "http").with_default_headers(headers);
     let builder = HttpBuilder::new().with_url(url).with_client_options(options);
-    builder.with_retry(no_retries()).with_http_connector(Wary)
+    builder.with_retry(no_retries()).with_http_connector(Wary { is_s3: false })
 }
 
 fn s3(
@@ -101,13 +101,18 @@ fn s3(
         }
         builder = builder.with_config(key, value);
     }
+    match [Key::AccessKeyId, Key::SecretAccessKey].map(|key| builder.get_config_value(&key)) {
+        [Some(_), None] => return Err("the access key needs its AWS_SECRET_ACCESS_KEY".into()),
+        [None, Some(_)] => return Err("the secret key needs its AWS_ACCESS_KEY_ID".into()),
+        _ => {}
+    }
     if !has_credentials(&builder) && variables.get(INSTANCE_ROLE).is_none_or(|it| it != "1") {
         // With a key of any kind, the library sets up no client for the metadata service.
         builder = builder.with_access_key_id("").with_secret_access_key("");
         builder = builder.with_skip_signature(true);
     }
     let builder = builder.with_bucket_name(url.host_str().unwrap_or_default());
-    Ok(builder.with_retry(no_retries()).with_http_connector(Wary))
+    Ok(builder.with_retry(no_retries()).with_http_connector(Wary { is_s3: true }))
 }
 
 /// The library panics on a value that does not fit in a header or a URL.
@@ -127,9 +132,8 @@ fn is_usable(key: Key, value: &str) -> bool {
 
 /// Whether the user has said where credentials come from.
 fn has_credentials(builder: &AmazonS3Builder) -> bool {
-    let sources: [&[Key]; 5] = [
-        &[Key::AccessKeyId],
-        &[Key::SecretAccessKey],
+    let sources: [&[Key]; 4] = [
+        &[Key::AccessKeyId, Key::SecretAccessKey],
         &[Key::WebIdentityTokenFile, Key::RoleArn],
         &[Key::ContainerCredentialsRelativeUri],
         &[Key::ContainerCredentialsFullUri, Key::ContainerAuthorizationTokenFile],
@@ -139,23 +143,29 @@ fn has_credentials(builder: &AmazonS3Builder) -> bool {
 
 /// Makes clients that never read the body of an error, which can be endless or quote a credential.
 #[derive(Debug)]
-struct Wary;
+struct Wary {
+    is_s3: bool,
+}
 
 #[derive(Debug)]
-struct WaryClient(HttpClient);
+struct WaryClient {
+    client: HttpClient,
+    is_s3: bool,
+}
 
 impl HttpConnector for Wary {
     fn connect(&self, options: &ClientOptions) -> object_store::Result<HttpClient> {
         let connect = |options: &ClientOptions| ReqwestConnector::default().connect(options);
         // A bare container has no certificates, and can still speak plain HTTP.
         let bare = |_| connect(&options.clone().with_no_system_certificates(true));
-        Ok(HttpClient::new(WaryClient(connect(options).or_else(bare)?)))
+        let client = connect(options).or_else(bare)?;
+        Ok(HttpClient::new(WaryClient { client, is_s3: self.is_s3 }))
     }
 }
 
 impl WaryClient {
     async fn answer(&self, request: HttpRequest) -> Result<HttpResponse, HttpError> {
-        let mut response = self.0.execute(request).await?;
+        let mut response = self.client.execute(request).await?;
         match response.status().as_u16() {
             200..300 => {
                 // The library insists on a length. Nothing here believes one.
@@ -163,8 +173,12 @@ impl WaryClient {
                 Ok(response)
             }
             401 | 403 | 404 => Ok(response.map(|_| Vec::<u8>::new().into())),
-            _ => {
-                let cause = format!("the server answered {}", response.status());
+            status => {
+                let advice = match status {
+                    301 | 400 if self.is_s3 => " (is AWS_REGION the bucket's region?)",
+                    _ => "",
+                };
+                let cause = format!("the server answered {}{advice}", response.status());
                 Err(HttpError::new(HttpErrorKind::Unknown, std::io::Error::other(cause)))
             }
         }
@@ -200,6 +214,13 @@ mod tests {
         assert_eq!(signs(&[("AWS_ROLE_ARN", "a"), ("AWS_SKIP_SIGNATURE", "false")]), Ok(false));
         assert_eq!(signs(&[("AWS_ACCESS_KEY_ID", "a"), ("AWS_SECRET_ACCESS_KEY", "b")]), Ok(true));
         assert_eq!(signs(&[(INSTANCE_ROLE, "1")]), Ok(true));
+    }
+
+    #[test]
+    fn half_of_an_access_key_names_the_other() {
+        let (id, secret) = ("AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY");
+        assert!(signs(&[(id, "a")]).unwrap_err().contains(secret));
+        assert!(signs(&[(secret, "a")]).unwrap_err().contains(id));
     }
 
     #[test]

@@ -15,6 +15,15 @@ use crate::{
 /// The slowest line, in bytes a second, that uploads allow for.
 const SLOWEST_UPLOAD: usize = 128 << 10;
 
+/// The type that a server declares is no guide: some call every file without an extension HTML.
+fn is_web_page(bytes: &[u8]) -> bool {
+    let text = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes).trim_ascii_start();
+    let opens = |tag: &&str| {
+        text.get(..tag.len()).is_some_and(|start| start.eq_ignore_ascii_case(tag.as_bytes()))
+    };
+    ["<!doctype", "<html", "<head", "<meta", "<script", "<?xml", "<!--"].iter().any(opens)
+}
+
 impl Remote<'_> {
     /// A file of at most `limit` bytes, if there is one.
     pub(crate) fn read(&self, name: &str, limit: usize) -> Result<Option<Vec<u8>>> {
@@ -27,10 +36,13 @@ impl Remote<'_> {
         name: &str,
         trusted: &[PublicKey],
     ) -> Result<Option<(Manifest, PublicKey)>> {
-        let Some(file) = self.read(name, MAX_MANIFEST)? else { return Ok(None) };
-        match Manifest::open(&file, trusted).map_err(|why| why.of(name))? {
-            (other, _) if other.app != self.app => Err(Refusal::OtherApp(other.app).of(name)),
-            signed => Ok(Some(signed)),
+        let attempt = async || {
+            let file = self.read_once(name, MAX_MANIFEST).await?;
+            file.map(|file| Manifest::open(&file, trusted).map_err(|why| why.of(name))).transpose()
+        };
+        match self.wait(self.persist(Duration::ZERO, attempt))? {
+            Some((other, _)) if other.app != self.app => Err(Refusal::OtherApp(other.app).of(name)),
+            signed => Ok(signed),
         }
     }
 
@@ -97,6 +109,10 @@ impl Remote<'_> {
                 return Err(Refusal::TooLarge.of(name));
             }
             bytes.extend_from_slice(&chunk);
+        }
+        if is_web_page(&bytes) && !matches!(self.address.place, Place::Folder(_)) {
+            let advice = "check the URL, and whether this network wants you to log in";
+            return Err(self.outage(format!("it answered with a web page; {advice}")));
         }
         Ok(Some(bytes))
     }

@@ -93,5 +93,9 @@ impl Remote<'_> {
 }
 
 fn may_pass(error: &Error) -> bool {
-    matches!(error, Error::Outage { .. } | Error::Refused { why: Refusal::Changed, .. })
+    use Refusal::{Changed, Foreign, Signature};
+    matches!(
+        error,
+        Error::Outage { .. } | Error::Refused { why: Changed | Foreign | Signature, .. }
+    )
 }

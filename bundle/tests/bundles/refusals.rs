@@ -43,12 +43,28 @@ fn a_changed_or_longer_pack_is_refused_until_it_is_packed_again() {
 #[test]
 fn another_key_is_refused_and_its_packs_are_not_built_on() {
     let (mut world, _) = updated();
-    world.key = key(2);
+    (world.key, world.replace_key) = (key(2), true);
     world.push(&Build { first_result: 1, ..Build::of(0..20) }).unwrap();
     assert_eq!(refusal(&world), Refusal::Untrusted(key(2).public()));
     world.key = key(1);
     let fresh = World::new().push(&Build::of(0..20)).unwrap();
     assert_eq!(world.push(&Build::of(0..20)).unwrap().size, fresh.size);
+}
+
+#[test]
+fn a_push_with_another_key_replaces_neither_a_bundle_nor_the_seed_unasked() {
+    let (mut world, _) = updated();
+    (world.key, world.repack) = (key(2), true);
+    let is_refused = |device| {
+        let pushed = world.push(&Build { device, ..Build::of(0..5) });
+        let Err(Error::Refused { why, .. }) = pushed else { panic!("not refused") };
+        assert_eq!(why, Refusal::OtherKey { theirs: key(1).public(), ours: key(2).public() });
+    };
+    is_refused(2);
+    fs::remove_file(world.files("").iter().find(|it| it.ends_with("seed")).unwrap()).unwrap();
+    is_refused(1);
+    world.pull("player").unwrap();
+    Build::of(0..20).assert_in(&world.path("player"));
 }
 
 #[test]
@@ -70,7 +86,7 @@ fn another_apps_or_drivers_manifest_is_refused_under_our_name() {
 fn the_seed_must_be_signed_too() {
     let (mut world, _) = updated();
     fs::remove_file(&world.files("stamps")[0]).unwrap();
-    world.key = key(2);
+    (world.key, world.replace_key) = (key(2), true);
     world.push(&Build { device: 2, ..Build::of(0..5) }).unwrap();
     assert_eq!(refusal(&world), Refusal::Untrusted(key(2).public()));
 }

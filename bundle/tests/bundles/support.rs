@@ -156,6 +156,7 @@ pub struct World {
     pub until: Until,
     pub allow_older: bool,
     pub repack: bool,
+    pub replace_key: bool,
     /// The bytes that the last transfer moved, both ways.
     pub moved: Cell<u64>,
 }
@@ -173,6 +174,7 @@ impl World {
             until,
             allow_older: false,
             repack: false,
+            replace_key: false,
             moved,
         }
     }
@@ -203,6 +205,7 @@ impl World {
             key: &self.key,
             code: true,
             repack: self.repack,
+            replace_key: self.replace_key,
             now: 1000,
         };
         let pushed = push(&remote, &what);

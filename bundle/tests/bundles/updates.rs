@@ -119,7 +119,15 @@ fn pushes_at_the_same_time_all_end_up_in_the_index() {
                 let (stamp, key) = (Some(&stamp(device)), &key(1));
                 push(
                     &remote,
-                    &Publication { snapshot, stamp, key, code: true, repack: false, now: 1 },
+                    &Publication {
+                        snapshot,
+                        stamp,
+                        key,
+                        code: true,
+                        repack: false,
+                        replace_key: false,
+                        now: 1,
+                    },
                 )
                 .unwrap();
             });

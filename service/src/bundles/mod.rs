@@ -7,11 +7,15 @@ pub mod signing_key;
 mod subscription;
 pub mod watch;
 
+use std::path::Path;
+
 pub use subscription::{Subscription, Urgency};
+use vkwarm_bundle::PublicKey;
 
 use crate::{
     error::{Error, Result},
     home::Cache,
+    user_file,
 };
 
 /// The name that a cache's bundles are signed for.
@@ -23,4 +27,12 @@ pub fn app_of(cache: &Cache) -> Result<&str> {
 /// Reads an argument that may hold a secret. Clap would quote it in its error.
 pub fn parse<T: std::str::FromStr<Err: ToString>>(text: &str) -> Result<T> {
     text.parse().map_err(|error: T::Err| Error::Usage(error.to_string()))
+}
+
+/// Reads an argument that is a public key, or the name of a file that holds one.
+pub fn public_key(argument: &str) -> Result<PublicKey> {
+    parse(argument).or_else(|error| match user_file::read_text(Path::new(argument)) {
+        Ok(text) => parse(&text),
+        Err(_) => Err(error),
+    })
 }

@@ -23,6 +23,37 @@ pub enum Outcome {
     Outage,
     Denied,
     Refused,
+    /// The stamp has pending pipelines, and nothing was pushed.
+    Incomplete,
+    Interrupted,
+}
+
+/// The report of a transfer that did not happen.
+#[derive(Serialize)]
+pub struct Failure {
+    #[serde(skip_serializing_if = "Option::is_none")]
+    outcome: Option<Outcome>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pending: Option<u64>,
+    error: String,
+}
+
+impl Failure {
+    pub fn of(error: &Error) -> Self {
+        let outcome = match error {
+            Error::Bundle(bundle::Error::NoBundle { .. }) => Some(Outcome::NoBundle),
+            Error::Bundle(bundle::Error::Outage { .. }) => Some(Outcome::Outage),
+            Error::Bundle(bundle::Error::Denied { .. }) => Some(Outcome::Denied),
+            Error::Bundle(bundle::Error::Refused { .. }) => Some(Outcome::Refused),
+            Error::Bundle(bundle::Error::Stopped) | Error::Interrupted => {
+                Some(Outcome::Interrupted)
+            }
+            Error::Incomplete(_) => Some(Outcome::Incomplete),
+            _ => None,
+        };
+        let pending = if let Error::Incomplete(pending) = error { Some(*pending) } else { None };
+        Self { outcome, pending, error: error.to_string() }
+    }
 }
 
 /// The exit code for a transfer's error.
@@ -35,17 +66,13 @@ pub fn status(error: &bundle::Error) -> Status {
     }
 }
 
-/// Reports an error that is the remote's doing with its outcome, and passes any other on.
+/// Reports an error that has an outcome, and passes any other on.
 pub fn report_failure(error: Error, common: &Common) -> Result<Status> {
-    let outcome = match &error {
-        Error::Bundle(bundle::Error::NoBundle { .. }) => Outcome::NoBundle,
-        Error::Bundle(bundle::Error::Outage { .. }) => Outcome::Outage,
-        Error::Bundle(bundle::Error::Denied { .. }) => Outcome::Denied,
-        Error::Bundle(bundle::Error::Refused { .. }) => Outcome::Refused,
-        _ => return Err(error),
-    };
+    let failure = Failure::of(&error);
+    if failure.outcome.is_none() {
+        return Err(error);
+    }
     say::note(format_args!("error: {error}"));
-    let report = serde_json::json!({ "outcome": outcome, "error": error.to_string() });
-    common.print(&report, |_| Vec::new());
+    common.print(&failure, |_| Vec::new());
     Ok(error.status())
 }

@@ -25,7 +25,7 @@ pub enum Command {
     },
     /// Let a public key sign the bundles of one --app
     Trust {
-        /// The publisher's public key
+        /// The publisher's public key, or a file that holds it
         key: String,
         /// Let it sign for every app, as a distribution's key does
         #[arg(long)]
@@ -33,7 +33,7 @@ pub enum Command {
     },
     /// Stop trusting a public key, for one --app or else for all
     Distrust {
-        /// The public key
+        /// The public key, or a file that holds it
         key: String,
     },
     /// List the trusted keys
@@ -61,8 +61,8 @@ pub fn run(command: &Command, common: &Common) -> Result<Status> {
     match command {
         Command::Generate { file } => return show(signing_key::generate(file)?.public()),
         Command::Show { file } => return show(signing_key::read(file.as_deref())?.public()),
-        Command::Trust { key, all_apps } => trust(bundles::parse(key)?, app()?, *all_apps)?,
-        Command::Distrust { key } => distrust(bundles::parse(key)?, app()?)?,
+        Command::Trust { key, all_apps } => trust(bundles::public_key(key)?, app()?, *all_apps)?,
+        Command::Distrust { key } => distrust(bundles::public_key(key)?, app()?)?,
         Command::List => {}
     }
     common.print(&list(Settings::load()?), lines);

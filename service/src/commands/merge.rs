@@ -14,6 +14,7 @@ use crate::{
     cli::Common,
     control::Control,
     disk::space,
+    engine::owed,
     error::{Error, Result, Status},
     home::Cache,
     report::{progress::Progress, say, summary::StampView},
@@ -57,6 +58,8 @@ struct StampReport {
     stamp: StampView,
     results: u64,
     problems: u64,
+    /// The pipelines that have neither.
+    pending: u64,
     /// How many shards its work was split into, if the inputs had any.
     shards: Option<u32>,
     missing: Vec<u32>,
@@ -72,7 +75,8 @@ struct Mismatch {
 }
 
 pub fn run(arguments: &Arguments, common: &Common) -> Result<Status> {
-    let cache = common.destination()?;
+    let advice = "say where to merge to, with --cache or --app";
+    let cache = common.named()?.ok_or(Error::Usage(advice.into()))?.checked()?;
     let files =
         arguments.inputs.iter().map(|path| files(path, &cache)).collect::<Result<Vec<_>>>()?;
     let inputs = files.concat().into_iter().map(check).collect::<Result<Vec<_>>>()?;
@@ -182,6 +186,7 @@ fn call_the_roll(writer: &mut Writer, inputs: &[Input]) -> Result<Vec<StampRepor
         let counts = || sizes.stamps.get(&stamp).into_iter().flat_map(|it| it.variants.values());
         let mismatched = rolls().filter_map(|(path, roll)| mismatch(path, roll, united.as_ref()?));
         reports.push(StampReport {
+            pending: owed::pending(&snapshot, &known.stamp)?,
             stamp: known.into(),
             results: counts().map(|it| it.compiled).sum(),
             problems: counts().flat_map(|it| it.problems.values()).sum(),
@@ -214,7 +219,10 @@ impl StampReport {
             format!("    {fault} shards: {}{more}", shown.join(", "))
         });
         let files = self.mismatched.iter().take(NAMES_SHOWN);
-        shards.chain(files.map(|it| format!("    {} {}", it.cache, it.reason))).collect()
+        let files = files.map(|it| format!("    {} {}", it.cache, it.reason));
+        let pending = (self.shards.is_some() && self.pending > 0)
+            .then(|| format!("    {} pending", say::count(self.pending, "pipeline")));
+        shards.chain(files).chain(pending).collect()
     }
 }
 

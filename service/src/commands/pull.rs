@@ -12,7 +12,7 @@ use crate::{
     control::Control,
     driver::Driver,
     error::{Error, Result, Status},
-    home::Cache,
+    home::{Cache, DEFAULT_APP},
     ledger::Ledger,
     report::say,
 };
@@ -35,12 +35,17 @@ pub struct Arguments {
 
 pub fn run(arguments: &Arguments, common: &Common) -> Result<Status> {
     let cache = common.destination()?;
+    if common.named()?.is_none() {
+        say::note(format_args!("pulling for the app {DEFAULT_APP:?}; name another with --app"));
+    }
     let request = request(arguments, bundles::app_of(&cache)?)?;
     let (mut control, ledger) = (Control::new(None), Ledger::open_default());
     control.announce([&*cache.path]);
-    let driver = Driver::find(arguments.driver.choice()?, &ledger, &control)?;
-    driver.remember(&ledger);
-    match pull_each_width(&cache, &driver, &request, &control, common) {
+    let pulled = Driver::find(arguments.driver.choice()?, &ledger, &control).and_then(|driver| {
+        driver.remember(&ledger);
+        pull_each_width(&cache, &driver, &request, &control, common)
+    });
+    match pulled {
         Ok(pulled) => common.print(&pulled, |pulled| pulled.lines()),
         Err(error) => return outcome::report_failure(error, common),
     }
@@ -76,7 +81,7 @@ fn request(arguments: &Arguments, app: &str) -> Result<Request> {
     };
     let mut trusted = settings.trusted_for(app);
     for key in &arguments.trusted {
-        trusted.push(bundles::parse(key)?);
+        trusted.push(bundles::public_key(key)?);
     }
     let (patience, allow_older) = (arguments.transfer.patience(), arguments.allow_older);
     Ok(Request { address, trusted, patience, allow_older, restore: true })

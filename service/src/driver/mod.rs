@@ -12,7 +12,7 @@ use std::{collections::BTreeMap, os::unix::ffi::OsStrExt, time::Duration};
 pub use probe::{ProbeError, answer, greeting};
 use serde::{Deserialize, Serialize};
 use vkwarm_cache_format::{Backend, KnownStamp, Stamp};
-use vkwarm_protocol::worker::{Gpu, Priority, Ready, Start, Task};
+use vkwarm_protocol::worker::{Gpu, Priority, Ready, Refusal, Start, Task};
 use vkwarm_recipe::{Hash, Profile};
 
 use crate::{
@@ -182,7 +182,11 @@ impl Driver {
 
 fn ask(choice: &Choice, profile: &Profile, control: &Control) -> Result<Ready> {
     let asked = sys::block_on(control.unless_interrupted(probe::ask(choice, profile)));
-    Ok(asked.ok_or(Error::Interrupted)??)
+    let target = choice.target.as_ref().filter(|_| choice.width == Width::Own);
+    asked.ok_or(Error::Interrupted)?.map_err(|error| match (error, target) {
+        (ProbeError::Refused(Refusal::NoDriver(why)), Some(target)) => target.without_driver(&why),
+        (error, _) => error.into(),
+    })
 }
 
 /// The first field in which `other` differs from `stamp`, with both values.
@@ -198,7 +202,16 @@ pub fn differences(stamp: &Stamp, other: &Stamp) -> Vec<String> {
     };
     let pairs = fields(stamp).into_iter().zip(fields(other).into_values());
     let differing = pairs.filter(|((_, ours), theirs)| ours != theirs);
-    differing.map(|((name, ours), theirs)| format!("{name} is {theirs}, not {ours}")).collect()
+    let say = |((name, ours), theirs): ((String, _), _)| {
+        format!("{name} is {}, not {}", spell(&name, &theirs), spell(&name, &ours))
+    };
+    differing.map(say).collect()
+}
+
+/// Ids and versions are in hex, as `pull` gives them.
+fn spell(field: &str, value: &serde_json::Value) -> String {
+    let id = value.as_u64().filter(|_| field != "pointer_width");
+    id.map_or_else(|| value.to_string(), |id| format!("{id:#x}"))
 }
 
 /// Names the installation that `library` belongs to. A version after `.so`, as NVIDIA's files

@@ -11,6 +11,7 @@ pub mod forecast;
 mod generations;
 mod keeper;
 pub mod libraries;
+pub mod owed;
 pub mod plan;
 mod profiles;
 pub mod scout;

@@ -86,7 +86,9 @@ fn scheduled(variables: Variables, count: Option<u32>) -> Result<(u32, u32), Str
         }
     };
     match (required("CI_NODE_TOTAL")?, count) {
-        (total, Some(count)) if total != count => Err(format!("CI_NODE_TOTAL is {total}")),
+        (total, Some(count)) if total != count => {
+            Err(format!("CI_NODE_TOTAL is {total}, not {count}"))
+        }
         (total, _) => Ok((index, total)),
     }
 }
@@ -149,7 +151,7 @@ mod tests {
             ("auto", "JOB_COMPLETION_INDEX=0", "auto/N"),
             ("auto/2", "JOB_COMPLETION_INDEX=x", "\"x\""),
             ("auto", "CI_NODE_INDEX=0 CI_NODE_TOTAL=2", "from 1"),
-            ("auto/3", "CI_NODE_INDEX=1 CI_NODE_TOTAL=2", "is 2"),
+            ("auto/3", "CI_NODE_INDEX=1 CI_NODE_TOTAL=2", "is 2, not 3"),
         ] {
             let message = parse(text, variables);
             assert!(message.contains(word), "{text} with {variables}: {message}");

@@ -64,7 +64,7 @@ impl Roll {
         (0..self.split.count).filter(|index| !self.shards.contains_key(index)).collect()
     }
 
-    /// The shards whose runs ended early.
+    /// The shards whose runs ended early, or left pipelines pending.
     pub fn unfinished(&self) -> Vec<u32> {
         self.shards.iter().filter(|it| !it.1).map(|it| *it.0).collect()
     }

@@ -92,8 +92,8 @@ impl Source<'_> {
     fn target(&self, name: String, entry: Entry) -> Result<Target, ConfigError> {
         let Entry { manifest, device, backend, environment, stamp } = entry;
         let device = device.map(|device| device.0);
-        let (variables, needs) = Default::default();
-        let mut target = Target { name, variables, device, backend, stamp, needs };
+        let (file, (variables, needs, folders)) = (self.path.into(), Default::default());
+        let mut target = Target { name, variables, device, backend, stamp, file, needs, folders };
         let manifest = manifest.map(|manifest| (MANIFEST.to_owned(), manifest));
         for (name, value) in manifest.into_iter().chain(environment) {
             let line = 1 + self.line_ends.partition_point(|&end| end < value.span().start);
@@ -125,6 +125,8 @@ impl Source<'_> {
             let need = |file| Need { file, named_in: self.path.into(), line };
             if name == MANIFEST || name == "LD_PRELOAD" {
                 target.needs.extend(needed.map(need));
+            } else if name == "LD_LIBRARY_PATH" {
+                target.folders.extend(needed.map(need));
             }
         }
         target.variables.insert(name, value);

@@ -5,14 +5,20 @@
 pub mod export;
 mod file;
 
-use std::path::{Path, PathBuf};
+use std::{
+    collections::BTreeMap,
+    env,
+    path::{Path, PathBuf},
+};
 
 use vkwarm_cache_format::{Backend, Stamp};
+use vkwarm_recipe::Hash;
 
 use crate::{
     driver,
     error::{Error, Result},
     home::Home,
+    report::say,
     user_file::{self, ConfigError},
     workers::environment::Environment,
 };
@@ -32,9 +38,13 @@ pub struct Target {
     pub backend: Option<Backend>,
     /// What the driver must turn out to be.
     pub stamp: Option<Stamp>,
+    /// The targets file.
+    file: PathBuf,
     /// The files that it names, each with the mistake that its absence is. A machine needs only
     /// those of the targets that it builds.
     needs: Vec<file::Need>,
+    /// Its folders of libraries. Where one is missing, the system's libraries are taken.
+    folders: Vec<file::Need>,
 }
 
 impl Target {
@@ -51,8 +61,27 @@ impl Target {
         }
     }
 
+    /// The error for a worker that found no driver by it, and said `why`.
+    pub fn without_driver(&self, why: &str) -> Error {
+        let list = |name: &str| self.variables.get(name).into_iter().flat_map(env::split_paths);
+        let is_found = |library: &PathBuf| {
+            library.is_absolute() || list("LD_LIBRARY_PATH").any(|it| it.join(library).exists())
+        };
+        let advice = match list("LD_PRELOAD").find(|library| !is_found(library)) {
+            Some(lost) => format!("Its preload {lost:?} is in no folder of its LD_LIBRARY_PATH"),
+            None => "Check its `manifest` and `environment`".into(),
+        };
+        let (name, file) = (&self.name, self.file.display());
+        Error::TargetWithoutDriver(format!(
+            "target {name:?} of {file} finds no driver: {why}. {advice}"
+        ))
+    }
+
     fn installed(self) -> Result<Self> {
         self.needs.iter().try_for_each(file::Need::check)?;
+        for missing in self.folders.iter().filter_map(|folder| folder.check().err()) {
+            say::warning(format_args!("{missing}; the system's libraries may be used instead"));
+        }
         Ok(self)
     }
 }
@@ -77,7 +106,24 @@ pub fn as_written(named: Option<&Path>, name: &str) -> Result<Target> {
 
 /// Every target of that file, by name.
 pub fn all(named: Option<&Path>) -> Result<Vec<Target>> {
-    read(named)?.1.into_iter().map(Target::installed).collect()
+    all_as_written(named)?.into_iter().map(Target::installed).collect()
+}
+
+/// As [`all`], on a machine that need not have their drivers.
+pub fn all_as_written(named: Option<&Path>) -> Result<Vec<Target>> {
+    Ok(read(named)?.1)
+}
+
+/// Warns of targets that turned out to have one stamp, as when a copy was not fully edited.
+pub fn warn_of_twins<'a>(stamps: impl IntoIterator<Item = (&'a str, Hash)>) {
+    let mut seen = BTreeMap::new();
+    for (name, stamp) in stamps {
+        if let Some(twin) = seen.insert(stamp, name) {
+            say::warning(format_args!(
+                "targets {twin:?} and {name:?} have the same stamp, and so make one bundle"
+            ));
+        }
+    }
 }
 
 fn read(named: Option<&Path>) -> Result<(PathBuf, Vec<Target>)> {
@@ -94,7 +140,7 @@ fn read(named: Option<&Path>) -> Result<(PathBuf, Vec<Target>)> {
 }
 
 fn usual_file() -> Result<PathBuf> {
-    if let Some(path) = std::env::var_os("VKWARM_TARGETS").filter(|path| !path.is_empty()) {
+    if let Some(path) = env::var_os("VKWARM_TARGETS").filter(|path| !path.is_empty()) {
         return Ok(path.into());
     }
     if Path::new(FILE_NAME).exists() {

@@ -47,7 +47,7 @@ fn a_target_with_another_stamp_fails_by_its_field_and_the_others_are_built() {
     add_target(&machine, "b", Driver::Radv25Navi31);
     machine.vkwarm("precompile a.foz --target a").exits(0);
     edit_targets(&machine, "driver_version = 1", "driver_version = 2");
-    machine.vkwarm("precompile --target a").exits(3).says("driver_version is 1");
+    machine.vkwarm("precompile --target a").exits(3).says("driver_version is 0x");
     let all = machine.vkwarm("precompile --all-targets").json(3);
     assert!(all["targets"][0]["error"].as_str().unwrap().contains("driver_version"));
     assert_counts(&all["targets"][1], &[("compiled", 2)]);
@@ -76,7 +76,30 @@ fn a_build_with_too_much_unsupported_fails() {
     let over = machine.vkwarm("precompile a.foz --max-unsupported 9").json(1);
     assert_counts(&over, &[("unsupported", 10)]);
     assert!(over["error"].as_str().unwrap().contains("--max-unsupported"));
-    machine.vkwarm("precompile --max-unsupported 10").exits(0);
+    machine.vkwarm("precompile --max-unsupported 10").exits(1).says("no pipeline has a result");
+    machine.generate("b.foz", &Options::compute(1));
+    machine.vkwarm("precompile b.foz --max-unsupported 10").exits(0);
+}
+
+#[test]
+fn a_target_that_finds_no_driver_is_named_with_what_it_lacks() {
+    let machine = machine_with(Driver::Lavapipe, 1);
+    fs::write(machine.path("icd.json"), "{}").unwrap();
+    let text = "[target.a]\nmanifest = 'icd.json'\n\
+        environment = { LD_LIBRARY_PATH = 'gone', LD_PRELOAD = 'shim.so' }";
+    fs::write(machine.path("targets.toml"), text).unwrap();
+    let ran = machine.vkwarm("precompile a.foz --target a").exits(3);
+    ran.says("warning: targets.toml, line 3").says("target \"a\" of targets.toml finds no driver");
+    assert!(!ran.says("preload \"shim.so\"").stderr.contains("Install"), "{ran:?}");
+}
+
+#[test]
+fn two_targets_with_one_stamp_are_warned_of() {
+    let machine = machine_with(Driver::Lavapipe, 1);
+    add_target(&machine, "a", Driver::Radv25);
+    add_target(&machine, "b", Driver::Radv25);
+    let mut build = machine.vkwarm("precompile a.foz --all-targets");
+    build.exits(0).says("\"a\" and \"b\" have the same stamp");
 }
 
 /// Mesa's drm-shim for AMD's GPUs.
@@ -124,5 +147,9 @@ fn a_preloaded_drm_shim_compiles_in_the_sandbox_and_shares_nothing_with_the_null
     let card = machine.vkwarm("doctor --target shim --export-target card").exits(0).stdout;
     let null = card.replace("AMDGPU_GPU_ID", "RADV_FORCE_FAMILY").replace("LD_PRELOAD", "UNUSED");
     fs::write(machine.path("targets.toml"), null).unwrap();
-    machine.vkwarm("precompile --target card --device 0").exits(3).says("a null device never");
+    machine
+        .vkwarm("precompile --target card --device 0")
+        .exits(3)
+        .says("device is 0x")
+        .says("a null device never");
 }

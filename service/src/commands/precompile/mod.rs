@@ -49,7 +49,7 @@ pub struct Arguments {
     /// Count any finding of the SPIR-V validator as invalid
     #[arg(long)]
     strict: bool,
-    /// Fail if more pipelines than this need something that the device lacks
+    /// Fail if more pipelines than this are unsupported or lack shader code, or none has a result
     #[arg(long, value_name = "N")]
     max_unsupported: Option<u64>,
     /// Do only part I of N, from 0. `auto` asks Slurm, Kubernetes or GitLab which
@@ -153,11 +153,11 @@ fn compile_all(
             break;
         }
     }
-    let unsupported = report.totals.counts.unsupported;
-    if let Some(most) = max_unsupported.filter(|&most| unsupported > most && report.error.is_none())
+    let is_judged = report.error.is_none() && !engine.control.is_interrupted();
+    if let Some(most) = max_unsupported.filter(|_| is_judged)
+        && let Some(shortfall) = report.shortfall(most, !engine.control.must_stop())
     {
-        report.error = Some(format!("{unsupported} unsupported is over --max-unsupported {most}"));
-        report.status = Status::Problems;
+        (report.status, report.error) = (Status::Problems, Some(shortfall));
     }
     let stamp = StampView::from(engine.driver.known_stamp());
     let shard = report.shard.map_or(String::new(), |shard| format!(", shard {shard}"));
@@ -169,7 +169,10 @@ fn compile_all(
 fn compile(engine: &mut Engine, cache: &Cache) -> Result<Finished> {
     let finished = engine.compile(cache)?;
     if finished.error.is_none() && !engine.control.must_stop() {
-        roll::finish(&cache.path, engine.driver.stamp().id(), engine.options.shard)?;
+        // The pipelines of another width are another stamp's work.
+        if finished.totals.counts.pending == finished.totals.other_width {
+            roll::finish(&cache.path, engine.driver.stamp().id(), engine.options.shard)?;
+        }
         disk::upkeep(cache, engine.control);
         repair::after_a_run(cache, engine.ledger);
     } else if finished.error.is_none() && !engine.control.is_interrupted() {

@@ -10,6 +10,7 @@ use crate::{
     home::Cache,
     report::{say, summary::StampView},
     shards::Shard,
+    targets::warn_of_twins,
 };
 
 /// What came of the work for one driver.
@@ -59,6 +60,24 @@ impl Report {
         self.target.as_ref().map_or(String::new(), |name| format!("target {name}: "))
     }
 
+    /// Why the build does not meet `--max-unsupported`, if it does not. Only after a run that went
+    /// through its plan are the pending pipelines those that wait for code.
+    pub fn shortfall(&self, most: u64, ran_through: bool) -> Option<String> {
+        let Totals { counts, evicted, other_width, .. } = self.totals;
+        let Counts { total, compiled, from_store, unsupported, pending, .. } = counts;
+        let waiting = if ran_through { pending.saturating_sub(evicted + other_width) } else { 0 };
+        let is_empty_shard = self.shard.is_some() && total == 0;
+        if unsupported + waiting > most {
+            let lacking = match waiting {
+                0 => format!("{unsupported} unsupported"),
+                _ => format!("{unsupported} unsupported and {waiting} without shader code"),
+            };
+            return Some(format!("{lacking} is over --max-unsupported {most}"));
+        }
+        (compiled + from_store == 0 && !is_empty_shard)
+            .then(|| "no pipeline has a result, which --max-unsupported does not allow".into())
+    }
+
     pub fn tell_error(&self) {
         if let Some(error) = self.error.as_ref().filter(|_| self.status != Status::Interrupted) {
             say::note(format_args!("error: {}{error}", self.heading()));
@@ -76,6 +95,9 @@ pub fn tell_of_all(targets: Vec<Report>, common: &Common) -> Status {
     let mut all = Reports { totals: Totals::default(), targets };
     all.targets.iter().for_each(|report| all.totals.add(report.totals.clone()));
     common.print(&all, |all| all.targets.iter().flat_map(|it| it.lines.clone()).collect());
+    let stamps =
+        all.targets.iter().map(|it| Some((it.target.as_deref()?, it.stamp.as_ref()?.stamp)));
+    warn_of_twins(stamps.flatten());
     all.targets.iter().for_each(Report::tell_error);
     let statuses = all.targets.iter().map(|report| report.status);
     statuses.max_by_key(|&status| status as u8).unwrap_or(Status::Done)

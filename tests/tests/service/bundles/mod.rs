@@ -2,6 +2,7 @@
 
 mod launches;
 mod prebuild;
+mod publishing;
 mod secrets;
 mod transfers;
 

@@ -55,6 +55,7 @@ fn no_secret_is_printed_stored_elsewhere_or_given_to_a_worker() {
         (format!("key trust --app game {secret_key}"), 2),
         (format!("push site --key {secret_key}"), 2),
         ("pull --app game s3://me:hush/more@bucket".into(), 2),
+        (format!("remote set --app game me:hush@{host}/a"), 2),
     ] {
         is_discreet(player.vkwarm(&line), code);
     }
@@ -92,4 +93,8 @@ fn a_secret_key_is_its_owners_alone_and_never_replaced() {
     machine.vkwarm("key distrust").arg(&key).exits(2).says("was not trusted");
     machine.vkwarm("key trust --app").args(["a \"b\".c", &key]).exits(0);
     assert_eq!(machine.vkwarm("key list").json(0)["trusted"][0]["app"], "a \"b\".c");
+
+    machine.vkwarm("key trust secret.key --all-apps").exits(2).says("that is a secret key");
+    fs::write(machine.path("key.pub"), format!("{key}\r\n")).unwrap();
+    machine.vkwarm("key trust key.pub --all-apps").exits(0).says("may sign for every app");
 }

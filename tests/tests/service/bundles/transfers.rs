@@ -1,7 +1,8 @@
 //! What `pull` makes of servers and bundles, good and bad.
 
-use std::{fs, sync::mpsc};
+use std::{fs, sync::mpsc, time::Duration};
 
+use rustix::process::Signal;
 use serde_json::json;
 use vkwarm_bench::Reply;
 use vkwarm_tests::{Driver, Machine, Run, assert_counts};
@@ -42,9 +43,7 @@ fn every_failure_has_its_own_words_and_leaves_the_cache_as_it_was() {
     fs::remove_file(player.path("vkwarm/config.toml")).unwrap();
     let new = studio.files("objects").into_iter().filter(|file| !old.contains(file));
     let pack = new.max_by_key(|file| file.metadata().unwrap().len()).unwrap();
-    for (file, words) in
-        [(&pack, "does not match its hash"), (&studio.files("stamps")[0], "signature")]
-    {
+    for (file, words) in [(&pack, "push --repack"), (&studio.files("stamps")[0], "signature")] {
         let intact = fs::read(file).unwrap();
         let mut changed = intact.clone();
         changed[intact.len() / 2] ^= 1;
@@ -70,6 +69,42 @@ fn a_cut_connection_and_a_server_error_are_retried() {
     let ran = player.vkwarm("pull --app game --json").exits(0);
     assert_eq!(ran.says("answered 500 Internal Server Error; trying again").json()["retries"], 2);
     assert_eq!(player.vkwarm("verify").json(0)["loaded"], PIPELINES);
+}
+
+#[test]
+fn a_web_page_is_an_outage_and_a_damaged_manifest_is_asked_for_again() {
+    let studio = Studio::new();
+    let (mut player, file) = (studio.player(Driver::Radv25), studio.files("stamps").remove(0));
+    let intact = fs::read(&file).unwrap();
+    fs::write(&file, "\n<!DOCTYPE html><title>Log in</title>").unwrap();
+    player.vkwarm("pull --app game --retries 0").exits(4).says("a web page").says(&studio.url());
+
+    fs::write(&file, &intact[..100]).unwrap();
+    let mut mended = Some(intact);
+    // The server has read the file by the time that it asks how to answer.
+    studio.answer(move |_| {
+        mended.take().into_iter().for_each(|bytes| fs::write(&file, bytes).unwrap());
+        Reply::File
+    });
+    assert_eq!(player.vkwarm("pull --app game").json(0)["retries"], 1);
+
+    player.vkwarm("pull").arg(studio.url()).exits(1).says("name another with --app");
+    player.set("AWS_ENDPOINT_URL", studio.url());
+    for status in [301, 400] {
+        studio.answer(move |_| Reply::Status(status));
+        player.vkwarm("pull s3://bucket --app game --retries 0").exits(4).says("AWS_REGION");
+    }
+}
+
+#[test]
+fn an_interrupted_pull_has_an_outcome() {
+    let (studio, (note, requests)) = (Studio::new(), mpsc::channel());
+    studio.answer(move |_| note.send(()).map_or(Reply::File, |()| Reply::Hang));
+    let player = studio.player(Driver::Radv25);
+    let pull = player.vkwarm("pull --app game --json").start();
+    requests.recv_timeout(Duration::from_secs(60)).unwrap();
+    pull.signal(Signal::INT);
+    assert_eq!(pull.exits(130).json()["outcome"], "interrupted");
 }
 
 #[test]

@@ -102,7 +102,7 @@ impl Arguments {
         let precompile = ["precompile", "--jobs", &self.jobs.to_string()];
         let (compile, built) = vkwarm(&builder, &precompile, &[0, 1])?;
         let (store, key) = (studio.store.to_string_lossy(), studio.secret_key.to_string_lossy());
-        let push = vkwarm(&builder, &["push", &store, "--key", &key], &[0])?;
+        let push = vkwarm(&builder, &["push", &store, "--key", &key, "--allow-incomplete"], &[0])?;
         let url = format!("http://{}", studio.server.address());
         let pull = vkwarm(player, &["pull", &url, "--trust", &studio.public_key], &[0])?;
         let left = number(&vkwarm(player, &precompile, &[0, 1])?.1, "compiled")?;

@@ -1,0 +1,43 @@
+//! What `push` does not replace unasked.
+
+use vkwarm_tests::{Driver, Run};
+
+use super::{PIPELINES, Studio, generate_key};
+use crate::{launch::launch, machine_with, targets::add_target};
+
+#[test]
+fn another_key_is_refused_with_both_keys_named() {
+    let studio = Studio::new();
+    let new = studio.machine.vkwarm("key generate new.key").exits(0).stdout;
+    let push = || studio.machine.vkwarm("push site --key new.key");
+    push().exits(1).says(&studio.key).says(new.trim()).says("--replace-key");
+    assert_eq!(push().arg("--replace-key").json(0)["key"], new.trim());
+}
+
+#[test]
+fn a_build_that_lags_behind_its_recordings_is_pushed_only_when_allowed() {
+    let studio = Studio::new();
+    launch(&studio.machine, "--app game --no-warmup", "compute 2 --first 100");
+    let push = || studio.machine.vkwarm("push site --key secret.key");
+    let refused = push().json(1);
+    assert!(refused["outcome"] == "incomplete" && refused["pending"] == 2, "{refused:#}");
+    let allowed = push().arg("--allow-incomplete").json(0);
+    assert!(allowed["pending"] == 2 && allowed["replaced"] == PIPELINES, "{allowed:#}");
+    studio.machine.vkwarm("precompile").exits(0);
+    push().exits(0).says("pushed 8 results").says("replaces a bundle of 6 results");
+}
+
+#[test]
+fn of_all_targets_a_partly_built_one_is_refused_and_the_others_are_pushed() {
+    let farm = machine_with(Driver::Lavapipe, 4);
+    add_target(&farm, "a", Driver::Radv25);
+    add_target(&farm, "b", Driver::Radv25Navi31);
+    generate_key(&farm);
+    farm.vkwarm("precompile a.foz --target a --shard 0/2").exits(0);
+    farm.vkwarm("precompile --target b").exits(0);
+    let all =
+        farm.vkwarm("push site --key secret.key --all-targets --targets targets.toml").json(1);
+    let [a, b] = [0, 1].map(|place| &all["targets"][place]);
+    assert!(a["target"] == "a" && a["outcome"] == "incomplete", "{all:#}");
+    assert!(b["outcome"] == "pushed" && b["results"] == 4 && b["pending"] == 0, "{all:#}");
+}
