@@ -8,7 +8,7 @@ use std::{
     time::Instant,
 };
 
-use vkwarm_cache_format::{KnownProfile, Record, Snapshot, Stamp, Writer};
+use vkwarm_cache_format::{KnownProfile, Record, Snapshot, Stamp};
 use vkwarm_protocol::launch::Launch;
 use vkwarm_recipe::{Hash, Profile};
 
@@ -24,6 +24,7 @@ use crate::{
     error::{Error, Result},
     home::Cache,
     ledger::Ledger,
+    lock,
     report::say,
     sys,
     workers::Width,
@@ -140,7 +141,8 @@ impl Warmer<'_> {
     fn introduce(&self, wish: &Wish) -> Result<()> {
         let known = Snapshot::open(&self.cache.path)?.profiles()?;
         for (_, profile) in wish.profiles.iter().filter(|(id, _)| !known.contains_key(id)) {
-            let mut writer = Writer::open(&self.cache.path)?;
+            let writer = lock::writer(&self.cache.path, &self.control.interruption)?;
+            let mut writer = writer.ok_or(Error::Interrupted)?;
             writer.put(&Record::Profile(KnownProfile {
                 profile: profile.clone(),
                 last_use: sys::unix_time(),

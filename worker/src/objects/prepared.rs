@@ -16,8 +16,8 @@ use super::{Handle, LEAST_WEIGHT, Made, Objects, Trouble};
 
 /// Keeps the number of live samplers under the 4,000 that some drivers allow.
 const SAMPLER_WEIGHT: usize = 128 << 10;
-/// What a library takes beside its shaders.
-const LIBRARY_WEIGHT: usize = 32 << 10;
+/// What a pipeline takes beside its shaders.
+const PIPELINE_WEIGHT: usize = 32 << 10;
 
 /// An object that the device supports, with everything that it refers to made.
 pub struct Prepared<'o, 'a> {
@@ -37,7 +37,11 @@ impl<'a> Prepared<'_, 'a> {
 
     /// Compiles the pipeline as a program would, and stores nothing.
     pub fn compile(&self) -> Result<(), Trouble> {
-        self.keep_if_library(self.compiled(None)?);
+        let handle = self.compiled(None)?;
+        // A library's links usually follow it, and need not compile it again.
+        if self.is_library() {
+            self.keep(handle);
+        }
         Ok(())
     }
 
@@ -45,7 +49,10 @@ impl<'a> Prepared<'_, 'a> {
     pub fn store(&self) -> Result<Compiled, Trouble> {
         // SAFETY: see the module's comment. Recipes never hold the flag that forbids compiling.
         let (handle, compiled) = self.pipeline(None, |on, info| unsafe { on.store(info) })?;
-        self.keep_if_library(handle);
+        // Drivers share a compiled shader with other pipelines only while one that has it is alive.
+        if self.is_library() || self.object.kind == Kind::Graphics {
+            self.keep(handle);
+        }
         Ok(compiled)
     }
 
@@ -127,11 +134,12 @@ impl<'a> Prepared<'_, 'a> {
         Ok(materialise(&self.object, arena, handle_of).map_err(Trouble::invalid)?.as_ptr())
     }
 
-    /// A library's links usually follow it, and need not compile it again.
-    fn keep_if_library(&self, handle: Handle<'a>) {
-        if self.object.flags().is_ok_and(|flags| flags & LIBRARY_KHR != 0) {
-            self.objects.keep(self.hash, Ok(Arc::new(self.made(handle))));
-        }
+    fn is_library(&self) -> bool {
+        self.object.flags().is_ok_and(|flags| flags & LIBRARY_KHR != 0)
+    }
+
+    fn keep(&self, handle: Handle<'a>) {
+        self.objects.keep(self.hash, Ok(Arc::new(self.made(handle))));
     }
 
     fn made(&self, handle: Handle<'a>) -> Made<'a> {
@@ -141,7 +149,7 @@ impl<'a> Prepared<'_, 'a> {
         let weight = match kind {
             Kind::Sampler => SAMPLER_WEIGHT,
             kind if kind.is_pipeline() => {
-                shaders.iter().fold(LIBRARY_WEIGHT, |sum, it| sum.saturating_add(it.weight))
+                shaders.iter().fold(PIPELINE_WEIGHT, |sum, it| sum.saturating_add(it.weight))
             }
             _ => LEAST_WEIGHT + 2 * self.object.bytes.len(),
         };
