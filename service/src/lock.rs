@@ -1,24 +1,48 @@
-//! Waiting for a cache's lock, which a compaction can hold for minutes, in a way that Ctrl-C ends.
+//! Waiting for a cache's lock, which a compaction can hold for minutes, in ways that can end.
 
-use std::{path::Path, sync::mpsc, thread};
+use std::{
+    path::Path,
+    sync::mpsc,
+    thread,
+    time::{Duration, Instant},
+};
 
 use vkwarm_cache_format::{Result, Writer};
 
-use crate::control::{Interruption, TICK};
+use crate::{
+    control::{Interruption, TICK},
+    report::say,
+};
+
+/// A longer wait is explained.
+const SILENCE: Duration = Duration::from_secs(3);
 
 /// The writer of the cache at `path`, or `None` if a signal came and the lock did not follow soon.
 pub fn writer(path: &Path, interruption: &Interruption) -> Result<Option<Writer>> {
+    wait(path, |_| interruption.is_overdue())
+}
+
+/// The writer of the cache at `path`, unless it takes longer than `limit` to get.
+pub fn writer_within(path: &Path, limit: Duration) -> Result<Option<Writer>> {
+    wait(path, |waited| waited > limit)
+}
+
+fn wait(path: &Path, give_up: impl Fn(Duration) -> bool) -> Result<Option<Writer>> {
     if let Some(writer) = Writer::try_open(path)? {
         return Ok(Some(writer));
     }
-    let (path, (answer, answered)) = (path.to_owned(), mpsc::channel());
+    let (owned, (answer, answered)) = (path.to_owned(), mpsc::channel());
     // It blocks, where trying again and again would miss the moments in which an import lets go.
-    thread::spawn(move || drop(answer.send(Writer::open(path))));
+    thread::spawn(move || drop(answer.send(Writer::open(owned))));
+    let (began, mut told) = (Instant::now(), false);
     loop {
         match answered.recv_timeout(TICK) {
             Ok(writer) => return writer.map(Some),
-            Err(mpsc::RecvTimeoutError::Timeout) if !interruption.is_overdue() => {}
+            Err(mpsc::RecvTimeoutError::Timeout) if !give_up(began.elapsed()) => {}
             Err(_) => return Ok(None),
+        }
+        if began.elapsed() > SILENCE && !std::mem::replace(&mut told, true) {
+            say::note(format_args!("waiting for another vkwarm that writes to {}", path.display()));
         }
     }
 }

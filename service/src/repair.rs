@@ -59,7 +59,8 @@ pub fn before_a_run(cache: &Cache, ledger: &Ledger, control: &Control) {
 
 fn loss(cache: &Cache, found: &cache::Report) -> String {
     format!(
-        "{} was damaged, which cost {} and {}, and any that left no trace; replacing what can be",
+        "{} was damaged, which cost at least {} and {}; results are made again, and recordings come \
+         back from the same inputs or from launches",
         cache.title(),
         say::count(found.lost_results.len() as u64, "result"),
         say::count(found.lost_pipelines.len() as u64, "recording")

@@ -131,7 +131,7 @@ fn conclude(cache: &Cache, launch: &Launch) -> Result<()> {
     if launch.devices.is_empty() || pass_to_run(cache, launch) {
         return Ok(());
     }
-    Ok(history::remember(&cache.path, launch, &explain(launch), false)?)
+    Ok(history::remember(Writer::open(&cache.path)?, launch, &explain(launch), false)?)
 }
 
 /// Where `vkwarm run` started the program with this very cache, there is only one launch, and

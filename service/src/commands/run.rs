@@ -4,6 +4,7 @@ use std::{
     env,
     ffi::OsString,
     fs,
+    os::unix::process::ExitStatusExt,
     path::{Path, PathBuf},
     time::Duration,
 };
@@ -27,6 +28,7 @@ use crate::{
         program::{self, Program},
         sidekick::{CalledOff, Sidekick},
     },
+    lock,
     report::say,
     seeds::{self, versions},
     units,
@@ -82,6 +84,9 @@ struct Report<'a> {
     explanation: &'a [String],
 }
 
+/// How long the cache's lock is waited for at the end, while a launcher shows the program as running.
+const LAST_WRITE: Duration = Duration::from_secs(2);
+
 /// A launch that is set up.
 struct Prepared {
     cache: Cache,
@@ -129,8 +134,11 @@ pub fn run(arguments: Arguments, common: &Common) -> Result<Status> {
     {
         importer.let_finish(LAST_IMPORT);
     }
-    let remarks = sidekick.map(Sidekick::end).unwrap_or_default();
-    if ended.is_ok() {
+    let mut remarks = sidekick.map(Sidekick::end).unwrap_or_default();
+    if let Ok(status) = &ended {
+        remarks.extend(status.signal().map(|signal| {
+            format!("the program died of signal {signal}, so its last moments may not be counted")
+        }));
         conclude(&arguments, common, &prepared, remarks);
     }
     drop(prepared);
@@ -218,11 +226,16 @@ fn conclude(arguments: &Arguments, common: &Common, prepared: &Prepared, remarks
         ));
     }
     lines.iter().for_each(say::note);
-    if let Err(error) = history::remember(&cache.path, &launch, &lines, prepared.teaches) {
-        say::warning(error);
-    }
-    if let Err(error) = tend_seeds(arguments, cache) {
-        say::warning(error);
+    match lock::writer_within(&cache.path, LAST_WRITE) {
+        Ok(Some(writer)) => {
+            history::remember(writer, &launch, &lines, prepared.teaches)
+                .unwrap_or_else(say::warning);
+            tend_seeds(arguments, cache).unwrap_or_else(say::warning);
+        }
+        Ok(None) => say::warning(
+            "another vkwarm is writing to the cache: the recordings are kept, but this launch is left out of the history",
+        ),
+        Err(error) => say::warning(error),
     }
     let report = Report {
         cache,

@@ -153,6 +153,9 @@ fn load_results(engine: &mut Engine, cache: &Cache, report: &mut Report) -> Resu
         "  {} loaded with the driver's cache off, {rejected} rejected",
         counts.compiled
     )];
+    if counts.compiled == 0 && problems.is_empty() {
+        lines.push("  this driver has no results here yet; `vkwarm precompile` makes them".into());
+    }
     lines.extend(summary::troubles(&problems));
     report.problems.extend(problems);
     Ok(lines)

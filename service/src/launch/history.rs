@@ -1,6 +1,6 @@
 //! A program's recent launches, which its cache keeps.
 
-use std::{collections::BTreeSet, path::Path};
+use std::collections::BTreeSet;
 
 use serde::{Deserialize, Serialize};
 use vkwarm_cache_format::{Record, Result, Snapshot, Writer};
@@ -97,10 +97,14 @@ impl History {
     }
 }
 
-/// Adds a launch that has ended to `cache`, with what it recorded. `taught` says whether it was
+/// Adds a launch that has ended to a cache, with what it recorded. `taught` says whether it was
 /// asked for its shaders' code.
-pub fn remember(cache: &Path, launch: &Launch, explanation: &[String], taught: bool) -> Result<()> {
-    let mut writer = Writer::open(cache)?;
+pub fn remember(
+    mut writer: Writer,
+    launch: &Launch,
+    explanation: &[String],
+    taught: bool,
+) -> Result<()> {
     let mut history = History::read(&writer.snapshot()?)?;
     history.explanation = explanation.into();
     if let Some(busiest) = devices_in_use(launch).max_by_key(|device| device.counts.created) {

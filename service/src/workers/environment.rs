@@ -39,6 +39,12 @@ const DRIVER_PREFIXES: &[&str] = &[
     "__EGL_",
     "__VK_",
     "VKWARM_FAULT_",
+    // Mesa takes each driconf option from a variable of its name, too.
+    "anv_",
+    "nvk_",
+    "radv_",
+    "tu_",
+    "vk_",
 ];
 /// The other names that decide where drivers, their settings and their caches are found.
 const DRIVER_NAMES: &[&str] = &[

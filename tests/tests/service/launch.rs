@@ -196,3 +196,33 @@ fn a_generation_retires_when_its_shaders_have_gone_and_not_for_its_number() {
     play(1, 1, 1);
     assert_eq!(dormant(), 0);
 }
+
+#[test]
+fn driver_settings_for_one_executable_or_from_a_variable_reach_the_workers() {
+    let rule = r#"<driconf><device><application name="x" executable="vkwarm-test-program">
+        <option name="radv_invariant_geom" value="true"/></application></device></driconf>"#;
+    let (by_file, mut by_variable) = (Machine::new(Driver::Radv25), Machine::new(Driver::Radv25));
+    fs::write(by_file.path("home/.drirc"), rule).unwrap();
+    by_variable.set("radv_invariant_geom", "true");
+    for machine in [by_file, by_variable] {
+        launch(&machine, "--no-warmup", "compute 2");
+        machine.vkwarm("precompile").exits(0);
+        assert_eq!(launch(&machine, "--no-warmup", "compute 2")["hits"], 2);
+    }
+}
+
+#[test]
+fn a_launch_ends_though_the_cache_is_held_and_its_recordings_are_kept() {
+    let machine = Machine::new(Driver::Radv25);
+    launch(&machine, "--app g --no-warmup", "compute 1");
+    let compacting = vkwarm_cache_format::Writer::open(machine.cache("g")).unwrap();
+    run(&machine, "--app g", "compute 3").exits(0).says("left out of the history");
+    drop(compacting);
+    assert_counts(&machine.vkwarm("precompile").json(0), &[("compiled", 3)]);
+}
+
+#[test]
+fn the_explanation_says_when_a_signal_cut_the_program_short() {
+    let machine = Machine::new(Driver::Radv25);
+    shell(&machine, "", "kill -KILL $$").start().wait().says("died of signal 9");
+}

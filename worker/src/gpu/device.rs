@@ -137,8 +137,10 @@ unsafe fn instances(profile: &Profile) -> Result<(Vec<Found>, Instance), Refusal
     let neutral = Instance::new(&entry, &Profile::default())?;
     let gpus = neutral.gpus()?;
     // While it lives the driver stays loaded, which saves time. But some options are read once
-    // for each load.
-    let _keeps_driver_loaded = (!hidden.has_any(options::names())).then_some(neutral);
+    // for each load, and so is the executable's name by all but NVIDIA's driver.
+    let is_nvidia = gpus.iter().all(|gpu| gpu.driver_id == vk::DriverId::NVIDIA_PROPRIETARY);
+    let can_stay = hidden.is_empty() || is_nvidia && !hidden.has_any(options::names());
+    let _keeps_driver_loaded = can_stay.then_some(neutral);
     drop(hidden);
     Ok((gpus, Instance::new(&entry, profile)?))
 }

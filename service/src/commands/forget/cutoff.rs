@@ -125,8 +125,10 @@ fn older_than(
     let fits =
         versions.iter().filter(|(_, it)| numbers(&it.text).as_ref() == Some(&wanted_numbers));
     let Some((_, since)) = fits.max_by_key(|(_, version)| version.packed.is_none()) else {
-        let seen: BTreeSet<_> = versions.iter().map(|(_, version)| &*version.text).collect();
-        let seen = if seen.is_empty() { "none".into() } else { Vec::from_iter(seen).join(", ") };
+        let seen: BTreeSet<_> =
+            versions.iter().map(|(_, it)| (numbers(&it.text), &*it.text)).collect();
+        let seen = Vec::from_iter(seen.into_iter().map(|(_, text)| text));
+        let seen = if seen.is_empty() { "none".into() } else { seen.join(", ") };
         return Err(Error::Usage(format!(
             "version {wanted} was never seen; the cache knows {seen}"
         )));
@@ -162,7 +164,7 @@ mod tests {
         assert_eq!(older("1.10", &all), Ok(vec![0]));
         assert_eq!(older("2.3.0", &all), Ok(vec![5]));
         assert_eq!(older("8", &[(7, None), (8, None), (1 << 22, None)]), Ok(vec![0]));
-        assert!(older("11.0", &all).unwrap_err().contains("1.0.0, 1.11, 1.9"));
+        assert!(older("11.0", &all).unwrap_err().contains("1.0.0, 1.9, v1.10.0, 1.11"));
         assert!(older("beta", &all).unwrap_err().contains("--not-seen-since"));
     }
 
