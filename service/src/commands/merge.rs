@@ -17,6 +17,7 @@ use crate::{
     engine::owed,
     error::{Error, Result, Status},
     home::Cache,
+    lock,
     report::{progress::Progress, say, summary::StampView},
     shards::roll::Roll,
 };
@@ -85,7 +86,8 @@ pub fn run(arguments: &Arguments, common: &Common) -> Result<Status> {
     }
     let control = Control::new(None);
     let mut progress = Progress::new(common.progress, "merging", inputs.len() as u64);
-    let mut writer = Writer::open(&cache.path).map_err(Error::BadCache)?;
+    let writer = lock::writer(&cache.path, &control.interruption).map_err(Error::BadCache)?;
+    let mut writer = writer.ok_or(Error::Interrupted)?;
     writer.merge_all()?;
     let mut added = 0;
     for input in &inputs {

@@ -20,7 +20,7 @@ use crate::{
     error::Result,
     home::Cache,
     ledger::Ledger,
-    schedule::{self, WorkerId},
+    schedule::{self, MAX_THREADS, Rules, WorkerId},
     sys,
     workers::Heard,
 };
@@ -66,7 +66,8 @@ pub fn find_driver(
 impl Scout {
     fn send(choice: &Choice, cache: &Cache, options: &Options, control: &Control) -> Option<Self> {
         let profile = first_profile(cache, options).filter(|_| !control.must_stop())?;
-        let (scratch, threads) = (Scratch::for_scout(cache)?, schedule::threads(options.jobs));
+        let (scratch, threads) =
+            (Scratch::for_scout(cache)?, schedule::threads(options.jobs, MAX_THREADS));
         let (runtime, (events, mut heard)) = (sys::runtime(), mpsc::channel(INBOX));
         let crew = Crew {
             task: Task::Compile,
@@ -86,11 +87,11 @@ impl Scout {
     }
 
     /// Whether it is the worker that a run which compiles `plan` would start first.
-    pub(super) fn fits(&self, cache: &Cache, plan: &Plan, options: &Options) -> bool {
+    pub(super) fn fits(&self, cache: &Cache, plan: &Plan, rules: &Rules) -> bool {
         let (sent_to, profile, threads) = &self.errand;
         sent_to.path == cache.path
             && plan.lanes.first().is_some_and(|lane| lane.profile == *profile)
-            && *threads == schedule::threads(options.jobs)
+            && *threads == schedule::threads(rules.jobs, rules.max_threads)
     }
 }
 

@@ -24,7 +24,7 @@ use vkwarm_protocol::worker::{Done, Finding};
 use vkwarm_recipe::Hash;
 
 /// More threads than this in one process would make each crash cost too many lone retries.
-const MAX_THREADS: usize = 16;
+pub const MAX_THREADS: usize = 16;
 /// Workers beyond a lane's own: one for lone retries, and the next lane's, starting early.
 const SPARE_WORKERS: usize = 2;
 /// How long a worker gets to save its driver's cache when the run is cut short.
@@ -44,6 +44,8 @@ pub type WorkerId = u32;
 pub struct Rules {
     /// How many items may be worked on at once, in all.
     pub jobs: usize,
+    /// The most of those in one worker.
+    pub max_threads: usize,
     /// How long one item, or a worker's start or end, may take.
     pub stall_timeout: Duration,
     /// Whether an item is done only once its worker has exited cleanly.
@@ -62,8 +64,8 @@ struct Queue {
 }
 
 /// How many threads each worker has when `jobs` items are worked on at once.
-pub fn threads(jobs: usize) -> usize {
-    jobs.div_ceil(jobs.div_ceil(MAX_THREADS))
+pub fn threads(jobs: usize, max_threads: usize) -> usize {
+    jobs.div_ceil(jobs.div_ceil(max_threads))
 }
 
 /// The state machine. Times are durations since any fixed moment.
@@ -193,11 +195,11 @@ impl Scheduler {
     }
 
     fn workers_per_lane(&self) -> usize {
-        self.rules.jobs.div_ceil(MAX_THREADS)
+        self.rules.jobs.div_ceil(self.rules.max_threads)
     }
 
     fn threads(&self) -> usize {
-        threads(self.rules.jobs)
+        threads(self.rules.jobs, self.rules.max_threads)
     }
 
     /// The lane that should get another worker now, and whether that is for lone retries.

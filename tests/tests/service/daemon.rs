@@ -290,5 +290,7 @@ fn nonsense_closes_its_own_connection_and_the_idle_daemon_sleeps() {
         thread::sleep(Duration::from_millis(1500));
         figure("voluntary_ctxt_switches:") == before
     });
-    assert!(figure("VmRSS:") < 20 << 10, "{} KiB", figure("VmRSS:"));
+    // Unoptimised code is several times as large, so there only the daemon's data is held to a limit.
+    let (name, mebibytes) = if cfg!(debug_assertions) { ("RssAnon:", 8) } else { ("VmRSS:", 20) };
+    assert!(figure(name) < mebibytes << 10, "{} KiB", figure(name));
 }

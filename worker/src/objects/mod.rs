@@ -8,7 +8,7 @@ mod trouble;
 
 use std::{
     collections::{BTreeMap, BTreeSet},
-    sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError},
+    sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError, RwLock},
 };
 
 pub(crate) use handle::Handle;
@@ -60,12 +60,16 @@ pub struct Objects<'a> {
     snapshot: &'a Snapshot,
     shaders: Option<Shaders<'a>>,
     recent: Mutex<Recent<Slot<'a>>>,
+    /// Shared while a library is compiled for a link, and held alone while one is loaded. NVIDIA's
+    /// driver refuses to load a library that another thread is compiling.
+    libraries: RwLock<()>,
 }
 
 impl<'a> Objects<'a> {
     /// Objects whose shaders are checked against the device, but not validated.
     pub fn new(device: &'a Device, snapshot: &'a Snapshot) -> Self {
-        Self { device, snapshot, shaders: None, recent: Mutex::new(Recent::new(MEMORY_LIMIT)) }
+        let recent = Mutex::new(Recent::new(MEMORY_LIMIT));
+        Self { device, snapshot, shaders: None, recent, libraries: RwLock::default() }
     }
 
     pub(crate) fn examining(self, shaders: Option<Shaders<'a>>) -> Self {

@@ -76,6 +76,7 @@ impl<'a> Prepared<'_, 'a> {
     }
 
     fn loaded(&self, compiled: &Compiled) -> Result<(Handle<'a>, LoadedFrom), Trouble> {
+        let _none_is_compiled = self.is_library().then(|| self.objects.libraries.write());
         self.pipeline(None, |on, info| {
             // SAFETY: see the module's comment.
             unsafe { on.load(info, compiled, ptr::null()) }.map(|it| (it.pipeline, it.from))
@@ -87,7 +88,10 @@ impl<'a> Prepared<'_, 'a> {
         let handle = match kind {
             // SAFETY: see the module's comment.
             Kind::Shader => unsafe { Handle::shader(device, &self.object.bytes) }?,
-            kind if kind.is_pipeline() => self.compiled(None)?,
+            kind if kind.is_pipeline() => {
+                let _none_is_loaded = self.objects.libraries.read();
+                self.compiled(None)?
+            }
             // SAFETY: see the module's comment.
             _ => unsafe { Handle::create(device, kind, self.create_info(&Bump::new(), None)?) }?,
         };

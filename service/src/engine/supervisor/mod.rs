@@ -20,9 +20,10 @@ use super::{
 use crate::{
     control::TICK,
     disk::space,
+    driver::NVIDIA,
     error::{Error, Result},
     home::Cache,
-    schedule::{Decision, Event, Lane, Rules, Scheduler, WorkerId},
+    schedule::{Decision, Event, Lane, MAX_THREADS, Rules, Scheduler, WorkerId},
     sys::{self, Cgroup, Signal},
     workers::Heard,
 };
@@ -67,13 +68,13 @@ impl<'a, 'e, 'w> Supervisor<'a, 'e, 'w> {
     ) -> Result<()> {
         let rules = Rules {
             jobs: engine.options.jobs,
+            max_threads: max_threads(engine.driver.stamp().vendor, work.plan.pipelines.len()),
             stall_timeout: engine.driver.choice.stall_timeout,
             needs_clean_exit: engine.driver.stamp().backend == Backend::DriverCache,
             memory_limit: engine.options.memory_limit,
         };
         let scheduler = Scheduler::new(rules, work.plan.lanes.len());
-        let scout =
-            engine.driver.scout.take().filter(|it| it.fits(cache, work.plan, &engine.options));
+        let scout = engine.driver.scout.take().filter(|it| it.fits(cache, work.plan, &rules));
         let (_scouts_scratch, runtime, events, heard, scout) = match scout {
             Some(it) => {
                 (Some(it.scratch), it.runtime, it.events, it.heard, Some((it.worker, it.ready)))
@@ -284,4 +285,10 @@ impl<'a, 'e, 'w> Supervisor<'a, 'e, 'w> {
             self.work.settle(lane, done);
         }
     }
+}
+
+/// NVIDIA's driver lets only one thread of a process at a time through a part of each creation.
+/// More processes get around that, and in a long run repay the making of their devices.
+fn max_threads(vendor: u32, pipelines: usize) -> usize {
+    if vendor == NVIDIA && pipelines >= 2000 { 8 } else { MAX_THREADS }
 }

@@ -35,7 +35,13 @@ struct Bench {
 
 impl Bench {
     fn new(jobs: usize, needs_clean_exit: bool, lanes: &[std::ops::Range<u8>]) -> Self {
-        let rules = Rules { jobs, stall_timeout: TIMEOUT, needs_clean_exit, memory_limit: MEMORY };
+        let rules = Rules {
+            jobs,
+            max_threads: MAX_THREADS,
+            stall_timeout: TIMEOUT,
+            needs_clean_exit,
+            memory_limit: MEMORY,
+        };
         let mut scheduler = Scheduler::new(rules, lanes.len());
         for (lane, items) in lanes.iter().enumerate() {
             scheduler.list(lane, items.clone().map(item));
@@ -109,8 +115,13 @@ fn nothing_to_do_starts_no_worker() {
 
 #[test]
 fn an_unlisted_lane_gets_a_worker_that_ends_if_nothing_is_listed() {
-    let rules =
-        Rules { jobs: 2, stall_timeout: TIMEOUT, needs_clean_exit: false, memory_limit: MEMORY };
+    let rules = Rules {
+        jobs: 2,
+        max_threads: MAX_THREADS,
+        stall_timeout: TIMEOUT,
+        needs_clean_exit: false,
+        memory_limit: MEMORY,
+    };
     let (mut scheduler, now) = (Scheduler::new(rules, 1), Duration::ZERO);
     assert_eq!(scheduler.decide(now), [Decision::Spawn { worker: 0, lane: 0, threads: 2 }]);
     scheduler.list(0, []);

@@ -183,15 +183,21 @@ impl Bench {
             served.counts
         );
         // A driver without pipeline binaries has no bare load.
-        let bare =
-            self.launch(&Scratch::new()?, None, &format!("--heavy binaries {}", self.pipelines));
-        let bare = bare.map_or(f64::NAN, |it| it.micros);
+        let loads = format!("--heavy binaries {}", self.pipelines);
+        let bare_in = |scratch| self.launch(scratch, None, &loads).map_or(f64::NAN, |it| it.micros);
+        let (empty, mut off) = (Scratch::new()?, Scratch::new()?);
+        off.has_driver_cache = false;
+        let (bare, bare_off) = (bare_in(&empty), bare_in(&off));
+        let served_off = self.launch(&off, Some(&layer), &work)?.micros;
         Ok(vec![
             ("hit in the driver's disk cache, µs", hit),
             ("served, µs", served.micros),
             ("bare load from memory, µs", bare),
             ("disk cache hit / served", hit / served.micros),
             ("served / bare load", served.micros / bare),
+            ("served with the driver's cache off, µs", served_off),
+            ("served / bare load, both with it off", served_off / bare_off),
+            ("served with it on / bare load with it off", served.micros / bare_off),
         ])
     }
 

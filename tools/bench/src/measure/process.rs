@@ -50,10 +50,15 @@ pub fn run(mut command: Command) -> io::Result<(Sample, Output)> {
     Ok((Sample { seconds, cpu_seconds, peak_bytes, child_peak_bytes, pipelines: None }, output))
 }
 
-/// Those that its main thread has started.
+/// Those that its main thread has started. One that has only been forked still shows its parent's
+/// memory, and is left out.
 fn children(process: u32) -> Vec<u32> {
     let listed = fs::read_to_string(format!("/proc/{process}/task/{process}/children"));
-    listed.unwrap_or_default().split_whitespace().flat_map(str::parse).collect()
+    let name = |process: u32| fs::read(format!("/proc/{process}/comm")).ok();
+    let mut children: Vec<_> =
+        listed.unwrap_or_default().split_whitespace().flat_map(str::parse).collect();
+    children.retain(|&child| name(child) != name(process));
+    children
 }
 
 fn peak_memory(process: u32) -> Option<u64> {
