@@ -120,7 +120,7 @@ fn forget_by_version_keeps_what_a_later_one_has_used() {
     machine.vkwarm("precompile").exits(0);
     let forget =
         |flags: &str| machine.vkwarm(&format!("forget --app game --before-version {flags}"));
-    forget("2").exits(2).says("1.10, 1.9");
+    forget("2").exits(2).says("1.9, 1.10");
     let before = fs::read(machine.cache("game")).unwrap();
     assert_eq!(forget("1.10 --dry-run").json(0)["forgotten"], 4);
     assert_eq!(fs::read(machine.cache("game")).unwrap(), before);
