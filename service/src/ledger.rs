@@ -250,6 +250,17 @@ mod tests {
     }
 
     #[test]
+    fn the_first_releases_ledger_opens_whole() {
+        let folder = tempfile::tempdir().unwrap();
+        let path = folder.path().join("ledger.sqlite");
+        fs::write(&path, include_bytes!("../tests/golden/ledger-1.sqlite")).unwrap();
+        let ledger = Ledger::open(&path);
+        assert_eq!(ledger.history(Path::new("game"), STAMP), Some(run(5)));
+        assert_eq!(ledger.compile_time(STAMP), Some(Duration::from_micros(1500)));
+        assert_eq!(ledger.recall("daemon/done/0"), Some("mark".to_owned()));
+    }
+
+    #[test]
     fn a_damaged_ledger_is_set_aside_and_begun_again() {
         let folder = tempfile::tempdir().unwrap();
         let path = folder.path().join("ledger.sqlite");
