@@ -166,9 +166,13 @@ impl<'a> Work<'a> {
         })?;
         if self.window > 0 {
             // A library has no family, and so stays ahead of its links.
-            let is_library = |item| self.libraries.contains(&item);
+
             backlog::spread(&mut items, |it| {
-                libraries::family(self.snapshot, it).filter(|_| !is_library(it))
+                if self.libraries.contains(&it) {
+                    None
+                } else {
+                    libraries::family(self.snapshot, it)
+                }
             });
         }
         Ok(items)
