@@ -1,9 +1,10 @@
-//! Keeps the library mapped once it is loaded.
-//!
-//! The loader unloads layers with the instance, but our exit and fork handlers, and the
-//! destructors of our thread-local buffers, run after that.
+//! Sets how the library is linked.
 
 fn main() {
+    // The loader unloads layers with the instance, but our exit and fork handlers, and the
+    // destructors of our thread-local buffers, run after that.
     println!("cargo::rustc-link-arg-cdylib=-Wl,-z,nodelete");
+    // `src/thread_exit.rs` says why.
+    println!("cargo::rustc-link-arg=-Wl,--wrap=rust_eh_personality");
     println!("cargo::rerun-if-changed=build.rs");
 }

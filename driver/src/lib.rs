@@ -6,9 +6,11 @@
 pub mod device;
 mod error;
 mod pipelines;
+mod quirks;
 mod stamp;
 pub mod support;
 
 pub use error::DriverError;
-pub use pipelines::{CreateInfo, Loaded, LoadedFrom, Pipelines, can_serve};
+pub use pipelines::{CreateInfo, Fit, Loaded, LoadedFrom, PipelineKey, Pipelines, can_serve};
+pub use quirks::Quirks;
 pub use stamp::{best_backend, is_null_device, stamp};

@@ -37,7 +37,6 @@ const DISK_CACHE_SWITCHES: [&str; 7] = [
     "__GL_SHADER_DISK_CACHE_APP_NAME",
 ];
 
-const AMD: u32 = 0x1002;
 /// Set in the stamp of RADV's null device. It can have a real card's device number, cache UUID and
 /// global key, but it compiles for a GPU that it half makes up, and gives other binaries.
 const NULL_DEVICE: u32 = 1 << 31;
@@ -50,7 +49,9 @@ pub fn best_backend(offer: &Offer) -> Backend {
 
 /// Whether RADV only pretends to have this GPU.
 pub fn is_null_device(properties: &vk::PhysicalDeviceProperties) -> bool {
-    properties.vendor_id == AMD && std::env::var_os("RADV_FORCE_FAMILY").is_some()
+    // The vendor's number is no guide, since the option `force_vk_vendor` changes it.
+    let name = properties.device_name_as_c_str().unwrap_or_default().to_string_lossy();
+    name.contains("RADV") && std::env::var_os("RADV_FORCE_FAMILY").is_some()
 }
 
 /// The stamp of a GPU, as the instance that gave `properties` sees it.

@@ -13,6 +13,7 @@ use crate::{
     serve::Policy,
     session::Session,
     sync::held,
+    thread_exit,
     watch::Tracker,
 };
 
@@ -66,7 +67,7 @@ impl Device {
     }
 
     pub fn session(&self) -> Arc<Session> {
-        held(self.session.read()).clone()
+        thread_exit::postponed(|| held(self.session.read()).clone())
     }
 
     /// Moves to another cache, launch folder and tag.

@@ -13,6 +13,7 @@
 
 mod cache;
 mod device;
+mod driver_options;
 mod hooks;
 mod os;
 mod quick;
@@ -21,4 +22,5 @@ mod serve;
 mod session;
 mod sieve;
 mod sync;
+mod thread_exit;
 mod watch;

@@ -2,7 +2,7 @@
 #![allow(unsafe_code)]
 
 use std::{
-    ffi::{CStr, OsStr},
+    ffi::{CStr, OsStr, c_void},
     fs::{self, File},
     io,
     mem::MaybeUninit,
@@ -11,7 +11,7 @@ use std::{
         fs::{FileExt, MetadataExt},
     },
     path::{Path, PathBuf},
-    ptr, thread,
+    ptr, slice, thread,
 };
 
 /// Which file a path names now, and how long it is.
@@ -66,6 +66,44 @@ pub fn install(handlers: &Handlers) {
         libc::pthread_atfork(Some(before_fork), Some(in_parent), Some(in_child));
         libc::atexit(at_exit);
     }
+}
+
+/// The path of the shared library that holds `function`.
+pub fn library_of(function: *const c_void) -> Option<PathBuf> {
+    let mut info = MaybeUninit::<libc::Dl_info>::zeroed();
+    // SAFETY: `dladdr` accepts any address, and the name that it gives outlives this call.
+    unsafe {
+        libc::dladdr(function, info.as_mut_ptr());
+        let name = info.assume_init().dli_fname;
+        (!name.is_null()).then(|| path_of(CStr::from_ptr(name)))
+    }
+}
+
+/// Whether `test` holds for a read-only segment of a loaded library whose name has this `prefix`.
+pub fn any_library_constants(prefix: &str, test: impl Fn(&[u8]) -> bool) -> bool {
+    type Search<'a> = (&'a str, &'a dyn Fn(&[u8]) -> bool);
+    unsafe extern "C" fn visit(info: *mut libc::dl_phdr_info, _: usize, data: *mut c_void) -> i32 {
+        // SAFETY: `data` is the search below. The linker describes a library that it keeps loaded
+        // during the call, and each of its loadable segments is mapped as far as the file has it.
+        unsafe {
+            let (info, &(prefix, test)) = (&*info, &*data.cast::<Search>());
+            let path = path_of(CStr::from_ptr(info.dlpi_name));
+            let name = path.file_name().unwrap_or_default();
+            let found = name.as_bytes().starts_with(prefix.as_bytes())
+                && slice::from_raw_parts(info.dlpi_phdr, info.dlpi_phnum.into())
+                    .iter()
+                    .filter(|it| it.p_type == libc::PT_LOAD && it.p_flags & libc::PF_R != 0)
+                    .filter(|it| it.p_flags & libc::PF_W == 0)
+                    .any(|it| {
+                        let start = info.dlpi_addr.wrapping_add(it.p_vaddr) as *const u8;
+                        test(slice::from_raw_parts(start, it.p_filesz as usize))
+                    });
+            found.into()
+        }
+    }
+    let mut search: Search = (prefix, &test);
+    // SAFETY: the search outlives the call.
+    unsafe { libc::dl_iterate_phdr(Some(visit), (&raw mut search).cast()) != 0 }
 }
 
 /// The executable's name as Mesa's driconf matches it. Wine sets the first argument to the

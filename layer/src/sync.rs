@@ -5,9 +5,11 @@ use std::{
     sync::{LockResult, PoisonError},
 };
 
-/// Runs `work`, and gives nothing if it panics.
+use crate::thread_exit;
+
+/// Runs `work`, and gives nothing if it panics. Wine cannot end the thread in the middle of it.
 pub fn shield<T>(work: impl FnOnce() -> T) -> Option<T> {
-    catch_unwind(AssertUnwindSafe(work)).ok()
+    thread_exit::postponed(|| catch_unwind(AssertUnwindSafe(work)).ok())
 }
 
 /// The guard of a lock, even if an earlier holder panicked.

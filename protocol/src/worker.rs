@@ -21,7 +21,7 @@ use vkwarm_cache_format::{Backend, Problem, Stamp, Variant};
 use vkwarm_recipe::{Hash, Profile};
 
 /// Raised with any change to these messages. Both sides must have the same.
-pub const VERSION: u32 = 2;
+pub const VERSION: u32 = 3;
 /// The descriptor on which a worker finds the cache.
 pub const CACHE_FD: i32 = 3;
 /// The descriptor on which a worker finds its part file.
@@ -91,6 +91,9 @@ pub struct Start {
     pub strict: bool,
     /// Whether to refuse to work where the kernel cannot give a whole sandbox.
     pub require_sandbox: bool,
+    /// Whether to compile a pipeline that does nothing before it is ready. After a crash this shows
+    /// whether any pipeline would have done, in which case none is to blame.
+    pub self_test: bool,
     /// The existing folders that it may write to.
     pub writable: Vec<PathBuf>,
 }
@@ -134,6 +137,8 @@ pub struct Gpu {
     pub uuid: Hash,
     /// The driver's name and version.
     pub driver: String,
+    /// The driver's `VkDriverId`, or 0 if it gives none.
+    pub driver_id: i32,
     /// The Vulkan version that it supports.
     pub api_version: u32,
 }
@@ -186,6 +191,8 @@ pub enum Finding {
     Dictionary,
     /// What came of executing it.
     Executed(Execution),
+    /// It has a result with the key that the driver gives now, and so was not compiled again.
+    Current,
 }
 
 /// What running a pipeline showed, from the best to the worst. Each text is for people.

@@ -19,6 +19,6 @@ pub mod vk;
 pub use bytes::{DecodeError, MAX_OBJECT_BYTES};
 pub use hash::Hash;
 pub use known::{Facts, Known};
-pub use materialise::{MaterialiseError, Materialised, materialise};
+pub use materialise::{Binding, MaterialiseError, Materialised, materialise};
 pub use object::{Kind, Object, Reference};
 pub use profile::{Application, Origin, Profile};

@@ -52,6 +52,17 @@ impl Materialised<'_> {
     }
 }
 
+/// How a create-info gives one of its references to the driver.
+#[derive(Clone, Copy, Debug)]
+pub enum Binding<'a> {
+    /// By its handle.
+    Handle(u64),
+    /// A shader, as SPIR-V in its stage's chain. The bytes are aligned for 32-bit words.
+    Code(&'a [u8]),
+    /// A shader, as a module identifier in its stage's chain.
+    Identifier(&'a [u8]),
+}
+
 /// Builds the create-info of `object` in `arena`. `handles` gives the handle of each reference.
 pub fn materialise<'a>(
     object: &Object,
@@ -68,7 +79,16 @@ impl Node {
         arena: &'a Bump,
         mut handles: impl FnMut(Reference) -> Option<u64>,
     ) -> Result<Materialised<'a>, MaterialiseError> {
-        let mut builder = Builder { arena, handles: &mut handles };
+        self.materialise_with(arena, |reference| handles(reference).map(Binding::Handle))
+    }
+
+    /// As [`materialise`](Self::materialise), where a shader need not have a module.
+    pub fn materialise_with<'a>(
+        &self,
+        arena: &'a Bump,
+        mut bindings: impl FnMut(Reference) -> Option<Binding<'a>>,
+    ) -> Result<Materialised<'a>, MaterialiseError> {
+        let mut builder = Builder { arena, bindings: &mut bindings, shader_struct: None };
         let place = builder.allocate(self.schema.size);
         builder.node(self, place)?;
         Ok(Materialised { info: place.as_ptr().cast(), arena: PhantomData })
@@ -77,7 +97,9 @@ impl Node {
 
 struct Builder<'a, 'h> {
     arena: &'a Bump,
-    handles: &'h mut dyn FnMut(Reference) -> Option<u64>,
+    bindings: &'h mut dyn FnMut(Reference) -> Option<Binding<'a>>,
+    /// The struct that gives the shader of the stage being built, until that stage chains it.
+    shader_struct: Option<&'a mut [u8]>,
 }
 
 type Built<T = ()> = Result<T, MaterialiseError>;
@@ -102,7 +124,44 @@ impl<'a> Builder<'a, '_> {
             self.members(link, next, place)?;
             next = place.as_ptr().expose_provenance();
         }
-        self.members(node, next, place)
+        self.members(node, next, place)?;
+        if node.schema == &schema::PIPELINE_SHADER_STAGE_CREATE_INFO
+            && let Some(shader) = self.shader_struct.take()
+        {
+            put_next(shader, next);
+            put_next(place, shader.as_ptr().expose_provenance());
+        }
+        Ok(())
+    }
+
+    /// The handle for `reference`, which is null for a shader that its stage's chain will give.
+    fn handle(&mut self, reference: Reference) -> Built<u64> {
+        type Code = vk::ShaderModuleCreateInfo;
+        type Named = vk::PipelineShaderStageModuleIdentifierCreateInfoEXT;
+        let address = |bytes: &[u8]| bytes.as_ptr().expose_provenance().to_ne_bytes();
+        let place = match (self.bindings)(reference).ok_or(MaterialiseError::Missing(reference))? {
+            Binding::Handle(handle) => return Ok(handle),
+            Binding::Code(code) => {
+                let place = self.allocate_tagged::<Code>();
+                put(&mut place[offset_of!(Code, code_size)..], code.len().to_ne_bytes());
+                put(&mut place[offset_of!(Code, p_code)..], address(code));
+                place
+            }
+            Binding::Identifier(identifier) => {
+                let (place, size) = (self.allocate_tagged::<Named>(), identifier.len() as u32);
+                put(&mut place[offset_of!(Named, identifier_size)..], size.to_ne_bytes());
+                put(&mut place[offset_of!(Named, p_identifier)..], address(identifier));
+                place
+            }
+        };
+        self.shader_struct = Some(place);
+        Ok(0)
+    }
+
+    fn allocate_tagged<T: vk::Tagged>(&self) -> &'a mut [u8] {
+        let place = self.allocate(size_of::<T>());
+        put(place, T::S_TYPE.to_ne_bytes());
+        place
     }
 
     /// The address of a flags2 struct if `node` needs one, or else zero.
@@ -123,7 +182,7 @@ impl<'a> Builder<'a, '_> {
         }
         if let Some(s_type) = schema.s_type {
             put(place, s_type.to_ne_bytes());
-            put(&mut place[offset_of!(vk::Header, p_next)..], next.to_ne_bytes());
+            put_next(place, next);
         }
         for (member, value) in schema.members.iter().zip(&node.values) {
             self.member(member, value, &node.values, &mut place[member.offset..])?;
@@ -190,9 +249,7 @@ impl<'a> Builder<'a, '_> {
                 let variant = schema::variant(variants, all[selector].number()).ok_or(misfit)?;
                 self.element(variant, value, &[], place)?;
             }
-            (Type::Handle(_), &Value::Reference(it)) => {
-                put(place, (self.handles)(it).ok_or(MaterialiseError::Missing(it))?.to_ne_bytes());
-            }
+            (Type::Handle(_), &Value::Reference(it)) => put(place, self.handle(it)?.to_ne_bytes()),
             (Type::F32, Value::Float(float)) => put(place, float.to_ne_bytes()),
             (ty, &Value::Number(number)) => put_number(place, ty, number).ok_or(misfit)?,
             _ => return Err(misfit),
@@ -207,6 +264,10 @@ impl<'a> Builder<'a, '_> {
 
 fn put<const N: usize>(place: &mut [u8], bytes: [u8; N]) {
     place[..N].copy_from_slice(&bytes);
+}
+
+fn put_next(place: &mut [u8], next: usize) {
+    put(&mut place[offset_of!(vk::Header, p_next)..], next.to_ne_bytes());
 }
 
 fn put_number(place: &mut [u8], ty: Type, number: u64) -> Option<()> {

@@ -2,11 +2,15 @@
 
 use std::time::{Duration, Instant};
 
-use vkwarm_cache_format::{Backend, Compiled, Record, Snapshot};
-use vkwarm_protocol::worker::{Done, Finding};
+use vkwarm_cache_format::{Backend, Compiled, Problem, Record, Snapshot, Stamp};
+use vkwarm_driver::Fit;
+use vkwarm_protocol::{
+    launch::notes,
+    worker::{Done, Finding},
+};
 use vkwarm_recipe::Hash;
 
-use crate::{Device, Objects, Trouble, execute::Executor, objects::Shaders, part::Part};
+use crate::{Device, Objects, Prepared, Trouble, execute::Executor, objects::Shaders, part::Part};
 
 /// These keep a message within a frame, whatever a recipe holds.
 const MAX_REASON_CHARS: usize = 500;
@@ -15,13 +19,18 @@ const MAX_MISSING_SHADERS: usize = 1 << 15;
 /// What the threads of a worker share.
 pub struct Items<'a> {
     objects: Objects<'a>,
+    /// For what the checks refuse, although the program's own device has accepted it.
+    unchecked: Objects<'a>,
+    strict: bool,
     snapshot: &'a Snapshot,
     /// Where results go. A worker without one verifies.
     part: Option<&'a Part>,
     /// With one, verifying goes on to run the pipeline.
     executor: Option<Executor<'a>>,
     variant: Hash,
-    backend: Backend,
+    /// The variant under which this device's results were stored without their keys.
+    unkeyed_variant: Option<Hash>,
+    stamp: &'a Stamp,
 }
 
 /// What is learned on the way, whether or not an item succeeds.
@@ -51,11 +60,14 @@ impl<'a> Items<'a> {
         let objects = Objects::new(device, snapshot).examining(shaders);
         Self {
             objects,
+            unchecked: Objects::unchecked(device, snapshot),
+            strict,
             snapshot,
             part,
             executor: None,
             variant: device.variant.id(),
-            backend: device.stamp.backend,
+            unkeyed_variant: device.variant.unkeyed().map(|variant| variant.id()),
+            stamp: &device.stamp,
         }
     }
 
@@ -75,7 +87,7 @@ impl<'a> Items<'a> {
             Some(part) => {
                 let outcome = self.compile(identity, part, &mut notes);
                 part.flush().map_err(|error| error.to_string())?;
-                outcome.map(|()| Finding::Good)
+                outcome
             }
             None => self.verify(identity, &mut notes),
         };
@@ -92,26 +104,69 @@ impl<'a> Items<'a> {
         Ok(Done { identity, finding, micros, warning: notes.warning.as_deref().map(short) })
     }
 
-    fn compile(&self, identity: Hash, part: &Part, notes: &mut Notes) -> Result<(), Trouble> {
-        let prepared = self.objects.prepare(identity)?;
+    /// The checks are there to stop crashes on recordings from other devices. What the program has
+    /// created on this one is tried whatever they say, unless the user asked for strictness.
+    fn prepare(&self, identity: Hash) -> Result<(&Objects<'a>, Prepared<'_, 'a>), Trouble> {
+        match self.objects.prepare(identity) {
+            Err(Trouble::Problem(problem, _))
+                if (problem == Problem::Unsupported
+                    || problem == Problem::Invalid && !self.strict)
+                    && self.was_accepted(identity)? =>
+            {
+                Ok((&self.unchecked, self.unchecked.prepare(identity)?))
+            }
+            prepared => Ok((&self.objects, prepared?)),
+        }
+    }
+
+    fn was_accepted(&self, identity: Hash) -> Result<bool, Trouble> {
+        self.snapshot.refresh()?;
+        let usage = self.snapshot.usage(identity).ok().flatten();
+        Ok(usage.is_some_and(|usage| notes::was_accepted(self.snapshot, &usage, self.stamp)))
+    }
+
+    fn compile(&self, identity: Hash, part: &Part, notes: &mut Notes) -> Result<Finding, Trouble> {
+        let (_, prepared) = self.prepare(identity)?;
         notes.warning = prepared.warning().map(Into::into);
+        if self.is_current(identity, &prepared)? {
+            return Ok(Finding::Current);
+        }
         let compiled = notes.time(|| prepared.store())?;
-        if self.backend != Backend::DriverCache {
+        if self.stamp.backend != Backend::DriverCache {
             part.put(&Record::Result { variant: self.variant, identity, compiled })?;
         }
-        Ok(())
+        Ok(Finding::Good)
+    }
+
+    /// Whether it has a result already, with the key that the driver gives now.
+    fn is_current(&self, identity: Hash, prepared: &Prepared) -> Result<bool, Trouble> {
+        let mut stored = Compiled::default();
+        let mut read =
+            || self.snapshot.keyed_result(self.variant, identity, &mut stored).unwrap_or(false);
+        // The result may have been withdrawn since this worker last looked.
+        let has_result = self.stamp.backend == Backend::Binary
+            && read()
+            && (!self.snapshot.refresh()? || read());
+        Ok(has_result && matches!(prepared.fit(&stored)?, Fit::Same))
     }
 
     fn verify(&self, identity: Hash, notes: &mut Notes) -> Result<Finding, Trouble> {
         let mut compiled = Compiled::default();
-        let mut read = || self.snapshot.result(self.variant, identity, &mut compiled);
-        let keeps_results = self.backend != Backend::DriverCache;
+        let mut read = || -> Result<bool, Trouble> {
+            let mut of = |variant| self.snapshot.keyed_result(variant, identity, &mut compiled);
+            Ok(of(self.variant)? || self.unkeyed_variant.map_or(Ok(false), of)?)
+        };
+        let keeps_results = self.stamp.backend != Backend::DriverCache;
         if keeps_results && !(read()? || self.snapshot.refresh()? && read()?) {
             return Err(Trouble::invalid("its result is missing"));
         }
-        let prepared = self.objects.prepare(identity)?;
+        let (objects, prepared) = self.prepare(identity)?;
+        if matches!(prepared.fit(&compiled)?, Fit::OtherKey(_)) {
+            let reason = "the driver now gives it another key, and so would compile other code";
+            return Err(Trouble::Problem(Problem::Failed, reason.into()));
+        }
         match &self.executor {
-            Some(it) => it.execute(&self.objects, &prepared, &compiled).map(Finding::Executed),
+            Some(it) => it.execute(objects, &prepared, &compiled).map(Finding::Executed),
             None => notes.time(|| prepared.stored(&compiled)).map(|_| Finding::Good),
         }
     }

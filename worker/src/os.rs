@@ -117,15 +117,17 @@ pub fn library_at(address: *const c_void) -> Option<PathBuf> {
 }
 
 /// Environment variables that are unset until this is dropped.
-pub struct HiddenVariables(Vec<(&'static str, OsString)>);
+pub struct HiddenVariables(Vec<(String, OsString)>);
 
 impl HiddenVariables {
-    /// Unsets those of `names` that are set.
+    /// Unsets the variables whose names are `wanted`.
     ///
     /// # Safety
     /// No other thread may use the environment now, nor when the result is dropped.
-    pub unsafe fn hide(names: impl Iterator<Item = &'static str>) -> Self {
-        let set: Vec<_> = names.filter_map(|name| Some((name, std::env::var_os(name)?))).collect();
+    pub unsafe fn hide(wanted: impl Fn(&str) -> bool) -> Self {
+        let named =
+            std::env::vars_os().filter_map(|(name, it)| Some((name.into_string().ok()?, it)));
+        let set: Vec<_> = named.filter(|(name, _)| wanted(name)).collect();
         // SAFETY: the caller's promise.
         set.iter().for_each(|(name, _)| unsafe { std::env::remove_var(name) });
         Self(set)
@@ -136,9 +138,9 @@ impl HiddenVariables {
         self.0.is_empty()
     }
 
-    /// Whether any of `names` was set.
-    pub fn has_any(&self, mut names: impl Iterator<Item = &'static str>) -> bool {
-        names.any(|name| self.0.iter().any(|(hidden, _)| *hidden == name))
+    /// Whether the name of any that was set is `wanted`.
+    pub fn has_any(&self, wanted: impl Fn(&str) -> bool) -> bool {
+        self.0.iter().any(|(name, _)| wanted(name))
     }
 }
 

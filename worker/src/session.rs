@@ -63,6 +63,9 @@ pub unsafe fn serve() -> ExitCode {
     // SAFETY: the only other thread listens, and does not use the environment.
     let device = unsafe { Device::open(&start.profile, start.device.as_deref(), start.backend) }
         .unwrap_or_else(|refusal| coordinator.refuse(refusal));
+    if start.self_test {
+        device.self_test().unwrap_or_else(|refusal| coordinator.refuse(refusal));
+    }
     let executor = match start.task {
         Task::Execute(limits) => Executor::new(&device, limits).map(Some),
         _ => Ok(None),

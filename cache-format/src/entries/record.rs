@@ -83,3 +83,8 @@ pub enum Record {
         value: Option<Vec<u8>>,
     },
 }
+
+impl Record {
+    /// How the names of the notes that a layer's part may hold begin.
+    pub const LAYER_NOTES: &str = "layer/";
+}

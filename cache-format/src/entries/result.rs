@@ -15,7 +15,31 @@ pub struct Binary {
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Compiled {
     /// Its pieces in the driver's order. Having none is a result too: there is nothing to load.
+    /// After them may come an entry with no data, which holds the [pipeline key](Self::pipeline_key).
     pub binaries: Vec<Binary>,
+}
+
+impl Compiled {
+    /// The pieces to give to the driver.
+    pub fn code(&self) -> &[Binary] {
+        &self.binaries[..self.binaries.len() - usize::from(self.pipeline_key().is_some())]
+    }
+
+    /// What `vkGetPipelineKeyKHR` gave for the create-info on the device that compiled it.
+    pub fn pipeline_key(&self) -> Option<&[u8]> {
+        match &self.binaries[..] {
+            [_, .., Binary { key, data }] if data.is_empty() => Some(key),
+            _ => None,
+        }
+    }
+
+    /// Sets the pipeline key, unless there is nothing to load.
+    pub fn set_pipeline_key(&mut self, key: &[u8]) {
+        self.binaries.truncate(self.code().len());
+        if !self.binaries.is_empty() {
+            self.binaries.push(Binary { key: key.into(), data: Vec::new() });
+        }
+    }
 }
 
 /// Why a pipeline has no result, the mildest first.

@@ -85,6 +85,22 @@ pub struct Variant {
 }
 
 impl Variant {
+    /// The setting that holds a hash of the driver's keys for some fixed pipelines. It changes with
+    /// driver options that neither the cache UUID nor the global key shows.
+    pub const PROBE_KEY: &str = "probe key";
+
+    /// Whether its results are binaries that were stored without their pipeline keys. No device has
+    /// such a variant any more, so they are never served.
+    pub fn is_unkeyed(&self) -> bool {
+        self.seen.backend == Backend::Binary && !self.settings.contains_key(Self::PROBE_KEY)
+    }
+
+    /// The [unkeyed](Self::is_unkeyed) variant under which the same device's results were stored.
+    pub fn unkeyed(&self) -> Option<Self> {
+        let mut unkeyed = self.clone();
+        unkeyed.settings.remove(Self::PROBE_KEY).map(|_| unkeyed)
+    }
+
     /// The variant's name.
     pub fn id(&self) -> Hash {
         Hash::of_value(self)

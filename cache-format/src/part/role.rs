@@ -39,6 +39,9 @@ impl Role {
             Proposal::Other(record) => match **record {
                 Record::Identifier { .. } => true,
                 Record::Verdict { .. } => self != Self::Layer,
+                Record::Note { ref key, .. } => {
+                    self == Self::Layer && key.starts_with(Record::LAYER_NOTES)
+                }
                 Record::Usage { .. }
                 | Record::ShaderUse { .. }
                 | Record::Profile(_)

@@ -12,7 +12,7 @@ use vkwarm_recipe::{
     vk::{self, PipelineBinaryCreateInfoKHR as Source, pipeline_create as flags},
 };
 
-use super::{Allocator, CreateInfo, Edited, Pipelines, functions, global_key};
+use super::{Allocator, CreateInfo, Edited, PipelineKey, Pipelines, functions, key};
 use crate::{DriverError, error::check};
 
 /// What NVIDIA puts in the key of a binary that is its process's compression dictionary.
@@ -36,12 +36,19 @@ impl BinaryBackend {
         self.patience = AtomicU32::new(PATIENCE);
     }
 
-    pub fn global_key(&self, device: Device) -> Result<Vec<u8>, DriverError> {
+    /// The key for `info`, or with none the global key.
+    pub fn key(
+        &self,
+        device: Device,
+        info: Option<CreateInfo>,
+    ) -> Result<PipelineKey, DriverError> {
+        let wrapped = info.map(wrap);
+        let wrapped = wrapped.as_ref().map_or(ptr::null(), ptr::from_ref);
         let mut key = vk::PipelineBinaryKeyKHR::default();
-        // SAFETY: the function is this device's, and the key outlives the call.
-        let result = unsafe { global_key::read(device, self.functions.key, &raw mut key) };
+        // SAFETY: the function is this device's, and both structs outlive the call.
+        let result = unsafe { key::read(device, wrapped, &raw mut key, self.functions.key) };
         check("vkGetPipelineKeyKHR", result)?;
-        key_bytes(&key)
+        PipelineKey::new(&key)
     }
 
     pub fn store(
@@ -65,8 +72,7 @@ impl BinaryBackend {
     }
 
     fn fetch(&self, device: Device, info: CreateInfo) -> Result<Compiled, DriverError> {
-        let wrapped = vk::PipelineCreateInfoKHR { p_next: info.as_ptr(), ..Default::default() };
-        self.read(device, &Source { p_pipeline_create_info: &wrapped, ..Default::default() })
+        self.read(device, &Source { p_pipeline_create_info: &wrap(info), ..Default::default() })
     }
 
     fn capture(
@@ -111,7 +117,7 @@ impl BinaryBackend {
         let mut data = vec![0; size];
         get(&mut size, data.as_mut_ptr())?;
         data.truncate(size);
-        let key = key_bytes(&key)?;
+        let key = PipelineKey::new(&key)?.as_bytes().to_vec();
         if key.windows(DICTIONARY_MARK.len()).any(|window| window == DICTIONARY_MARK) {
             return Err(DriverError::Dictionary);
         }
@@ -125,7 +131,9 @@ impl BinaryBackend {
         binaries: &[Binary],
         allocator: Allocator,
     ) -> Result<Pipeline, DriverError> {
-        let mut edited = Edited::new(info, 0, flags::FAIL_ON_PIPELINE_COMPILE_REQUIRED)?;
+        const FORBID: u64 = flags::FAIL_ON_PIPELINE_COMPILE_REQUIRED;
+        let (set, clear) = if pipelines.guards_loads { (FORBID, 0) } else { (0, FORBID) };
+        let mut edited = Edited::new(info, set, clear)?;
         let (keys, data): (Vec<_>, Vec<_>) =
             binaries.iter().map(describe).collect::<Result<_, _>>()?;
         let binary_count = binaries.len() as u32;
@@ -146,18 +154,13 @@ impl BinaryBackend {
 }
 
 /// Whether the internal cache has all of this pipeline's binaries under its create-info. It never
-/// has a fast link, nor a library without shaders; and ray tracing is spread over several entries.
+/// has a fast link, and ray tracing is spread over several entries.
 fn is_kept_whole(info: CreateInfo) -> bool {
-    match info.kind() {
-        Kind::Compute => true,
-        Kind::Graphics if info.is_fast_link() => false,
-        Kind::Graphics => info.has_stages() || info.flags() & flags::LIBRARY_KHR == 0,
-        _ => false,
-    }
+    info.kind() != Kind::RayTracing && !info.is_fast_link()
 }
 
-fn key_bytes(key: &vk::PipelineBinaryKeyKHR) -> Result<Vec<u8>, DriverError> {
-    key.key.get(..key.key_size as usize).map(Vec::from).ok_or(DriverError::Malformed)
+fn wrap(info: CreateInfo) -> vk::PipelineCreateInfoKHR {
+    vk::PipelineCreateInfoKHR { p_next: info.as_ptr(), ..Default::default() }
 }
 
 fn describe(

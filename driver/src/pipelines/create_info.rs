@@ -47,6 +47,11 @@ impl CreateInfo {
         Self { start: ptr::from_ref(info).cast(), kind: Kind::Compute }
     }
 
+    /// As for [`new`](Self::new).
+    pub(super) unsafe fn of_graphics(info: &ash::vk::GraphicsPipelineCreateInfo) -> Self {
+        Self { start: ptr::from_ref(info).cast(), kind: Kind::Graphics }
+    }
+
     /// The kind of pipeline.
     pub fn kind(self) -> Kind {
         self.kind
@@ -60,13 +65,25 @@ impl CreateInfo {
 
     /// Whether it only joins graphics libraries, without optimising across them.
     pub fn is_fast_link(self) -> bool {
-        let libraries = self.chained::<vk::PipelineLibraryCreateInfoKHR>();
-        libraries.is_some_and(|libraries| libraries.library_count > 0)
-            && self.flags() & flags::LINK_TIME_OPTIMIZATION_EXT == 0
+        self.links_libraries() && self.flags() & flags::LINK_TIME_OPTIMIZATION_EXT == 0
+    }
+
+    /// Whether it joins graphics libraries, and optimises across them.
+    pub(super) fn is_optimised_link(self) -> bool {
+        self.links_libraries() && !self.is_fast_link()
+    }
+
+    /// Whether creating it compiles anything. A fast link and a library with no shaders do not.
+    pub(super) fn compiles(self) -> bool {
+        self.kind != Kind::Graphics || self.has_stages() || self.is_optimised_link()
+    }
+
+    fn links_libraries(self) -> bool {
+        self.chained::<vk::PipelineLibraryCreateInfoKHR>().is_some_and(|it| it.library_count > 0)
     }
 
     /// Whether it is a graphics pipeline with shaders of its own.
-    pub(super) fn has_stages(self) -> bool {
+    fn has_stages(self) -> bool {
         self.chained::<vk::GraphicsPipelineCreateInfo>().is_some_and(|info| info.stage_count > 0)
     }
 

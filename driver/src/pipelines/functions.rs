@@ -35,6 +35,8 @@ functions!(Core {
     destroy_cache: vk::PFN_vkDestroyPipelineCache = "vkDestroyPipelineCache",
     create_layout: vk::PFN_vkCreatePipelineLayout = "vkCreatePipelineLayout",
     destroy_layout: vk::PFN_vkDestroyPipelineLayout = "vkDestroyPipelineLayout",
+    create_pass: vk::PFN_vkCreateRenderPass = "vkCreateRenderPass",
+    destroy_pass: vk::PFN_vkDestroyRenderPass = "vkDestroyRenderPass",
     create_module: vk::PFN_vkCreateShaderModule = "vkCreateShaderModule",
     destroy_module: vk::PFN_vkDestroyShaderModule = "vkDestroyShaderModule",
 });

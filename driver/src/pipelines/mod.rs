@@ -4,18 +4,21 @@
 mod binary;
 mod create_info;
 mod functions;
-mod global_key;
+mod key;
 mod pipeline_cache;
+mod probe;
 
 use std::{collections::BTreeMap, ptr};
 
 use ash::vk;
 pub use create_info::CreateInfo;
 use create_info::Edited;
+pub use key::PipelineKey;
+use probe::Probe;
 use vkwarm_cache_format::{Backend, Compiled, Variant};
-use vkwarm_recipe::{Kind, options, vk::pipeline_create as flags};
+use vkwarm_recipe::{Hash, Kind, options, vk::pipeline_create as flags};
 
-use crate::{DriverError, device::Enabled, error::check, stamp};
+use crate::{DriverError, Quirks, device::Enabled, error::check, stamp};
 
 /// A program's allocation callbacks, or null.
 type Allocator<'a> = *const vk::AllocationCallbacks<'a>;
@@ -40,6 +43,17 @@ pub enum LoadedFrom {
     Compiler,
 }
 
+/// Whether a result is the code that a device would compile for a create-info.
+#[derive(Clone, Copy, Debug)]
+pub enum Fit {
+    /// The keys are equal, or the driver will itself look the code up by its key.
+    Same,
+    /// The device gives this other key.
+    OtherKey(PipelineKey),
+    /// The result is binaries, and it or the device has no key to compare.
+    Unkeyed,
+}
+
 /// The pipeline functions of one device. It owns nothing, and must not outlive the device.
 pub struct Pipelines {
     device: vk::Device,
@@ -52,6 +66,9 @@ pub struct Pipelines {
     /// Whether the driver can say that it used a `VkPipelineCache`.
     has_feedback: bool,
     feature_settings: BTreeMap<String, String>,
+    quirks: Quirks,
+    /// Whether a load of binaries forbids compiling too.
+    guards_loads: bool,
 }
 
 impl Pipelines {
@@ -82,7 +99,21 @@ impl Pipelines {
             has_feedback: enabled.version >= vk::API_VERSION_1_3
                 || enabled.extensions.contains("VK_EXT_pipeline_creation_feedback"),
             feature_settings: stamp::feature_settings(&enabled.features),
+            quirks: Quirks::default(),
+            guards_loads: false,
         })
+    }
+
+    /// Has it heed the driver's `quirks`.
+    pub fn with_quirks(self, quirks: Quirks) -> Self {
+        Self { quirks, ..self }
+    }
+
+    /// Has each load of binaries fail with `VK_PIPELINE_COMPILE_REQUIRED` if a layer beneath drops
+    /// them, where the device can be told so. Drivers ignore the flag beside binaries, but Vulkan
+    /// forbids the pair, so this is only for devices under such a layer and no validation layer.
+    pub fn guard_loads(&mut self) {
+        self.guards_loads = self.can_forbid_compiling;
     }
 
     /// Falls back from `pipeline-cache` to `driver-cache` if the driver's `VkPipelineCache` keeps
@@ -129,12 +160,56 @@ impl Pipelines {
             let disk_cache = stamp::disk_cache(|name| std::env::var_os(name));
             settings.insert("disk cache".into(), disk_cache.to_string());
         }
-        let global_key = self.binaries.as_ref().map(|binaries| binaries.global_key(self.device));
-        Ok(Variant {
-            seen: stamp::stamp(properties, self.backend),
-            global_key: global_key.transpose()?.unwrap_or_default(),
-            settings,
+        let mut global_key = Vec::new();
+        if let Some(binaries) = &self.binaries {
+            let key = |info| binaries.key(self.device, info).map(|key| key.as_bytes().to_vec());
+            let mut probe = Probe::new(self)?;
+            let keys = [probe.compute(|it| key(Some(it)))?, probe.graphics(|it| key(Some(it)))?];
+            settings.insert(Variant::PROBE_KEY.into(), Hash::of_value(&keys).to_string());
+            global_key = key(None)?;
+        }
+        Ok(Variant { seen: stamp::stamp(properties, self.backend), global_key, settings })
+    }
+
+    /// Stores and loads a pipeline that does nothing. If the process dies of that, the cause lies in
+    /// its surroundings and in no recorded pipeline.
+    ///
+    /// # Safety
+    /// The device must still exist.
+    pub unsafe fn self_test(&self) -> Result<(), DriverError> {
+        // SAFETY: the probe is valid on every device, and the result is the device's own.
+        Probe::new(self)?.compute(|info| unsafe {
+            let (pipeline, compiled) = self.store(info)?;
+            self.destroy(pipeline);
+            self.load(info, &compiled, ptr::null()).map(|loaded| self.destroy(loaded.pipeline))
         })
+    }
+
+    /// Compares a result with what this device would compile for `info`, without compiling.
+    ///
+    /// # Safety
+    /// `info` must be valid for this device.
+    pub unsafe fn fit(&self, info: CreateInfo, compiled: &Compiled) -> Result<Fit, DriverError> {
+        Ok(match (self.pipeline_key(info)?, compiled.pipeline_key()) {
+            (Some(own), Some(stored)) if own.as_bytes() == stored => Fit::Same,
+            (Some(own), Some(_)) => Fit::OtherKey(own),
+            _ if compiled.code().iter().all(|piece| piece.key.is_empty()) => Fit::Same,
+            _ => Fit::Unkeyed,
+        })
+    }
+
+    /// The driver's key for `info`, if it gives one. NVIDIA's is all zeros for ray tracing, and RADV
+    /// 25 crashes if it is asked about a link that compiles nothing.
+    fn pipeline_key(&self, info: CreateInfo) -> Result<Option<PipelineKey>, DriverError> {
+        let binaries = self.binaries.as_ref().filter(|_| info.compiles());
+        let key = binaries.map(|binaries| binaries.key(self.device, Some(info))).transpose()?;
+        Ok(key.filter(|key| key.as_bytes().iter().any(|&byte| byte != 0)))
+    }
+
+    /// Whether the driver's binaries for `info` would hold all of its code.
+    fn has_whole_binaries(&self, info: CreateInfo) -> bool {
+        !(self.quirks.ray_tracing_binaries_are_partial && info.kind() == Kind::RayTracing
+            || self.quirks.links_have_no_binaries && info.is_optimised_link())
     }
 
     /// Creates one pipeline in the usual way, with `more_flags` set too.
@@ -154,36 +229,48 @@ impl Pipelines {
     /// Compiles one pipeline, and gives it with its result. The pipeline is the caller's to
     /// destroy, and is fit to be linked. On `driver-cache` the result is empty.
     ///
+    /// On `binary`, a pipeline with no key or no whole binaries is kept as `VkPipelineCache` data,
+    /// which the driver checks by itself.
+    ///
     /// # Safety
     /// `info` must be valid for this device, and must not forbid compiling.
     pub unsafe fn store(&self, info: CreateInfo) -> Result<(vk::Pipeline, Compiled), DriverError> {
-        match &self.binaries {
-            Some(binaries) => binaries.store(self, info),
-            None if self.backend == Backend::PipelineCache => pipeline_cache::store(self, info),
-            None => Ok((self.plain(info, ptr::null())?, Compiled::default())),
+        if self.backend == Backend::DriverCache || !info.compiles() {
+            return Ok((self.plain(info, ptr::null())?, Compiled::default()));
         }
+        let key = self.pipeline_key(info)?;
+        let (pipeline, mut compiled) = match &self.binaries {
+            Some(it) if key.is_some() && self.has_whole_binaries(info) => it.store(self, info)?,
+            _ => pipeline_cache::store(self, info)?,
+        };
+        key.inspect(|key| compiled.set_pipeline_key(key.as_bytes()));
+        Ok((pipeline, compiled))
     }
 
     /// Creates one pipeline from its result. The structs behind `info` are not changed.
     ///
     /// # Safety
     /// The arguments must be valid for this device. Drivers trust `compiled`: it must be, intact,
-    /// what `store` gave for this create-info under this device's variant.
+    /// what `store` gave for this create-info under this device's variant. A program's pipeline
+    /// must also [`fit`](Self::fit).
     pub unsafe fn load(
         &self,
         info: CreateInfo,
         compiled: &Compiled,
         allocator: Allocator,
     ) -> Result<Loaded, DriverError> {
-        match (&self.binaries, &compiled.binaries[..]) {
+        match (&self.binaries, compiled.code()) {
             (_, []) => {
                 Ok(Loaded { pipeline: self.plain(info, allocator)?, from: LoadedFrom::Nothing })
+            }
+            (_, [blob]) if blob.key.is_empty() => {
+                pipeline_cache::load(self, info, &blob.data, allocator)
             }
             (Some(backend), binaries) => {
                 let pipeline = backend.load(self, info, binaries, allocator)?;
                 Ok(Loaded { pipeline, from: LoadedFrom::Stored })
             }
-            (None, [blob]) => pipeline_cache::load(self, info, &blob.data, allocator),
+
             (None, _) => Err(DriverError::Malformed),
         }
     }
@@ -239,8 +326,8 @@ impl Pipelines {
 
 /// Whether a program's pipeline with these flags may be given a stored result.
 ///
-/// A library loaded from binaries cannot be optimised at link time, and RADV then links its
-/// unoptimised code without a word. Capture-replay handles belong to the program's own compile.
+/// This holds for a driver without [`Quirks::binaries_keep_link_time_info`]. Over libraries loaded
+/// from binaries, RADV links unoptimised code without a word, and NVIDIA fails. Capture-replay handles belong to the program's own compile.
 pub fn can_serve(backend: Backend, flags: u64) -> bool {
     let capture_replay = flags::RAY_TRACING_SHADER_GROUP_HANDLE_CAPTURE_REPLAY_KHR;
     match backend {

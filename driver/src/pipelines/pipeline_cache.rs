@@ -9,24 +9,8 @@ use vkwarm_recipe::vk::{
     pipeline_create::FAIL_ON_PIPELINE_COMPILE_REQUIRED,
 };
 
-use super::{Allocator, CreateInfo, Edited, Loaded, LoadedFrom, Pipelines};
+use super::{Allocator, CreateInfo, Edited, Loaded, LoadedFrom, Pipelines, probe::Probe};
 use crate::{DriverError, error::check};
-
-/// A compute shader whose `main` does nothing.
-#[rustfmt::skip]
-const EMPTY_SHADER: [u32; 35] = [
-    0x0723_0203, 0x0001_0000, 0, 5, 0,                // SPIR-V 1.0, with ids below 5
-    2 << 16 | 17, 1,                                  // OpCapability Shader
-    3 << 16 | 14, 0, 1,                               // OpMemoryModel Logical GLSL450
-    5 << 16 | 15, 5, 3, u32::from_le_bytes(*b"main"), 0, // OpEntryPoint GLCompute %3 "main"
-    6 << 16 | 16, 3, 17, 1, 1, 1,                     // OpExecutionMode %3 LocalSize 1 1 1
-    2 << 16 | 19, 1,                                  // %1 = OpTypeVoid
-    3 << 16 | 33, 2, 1,                               // %2 = OpTypeFunction %1
-    5 << 16 | 54, 1, 3, 0, 2,                         // %3 = OpFunction %1 None %2
-    2 << 16 | 248, 4,                                 // %4 = OpLabel
-    1 << 16 | 253,                                    // OpReturn
-    1 << 16 | 56,                                     // OpFunctionEnd
-];
 
 pub(super) fn store(
     pipelines: &Pipelines,
@@ -75,26 +59,9 @@ pub(super) fn load(
 
 /// Whether a cache is as empty after a compile as it was before.
 pub(super) fn is_stub(pipelines: &Pipelines) -> Result<bool, DriverError> {
-    let Pipelines { device, core, .. } = *pipelines;
-    let (mut module, mut layout) = Default::default();
-    let code = vk::ShaderModuleCreateInfo::default().code(&EMPTY_SHADER);
-    // SAFETY: every create-info is valid and outlives its use. Destroying null does nothing.
-    unsafe {
-        let stored = (|| {
-            let made = (core.create_module)(device, &code, ptr::null(), &mut module);
-            check("vkCreateShaderModule", made)?;
-            let made = (core.create_layout)(device, &Default::default(), ptr::null(), &mut layout);
-            check("vkCreatePipelineLayout", made)?;
-            let stage = vk::PipelineShaderStageCreateInfo::default().name(c"main");
-            let stage = stage.stage(vk::ShaderStageFlags::COMPUTE).module(module);
-            let info = vk::ComputePipelineCreateInfo::default().stage(stage).layout(layout);
-            store(pipelines, CreateInfo::of_compute(&info))
-        })();
-        let stored = stored.inspect(|(pipeline, _)| pipelines.destroy(*pipeline));
-        (core.destroy_layout)(device, layout, ptr::null());
-        (core.destroy_module)(device, module, ptr::null());
-        Ok(stored?.1.binaries.is_empty())
-    }
+    let (pipeline, compiled) = Probe::new(pipelines)?.compute(|info| store(pipelines, info))?;
+    pipelines.destroy(pipeline);
+    Ok(compiled.binaries.is_empty())
 }
 
 /// A live `VkPipelineCache`.

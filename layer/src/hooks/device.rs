@@ -1,27 +1,28 @@
 //! Creating a device with what serving needs, and destroying it.
 #![allow(unsafe_code)]
 
-use std::{collections::BTreeMap, env, sync::Arc};
+use std::{collections::BTreeMap, env, ffi::CStr, path::PathBuf, sync::Arc};
 
 use ash::vk;
 use vkwarm_cache_format::{Backend, Generation};
 use vkwarm_driver::{
-    Pipelines, best_backend,
+    Pipelines, Quirks, best_backend,
     device::{Amended, Enabled, Offer},
 };
 use vkwarm_protocol::launch::{self, DeviceReport, REPORT_VERSION};
-use vkwarm_recipe::{Hash, Origin, Profile, options};
+use vkwarm_recipe::{Hash, Origin, Profile};
 
 use super::{
+    beneath::{self, Handling},
     bind,
     commands::{Command, Next},
     instance::Instance,
-    link::{Place, dispatch_key, typed},
+    link::{Link, Place, dispatch_key, typed},
     registry::{self, Hooked},
 };
 use crate::{
     device::Device,
-    os,
+    driver_options, os,
     quick::{Quick, rules},
     scribe::Request,
     serve::Policy,
@@ -40,7 +41,11 @@ struct Made {
     backend: Backend,
     /// Whether it or its instance has allocation callbacks.
     has_allocator: bool,
+    beneath: Beneath,
 }
+
+/// The worst handling of binaries among the layers beneath ours, and that layer's library.
+type Beneath = (Handling, PathBuf);
 
 pub unsafe extern "system" fn create(
     physical: vk::PhysicalDevice,
@@ -65,7 +70,13 @@ pub unsafe extern "system" fn create(
     let attempt = |info: &vk::DeviceCreateInfo| unsafe { next(physical, info, allocator, out) };
     place.advance();
     // SAFETY: the GPU is this instance's, and the create-info is valid for the whole call.
-    let plan = shield(|| unsafe { plan(&instance, physical, info) }).flatten();
+    let (beneath, plan) = unsafe {
+        let beneath = judge_layers(&place, |layer, name| {
+            (layer.get_instance_proc_addr)(instance.next.handle(), name.as_ptr())
+        });
+        let plan = shield(|| plan(&instance, physical, info, beneath.0)).flatten();
+        (beneath, plan)
+    };
     let (offer, amended) = plan.map_or((None, None), |(offer, amended)| (Some(offer), amended));
     let amended = amended.filter(|(it, _)| attempt(&it.create_info()) == vk::Result::SUCCESS);
     if amended.is_none() {
@@ -82,10 +93,18 @@ pub unsafe extern "system" fn create(
         let has_allocator = instance.has_allocator || !allocator.is_null();
         let start = |offer: Offer| {
             let own = Enabled::of_device(info, offer.version);
-            let plain = || (own.clone(), Backend::DriverCache);
-            let (enabled, backend) =
-                amended.map_or_else(plain, |(it, b)| (it.enabled().clone(), b));
-            let made = Made { handle: *out, physical, offer, own, enabled, backend, has_allocator };
+            // Some layers give their functions only for a device.
+            let beneath =
+                beneath.max(judge_layers(&place, |layer, name| (layer.last)(*out, name.as_ptr())));
+            let (enabled, backend) = match amended {
+                Some((it, backend)) if is_usable(backend, beneath.0) => {
+                    (it.enabled().clone(), backend)
+                }
+                _ => (own.clone(), Backend::DriverCache),
+            };
+            let handle = *out;
+            let made =
+                Made { handle, physical, offer, own, enabled, backend, has_allocator, beneath };
             start(&instance, &next, made)
         };
         let device = shield(|| offer.and_then(start)).flatten();
@@ -118,6 +137,23 @@ pub unsafe extern "system" fn destroy<const COMMAND: usize>(
     }
 }
 
+/// `find` asks one layer for a function.
+fn judge_layers(
+    place: &Place<vk::PFN_vkGetDeviceProcAddr>,
+    find: impl Fn(&Link<vk::PFN_vkGetDeviceProcAddr>, &CStr) -> vk::PFN_vkVoidFunction,
+) -> Beneath {
+    let judge = |layer: Link<_>| {
+        let library = os::library_of(layer.get_instance_proc_addr as _)?;
+        let owner = |name: &CStr| os::library_of(find(&layer, name)? as _);
+        Some((beneath::handling(|name| owner(name).as_ref() == Some(&library)), library))
+    };
+    place.layers_beneath().filter_map(judge).max().unwrap_or_default()
+}
+
+fn is_usable(backend: Backend, beneath: Handling) -> bool {
+    (backend, beneath) != (Backend::Binary, Handling::Breaks)
+}
+
 /// What the GPU offers, and the create-info for its best back end if that can be had.
 ///
 /// # Safety
@@ -126,6 +162,7 @@ unsafe fn plan<'a>(
     instance: &Instance,
     physical: vk::PhysicalDevice,
     info: &vk::DeviceCreateInfo<'a>,
+    beneath: Handling,
 ) -> Option<(Offer, Option<(Amended<'a>, Backend)>)> {
     instance.settings.as_ref()?;
     let extensions: Vec<_> = instance.extensions.iter().map(String::as_str).collect();
@@ -133,7 +170,8 @@ unsafe fn plan<'a>(
     unsafe {
         let offer = Offer::query(&instance.next, physical, instance.version, &extensions).ok()?;
         let backend = best_backend(&offer);
-        let amended = Amended::new(info, &offer, backend).ok();
+        let amended =
+            Amended::new(info, &offer, backend).ok().filter(|_| is_usable(backend, beneath));
         Some((offer, amended.map(|amended| (amended, backend))))
     }
 }
@@ -144,14 +182,23 @@ unsafe fn start(instance: &Instance, next: &Next, made: Made) -> Option<Device> 
     let (settings, application) = (instance.settings.as_ref()?, instance.application.clone());
     let (properties, get) = (&made.offer.properties.core, next.get_device_proc_addr);
     // SAFETY: the caller vouches for the device.
-    let (pipelines, variant, (device_uuid, algorithm)) = unsafe {
+    let Ids { device_uuid, algorithm, driver_id } = unsafe { ids(instance, &made) };
+    let (quirks, (handling, library)) = (Quirks::of(driver_id), &made.beneath);
+    // SAFETY: as above.
+    let (mut pipelines, variant) = unsafe {
         let pipelines = Pipelines::new(made.handle, get, made.backend, &made.enabled).ok()?;
-        let pipelines = pipelines.settle().ok()?;
+        let pipelines = pipelines.with_quirks(quirks).settle().ok()?;
         let variant = pipelines.variant(properties, application.engine.as_deref()).ok()?;
-        (pipelines, variant, uuids(instance, &made))
+        (pipelines, variant)
     };
+    if *handling == Handling::MayDrop {
+        pipelines.guard_loads();
+    }
     let can_ask = made.enabled.has("pipelineCreationCacheControl");
-    let policy = Policy::new(&variant.seen, can_ask, settings.ask_driver_first);
+    let old_layer = (!is_usable(best_backend(&made.offer), *handling))
+        .then(|| library.file_name().unwrap_or_default().to_string_lossy().into_owned());
+    let policy = Policy::new(&variant.seen, quirks, can_ask, settings.ask_driver_first)
+        .under_old_layer(old_layer.is_some());
     let name = properties.device_name_as_c_str().unwrap_or_default();
     let report = DeviceReport {
         version: REPORT_VERSION,
@@ -169,7 +216,7 @@ unsafe fn start(instance: &Instance, next: &Next, made: Made) -> Option<Device> 
             extensions: made.own.extensions,
             pointer_width: usize::BITS as u8,
             executable: os::executable_name(),
-            options: options::from_environment(),
+            options: driver_options::of_this_process(),
             needs: Default::default(),
         },
         variant,
@@ -177,6 +224,8 @@ unsafe fn start(instance: &Instance, next: &Next, made: Made) -> Option<Device> 
         finished: false,
         counts: Default::default(),
         awaited: Vec::new(),
+        driver_id,
+        old_layer,
     };
     let mut device = Device::start(pipelines, policy, algorithm, report, settings)?;
     device.quick_first = (settings.quick_first && policy.serves()).then(|| {
@@ -188,11 +237,18 @@ unsafe fn start(instance: &Instance, next: &Next, made: Made) -> Option<Device> 
     Some(device)
 }
 
-/// The GPU's UUID, and that of its algorithm for module identifiers.
-///
+/// What names a GPU and its driver.
+struct Ids {
+    device_uuid: Hash,
+    /// The UUID of the driver's algorithm for module identifiers.
+    algorithm: Hash,
+    driver_id: i32,
+}
+
 /// # Safety
 /// `made` is true.
-unsafe fn uuids(instance: &Instance, made: &Made) -> (Hash, Hash) {
+unsafe fn ids(instance: &Instance, made: &Made) -> Ids {
+    let mut driver = vk::PhysicalDeviceDriverProperties::default();
     let mut ids = vk::PhysicalDeviceIDProperties::default();
     let mut identifiers = vk::PhysicalDeviceShaderModuleIdentifierPropertiesEXT::default();
     if made.offer.version >= vk::API_VERSION_1_1 {
@@ -200,10 +256,17 @@ unsafe fn uuids(instance: &Instance, made: &Made) -> (Hash, Hash) {
         if made.offer.has("VK_EXT_shader_module_identifier") {
             all = all.push_next(&mut identifiers);
         }
-        // SAFETY: the GPU is live, and has the function and both structs.
+        if made.offer.has("VK_VERSION_1_2") || made.offer.has("VK_KHR_driver_properties") {
+            all = all.push_next(&mut driver);
+        }
+        // SAFETY: the GPU is live, and has the function and these structs.
         unsafe { instance.next.get_physical_device_properties2(made.physical, &mut all) };
     }
-    (Hash(ids.device_uuid), Hash(identifiers.shader_module_identifier_algorithm_uuid))
+    Ids {
+        device_uuid: Hash(ids.device_uuid),
+        algorithm: Hash(identifiers.shader_module_identifier_algorithm_uuid),
+        driver_id: driver.driver_id.as_raw(),
+    }
 }
 
 fn driver_variables() -> BTreeMap<String, String> {

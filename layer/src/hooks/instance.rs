@@ -15,7 +15,7 @@ use super::{
     link::{Place, dispatch_key, typed},
     registry,
 };
-use crate::sync::shield;
+use crate::{sync::shield, thread_exit};
 
 pub struct Instance {
     pub get_proc_addr: vk::PFN_vkGetInstanceProcAddr,
@@ -48,6 +48,7 @@ pub unsafe extern "system" fn create(
     let Some((place, get_proc_addr, next)) = found else {
         return vk::Result::ERROR_INITIALIZATION_FAILED;
     };
+    thread_exit::look_for_handler();
     let settings = shield(settings).flatten();
     // SAFETY: the pointer is null or valid.
     let own = unsafe { info.p_application_info.as_ref() }.copied().unwrap_or_default();

@@ -46,6 +46,13 @@ impl<Last: Copy> Place<Last> {
         }
     }
 
+    /// The functions of each layer beneath ours. The last link leads to the loader, and is left out.
+    pub fn layers_beneath(&self) -> impl Iterator<Item = Link<Last>> {
+        // SAFETY: `find` was promised that the chain lives.
+        let following = |link: &Link<Last>| unsafe { link.next.as_ref() }.copied();
+        std::iter::successors(Some(self.link), following).filter(|link| !link.next.is_null())
+    }
+
     /// Points the chain at the next layer. Those below move it on, so each attempt needs this.
     pub fn advance(&self) {
         // SAFETY: `find` was promised that the struct lives, and layers are meant to write it.

@@ -14,7 +14,7 @@ use super::{
 use crate::{
     device::Device,
     sync::shield,
-    watch::{Seen, Watcher},
+    watch::{Samplers, Seen, Watcher},
 };
 
 /// The longest debug name that is kept, in bytes.
@@ -68,7 +68,7 @@ pub unsafe extern "system" fn create<const COMMAND: usize>(
                 let tracked = match kind {
                     Kind::Shader => {
                         let known = Known::shader(watcher.shader(code(info.cast())));
-                        Ok(Seen { known, has_samplers: false })
+                        Ok(Seen { known, samplers: Samplers::None })
                     }
                     _ => watcher.object(kind, info),
                 };

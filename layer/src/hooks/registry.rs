@@ -19,6 +19,7 @@ use crate::{
     quick::Slot,
     scribe::{Pool, Request},
     sync::{held, shield},
+    thread_exit,
 };
 
 /// A device as the hooks see it.
@@ -58,22 +59,23 @@ thread_local! {
 pub fn edit<T>(change: impl FnOnce(&mut Registry) -> T) -> T {
     static HANDLERS: Once = Once::new();
     HANDLERS.call_once(|| os::install(&os::Handlers { before_fork, in_parent, in_child, at_exit }));
-    let mut registry = held(REGISTRY.write());
-    change(&mut registry)
+    thread_exit::postponed(|| change(&mut *held(REGISTRY.write())))
 }
 
 /// # Safety
 /// `handle` is a live instance or physical device.
 pub unsafe fn instance(handle: impl vk::Handle) -> Option<Arc<Instance>> {
     // SAFETY: the caller vouches for the handle.
-    held(REGISTRY.read()).instances.get(&unsafe { dispatch_key(handle) }).cloned()
+    let key = unsafe { dispatch_key(handle) };
+    thread_exit::postponed(|| held(REGISTRY.read()).instances.get(&key).cloned())
 }
 
 /// # Safety
 /// `handle` is live.
 pub unsafe fn device(handle: vk::Device) -> Option<Arc<Hooked>> {
     // SAFETY: the caller vouches for the handle.
-    held(REGISTRY.read()).devices.get(&unsafe { dispatch_key(handle) }).cloned()
+    let key = unsafe { dispatch_key(handle) };
+    thread_exit::postponed(|| held(REGISTRY.read()).devices.get(&key).cloned())
 }
 
 /// Keeps other threads out of the registry, so that the child's copy is whole and unlocked.

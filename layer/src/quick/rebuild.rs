@@ -14,7 +14,7 @@ use ash::vk::{self, Handle};
 use bumpalo::Bump;
 use foldhash::HashMap;
 use vkwarm_cache_format::{Compiled, Snapshot};
-use vkwarm_driver::{CreateInfo, Pipelines};
+use vkwarm_driver::{CreateInfo, Fit, Pipelines};
 use vkwarm_recipe::{Hash, Kind, Object, Reference, materialise};
 
 use super::books::Optimised;
@@ -83,7 +83,7 @@ pub struct Kit {
 impl Kit {
     pub fn read(cache: &Snapshot, variant: Hash, identity: Hash) -> Option<Self> {
         let mut kit = Self { identity, objects: HashMap::default(), compiled: Compiled::default() };
-        cache.result(variant, identity, &mut kit.compiled).ok().filter(|&found| found)?;
+        cache.keyed_result(variant, identity, &mut kit.compiled).ok().filter(|&found| found)?;
         let mut wanted = vec![identity];
         while let Some(hash) = wanted.pop() {
             if let Entry::Vacant(place) = kit.objects.entry(hash) {
@@ -122,7 +122,9 @@ impl Workshop {
         // SAFETY: the caller vouches for the kit, whose result the cache has checked.
         unsafe {
             self.build(kit, kit.objects.get(&kit.identity)?, destroy, |info| {
-                let loaded = pipelines.load(CreateInfo::new(info)?, &kit.compiled, ptr::null());
+                let info = CreateInfo::new(info)?;
+                pipelines.fit(info, &kit.compiled).ok().filter(|fit| matches!(fit, Fit::Same))?;
+                let loaded = pipelines.load(info, &kit.compiled, ptr::null());
                 Some(loaded.ok()?.pipeline.as_raw())
             })
         }

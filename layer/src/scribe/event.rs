@@ -44,6 +44,8 @@ pub struct Creation {
     pub kind: Kind,
     pub identity: Option<Hash>,
     pub is_library: bool,
+    /// Whether creating it costs compile time, unless it is served.
+    pub compiles: bool,
     /// Its handle, or 0 where it has none yet.
     pub handle: u64,
     pub fate: Fate,
@@ -62,6 +64,8 @@ pub enum Fate {
     Missed,
     /// Its result was of no use.
     Rejected,
+    /// Its result has another pipeline key than this one, which the device gave.
+    KeyChanged(Vec<u8>),
     /// It was not looked up, for this reason.
     Passed(Arc<str>),
     /// It needed a compile, which the program did not allow.

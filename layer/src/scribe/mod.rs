@@ -80,6 +80,10 @@ impl Scribe {
             }
             Event::Pipeline(creation, bytes) => {
                 reporter.count(&creation);
+                if let (Fate::KeyChanged(key), Some(identity)) = (&creation.fate, creation.identity)
+                {
+                    recorder.key_mismatch(identity, key);
+                }
                 if let Some((identity, bytes)) = creation.identity.zip(bytes) {
                     recorder.pipeline(identity, &creation, bytes, stock);
                 }

@@ -5,7 +5,9 @@ use std::{
     sync::Arc,
 };
 
-use vkwarm_cache_format::{KnownVariant, Outcome, Revision, Snapshot, Source, Stamp, Variant};
+use vkwarm_cache_format::{
+    KnownVariant, Outcome, Problem, Revision, Snapshot, Source, Stamp, Variant,
+};
 use vkwarm_protocol::launch::MissReason;
 use vkwarm_recipe::Hash;
 
@@ -35,6 +37,14 @@ impl Explainer {
         usage.is_some_and(|usage| usage.source == Source::Derived)
     }
 
+    /// What kept a worker from giving the pipeline a result.
+    pub fn problem(&self, identity: Hash) -> Option<Problem> {
+        match self.cache.as_ref()?.outcome(self.variant, identity) {
+            Ok(Some(Outcome::Problem { problem, .. })) => Some(problem),
+            _ => None,
+        }
+    }
+
     pub fn miss(&mut self, identity: Hash, own: &Variant) -> Why {
         let plain = |reason| (reason, Vec::new());
         let Some(cache) = &self.cache else { return plain(MissReason::NeverSeen) };
@@ -61,30 +71,37 @@ impl Explainer {
 
 /// What keeps `own` from the nearest of the variants that have a result.
 fn nearest<'a>(own: &Variant, others: impl Iterator<Item = &'a Variant>) -> Why {
-    match others.map(|other| changed_fields(own, other)).min_by_key(distance) {
-        None => (MissReason::NotCompiledYet, Vec::new()),
-        Some(None) => (MissReason::DriverChanged, Vec::new()),
-        Some(Some(fields)) => (MissReason::ProfileChanged, fields),
-    }
+    let whys = others.map(|other| difference(own, other));
+    whys.min_by_key(distance).unwrap_or((MissReason::NotCompiledYet, Vec::new()))
 }
 
-fn distance(fields: &Option<Vec<String>>) -> usize {
-    fields.as_ref().map_or(usize::MAX, Vec::len)
+fn distance((reason, fields): &Why) -> (u8, usize) {
+    let rank = match reason {
+        MissReason::DriverChanged => 2,
+        MissReason::Unkeyed => 1,
+        _ => 0,
+    };
+    (rank, fields.len())
 }
 
-/// The fields of the profile in which two variants differ, or `None` if their drivers do.
-fn changed_fields(own: &Variant, other: &Variant) -> Option<Vec<String>> {
-    // Settings such as the engine's name can change the cache UUID of one and the same driver.
-    let driver = |it: &Variant| Stamp { cache_uuid: Hash::default(), ..it.seen.clone() };
+/// Why a result of the `other` variant does not serve `own`.
+fn difference(own: &Variant, other: &Variant) -> Why {
+    // Settings such as the engine's name can change the cache UUID and the vendor of one driver.
+    let driver = |it: &Variant| Stamp { cache_uuid: Hash::default(), vendor: 0, ..it.seen.clone() };
     let names: BTreeSet<_> = own.settings.keys().chain(other.settings.keys()).collect();
-    let differs = |name: &&String| own.settings.get(*name) != other.settings.get(*name);
-    let fields: Vec<_> = names.into_iter().filter(differs).cloned().collect();
-    if driver(own) != driver(other) {
-        None
-    } else if fields.is_empty() {
-        (own.seen == other.seen).then(|| vec!["the driver's global key".into()])
+    let differs = |name: &str| own.settings.get(name) != other.settings.get(name);
+    let fields = names.into_iter().filter(|&name| name != Variant::PROBE_KEY && differs(name));
+    let fields: Vec<_> = fields.cloned().collect();
+    if driver(own) != driver(other) || fields.is_empty() && own.seen != other.seen {
+        (MissReason::DriverChanged, Vec::new())
+    } else if other.is_unkeyed() && !own.is_unkeyed() {
+        (MissReason::Unkeyed, Vec::new())
+    } else if !fields.is_empty() {
+        (MissReason::ProfileChanged, fields)
+    } else if differs(Variant::PROBE_KEY) {
+        (MissReason::KeyChanged, Vec::new())
     } else {
-        Some(fields)
+        (MissReason::ProfileChanged, vec!["the driver's global key".into()])
     }
 }
 
@@ -122,5 +139,16 @@ mod tests {
         assert_eq!(why(&several), (MissReason::ProfileChanged, vec!["d".into()]));
         let other_key = Variant { global_key: vec![1], ..own.clone() };
         assert_eq!(why(&[other_key]).1, ["the driver's global key"]);
+    }
+
+    #[test]
+    fn another_probe_key_and_a_lack_of_one_have_reasons_of_their_own() {
+        let own = variant(1, 0, &[Variant::PROBE_KEY]);
+        let mut other = own.clone();
+        other.settings.insert(Variant::PROBE_KEY.into(), "other".into());
+        let others = [variant(2, 1, &[]), own.unkeyed().unwrap(), other];
+        assert_eq!(nearest(&own, others.iter()), (MissReason::KeyChanged, Vec::new()));
+        assert_eq!(nearest(&own, others[..2].iter()).0, MissReason::Unkeyed);
+        assert_eq!(nearest(&own, others[..1].iter()).0, MissReason::DriverChanged);
     }
 }

@@ -12,8 +12,12 @@ use std::{
 
 use vkwarm_cache_format::{
     Folder, Generation, KnownProfile, Outcome, PartWriter, Record, ShaderUse, Source, Usage,
+    Variant,
 };
-use vkwarm_protocol::launch::{Counts, DeviceReport};
+use vkwarm_protocol::launch::{
+    self, Counts, DeviceReport,
+    notes::{DeviceNote, KeyMismatches, MAX_KEY_SAMPLES, SeenDevice},
+};
 use vkwarm_recipe::{Hash, Kind, Object, Profile, Reference};
 
 use super::{Creation, Fate, stock::Stock, tally};
@@ -30,7 +34,7 @@ type Written = Result<(), String>;
 /// A part, and what is in it.
 struct Part {
     writer: PartWriter,
-    /// Whether it has the profile and the generation.
+    /// Whether it has the profile, the generation and the note of the device.
     introduced: bool,
     objects: Sieve,
     shader_uses: Sieve,
@@ -57,7 +61,7 @@ pub struct Recorder {
     session: Arc<Session>,
     /// Whether there is a cache, and leave to record for it.
     records: bool,
-    variant: Hash,
+    variant: (Hash, Variant),
     profile: (Hash, Profile),
     generation: (Hash, Generation),
     /// Made with the first record, so that a device which only probes the GPU leaves nothing.
@@ -66,6 +70,10 @@ pub struct Recorder {
     /// How many pipelines the session has recorded a use of.
     order: u64,
     counts: Counts,
+    /// The pipelines that were new to the cache, until the launch's list has them.
+    learned: Vec<Hash>,
+    /// The first pipelines whose results had other keys than the device gave.
+    key_samples: Vec<(Hash, Vec<u8>)>,
 }
 
 impl Recorder {
@@ -73,13 +81,15 @@ impl Recorder {
         Self {
             records: records && session.cache.is_some(),
             session,
-            variant: report.variant.id(),
+            variant: (report.variant.id(), report.variant.clone()),
             profile: (report.profile.id(), report.profile.clone()),
             generation: (report.generation.id(), report.generation.clone()),
             part: None,
             pending: HashMap::new(),
             order: 0,
             counts: Counts::default(),
+            learned: Vec::new(),
+            key_samples: Vec::new(),
         }
     }
 
@@ -115,6 +125,7 @@ impl Recorder {
             let is_new = !it.part()?.objects.contains(identity) && !it.is_stored(identity);
             it.write(identity, Object { kind: creation.kind, bytes }, stock)?;
             it.counts.recorded += u64::from(is_new);
+            it.learned.extend(is_new.then_some(identity));
             let is_use = !matches!(creation.fate, Fate::CompileRequired | Fate::HandedOver);
             it.usage(identity, creation.kind).uses += u64::from(is_use);
             it.order += 1;
@@ -131,9 +142,22 @@ impl Recorder {
 
     /// Has the next precompile replace a result. This is no recording, so it needs no leave.
     pub fn withdraw(&mut self, identity: Hash) {
-        let record =
-            Record::Outcome { variant: self.variant, identity, outcome: Outcome::Withdrawn };
-        if let Err(reason) = self.part().and_then(|part| part.put(&record)) {
+        let (variant, outcome) = (self.variant.0, Outcome::Withdrawn);
+        self.put_or_count(&Record::Outcome { variant, identity, outcome });
+    }
+
+    /// Has the next precompile compare its keys with those of all this variant's results.
+    pub fn key_mismatch(&mut self, identity: Hash, key: &[u8]) {
+        let is_new = self.key_samples.iter().all(|(known, _)| *known != identity);
+        if is_new && self.key_samples.len() < MAX_KEY_SAMPLES {
+            self.key_samples.push((identity, key.into()));
+            let note = KeyMismatches { variant: self.variant.0, samples: self.key_samples.clone() };
+            self.put_or_count(&note.record(self.profile.0, &self.variant.1.seen));
+        }
+    }
+
+    fn put_or_count(&mut self, record: &Record) {
+        if let Err(reason) = self.part().and_then(|part| part.put(record)) {
             tally::add(&mut self.counts.drops, &reason, 1);
         }
     }
@@ -150,6 +174,11 @@ impl Recorder {
             if part.writer.is_deleted() {
                 self.part = None;
             }
+        }
+        let learned = mem::take(&mut self.learned);
+        if let Some(folder) = self.session.launch.as_ref().filter(|_| !learned.is_empty()) {
+            // Where this cannot be written the report cannot either, and that is tried again.
+            let _ = launch::list_learned(folder, &learned);
         }
         mem::take(&mut self.counts)
     }
@@ -184,8 +213,10 @@ impl Recorder {
     fn put(&mut self, record: &Record) -> Written {
         if !self.part()?.introduced {
             let profile = KnownProfile { profile: self.profile.1.clone(), last_use: now() };
-            for record in [Record::Profile(profile), Record::Generation(self.generation.1.clone())]
-            {
+            let (variant, generation) = (&self.variant.1, self.generation.1.clone());
+            let seen =
+                SeenDevice { variant: variant.clone() }.record(self.profile.0, &variant.seen);
+            for record in [Record::Profile(profile), Record::Generation(generation), seen] {
                 self.part()?.put(&record)?;
             }
             self.part()?.introduced = true;

@@ -39,11 +39,18 @@ pub fn of(creation: &Creation, variant: &Variant, explainer: &mut Explainer) -> 
         }
         (Fate::Missed, Some(identity)) => miss = Some(explainer.miss(identity, variant)),
         (Fate::Rejected, _) => miss = Some((MissReason::Rejected, Vec::new())),
-        (Fate::Passed(reason), _) => pass(&mut counts, reason, 1),
+        (Fate::KeyChanged(_), _) => miss = Some((MissReason::KeyChanged, Vec::new())),
+        (Fate::Passed(reason), _) => {
+            pass(&mut counts, reason, 1);
+            counts.compile_free = u64::from(!creation.compiles);
+        }
         (Fate::CompileRequired, _) => counts.compile_required = 1,
         (Fate::HandedOver, _) => counts.handed_over = 1,
         _ => {}
     }
+    let was_tried = matches!(miss, Some((MissReason::Quarantined, _)));
+    let problem = identity.filter(|_| was_tried).and_then(|identity| explainer.problem(identity));
+    counts.miss_problems.extend(problem.map(|problem| (problem, 1)));
     if let Some((reason, fields)) = &miss {
         (counts.created, counts.misses) = (1, 1);
         counts.miss_reasons.insert(*reason, 1);
@@ -57,7 +64,7 @@ pub fn of(creation: &Creation, variant: &Variant, explainer: &mut Explainer) -> 
     counts.hitches = u64::from(counts.micros > HITCH_MICROS);
     if counts.misses + counts.hitches > 0 {
         let miss = miss.map(|(reason, _)| reason);
-        counts.rank(Offender { identity, kind, micros: counts.micros, miss, name: None });
+        counts.rank(Offender { identity, kind, micros: counts.micros, miss, problem, name: None });
     }
     counts
 }

@@ -1,5 +1,5 @@
-//! Creation feedback for a served pipeline. RADV writes none when it loads binaries, which would
-//! leave the program to read whatever its memory held.
+//! Creation feedback for a served pipeline. A load does not pass the program's request down, so
+//! without this the program would read whatever its memory held.
 #![allow(unsafe_code)]
 
 use std::{ffi::c_void, time::Instant};
@@ -35,12 +35,10 @@ impl Feedback {
         }
     }
 
-    /// Gives the pipeline's own feedback, unless the driver has.
+    /// Gives the pipeline's own feedback. That of its stages stays marked as not given.
     pub fn complete(self) {
         // SAFETY: `clear` has initialised it, and was promised that it lives.
         let whole = unsafe { &mut *self.whole };
-        if !whole.flags.contains(Flags::VALID) {
-            (whole.flags, whole.duration) = (Flags::VALID, self.start.elapsed().as_nanos() as u64);
-        }
+        (whole.flags, whole.duration) = (Flags::VALID, self.start.elapsed().as_nanos() as u64);
     }
 }

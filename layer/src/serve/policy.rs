@@ -1,10 +1,13 @@
 //! Which pipelines are looked up, and who is asked first.
 
 use vkwarm_cache_format::{Backend, Stamp};
-use vkwarm_driver::can_serve;
+use vkwarm_driver::{Quirks, can_serve};
 use vkwarm_recipe::{Kind, vk::pipeline_create as flag};
 
-const NVIDIA: u32 = 0x10de;
+use crate::watch::Samplers;
+
+/// Why pipelines pass through under a layer that does not hand binaries on.
+pub const OLD_LAYER: &str = "a layer beneath does not know pipeline binaries";
 
 /// What the policy needs to know of a pipeline.
 #[derive(Clone, Copy)]
@@ -13,12 +16,22 @@ pub struct Shape {
     pub flags: u64,
     pub has_shaders: bool,
     pub has_libraries: bool,
+    pub samplers: Samplers,
+}
+
+impl Shape {
+    /// Whether creating it compiles anything. A fast link and a library with no shaders do not.
+    pub fn compiles(self) -> bool {
+        let optimises = self.has_libraries && self.flags & flag::LINK_TIME_OPTIMIZATION_EXT != 0;
+        self.kind != Kind::Graphics || self.has_shaders || optimises
+    }
 }
 
 /// One device's rules.
 #[derive(Clone, Copy)]
 pub struct Policy {
     backend: Backend,
+    quirks: Quirks,
     /// Why nothing is served on this device.
     never: Option<&'static str>,
     /// Whether the driver's own cache is asked before ours.
@@ -27,19 +40,18 @@ pub struct Policy {
 
 impl Policy {
     /// `can_ask` says whether the device may be asked for a pipeline without compiling it.
-    pub fn new(stamp: &Stamp, can_ask: bool, ask_driver_first: Option<bool>) -> Self {
-        let is_nvidia = stamp.vendor == NVIDIA;
+    pub fn new(stamp: &Stamp, quirks: Quirks, can_ask: bool, ask_first: Option<bool>) -> Self {
         let never = match stamp.backend {
             Backend::DriverCache => Some("the driver-cache back end"),
-            // Loaded binaries use up the address space there.
-            Backend::Binary if is_nvidia && stamp.pointer_width == 32 => {
-                Some("a 32-bit program on NVIDIA")
-            }
-            _ => None,
+            _ => quirks.exhausts_address_space(stamp).then_some("a 32-bit program on NVIDIA"),
         };
-        // A load on NVIDIA also writes its disk cache, and takes ten times as long as a hit there.
-        let asks_driver_first = can_ask && ask_driver_first.unwrap_or(is_nvidia);
-        Self { backend: stamp.backend, never, asks_driver_first }
+        let asks_driver_first = can_ask && ask_first.unwrap_or(quirks.loads_are_slow);
+        Self { backend: stamp.backend, quirks, never, asks_driver_first }
+    }
+
+    /// The same, but serving nothing if a layer beneath `is_too_old` for binaries.
+    pub fn under_old_layer(self, is_too_old: bool) -> Self {
+        Self { never: is_too_old.then_some(OLD_LAYER).or(self.never), ..self }
     }
 
     /// Whether anything at all is served.
@@ -50,16 +62,22 @@ impl Policy {
     /// Why the pipeline goes straight to the driver, if it does.
     pub fn pass_reason(&self, shape: Shape) -> Option<&'static str> {
         let has = |flags| shape.flags & flags != 0;
-        let optimises = shape.has_libraries && has(flag::LINK_TIME_OPTIMIZATION_EXT);
-        let compiles = shape.kind != Kind::Graphics || shape.has_shaders || optimises;
-        self.never.or(if !compiles {
+        let mut flags = shape.flags;
+        if self.quirks.binaries_keep_link_time_info {
+            flags &= !flag::RETAIN_LINK_TIME_OPTIMIZATION_INFO_EXT;
+        }
+        self.never.or(if !shape.compiles() {
             Some(if shape.has_libraries { "a fast link" } else { "a library with no shaders" })
         } else if has(flag::CAPTURE_DATA_KHR
             | flag::CAPTURE_STATISTICS_KHR
             | flag::CAPTURE_INTERNAL_REPRESENTATIONS_KHR)
         {
             Some("the program captures the compiler's output")
-        } else if can_serve(self.backend, shape.flags) {
+        } else if shape.samplers == Samplers::CustomBorder
+            && self.quirks.compiles_in_border_colour_slots
+        {
+            Some("an immutable sampler with a custom border colour")
+        } else if can_serve(self.backend, flags) {
             None
         } else if shape.kind == Kind::RayTracing {
             Some("replayable group handles")
@@ -71,40 +89,64 @@ impl Policy {
 
 #[cfg(test)]
 mod tests {
+    use ash::vk::DriverId;
+
     use super::*;
 
-    const WHOLE: Shape =
-        Shape { kind: Kind::Graphics, flags: 0, has_shaders: true, has_libraries: false };
+    const WHOLE: Shape = Shape {
+        kind: Kind::Graphics,
+        flags: 0,
+        has_shaders: true,
+        has_libraries: false,
+        samplers: Samplers::None,
+    };
+    const NVIDIA: DriverId = DriverId::NVIDIA_PROPRIETARY;
+    const NVK: DriverId = DriverId::MESA_NVK;
+    const RADV: DriverId = DriverId::MESA_RADV;
 
-    fn stamp(vendor: u32, pointer_width: u8, backend: Backend) -> Stamp {
-        let cache_uuid = Default::default();
-        Stamp { vendor, device: 0, driver_version: 0, cache_uuid, pointer_width, backend }
+    /// Every one has NVIDIA's vendor number, which must decide nothing.
+    fn stamp(driver: DriverId, pointer_width: u8, backend: Backend) -> (Stamp, Quirks) {
+        let (vendor, cache_uuid) = (0x10de, Default::default());
+        let stamp =
+            Stamp { vendor, device: 0, driver_version: 0, cache_uuid, pointer_width, backend };
+        (stamp, Quirks::of(driver.as_raw()))
     }
 
-    fn serves(stamp: &Stamp, shape: Shape) -> bool {
-        Policy::new(stamp, true, None).pass_reason(shape).is_none()
+    fn serves((stamp, quirks): &(Stamp, Quirks), shape: Shape) -> bool {
+        Policy::new(stamp, *quirks, true, None).pass_reason(shape).is_none()
     }
 
     #[test]
     fn only_nvidia_is_asked_first_and_gets_no_32_bit_binaries() {
-        let [nvidia, amd] = [NVIDIA, 0x1002].map(|vendor| stamp(vendor, 32, Backend::Binary));
-        assert!(!serves(&nvidia, WHOLE) && serves(&amd, WHOLE));
+        let [nvidia, nvk] = [NVIDIA, NVK].map(|driver| stamp(driver, 32, Backend::Binary));
+        assert!(!serves(&nvidia, WHOLE) && serves(&nvk, WHOLE));
         assert!(serves(&stamp(NVIDIA, 32, Backend::PipelineCache), WHOLE));
         assert!(serves(&stamp(NVIDIA, 64, Backend::Binary), WHOLE));
-        let asks = |stamp, can, wish| Policy::new(stamp, can, wish).asks_driver_first;
+        let asks = |(stamp, quirks): &(Stamp, Quirks), can, wish| {
+            Policy::new(stamp, *quirks, can, wish).asks_driver_first
+        };
         assert!(
-            asks(&nvidia, true, None) && !asks(&amd, true, None) && asks(&amd, true, Some(true))
+            asks(&nvidia, true, None) && !asks(&nvk, true, None) && asks(&nvk, true, Some(true))
         );
         assert!(!asks(&nvidia, false, Some(true)) && !asks(&nvidia, true, Some(false)));
     }
 
     #[test]
+    fn only_radv_cannot_be_served_custom_border_colours() {
+        let shape = Shape { samplers: Samplers::CustomBorder, ..WHOLE };
+        assert!(!serves(&stamp(RADV, 64, Backend::Binary), shape));
+        assert!(serves(&stamp(NVK, 64, Backend::Binary), shape));
+    }
+
+    #[test]
     fn link_time_optimisation_is_never_lost() {
-        let binary = stamp(1, 64, Backend::Binary);
+        let binary = stamp(RADV, 64, Backend::Binary);
         let library = Shape { flags: flag::RETAIN_LINK_TIME_OPTIMIZATION_INFO_EXT, ..WHOLE };
         assert!(
-            !serves(&binary, library) && serves(&stamp(1, 64, Backend::PipelineCache), library)
+            !serves(&binary, library) && serves(&stamp(RADV, 64, Backend::PipelineCache), library)
         );
+        assert!(!serves(&stamp(NVIDIA, 64, Backend::Binary), library));
+        assert!(serves(&stamp(NVK, 64, Backend::Binary), library));
         let link = Shape { has_shaders: false, has_libraries: true, ..WHOLE };
         assert!(!serves(&binary, link));
         assert!(serves(&binary, Shape { flags: flag::LINK_TIME_OPTIMIZATION_EXT, ..link }));

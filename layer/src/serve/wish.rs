@@ -3,14 +3,16 @@
 
 use std::{ffi::c_void, sync::Arc};
 
+use bumpalo::Bump;
 use vkwarm_cache_format::Outcome;
+use vkwarm_driver::CreateInfo;
 use vkwarm_recipe::{Hash, Kind, capture, vk::pipeline_create as flag};
 
 use super::{haste::Haste, policy::Shape};
 use crate::{
     quick::rules::{self, Candidate},
     scribe::{Creation, Event, Explainer, Fate, Pool, tally},
-    watch::{Recipe, Watcher},
+    watch::{Recipe, Samplers, Watcher},
 };
 
 pub struct Wish {
@@ -21,6 +23,8 @@ pub struct Wish {
     /// The identity to look up, or why there is none.
     pub lookup: Result<Hash, Arc<str>>,
     pub haste: Haste,
+    /// Whether creating it would cost compile time. One with no recipe is taken to.
+    compiles: bool,
 }
 
 impl Wish {
@@ -43,31 +47,50 @@ impl Wish {
             true => unsafe { watcher.recipe(kind, info) },
             false => Err(no_cache()),
         };
+        let shape = |&Recipe { has_shaders, has_libraries, samplers, .. }: &Recipe| Shape {
+            kind,
+            flags,
+            has_shaders,
+            has_libraries,
+            samplers,
+        };
+        let compiles = recipe.as_ref().map_or(true, |recipe| shape(recipe).compiles());
         let lookup = recipe.as_ref().map_err(Arc::clone).and_then(|recipe| {
-            let Recipe { has_shaders, has_libraries, .. } = *recipe;
-            let shape = Shape { kind, flags, has_shaders, has_libraries };
-            match watcher.device.policy.pass_reason(shape) {
+            match watcher.device.policy.pass_reason(shape(recipe)) {
                 Some(reason) => Err(reason.into()),
                 None => has_cache.then_some(recipe.known.hash).ok_or_else(no_cache),
             }
         });
         let haste = match (&watcher.device.quick_first, &recipe) {
             (Some(Err(skip)), _) => Haste::Skipped(skip),
-            (Some(Ok(_)), &Ok(Recipe { has_libraries, has_samplers, is_whole, .. }))
+            (Some(Ok(_)), &Ok(Recipe { has_libraries, samplers, is_whole, .. }))
                 if lookup.is_ok() =>
             {
+                let has_samplers = samplers != Samplers::None;
                 let it =
                     Candidate { kind, flags, has_libraries, has_samplers, has_allocator, is_whole };
                 rules::of_pipeline(it).map_or_else(Haste::Skipped, |()| Haste::Possible)
             }
             _ => Haste::Off,
         };
-        Self { kind, flags, recipe, lookup, haste }
+        Self { kind, flags, recipe, lookup, haste, compiles }
+    }
+
+    /// Its create-info as its recipe has it, built in `arena`.
+    ///
+    /// # Safety
+    /// The program's own create-info outlives the result.
+    pub unsafe fn normalised(&self, arena: &Bump) -> Option<CreateInfo> {
+        let Recipe { object, bindings, .. } = self.recipe.as_ref().ok()?;
+        // The program may yet name it as the base of a derivative.
+        let kept_flags = self.flags & flag::ALLOW_DERIVATIVES;
+        // SAFETY: the caller's promise. A recipe of a valid create-info is valid.
+        unsafe { CreateInfo::new(bindings.create_info(object, kept_flags, arena)?) }
     }
 
     /// The bytes of its recording.
     pub fn size(&self) -> usize {
-        self.recipe.as_ref().map_or(0, |recipe| recipe.bytes.len())
+        self.recipe.as_ref().map_or(0, |recipe| recipe.object.bytes.len())
     }
 
     pub fn identity(&self) -> Option<Hash> {
@@ -112,7 +135,7 @@ impl Wish {
         {
             device.inbox.count(|counts| tally::add(&mut counts.drops, reason, 1));
         }
-        let bytes = self.recipe.ok().filter(|_| is_recorded).map(|recipe| recipe.bytes);
+        let bytes = self.recipe.ok().filter(|_| is_recorded).map(|it| it.object.bytes);
         let (quick, charge) = match self.haste {
             Haste::Off => (None, None),
             // Only a miss of this sort is never tried.
@@ -120,7 +143,9 @@ impl Wish {
             Haste::Skipped(skip) => (Some(Err(skip)), None),
             Haste::Taken(charge) => (Some(Ok(())), Some(charge)),
         };
-        let creation = Creation { kind, identity, is_library, handle, fate, quick, nanos };
+        let compiles = self.compiles;
+        let creation =
+            Creation { kind, identity, is_library, compiles, handle, fate, quick, nanos };
         match charge.or_else(|| watcher.reserve(Pool::Other, bytes.as_ref().map_or(0, Vec::len))) {
             Some(charge) => device.inbox.post(Event::Pipeline(creation, bytes), Some(charge)),
             // The scribe is behind, and the counts must still add up.

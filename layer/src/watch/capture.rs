@@ -3,12 +3,14 @@
 
 use std::{cell::Cell, ffi::c_void, sync::Arc};
 
+use ash::vk;
 use vkwarm_recipe::{
-    Hash, Kind, Known, Object, Reference,
+    Binding, Hash, Kind, Known, Object, Reference,
     capture::{Capture, Resolver},
 };
 
 use super::tracker::{Seen, Tracked};
+use super::{Samplers, bindings::Bindings};
 use crate::{
     device::Device,
     scribe::{Charge, Event, Pool},
@@ -22,20 +24,20 @@ thread_local! {
 /// A create-info that was captured.
 pub struct Recipe {
     pub known: Known,
-    pub bytes: Vec<u8>,
+    pub object: Object,
+    pub bindings: Bindings,
     /// Whether it has shader stages of its own.
     pub has_shaders: bool,
     /// Whether it links libraries.
     pub has_libraries: bool,
-    /// Whether it refers to a sampler, however indirectly.
-    pub has_samplers: bool,
+    pub samplers: Samplers,
     /// Whether the scribe is known to have had all that it refers to.
     pub is_whole: bool,
 }
 
 impl Recipe {
     pub fn seen(&self) -> Seen {
-        Seen { known: self.known, has_samplers: self.has_samplers }
+        Seen { known: self.known, samplers: self.samplers }
     }
 }
 
@@ -114,10 +116,14 @@ impl<'a> Watcher<'a> {
     /// `info` is a valid create-info for `kind`, which is neither a shader nor a pipeline.
     pub unsafe fn object(&self, kind: Kind, info: *const c_void) -> Tracked {
         // SAFETY: the caller vouches for `info`.
-        let recipe = unsafe { self.recipe(kind, info) }?;
+        let mut recipe = unsafe { self.recipe(kind, info) }?;
+        if kind == Kind::Sampler {
+            // SAFETY: as above.
+            recipe.samplers = samplers_of(unsafe { &*info.cast() });
+        }
         let hash = recipe.known.hash;
         if self.device.records && !self.session.told.contains(hash) {
-            self.tell(Reference { kind, hash }, &recipe.bytes);
+            self.tell(Reference { kind, hash }, &recipe.object.bytes);
         }
         Ok(recipe.seen())
     }
@@ -129,15 +135,19 @@ impl<'a> Watcher<'a> {
     pub unsafe fn recipe(&self, kind: Kind, info: *const c_void) -> Result<Recipe, Arc<str>> {
         // A thread that is ending has no buffer of its own any more.
         let mut capture = CAPTURE.try_with(Cell::take).ok().flatten().unwrap_or_default();
-        let mut names = Names { watcher: self, trouble: None, has_samplers: false };
+        let (samplers, bindings) = (Samplers::None, Bindings::default());
+        let mut names = Names { watcher: self, trouble: None, samplers, bindings };
         // SAFETY: the caller vouches for `info`.
-        let recipe = match unsafe { capture.run(kind, info, &mut names) } {
+        let captured = unsafe { capture.run(kind, info, &mut names) };
+        names.bindings.sort();
+        let recipe = match captured {
             Ok(captured) => Ok(Recipe {
                 known: captured.known,
-                bytes: captured.bytes.to_vec(),
+                object: Object { kind, bytes: captured.bytes.to_vec() },
+                bindings: names.bindings,
                 has_shaders: captured.references.iter().any(|it| it.kind == Kind::Shader),
                 has_libraries: captured.references.iter().any(|it| it.kind.is_pipeline()),
-                has_samplers: names.has_samplers,
+                samplers: names.samplers,
                 is_whole: captured.references.iter().all(|it| self.session.told.contains(it.hash)),
             }),
             Err(error) => Err(names.trouble.unwrap_or_else(|| error.to_string().into())),
@@ -147,12 +157,23 @@ impl<'a> Watcher<'a> {
     }
 }
 
+fn samplers_of(sampler: &vk::SamplerCreateInfo) -> Samplers {
+    let modes = [sampler.address_mode_u, sampler.address_mode_v, sampler.address_mode_w];
+    let custom = [vk::BorderColor::FLOAT_CUSTOM_EXT, vk::BorderColor::INT_CUSTOM_EXT];
+    let has_border = modes.contains(&vk::SamplerAddressMode::CLAMP_TO_BORDER);
+    match has_border && custom.contains(&sampler.border_color) {
+        true => Samplers::CustomBorder,
+        false => Samplers::Plain,
+    }
+}
+
 /// Resolves one create-info's handles, and notes what it meets.
 struct Names<'a> {
     watcher: &'a Watcher<'a>,
     /// Why something that it refers to cannot be recorded.
     trouble: Option<Arc<str>>,
-    has_samplers: bool,
+    samplers: Samplers,
+    bindings: Bindings,
 }
 
 impl Resolver for Names<'_> {
@@ -160,12 +181,15 @@ impl Resolver for Names<'_> {
         let tracked = self.watcher.device.tracker.get(kind, handle);
         let tracked = tracked.unwrap_or_else(|| Err("unknown handle".into()));
         let seen = tracked.map_err(|trouble| self.trouble = Some(trouble)).ok()?;
-        self.has_samplers |= seen.has_samplers || kind == Kind::Sampler;
+        self.samplers = self.samplers.max(seen.samplers);
+        self.bindings.add(seen.known.hash, Binding::Handle(handle));
         Some(seen.known)
     }
 
     fn code(&mut self, code: &[u8]) -> Hash {
-        self.watcher.shader(code)
+        let shader = self.watcher.shader(code);
+        self.bindings.add(shader, Binding::Code(code));
+        shader
     }
 
     fn identifier(&mut self, identifier: &[u8]) -> Option<Hash> {
@@ -178,6 +202,6 @@ impl Resolver for Names<'_> {
             device.inbox.count(|counts| counts.unknown_identifiers += 1);
             self.trouble = Some("unknown module identifier".into());
         }
-        shader
+        shader.inspect(|&shader| self.bindings.add(shader, Binding::Identifier(identifier)))
     }
 }

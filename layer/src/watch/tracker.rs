@@ -17,8 +17,16 @@ const MAX_HANDLES: usize = 458_752;
 #[derive(Clone, Copy)]
 pub struct Seen {
     pub known: Known,
-    /// Whether it refers to a sampler, however indirectly.
-    pub has_samplers: bool,
+    pub samplers: Samplers,
+}
+
+/// The samplers that an object is or refers to, however indirectly.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Samplers {
+    None,
+    Plain,
+    /// At least one of them has a custom border colour.
+    CustomBorder,
 }
 
 /// What an object is, or why it cannot be recorded.

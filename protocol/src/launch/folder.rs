@@ -1,19 +1,22 @@
-//! The launch folder: an empty file `loaded`, and one `device-NAME.json` for each report.
+//! The launch folder: an empty file `loaded`, one `device-NAME.json` for each report, and the list
+//! `learned`, to which every process appends the identities that were new to the cache.
 
 use std::{
-    collections::BTreeMap,
+    collections::{BTreeMap, HashSet},
     fs::{self, File},
-    io::{self, Read},
+    io::{self, Read, Write},
     path::{Path, PathBuf},
 };
 
 use serde::Deserialize;
+use vkwarm_recipe::Hash;
 
 use super::{Counts, DeviceReport, REPORT_VERSION};
 
 /// The most bytes that a report may have.
 pub const MAX_REPORT: u64 = 1 << 20;
 const LOADED: &str = "loaded";
+const LEARNED: &str = "learned";
 
 /// Why a report could not be read.
 #[derive(Debug, thiserror::Error)]
@@ -41,6 +44,12 @@ pub fn write_report(folder: &Path, name: &str, report: &DeviceReport) -> io::Res
     fs::rename(draft, folder.join(format!("device-{name}.json")))
 }
 
+/// Adds pipelines that were new to the cache to the launch's list.
+pub fn list_learned(folder: &Path, identities: &[Hash]) -> io::Result<()> {
+    let bytes: Vec<_> = identities.iter().flat_map(|identity| identity.0).collect();
+    File::options().create(true).append(true).open(folder.join(LEARNED))?.write_all(&bytes)
+}
+
 /// What a launch folder holds at one moment.
 #[derive(Debug, Default)]
 pub struct Launch {
@@ -50,6 +59,8 @@ pub struct Launch {
     pub devices: BTreeMap<String, DeviceReport>,
     /// The reports that could not be read.
     pub unreadable: Vec<ReportError>,
+    /// The list of the pipelines that were new to the cache, if there were any.
+    pub learned_list: Option<PathBuf>,
 }
 
 impl Launch {
@@ -60,6 +71,9 @@ impl Launch {
             let entry = entry?;
             let file = entry.file_name().to_string_lossy().into_owned();
             launch.loaded |= file == LOADED;
+            if file == LEARNED {
+                launch.learned_list = Some(entry.path());
+            }
             let name = file.strip_prefix("device-").and_then(|rest| rest.strip_suffix(".json"));
             let Some(name) = name else { continue };
             launch.loaded = true;
@@ -69,6 +83,13 @@ impl Launch {
             }
         }
         Ok(launch)
+    }
+
+    /// How many distinct pipelines were new to the cache. [`Counts::recorded`] counts one again for
+    /// each device that met it before the cache had it.
+    pub fn learned(&self) -> u64 {
+        let bytes = self.learned_list.as_ref().and_then(|it| fs::read(it).ok()).unwrap_or_default();
+        HashSet::<&[u8; size_of::<Hash>()]>::from_iter(bytes.as_chunks().0).len() as u64
     }
 
     /// The counts of all devices together.

@@ -7,13 +7,14 @@
 pub mod engine;
 mod folder;
 mod manifest;
+pub mod notes;
 mod report;
 mod settings;
 
-pub use folder::{Launch, MAX_REPORT, ReportError, mark_loaded, write_report};
+pub use folder::{Launch, MAX_REPORT, ReportError, list_learned, mark_loaded, write_report};
 pub use manifest::{LAYER_LIBRARY, LAYER_NAME, layer_name, manifest};
 pub use report::{
     Counts, DeviceReport, HITCH_MICROS, MAX_AWAITED, MAX_WORST, MissReason, Offender,
-    REPORT_VERSION,
+    REPORT_VERSION, describe_problem,
 };
 pub use settings::{Settings, is_driver_variable, variable};

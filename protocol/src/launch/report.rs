@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
-use vkwarm_cache_format::{Generation, Variant};
+use vkwarm_cache_format::{Generation, Problem, Variant};
 use vkwarm_recipe::{Hash, Kind, Profile};
 
 /// Raised with any change that an older reader would misread.
@@ -41,6 +41,12 @@ pub struct DeviceReport {
     /// [`MAX_AWAITED`]. Their recordings were written before this report.
     #[serde(default)]
     pub awaited: Vec<Hash>,
+    /// The driver's `VkDriverId`, or 0 if it gives none.
+    #[serde(default)]
+    pub driver_id: i32,
+    /// The library of a layer beneath ours that is too old for pipeline binaries, if there is one.
+    #[serde(default)]
+    pub old_layer: Option<String>,
 }
 
 /// Why a pipeline that could have been served was not.
@@ -59,6 +65,10 @@ pub enum MissReason {
     Quarantined,
     /// Its result was damaged, or the driver refused it.
     Rejected,
+    /// The device gave another pipeline key than its result has, and so wants other code.
+    KeyChanged,
+    /// Its only result was stored without a pipeline key, and so may be the wrong code.
+    Unkeyed,
 }
 
 impl MissReason {
@@ -71,7 +81,19 @@ impl MissReason {
             Self::ProfileChanged => "profile changed",
             Self::Quarantined => "quarantined",
             Self::Rejected => "rejected",
+            Self::KeyChanged => "the driver's key changed",
+            Self::Unkeyed => "stored without a key",
         }
+    }
+}
+
+/// A miss of a pipeline that a worker had this `problem` with, as people read it.
+pub fn describe_problem(problem: Problem) -> &'static str {
+    match problem {
+        Problem::Unsupported => "unsupported",
+        Problem::Invalid => "invalid",
+        Problem::Failed => "failed to compile",
+        Problem::Crashed | Problem::Stalled => MissReason::Quarantined.describe(),
     }
 }
 
@@ -86,6 +108,9 @@ pub struct Offender {
     pub micros: u64,
     /// Why it missed, if it did.
     pub miss: Option<MissReason>,
+    /// What a worker made of it, if it missed as [`MissReason::Quarantined`].
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub problem: Option<Problem>,
     /// The debug name that the program gave it.
     pub name: Option<String>,
 }
@@ -107,6 +132,8 @@ pub struct Counts {
     pub misses: u64,
     /// The misses, by reason.
     pub miss_reasons: BTreeMap<MissReason, u64>,
+    /// The misses that count as [`MissReason::Quarantined`], by what a worker made of them.
+    pub miss_problems: BTreeMap<Problem, u64>,
     /// The misses for a changed profile, by each field that differed.
     pub changed_fields: BTreeMap<String, u64>,
     /// The misses that were created unoptimised, under [quick-first](super::Settings::quick_first).
@@ -121,6 +148,8 @@ pub struct Counts {
     pub passed_through: u64,
     /// Those passed through, by reason.
     pub pass_reasons: BTreeMap<String, u64>,
+    /// Those passed through that compile nothing: fast links, and libraries with no shaders.
+    pub compile_free: u64,
     /// The attempts that ended in `VK_PIPELINE_COMPILE_REQUIRED`. They created nothing.
     pub compile_required: u64,
     /// The attempts with a module identifier whose shader is not known.
@@ -140,6 +169,16 @@ pub struct Counts {
 }
 
 impl Counts {
+    /// The creations that would cost compile time without vkwarm.
+    pub fn costly(&self) -> u64 {
+        self.created.saturating_sub(self.compile_free)
+    }
+
+    /// The share of the [costly](Self::costly) creations that were hits, if there were any.
+    pub fn served_rate(&self) -> Option<f64> {
+        (self.costly() > 0).then(|| self.hits as f64 / self.costly() as f64)
+    }
+
     /// Adds another device's counts to these.
     pub fn add(&mut self, other: &Self) {
         for (sum, more) in [
@@ -151,6 +190,7 @@ impl Counts {
             (&mut self.quick_created, other.quick_created),
             (&mut self.quick_swapped, other.quick_swapped),
             (&mut self.passed_through, other.passed_through),
+            (&mut self.compile_free, other.compile_free),
             (&mut self.compile_required, other.compile_required),
             (&mut self.unknown_identifiers, other.unknown_identifiers),
             (&mut self.handed_over, other.handed_over),
@@ -161,6 +201,7 @@ impl Counts {
             *sum = sum.saturating_add(more);
         }
         add_each(&mut self.miss_reasons, &other.miss_reasons);
+        add_each(&mut self.miss_problems, &other.miss_problems);
         add_each(&mut self.changed_fields, &other.changed_fields);
         add_each(&mut self.quick_failures, &other.quick_failures);
         add_each(&mut self.quick_skips, &other.quick_skips);
@@ -192,7 +233,14 @@ mod tests {
         let mut counts = Counts::default();
         for micros in times {
             let miss = Some(MissReason::NeverSeen);
-            counts.rank(Offender { identity: None, kind: Kind::Compute, micros, miss, name: None });
+            counts.rank(Offender {
+                identity: None,
+                kind: Kind::Compute,
+                micros,
+                miss,
+                problem: None,
+                name: None,
+            });
             counts.misses += 1;
             *counts.miss_reasons.entry(MissReason::NeverSeen).or_default() += 1;
         }

@@ -8,7 +8,7 @@ use std::{
 };
 
 use serde::{Deserialize, Serialize};
-use vkwarm_protocol::launch::Offender;
+use vkwarm_protocol::launch::{Offender, describe_problem};
 
 use crate::{
     cli::Common,
@@ -107,8 +107,8 @@ fn describe(offender: &Offender) -> String {
     let identity =
         offender.identity.map_or("(not recorded)".into(), |identity| identity.to_string());
     let name = offender.name.as_ref().map_or(String::new(), |name| format!(" \"{name}\""));
-    let (millis, why) =
-        (offender.micros as f64 / 1e3, offender.miss.map_or("no miss", |miss| miss.describe()));
+    let why = offender.problem.map(describe_problem).or(offender.miss.map(|it| it.describe()));
+    let (millis, why) = (offender.micros as f64 / 1e3, why.unwrap_or("no miss"));
     format!("  {millis:8.1} ms  {identity} {}{name}: {why}", say::word(offender.kind))
 }
 
@@ -123,6 +123,7 @@ mod tests {
     fn offenders(max_misses: Option<u64>, max_hitch_ms: Option<f64>) -> Option<Vec<u64>> {
         let missed = Some(MissReason::NeverSeen);
         let worst = [(5, missed), (30, None), (40, missed)].map(|(millis, miss)| Offender {
+            problem: None,
             identity: None,
             kind: Kind::Compute,
             micros: millis * 1000,

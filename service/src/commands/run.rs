@@ -81,6 +81,9 @@ struct Report<'a> {
     layer_loaded: bool,
     #[serde(flatten)]
     counts: Counts,
+    served_rate: Option<f64>,
+    /// The distinct pipelines that were new to the cache.
+    learned: u64,
     explanation: &'a [String],
 }
 
@@ -242,6 +245,8 @@ fn conclude(arguments: &Arguments, common: &Common, prepared: &Prepared, remarks
         app_rule: *rule,
         layer_loaded: launch.loaded,
         counts: launch.counts(),
+        served_rate: launch.counts().served_rate(),
+        learned: launch.learned(),
         explanation: &lines,
     };
     if let Some(path) = &arguments.report {

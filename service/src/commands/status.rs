@@ -15,9 +15,10 @@ use crate::{
     cli::Common,
     daemon::client::{self, Presence},
     disk::retention::{self, Staleness},
+    engine::unkeyed,
     error::{Result, Status},
     home::Cache,
-    launch::history::History,
+    launch::history::{History, Served},
     report::{daemon, say, summary::StampView},
     sys,
 };
@@ -39,6 +40,8 @@ struct CacheReport {
     stamps: Vec<StampReport>,
     launches: usize,
     hit_rate: Option<f64>,
+    #[serde(flatten)]
+    served: Served,
     last_explanation: Vec<String>,
 }
 
@@ -46,8 +49,10 @@ struct CacheReport {
 struct StampReport {
     #[serde(flatten)]
     stamp: StampView,
-    /// The pipelines that have a result.
+    /// The pipelines that have a result which can be served.
     ready: u64,
+    /// The results that were stored without their pipeline keys.
+    unkeyed: u64,
     problems: BTreeMap<Problem, u64>,
     bytes: u64,
     last_use: u64,
@@ -78,12 +83,15 @@ fn describe(cache: Cache) -> Result<CacheReport> {
     let known: Vec<_> = snapshot.stamps()?.into_values().collect();
     let mut stamps = Vec::new();
     for stamp in &known {
-        let share = sizes.stamps.remove(&stamp.stamp.id()).unwrap_or_default();
+        let mut share = sizes.stamps.remove(&stamp.stamp.id()).unwrap_or_default();
         let mut problems = BTreeMap::new();
         for (&problem, count) in share.variants.values().flat_map(|counts| &counts.problems) {
             *problems.entry(problem).or_default() += count;
         }
+        let unkeyed = unkeyed::variants(&snapshot, stamp.stamp.id())?;
+        let unkeyed = unkeyed.iter().filter_map(|id| share.variants.remove(id));
         stamps.push(StampReport {
+            unkeyed: unkeyed.map(|counts| counts.compiled).sum(),
             stamp: stamp.clone().into(),
             ready: ready(&snapshot, &share)?,
             problems,
@@ -101,6 +109,7 @@ fn describe(cache: Cache) -> Result<CacheReport> {
         stamps,
         launches: history.launches.len(),
         hit_rate: history.hit_rate(),
+        served: history.served(),
         last_explanation: history.explanation,
     })
 }
@@ -126,10 +135,15 @@ fn lines(report: &CacheReport) -> Vec<String> {
     let (counted, shaders) = (say::count(*pipelines, "pipeline"), say::count(*shaders, "shader"));
     let mut lines = vec![format!("{}: {counted}, {shaders}, {}", cache.title(), ByteSize(*bytes))];
     lines.extend(cache.app.iter().map(|_| format!("  in {}", cache.path.display())));
-    for StampReport { stamp, ready, problems, bytes, last_use, stale } in &report.stamps {
+    for StampReport { stamp, ready, unkeyed, problems, bytes, last_use, stale } in &report.stamps {
         let age = HumanDuration(Duration::from_secs(sys::unix_time().saturating_sub(*last_use)));
         let percent = ready * 100 / (*pipelines).max(1);
         let mut facts = vec![format!("{ready} ready ({percent}%)")];
+        facts.extend(
+            (*unkeyed > 0).then(|| {
+                format!("{unkeyed} stored without keys, which `vkwarm precompile` replaces")
+            }),
+        );
         facts.extend(problems.iter().map(|(&kind, count)| format!("{count} {}", say::word(kind))));
         facts.extend([ByteSize(*bytes).to_string(), format!("used {age} ago")]);
         facts.extend(stale.map(|_| "stale: `vkwarm compact` drops it".into()));
@@ -138,8 +152,15 @@ fn lines(report: &CacheReport) -> Vec<String> {
     if report.stamps.is_empty() && *pipelines > 0 {
         lines.push("  nothing is compiled yet; `vkwarm precompile` does that".into());
     }
-    lines.extend(report.hit_rate.map(|rate| {
-        format!("  hit rate: {:.1}% (recent launches: {})", rate * 100.0, report.launches)
+    let Served { served_rate, costly, passed_through } = report.served;
+    lines.extend(served_rate.map(|rate| {
+        let rate = say::percent(rate);
+        format!("  served rate: {rate} of {costly} that cost compile time; {passed_through} passed through")
+    }));
+    // The hit rate leaves out what passed through, and so would flatter where anything did.
+    let hit_rate = report.hit_rate.filter(|_| served_rate.is_some() && passed_through == 0);
+    lines.extend(hit_rate.map(|rate| {
+        format!("  hit rate: {} (recent launches: {})", say::percent(rate), report.launches)
     }));
     if !report.last_explanation.is_empty() {
         lines.push("  last launch:".into());

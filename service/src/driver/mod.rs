@@ -11,7 +11,8 @@ use std::{collections::BTreeMap, os::unix::ffi::OsStrExt, time::Duration};
 
 pub use probe::{ProbeError, answer, greeting};
 use serde::{Deserialize, Serialize};
-use vkwarm_cache_format::{Backend, KnownStamp, Stamp};
+use vkwarm_cache_format::{Backend, KnownStamp, Stamp, Variant};
+use vkwarm_driver::Quirks;
 use vkwarm_protocol::worker::{Gpu, Priority, Ready, Refusal, Start, Task};
 use vkwarm_recipe::{Hash, Profile};
 
@@ -22,11 +23,11 @@ use crate::{
     ledger::Ledger,
     sys,
     targets::Target,
-    workers::{Width, environment::Environment},
+    workers::{
+        Width,
+        environment::{self, DiskCache, Environment},
+    },
 };
-
-/// The vendor number in the stamps of NVIDIA's GPUs.
-pub const NVIDIA: u32 = 0x10de;
 
 /// Which driver and GPU to use, and how to reach them.
 #[derive(Clone, Debug)]
@@ -59,8 +60,19 @@ impl Choice {
             priority: Priority::Normal,
             strict: false,
             require_sandbox: self.require_sandbox,
+            self_test: false,
             writable: Vec::new(),
         }
+    }
+
+    /// The environment of a worker for `profile`.
+    pub fn environment_for(&self, profile: &Profile, disk_cache: DiskCache) -> Environment {
+        let mut caller = self.environment.clone();
+        // A target's options are a part of the driver that it describes.
+        if self.target.is_none() {
+            environment::drop_options_unless_inferred(&mut caller, profile);
+        }
+        environment::for_worker(&caller, profile, disk_cache)
     }
 
     fn admit(&self, found: &Stamp) -> Result<()> {
@@ -79,7 +91,7 @@ struct Memo {
     fingerprint: Hash,
     ready: Ready,
     /// The variant that each profile's device turned out to have.
-    variants: BTreeMap<Hash, Hash>,
+    variants: BTreeMap<Hash, Variant>,
 }
 
 /// A driver that answered.
@@ -152,6 +164,11 @@ impl Driver {
         &self.found().gpus[self.found().chosen as usize]
     }
 
+    /// What is known of the driver's ways.
+    pub fn quirks(&self) -> Quirks {
+        Quirks::of(self.gpu().driver_id)
+    }
+
     /// The stamp as a cache keeps it, used now.
     pub fn known_stamp(&self) -> KnownStamp {
         KnownStamp {
@@ -164,18 +181,18 @@ impl Driver {
     }
 
     /// The variant of a device made from `profile`, if a worker has made one.
-    pub fn variant_of(&self, profile: &Profile) -> Option<Hash> {
-        self.memo.variants.get(&Hash::of_value(profile)).copied()
+    pub fn variant_of(&self, profile: &Profile) -> Option<Variant> {
+        self.memo.variants.get(&Hash::of_value(profile)).cloned()
     }
 
     /// The variant of a device made from `profile`. A worker is asked if none has made one.
-    pub fn ask_variant(&self, profile: &Profile, control: &Control) -> Result<Hash> {
+    pub fn ask_variant(&self, profile: &Profile, control: &Control) -> Result<Variant> {
         self.variant_of(profile)
-            .map_or_else(|| Ok(ask(&self.choice, profile, control)?.variant.id()), Ok)
+            .map_or_else(|| Ok(ask(&self.choice, profile, control)?.variant), Ok)
     }
 
     /// Takes note of the variant that a worker reported for `profile`.
-    pub fn learn_variant(&mut self, profile: &Profile, variant: Hash) {
+    pub fn learn_variant(&mut self, profile: &Profile, variant: Variant) {
         self.memo.variants.insert(Hash::of_value(profile), variant);
     }
 }
@@ -187,6 +204,11 @@ fn ask(choice: &Choice, profile: &Profile, control: &Control) -> Result<Ready> {
         (ProbeError::Refused(Refusal::NoDriver(why)), Some(target)) => target.without_driver(&why),
         (error, _) => error.into(),
     })
+}
+
+/// `seen`, which one program's instance gave, without what its driver options can change in `stamp`.
+pub fn without_options(seen: &Stamp, stamp: &Stamp) -> Stamp {
+    Stamp { vendor: stamp.vendor, cache_uuid: stamp.cache_uuid, ..seen.clone() }
 }
 
 /// The first field in which `other` differs from `stamp`, with both values.

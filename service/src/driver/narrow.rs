@@ -2,10 +2,9 @@
 
 use std::path::PathBuf;
 
-use vkwarm_cache_format::{Backend, Stamp};
 use vkwarm_protocol::worker::Refusal;
 
-use super::{Choice, Driver, NVIDIA, ProbeError};
+use super::{Choice, Driver, ProbeError};
 use crate::{
     control::Control,
     error::{Error, Result},
@@ -73,25 +72,8 @@ pub fn find(choice: Choice, ask: impl FnOnce(Choice) -> Result<Driver>) -> Resul
         }
         other => other,
     })?;
-    if is_served(driver.stamp()) { Ok(driver) } else { Err(NarrowError::NeverServed.into()) }
-}
-
-/// The layer's policy has the same rule.
-fn is_served(stamp: &Stamp) -> bool {
-    (stamp.vendor, stamp.pointer_width, stamp.backend) != (NVIDIA, 32, Backend::Binary)
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn no_binaries_are_compiled_for_32_bit_programs_on_nvidia() {
-        let served = |vendor, pointer_width| {
-            let (cache_uuid, backend) = (Default::default(), Backend::Binary);
-            let (device, driver_version) = (0, 0);
-            is_served(&Stamp { vendor, device, driver_version, cache_uuid, pointer_width, backend })
-        };
-        assert!(!served(NVIDIA, 32) && served(NVIDIA, 64) && served(0x1002, 32));
+    match driver.quirks().exhausts_address_space(driver.stamp()) {
+        true => Err(NarrowError::NeverServed.into()),
+        false => Ok(driver),
     }
 }

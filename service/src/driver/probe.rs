@@ -7,10 +7,7 @@ use vkwarm_recipe::Profile;
 use super::Choice;
 use crate::{
     schedule::{Exit, WorkerId},
-    workers::{
-        Files, Heard, Process, SpawnError,
-        environment::{self, DiskCache},
-    },
+    workers::{Files, Heard, Process, SpawnError, environment::DiskCache},
 };
 
 const TRIES: usize = 3;
@@ -62,7 +59,7 @@ pub async fn ask(choice: &Choice, profile: &Profile) -> Result<Ready, ProbeError
 
 async fn ask_once(choice: &Choice, profile: &Profile) -> Result<Ready, ProbeError> {
     // It can write nowhere, but a variant may depend on which disk cache the driver is given.
-    let environment = environment::for_worker(&choice.environment, profile, DiskCache::Shared);
+    let environment = choice.environment_for(profile, DiskCache::Shared);
     let (events, mut heard) = mpsc::channel(4);
     let start = Start { profile: profile.clone(), ..choice.start(Task::Probe) };
     let _worker = Process::spawn(0, choice.width, start, &environment, Files::default(), events)?;

@@ -39,6 +39,8 @@ pub struct Crew<'a> {
     pub scratch: Option<&'a Scratch>,
     /// Whether they use the same disk cache as the program's driver.
     pub shares_disk_cache: bool,
+    /// Whether each must compile an empty pipeline before it is ready.
+    pub self_test: bool,
     pub events: &'a mpsc::Sender<(WorkerId, Heard)>,
 }
 
@@ -59,12 +61,13 @@ impl Crew<'_> {
                 "the driver's own cache has no folder; set XDG_CACHE_HOME".into(),
             ));
         }
-        let environment = environment::for_worker(&choice.environment, profile, disk_cache);
+        let environment = choice.environment_for(profile, disk_cache);
         let start = Start {
             profile: profile.clone(),
             threads: threads as u32,
             priority: options.priority,
             strict: options.strict,
+            self_test: self.self_test,
             writable,
             ..choice.start(task)
         };

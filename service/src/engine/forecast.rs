@@ -3,14 +3,15 @@
 use std::collections::BTreeSet;
 
 use serde::Serialize;
-use vkwarm_cache_format::{Outcome, Result, Snapshot};
+use vkwarm_cache_format::{Result, Snapshot, Variant};
 use vkwarm_recipe::Hash;
 
 use super::{
     libraries,
+    outcomes::LaneOutcomes,
     plan::Plan,
     tally::Standing,
-    triage::{Retry, checked_note, triage},
+    triage::{Retry, triage},
 };
 
 /// What lies ahead of a pipeline, the best first.
@@ -37,17 +38,15 @@ pub struct Forecast {
 
 impl Forecast {
     /// `variants` has each lane's variant.
-    pub fn make(snapshot: &Snapshot, plan: &Plan, variants: &[Hash]) -> Result<Self> {
+    pub fn make(snapshot: &Snapshot, plan: &Plan, variants: &[Variant]) -> Result<Self> {
         let prospects = vec![Prospect::Done; plan.pipelines.len()];
         let mut this = Self { prospects, missing_shaders: BTreeSet::new() };
-        let evictions = crate::disk::eviction::Marks::read(snapshot)?;
-        for (lane, &variant) in plan.lanes.iter().zip(variants) {
-            let checked = snapshot.note(&checked_note(variant, &lane.profile))?.is_some();
+        for (lane, variant) in plan.lanes.iter().zip(variants) {
+            let outcomes = LaneOutcomes::read(snapshot, &lane.profile, variant.clone())?;
             for place in lane.items.iter().map(|&place| place as usize) {
                 let identity = plan.pipelines[place];
-                let outcome: Option<Outcome> = snapshot.outcome(variant, identity).unwrap_or(None);
-                let outcome = evictions.unless_wanted_back(outcome, snapshot, variant, identity);
-                let prospect = match triage(outcome, Retry::Harmless, checked) {
+                let (outcome, _) = outcomes.for_compiling(identity)?;
+                let prospect = match triage(outcome, Retry::Harmless, outcomes.checked) {
                     Some(Standing::FromStore) => Prospect::Done,
                     Some(_) => Prospect::Skipped,
                     None if this.lacks_code(snapshot, identity)? => Prospect::Waiting,

@@ -10,7 +10,9 @@ mod executions;
 pub mod forecast;
 mod generations;
 mod keeper;
+mod keys;
 pub mod libraries;
+mod outcomes;
 pub mod owed;
 pub mod plan;
 mod profiles;
@@ -21,6 +23,7 @@ mod supervisor;
 mod tally;
 pub mod triage;
 mod turns;
+pub mod unkeyed;
 mod widths;
 mod work;
 
@@ -46,7 +49,7 @@ use crate::{
     home::Cache,
     import,
     ledger::{self, Ledger},
-    report::{progress, say},
+    report::{progress, say, summary},
     shards::{self, Shard},
 };
 
@@ -151,14 +154,18 @@ impl Engine<'_> {
         if compiles && has_narrow && (plan.other_width == 0 || !plan.pipelines.is_empty()) {
             self.stamp_in_use(&snapshot)?.into_iter().for_each(|record| keeper.put(record));
         }
-        let mut work =
-            Work::new(task, self.driver.stamp().backend, &plan, &snapshot, &keeper, &self.options);
+        let unkeyed = if compiles { unkeyed::count(&snapshot, stamp)? } else { 0 };
+        if unkeyed > 0 && self.options.focus.only.is_empty() {
+            say::note(summary::replacing_unkeyed(&cache.title(), unkeyed));
+        }
+        let mut work = Work::new(task, &self.driver, &plan, &snapshot, &keeper, &self.options);
         let supervised = Supervisor::run(self, cache, scratch.as_ref(), &mut work);
         if let Err(Error::Interrupted) = supervised {
             return keeper.finish().and(Err(Error::Interrupted));
         }
         let ran_through = supervised.is_ok() && !self.control.must_stop();
-        let (totals, times) = work.finish(ran_through && self.options.focus.only.is_empty())?;
+        let (mut totals, times) = work.finish(ran_through && self.options.focus.only.is_empty())?;
+        totals.unkeyed = unkeyed;
         if totals.counts.invalid > 0 {
             import::forget_imports(&snapshot)?.into_iter().for_each(|record| keeper.put(record));
         }

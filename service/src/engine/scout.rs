@@ -76,6 +76,7 @@ impl Scout {
             cache,
             scratch: Some(&scratch),
             shares_disk_cache: false,
+            self_test: false,
             events: &events,
         };
         let (worker, ready) = runtime.block_on(control.unless_interrupted(async {

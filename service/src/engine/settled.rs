@@ -72,10 +72,11 @@ impl Question {
         }
         let (stamp, launches) = (engine.driver.stamp().id(), History::read(snapshot)?.focuses());
         let driver = (engine.driver.identity(), env!("CARGO_PKG_VERSION"));
+        let layer_notes = super::keys::layer_notes(snapshot, engine.driver.stamp())?;
         Ok(Some(Self {
             key: format!("settled/{}/{stamp}", Hash::of(cache.path.as_os_str().as_bytes())),
             stamp,
-            setting: Hash::of_value(&(driver, focus, launches, derived)),
+            setting: Hash::of_value(&(driver, focus, launches, derived, layer_notes)),
             before: State::of(snapshot, stamp)?,
         }))
     }
@@ -108,7 +109,7 @@ impl Question {
 fn repeated(totals: &Totals) -> Option<Totals> {
     let Counts { compiled, from_store, invalid, failed, .. } = totals.counts;
     let counts = Counts { compiled: 0, from_store: from_store + compiled, ..totals.counts };
-    (invalid + failed == 0).then(|| Totals { counts, warnings: 0, ..totals.clone() })
+    (invalid + failed == 0).then(|| Totals { counts, warnings: 0, unkeyed: 0, ..totals.clone() })
 }
 
 #[cfg(test)]

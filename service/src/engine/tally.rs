@@ -75,6 +75,12 @@ pub struct Totals {
     pub missing_shaders: u64,
     /// The pipelines with a shader that the validator finds fault with.
     pub warnings: u64,
+    /// The results that were stored without their pipeline keys, and that the run set out to replace.
+    #[serde(default)]
+    pub unkeyed: u64,
+    /// The profiles for which workers get other pipeline keys than the program's own device gave.
+    #[serde(default)]
+    pub unreproduced: u64,
     /// Each pipeline that counts from `unsupported` to `stalled`.
     pub problems: Vec<Trouble>,
     /// Each other pipeline that one cache's run had in its plan.
@@ -125,6 +131,8 @@ impl Totals {
         self.other_width += other.other_width;
         self.missing_shaders += other.missing_shaders;
         self.warnings += other.warnings;
+        self.unkeyed += other.unkeyed;
+        self.unreproduced += other.unreproduced;
         other.problems.into_iter().for_each(|trouble| self.add_trouble(trouble));
     }
 

@@ -65,6 +65,8 @@ fn join(wide: Totals, narrow: Totals) -> Totals {
         dormant: wide.dormant,
         missing_shaders: wide.missing_shaders.max(narrow.missing_shaders),
         warnings: wide.warnings + narrow.warnings,
+        unkeyed: wide.unkeyed + narrow.unkeyed,
+        unreproduced: wide.unreproduced + narrow.unreproduced,
         ..Totals::default()
     };
     let mut troubles = [wide.problems, narrow.problems].concat();

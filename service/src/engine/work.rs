@@ -2,7 +2,9 @@
 
 use std::collections::{HashMap, HashSet};
 
-use vkwarm_cache_format::{Backend, KnownVariant, Outcome, Problem, Record, Snapshot, Verdict};
+use vkwarm_cache_format::{
+    Backend, KnownVariant, Outcome, Problem, Record, Snapshot, Stamp, Variant, Verdict,
+};
 use vkwarm_protocol::worker::{Done, Execution, Finding, Task};
 use vkwarm_recipe::Hash;
 
@@ -10,14 +12,17 @@ use super::{
     Executions, Options,
     backlog::{self, Backlog},
     keeper::Keeper,
+    keys::KeyReview,
     libraries,
+    outcomes::LaneOutcomes,
     plan::Plan,
     tally::{Standing, Tally, Totals},
     triage::{Retry, checked_note, triage},
+    unkeyed,
 };
 use crate::{
     control::Control,
-    disk::eviction::Marks,
+    driver::Driver,
     error::{Error, Result},
     notes,
     report::progress::Progress,
@@ -46,10 +51,12 @@ pub struct Work<'a> {
     strict: bool,
     /// How many items are arranged for speed at a time, if any.
     window: usize,
-    backend: Backend,
+    stamp: Stamp,
+    /// See [`Driver::identity`].
+    driver: Hash,
     tally: Tally,
-    /// Each listed lane's variant.
-    variants: Vec<Option<Hash>>,
+    /// What the cache says of each listed lane.
+    outcomes: Vec<Option<LaneOutcomes<'a>>>,
     saved_variants: HashSet<Hash>,
     /// For each variant, the places that some lane has taken on. Lanes can share a variant.
     taken: HashMap<Hash, Vec<bool>>,
@@ -57,7 +64,7 @@ pub struct Work<'a> {
     libraries: HashSet<Hash>,
     claims: Vec<Claim>,
     quarantined: HashSet<(Hash, Hash)>,
-    evictions: Marks,
+
     executions: Executions,
     /// For each lane, the listed items that the scheduler has yet to get.
     backlogs: Vec<Backlog>,
@@ -66,7 +73,7 @@ pub struct Work<'a> {
 impl<'a> Work<'a> {
     pub fn new(
         task: Task,
-        backend: Backend,
+        driver: &Driver,
         plan: &'a Plan,
         snapshot: &'a Snapshot,
         keeper: &'a Keeper,
@@ -91,22 +98,28 @@ impl<'a> Work<'a> {
             } else {
                 0
             },
-            backend,
+            stamp: driver.stamp().clone(),
+            driver: driver.identity(),
             tally: Tally::new(plan.pipelines.len(), items),
-            variants: vec![None; plan.lanes.len()],
+            outcomes: plan.lanes.iter().map(|_| None).collect(),
             saved_variants: HashSet::new(),
             taken: HashMap::new(),
             libraries: HashSet::new(),
             claims: Vec::new(),
             quarantined: HashSet::new(),
-            evictions: Marks::default(),
+
             executions: Executions::default(),
             backlogs: plan.lanes.iter().map(|_| Backlog::default()).collect(),
         }
     }
 
     pub fn variant(&self, lane: Lane) -> Option<Hash> {
-        self.variants[lane]
+        self.outcomes[lane].as_ref().map(|outcomes| outcomes.variant)
+    }
+
+    fn key_review<'r>(&'r self, lane: Lane, outcomes: &'r LaneOutcomes) -> KeyReview<'r> {
+        let (profile, variant) = (self.plan.lanes[lane].profile.id(), outcomes.described());
+        KeyReview { snapshot: self.snapshot, profile, variant, driver: self.driver }
     }
 
     /// Returns once the variant is in the cache. Any process may merge a worker's part, and a
@@ -119,12 +132,12 @@ impl<'a> Work<'a> {
     }
 
     /// Puts the items of `lane` that need a worker in its backlog. The others are settled.
-    pub fn list(&mut self, lane: Lane, variant: Hash, control: &Control) -> Result<()> {
+    pub fn list(&mut self, lane: Lane, variant: Variant, control: &Control) -> Result<()> {
         let _giving_way = vkwarm_priority::give_way();
-        self.variants[lane] = Some(variant);
         let (plan, snapshot) = (self.plan, self.snapshot);
-        let checked = snapshot.note(&checked_note(variant, &plan.lanes[lane].profile))?.is_some();
-        self.evictions = Marks::read(snapshot)?;
+        let outcomes = LaneOutcomes::read(snapshot, &plan.lanes[lane].profile, variant)?;
+        let (variant, reviews_keys) =
+            (outcomes.variant, self.key_review(lane, &outcomes).is_due()?);
         let (mut items, mut skipped) = (Vec::new(), 0);
         for &place in &plan.lanes[lane].items {
             if control.is_overdue() {
@@ -134,8 +147,8 @@ impl<'a> Work<'a> {
             let taken =
                 self.taken.entry(variant).or_insert_with(|| vec![false; plan.pipelines.len()]);
             let standing = match std::mem::replace(&mut taken[place as usize], true) {
-                true => Some(Standing::FromStore),
-                false => self.stored_standing(variant, identity, checked)?,
+                true if !reviews_keys => Some(Standing::FromStore),
+                _ => self.stored_standing(&outcomes, identity, reviews_keys)?,
             };
             let is_left_out = standing.is_none()
                 && matches!(self.task, Task::Execute(_))
@@ -145,6 +158,7 @@ impl<'a> Work<'a> {
                 None => items.push(identity),
             }
         }
+        self.outcomes[lane] = Some(outcomes);
         self.progress.skip(skipped);
         self.backlogs[lane] = Backlog::new(items);
         let cost = |item| libraries::code_size(snapshot, item).unwrap_or(0);
@@ -180,20 +194,24 @@ impl<'a> Work<'a> {
 
     fn stored_standing(
         &self,
-        variant: Hash,
+        outcomes: &LaneOutcomes,
         identity: Hash,
-        checked: bool,
+        reviews_keys: bool,
     ) -> Result<Option<Standing>> {
-        let outcome = match self.snapshot.outcome(variant, identity) {
-            Err(error) if error.is_damage() => None,
-            other => other?,
-        };
         if self.task != Task::Compile {
-            return Ok((outcome != Some(Outcome::Compiled)).then_some(Standing::FromStore));
+            return Ok(outcomes.result_holder(identity)?.is_none().then_some(Standing::FromStore));
         }
-        let outcome = self.evictions.unless_wanted_back(outcome, self.snapshot, variant, identity);
+        let (outcome, is_inherited) = outcomes.for_compiling(identity)?;
+        if let Some(outcome) = outcome.clone().filter(|_| is_inherited) {
+            let (variant, stamp) = (outcomes.described().clone(), self.stamp.id());
+            self.keeper.put(Record::Variant(KnownVariant { variant, stamp }));
+            self.keeper.put(Record::Outcome { variant: outcomes.variant, identity, outcome });
+        }
+        if reviews_keys && outcome == Some(Outcome::Compiled) {
+            return Ok(None);
+        }
         // Only the driver knows whether its own cache still holds a pipeline.
-        if self.retry == Retry::Everything && self.backend == Backend::DriverCache {
+        if self.retry == Retry::Everything && self.stamp.backend == Backend::DriverCache {
             return Ok(None);
         }
         if self.strict && outcome == Some(Outcome::Compiled) {
@@ -207,7 +225,7 @@ impl<'a> Work<'a> {
                 }
             }
         }
-        Ok(triage(outcome, self.retry, checked))
+        Ok(triage(outcome, self.retry, outcomes.checked))
     }
 
     /// Counts one lane's word on a pipeline, and says whether it was the last.
@@ -221,7 +239,10 @@ impl<'a> Work<'a> {
     /// Takes the last word on an item of a listed lane, and has it stored.
     pub fn settle(&mut self, lane: Lane, done: Done) {
         let Done { identity, finding, micros, warning } = done;
-        let variant = self.variants[lane].expect("only a listed lane has items");
+        let outcomes = self.outcomes[lane].as_ref().expect("only a listed lane has items");
+        // What does not verify is withdrawn from the variant that holds it.
+        let holder = (self.task != Task::Compile).then(|| outcomes.result_holder(identity).ok()?);
+        let variant = holder.flatten().unwrap_or(outcomes.variant);
         let place = self.plan.place(identity);
         let store = |outcome| self.keeper.put(Record::Outcome { variant, identity, outcome });
         let standing = match (self.task, finding) {
@@ -239,11 +260,12 @@ impl<'a> Work<'a> {
                 self.executions.add(identity, execution);
                 Standing::Compiled
             }
-            (Task::Execute(_), Finding::Good) | (_, Finding::Executed(_)) => {
+            (Task::Compile, Finding::Current) => Standing::FromStore,
+            (Task::Execute(_), Finding::Good) | (_, Finding::Executed(_) | Finding::Current) => {
                 Standing::Problem(Problem::Failed, "its worker answered for another task".into())
             }
             (_, Finding::Good) => {
-                match self.backend {
+                match self.stamp.backend {
                     Backend::DriverCache => store(Outcome::Compiled),
                     Backend::Binary | Backend::PipelineCache => self.keeper.merge_soon(),
                 }
@@ -274,7 +296,7 @@ impl<'a> Work<'a> {
     /// Fails every item of a lane for which the driver makes no device.
     pub fn abandon(&mut self, lane: Lane, left: &[Hash], reason: &str) {
         let left = left.iter().copied().chain(std::mem::take(&mut self.backlogs[lane]).into_rest());
-        let places = match self.variants[lane] {
+        let places = match self.variant(lane) {
             Some(_) => left.map(|identity| self.plan.place(identity)).collect(),
             None => self.plan.lanes[lane].items.clone(),
         };
@@ -291,7 +313,7 @@ impl<'a> Work<'a> {
 
     /// The library of `identity` that has killed or hung a worker of `lane`, if it has one.
     pub fn quarantined_library(&self, lane: Lane, identity: Hash) -> Option<Hash> {
-        let variant = self.variants[lane]?;
+        let variant = self.variant(lane)?;
         let mut libraries = libraries::libraries_of(self.snapshot, identity).ok()?.into_iter();
         libraries.find(|&library| self.quarantined.contains(&(variant, library)))
     }
@@ -299,7 +321,8 @@ impl<'a> Work<'a> {
     /// The totals, and each compile's time in microseconds. An item counts as compiled only if its
     /// result is in the cache.
     pub fn finish(mut self, ran_through: bool) -> Result<(Totals, Vec<(Hash, u32)>)> {
-        for (lane, variant) in self.plan.lanes.iter().zip(&self.variants) {
+        let variants: Vec<_> = (0..self.plan.lanes.len()).map(|lane| self.variant(lane)).collect();
+        for (lane, variant) in self.plan.lanes.iter().zip(&variants) {
             let key = variant.map(|variant| checked_note(variant, &lane.profile));
             if let Some(key) = key.filter(|_| ran_through && self.task == Task::Compile)
                 && self.snapshot.note(&key)?.is_none()
@@ -309,12 +332,14 @@ impl<'a> Work<'a> {
         }
         let saved = self.keeper.flush();
         self.snapshot.refresh()?;
+        let is_whole = ran_through && saved && self.task == Task::Compile;
+        let unreproduced = if is_whole { self.conclude_keys()? } else { 0 };
         // In order of identity, which is also the quickest for the ledger to take them in.
         self.claims.sort_unstable_by_key(|claim| claim.place);
         let mut times = Vec::with_capacity(self.claims.len());
         for Claim { lane, place, micros } in self.claims {
             let identity = self.plan.pipelines[place as usize];
-            let variant = self.variants[lane].expect("only a listed lane has items");
+            let variant = variants[lane].expect("only a listed lane has items");
             match self.snapshot.outcome(variant, identity)? {
                 Some(Outcome::Compiled | Outcome::Evicted | Outcome::Withdrawn) => {
                     times.push((identity, micros))
@@ -328,10 +353,26 @@ impl<'a> Work<'a> {
         }
         let mut totals = self.tally.totals(&self.plan.pipelines);
         totals.executions = self.executions;
+        totals.unreproduced = unreproduced;
         totals.dormant = self.plan.dormant;
         totals.other_width = self.plan.other_width;
         totals.counts.total += self.plan.other_width;
         totals.counts.pending += self.plan.other_width;
         Ok((totals, times))
+    }
+
+    /// Ends a whole run's part in replacing results whose keys are wrong or missing, and says for how
+    /// many lanes workers could not get the program's keys.
+    fn conclude_keys(&self) -> Result<u64> {
+        let (mut unreproduced, mut current) = (0, Vec::new());
+        for (lane, outcomes) in self.outcomes.iter().enumerate() {
+            let Some(outcomes) = outcomes else { continue };
+            let review = self.key_review(lane, outcomes);
+            review.done()?.into_iter().for_each(|record| self.keeper.put(record));
+            unreproduced += u64::from(!review.is_reproduced()?);
+            current.push(outcomes.variant);
+        }
+        unkeyed::withdraw(self.snapshot, self.stamp.id(), &current, |it| self.keeper.put(it))?;
+        Ok(unreproduced)
     }
 }

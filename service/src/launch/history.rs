@@ -28,6 +28,8 @@ pub struct Past {
     pub hits: u64,
     /// Those that could have been, and were not.
     pub misses: u64,
+    /// The creations that cost compile time unless served; 0 where vkwarm 0.1 noted the launch.
+    pub costly: u64,
     /// Those that were new to the cache.
     pub recorded: u64,
     /// The module identifiers that named no known shader.
@@ -44,6 +46,17 @@ pub struct History {
     pub explanation: Vec<String>,
     /// The generations that have had their one launch in which to send their shaders' code.
     pub taught: BTreeSet<Hash>,
+}
+
+/// How much compiling the recent launches were spared.
+#[derive(Clone, Copy, Debug, Serialize)]
+pub struct Served {
+    /// The share of `costly` that were hits, if there were any.
+    pub served_rate: Option<f64>,
+    /// The creations that cost compile time unless served.
+    pub costly: u64,
+    /// Those of them that were not looked up.
+    pub passed_through: u64,
 }
 
 /// When the last launch of the cache at `path` ended, in Unix seconds.
@@ -89,6 +102,19 @@ impl History {
         (hits + misses > 0.0).then(|| hits / (hits + misses))
     }
 
+    /// The hits, the creations that cost compile time and how many of those passed through, over the
+    /// launches that counted them.
+    pub fn served(&self) -> Served {
+        let counted = || self.launches.iter().filter(|past| past.costly > 0);
+        let sum = |count: fn(&Past) -> u64| counted().map(count).fold(0, u64::saturating_add);
+        let (hits, costly) = (sum(|past| past.hits), sum(|past| past.costly));
+        Served {
+            served_rate: (costly > 0).then(|| hits as f64 / costly as f64),
+            costly,
+            passed_through: costly.saturating_sub(hits.saturating_add(sum(|past| past.misses))),
+        }
+    }
+
     /// Whether the program named shaders by identifiers that we do not know, and has not yet been
     /// asked for their code.
     pub fn needs_teaching(&self) -> bool {
@@ -108,7 +134,8 @@ pub fn remember(
     let mut history = History::read(&writer.snapshot()?)?;
     history.explanation = explanation.into();
     if let Some(busiest) = devices_in_use(launch).max_by_key(|device| device.counts.created) {
-        let Counts { hits, misses, recorded, unknown_identifiers, .. } = launch.counts();
+        let counts = launch.counts();
+        let Counts { hits, misses, recorded, unknown_identifiers, .. } = counts;
         let past = Past {
             ended: sys::unix_time(),
             gpu: Some(busiest.device_uuid),
@@ -116,6 +143,7 @@ pub fn remember(
             generations: devices_in_use(launch).map(|device| device.generation.id()).collect(),
             hits,
             misses,
+            costly: counts.costly(),
             recorded,
             unknown_identifiers,
         };

@@ -25,7 +25,7 @@ use crate::{
     home::Cache,
     ledger::Ledger,
     lock,
-    report::say,
+    report::{say, summary},
     sys,
     workers::Width,
 };
@@ -169,8 +169,9 @@ impl Warmer<'_> {
     /// The driver of one of the program's GPUs, if workers find the same one that it has.
     pub fn driver_of(&self, gpu: Hash, seen: &Stamp) -> Result<Driver> {
         let driver = self.find(Some(gpu), Width::of(seen.pointer_width))?;
-        let ours = Stamp { cache_uuid: seen.cache_uuid, ..driver.stamp().clone() };
-        match driver::difference(&ours, seen) {
+        // A layer beneath ours can keep a program from its driver's best back end.
+        let seen = Stamp { backend: driver.stamp().backend, ..seen.clone() };
+        match driver::difference(driver.stamp(), &driver::without_options(&seen, driver.stamp())) {
             Some(difference) => Err(Error::OtherDriver(difference)),
             None => Ok(driver),
         }
@@ -186,6 +187,10 @@ impl Warmer<'_> {
         let mut engine = Engine { driver, options, ledger: &self.ledger, control: self.control };
         engine.warn_of_sandbox_gaps();
         let finished = engine.compile(&self.cache)?;
+        // Before the program has a device, the last launch's keys may be out of date.
+        if finished.totals.unreproduced > 0 && !wish.profiles.is_empty() {
+            say::warning(summary::UNREPRODUCED);
+        }
         if finished.error.is_none() && wish.focus.only.is_empty() {
             crate::disk::upkeep(&self.cache, self.control);
         }

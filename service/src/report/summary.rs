@@ -14,6 +14,12 @@ const REASONS_SHOWN: usize = 5;
 /// How many characters of a reason are shown.
 const REASON_WIDTH: usize = 300;
 
+/// What it means that workers get other pipeline keys than the program.
+pub const UNREPRODUCED: &str = "workers cannot reproduce the pipeline keys of the last launch, so \
+    those results are not served and not compiled again. Unless the driver or its settings have \
+    changed since, the program has a setting that is not learned, such as one that names a path: \
+    give vkwarm the same one";
+
 /// A driver and GPU, as reports name them.
 #[derive(Clone, Debug, Serialize)]
 pub struct StampView {
@@ -84,7 +90,17 @@ pub fn totals(title: &str, totals: &Totals) -> Vec<String> {
     ];
     let remarks = remarks.into_iter().filter(|(number, _)| *number > 0);
     lines.extend(remarks.map(|(number, remark): (u64, String)| format!("  {number} {remark}")));
+    lines.extend((totals.unreproduced > 0).then(|| format!("  {UNREPRODUCED}")));
     lines
+}
+
+/// Why a run compiles pipelines again that had `unkeyed` results.
+pub fn replacing_unkeyed(title: &str, unkeyed: u64) -> String {
+    format!(
+        "{title}: replacing {} that vkwarm 0.1 stored without the driver's pipeline keys, since they \
+         may lack a workaround that the program needs",
+        count(unkeyed, "result")
+    )
 }
 
 /// A few lines for each kind of problem, with its commonest reasons.

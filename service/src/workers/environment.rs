@@ -7,7 +7,10 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use vkwarm_recipe::{Origin, Profile, options};
+use vkwarm_recipe::{
+    Origin, Profile,
+    options::{self, learned},
+};
 
 /// Environment variables by name.
 pub type Environment = BTreeMap<String, OsString>;
@@ -39,6 +42,10 @@ const DRIVER_PREFIXES: &[&str] = &[
     "__EGL_",
     "__VK_",
     "VKWARM_FAULT_",
+    "AGX_",
+    "HK_",
+    "IR3_",
+    "PANVK_",
     // Mesa takes each driconf option from a variable of its name, too.
     "anv_",
     "nvk_",
@@ -56,6 +63,9 @@ const DRIVER_NAMES: &[&str] = &[
     "XDG_DATA_DIRS",
     "XDG_DATA_HOME",
 ];
+/// What the names of the loader's and the layers' variables for layers hold.
+const LAYER_MARKS: &[&str] = &["_LAYER", "VK_KHRONOS_", "VK_LUNARG_", "VK_VALIDATION_"];
+
 /// The words that mark a credential. Some companies' prefixes are on their services' keys too.
 const SECRET_WORDS: &[&str] = &[
     "APIKEY",
@@ -89,13 +99,14 @@ pub enum DiskCache<'a> {
 
 /// What workers get of this process's environment.
 pub fn inherited() -> Environment {
-    filter(env::vars_os().filter_map(|(name, value)| Some((name.into_string().ok()?, value))))
+    let named = env::vars_os().filter_map(|(name, value)| Some((name.into_string().ok()?, value)));
+    let mut variables = named.collect();
+    options::inline_shading_rate_file(&mut variables);
+    filter(variables.into_iter())
 }
 
 fn filter(variables: impl Iterator<Item = (String, OsString)>) -> Environment {
-    let passes = |name: &str| DRIVER_NAMES.contains(&name) || has_prefix(name, DRIVER_PREFIXES);
-    let mut kept: Environment =
-        variables.filter(|(name, _)| passes(name) && !is_secret(name)).collect();
+    let mut kept: Environment = variables.filter(|(name, value)| passes(name, value)).collect();
     if let Some(folders) = kept.remove("LD_LIBRARY_PATH") {
         let is_steams = |folder: &Path| {
             STEAM_RUNTIME.iter().any(|mark| folder.to_string_lossy().contains(mark))
@@ -105,6 +116,25 @@ fn filter(variables: impl Iterator<Item = (String, OsString)>) -> Environment {
         kept.extend((!folders.is_empty()).then(|| ("LD_LIBRARY_PATH".into(), folders)));
     }
     without_layers(kept)
+}
+
+fn passes(name: &str, value: &OsStr) -> bool {
+    let is_for_layers = name.starts_with("VK_") && LAYER_MARKS.iter().any(|it| name.contains(it));
+    // Many driconf options have no prefix.
+    let is_driconf = learned::is_driconf(name)
+        && value.to_str().is_some_and(learned::is_scalar)
+        && !is_secret(&name.to_uppercase());
+    let is_listed = DRIVER_NAMES.contains(&name) || has_prefix(name, DRIVER_PREFIXES);
+    is_driconf || is_listed && !is_for_layers && !is_secret(name)
+}
+
+/// Drops the variables that a launch would have taught, where `profile` comes from a launch. Such a
+/// profile has all of them, so one that it lacks must be absent in its workers too.
+pub fn drop_options_unless_inferred(caller: &mut Environment, profile: &Profile) {
+    let is_taught = |name: &str, value: &OsStr| {
+        value.to_str().and_then(|value| learned::learnable(name, value, &|_| true)).is_some()
+    };
+    caller.retain(|name, value| profile.origin == Origin::Inferred || !is_taught(name, value));
 }
 
 /// The environment of a target that sets `variables`. Of the caller's it has only the place of the
@@ -145,7 +175,7 @@ pub fn for_worker(caller: &Environment, profile: &Profile, cache: DiskCache) -> 
     let mut set = |name: &str, value: &dyn AsRef<OsStr>| {
         environment.insert(name.into(), value.as_ref().into());
     };
-    for (name, value) in &options::keep_harmless(&profile.options) {
+    for (name, value) in &learned::keep_learnable(&profile.options, |_| true) {
         set(name, value);
     }
     if let Some(executable) = profile.executable.as_ref().filter(|name| !name.contains('\0')) {
@@ -209,6 +239,36 @@ mod tests {
         let names = ["LD_LIBRARY_PATH", "RADV_FORCE_FAMILY", "VKWARM_DISABLE"];
         assert!(kept.keys().eq(names.iter().chain(&["VK_LOADER_LAYERS_DISABLE"])));
         assert_eq!(kept["LD_LIBRARY_PATH"], "/opt/mesa/lib");
+    }
+
+    #[test]
+    fn the_callers_layers_stay_behind_and_its_driconf_options_come_along() {
+        let kept = caller(&[
+            ("VK_INSTANCE_LAYERS", "VK_LAYER_KHRONOS_validation"),
+            ("VK_LOADER_LAYERS_ENABLE", "*"),
+            ("VK_ADD_IMPLICIT_LAYER_PATH", "/layers"),
+            ("VK_KHRONOS_VALIDATION_LOG_FILENAME", "log"),
+            ("__VK_LAYER_NV_optimus", "NVIDIA_only"),
+            ("force_vk_vendor", "-1"),
+            ("db_password", "1234"),
+            ("http_proxy", "http://host"),
+        ]);
+        let ours = ["VKWARM_DISABLE", "VK_LOADER_LAYERS_DISABLE"];
+        assert!(kept.keys().eq(ours.iter().chain(&["__VK_LAYER_NV_optimus", "force_vk_vendor"])));
+    }
+
+    #[test]
+    fn a_launchs_profile_replaces_the_callers_options() {
+        let options = [("radv_zero_vram".into(), "true".into())].into();
+        let profile = Profile { origin: Origin::Learned, options, ..Profile::default() };
+        let mut caller = caller(&[("force_vk_vendor", "-1"), ("RADV_FORCE_FAMILY", "navi21")]);
+        drop_options_unless_inferred(&mut caller, &Profile::default());
+        assert!(caller.contains_key("force_vk_vendor"));
+        drop_options_unless_inferred(&mut caller, &profile);
+        let environment = for_worker(&caller, &profile, DiskCache::Off);
+        assert!(!environment.contains_key("force_vk_vendor"));
+        assert_eq!(environment["radv_zero_vram"], "true");
+        assert_eq!(environment["RADV_FORCE_FAMILY"], "navi21");
     }
 
     #[test]

@@ -6,12 +6,15 @@ use std::{ffi::CStr, path::PathBuf, ptr};
 use ash::vk;
 use vkwarm_cache_format::{Backend, Stamp, Variant};
 use vkwarm_driver::{
-    DriverError, Pipelines,
+    DriverError, Pipelines, Quirks,
     device::{self, Enabled, Offer, Request},
     support::Support,
 };
 use vkwarm_protocol::worker::{Gpu, Refusal};
-use vkwarm_recipe::{Hash, Profile, options};
+use vkwarm_recipe::{
+    Hash, Profile,
+    options::{self, learned::is_learnable},
+};
 
 use super::{
     choice,
@@ -91,6 +94,13 @@ impl Device {
         })
     }
 
+    /// Stores and loads a pipeline that does nothing.
+    pub(crate) fn self_test(&self) -> Result<(), Refusal> {
+        // SAFETY: the device is live.
+        unsafe { self.pipelines.self_test() }
+            .map_err(|error| no_device(format!("it cannot compile an empty shader: {error}")))
+    }
+
     pub(crate) fn handle(&self) -> vk::Device {
         self.raw.handle
     }
@@ -126,9 +136,10 @@ impl Device {
 /// same for every profile, so it is read with all of those out of the way.
 unsafe fn instances(profile: &Profile) -> Result<(Vec<Found>, Instance), Refusal> {
     let entry = instance::loader()?;
+    let is_option = |name: &str| options::names().any(|it| it == name) || is_learnable(name);
     // SAFETY: the promise made to `open`.
     let hidden =
-        unsafe { os::HiddenVariables::hide(options::names().chain([EXECUTABLE_OVERRIDE])) };
+        unsafe { os::HiddenVariables::hide(|it| it == EXECUTABLE_OVERRIDE || is_option(it)) };
     let application = &profile.application;
     if hidden.is_empty() && application.name.is_none() && application.engine.is_none() {
         let instance = Instance::new(&entry, profile)?;
@@ -138,8 +149,8 @@ unsafe fn instances(profile: &Profile) -> Result<(Vec<Found>, Instance), Refusal
     let gpus = neutral.gpus()?;
     // While it lives the driver stays loaded, which saves time. But some options are read once
     // for each load, and so is the executable's name by all but NVIDIA's driver.
-    let is_nvidia = gpus.iter().all(|gpu| gpu.driver_id == vk::DriverId::NVIDIA_PROPRIETARY);
-    let can_stay = hidden.is_empty() || is_nvidia && !hidden.has_any(options::names());
+    let ignores_driconf = gpus.iter().all(|it| Quirks::of(it.gpu.driver_id).ignores_driconf);
+    let can_stay = hidden.is_empty() || ignores_driconf && !hidden.has_any(is_option);
     let _keeps_driver_loaded = can_stay.then_some(neutral);
     drop(hidden);
     Ok((gpus, Instance::new(&entry, profile)?))
@@ -153,7 +164,7 @@ fn subgroup_sizes(offer: &Offer) -> Vec<u32> {
 }
 
 fn same_gpu(instance: &Instance, neutral: &Found) -> Result<Found, Refusal> {
-    let name = |it: &Found| (it.gpu.uuid, it.driver_id, it.properties.driver_version);
+    let name = |it: &Found| (it.gpu.uuid, it.gpu.driver_id, it.properties.driver_version);
     let same = instance.gpus()?.into_iter().find(|gpu| name(gpu) == name(neutral));
     same.ok_or_else(|| no_device("the driver does not offer this GPU to this program"))
 }
@@ -189,12 +200,13 @@ impl Raw {
         enabled: &Enabled,
     ) -> Result<Pipelines, DriverError> {
         let get = self.instance.raw.fp_v1_0().get_device_proc_addr;
+        let quirks = Quirks::of(gpu.gpu.driver_id);
         // SAFETY: the device was made with `enabled`, and `Device` keeps it for as long as this.
-        let mut pipelines =
-            unsafe { Pipelines::new(self.handle, get, backend, enabled)?.settle()? };
-        // Only RADV's internal cache is known to give whole results, and to save time.
-        let is_radv = gpu.driver_id == vk::DriverId::MESA_RADV;
-        if backend == Backend::Binary && is_radv && self.instance.has_internal_cache(gpu) {
+        let mut pipelines = unsafe {
+            Pipelines::new(self.handle, get, backend, enabled)?.with_quirks(quirks).settle()?
+        };
+        let is_worth_it = backend == Backend::Binary && quirks.internal_cache_is_whole;
+        if is_worth_it && self.instance.has_internal_cache(gpu) {
             // SAFETY: the GPU has one, and a worker never disables it.
             unsafe { pipelines.use_internal_cache() };
         }

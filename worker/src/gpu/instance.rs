@@ -13,7 +13,7 @@ use vkwarm_recipe::{Hash, Profile, vk::PhysicalDevicePipelineBinaryPropertiesKHR
 pub struct Found {
     pub handle: vk::PhysicalDevice,
     pub properties: vk::PhysicalDeviceProperties,
-    pub driver_id: vk::DriverId,
+
     pub gpu: Gpu,
 }
 
@@ -89,9 +89,10 @@ impl Instance {
             name: text(properties.device_name_as_c_str()),
             uuid: Hash(ids.device_uuid),
             driver: driver_name.join(" ").trim().into(),
+            driver_id: driver.driver_id.as_raw(),
             api_version: properties.api_version,
         };
-        Found { handle, properties, driver_id: driver.driver_id, gpu }
+        Found { handle, properties, gpu }
     }
 
     /// Whether a GPU that has VK_KHR_pipeline_binary can find binaries by create-info.

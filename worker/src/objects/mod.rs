@@ -33,7 +33,8 @@ const MAX_DEPTH: usize = 32;
 struct Made<'a> {
     handle: Handle<'a>,
     kind: Kind,
-    facts: Facts,
+    /// `None` if it was not checked.
+    facts: Option<Facts>,
     warning: Option<Arc<str>>,
     /// About how many bytes it takes.
     weight: usize,
@@ -59,6 +60,8 @@ pub struct Objects<'a> {
     device: &'a Device,
     snapshot: &'a Snapshot,
     shaders: Option<Shaders<'a>>,
+    /// Whether an object that the device seems not to support is kept from the driver.
+    checks_support: bool,
     recent: Mutex<Recent<Slot<'a>>>,
     /// Shared while a library is compiled for a link, and held alone while one is loaded. NVIDIA's
     /// driver refuses to load a library that another thread is compiling.
@@ -69,7 +72,13 @@ impl<'a> Objects<'a> {
     /// Objects whose shaders are checked against the device, but not validated.
     pub fn new(device: &'a Device, snapshot: &'a Snapshot) -> Self {
         let recent = Mutex::new(Recent::new(MEMORY_LIMIT));
-        Self { device, snapshot, shaders: None, recent, libraries: RwLock::default() }
+        let libraries = RwLock::default();
+        Self { device, snapshot, shaders: None, checks_support: true, recent, libraries }
+    }
+
+    /// Objects that go to the driver unchecked, for pipelines that it is known to take.
+    pub(crate) fn unchecked(device: &'a Device, snapshot: &'a Snapshot) -> Self {
+        Self { checks_support: false, ..Self::new(device, snapshot) }
     }
 
     pub(crate) fn examining(self, shaders: Option<Shaders<'a>>) -> Self {
@@ -107,8 +116,9 @@ impl<'a> Objects<'a> {
             }
             _ => uses.values().find_map(|used| used.warning.clone()),
         };
-        let facts_of = |reference| Some(uses.get(&reference)?.facts.clone());
-        let facts = self.device.support.check(&object, &facts_of)?;
+        let facts_of = |reference| uses.get(&reference)?.facts.clone();
+        let check = || self.device.support.check(&object, &facts_of);
+        let facts = self.checks_support.then(check).transpose()?;
         Ok(Prepared { objects: self, hash, object, uses, facts, warning })
     }
 

@@ -9,7 +9,7 @@ use std::{collections::BTreeMap, ffi::c_void, ptr, sync::Arc};
 use ash::vk;
 use bumpalo::Bump;
 use vkwarm_cache_format::{Compiled, Problem};
-use vkwarm_driver::{CreateInfo, LoadedFrom, Pipelines, support::Facts};
+use vkwarm_driver::{CreateInfo, Fit, LoadedFrom, Pipelines, support::Facts};
 use vkwarm_recipe::{Hash, Kind, Object, Reference, materialise, vk::pipeline_create::LIBRARY_KHR};
 
 use super::{Handle, LEAST_WEIGHT, Made, Objects, Trouble};
@@ -25,7 +25,7 @@ pub struct Prepared<'o, 'a> {
     pub(super) hash: Hash,
     pub(super) object: Object,
     pub(super) uses: BTreeMap<Reference, Arc<Made<'a>>>,
-    pub(super) facts: Facts,
+    pub(super) facts: Option<Facts>,
     pub(super) warning: Option<Arc<str>>,
 }
 
@@ -54,6 +54,14 @@ impl<'a> Prepared<'_, 'a> {
             self.keep(handle);
         }
         Ok(compiled)
+    }
+
+    /// Whether `compiled` has the key that the driver now gives for the pipeline.
+    pub(crate) fn fit(&self, compiled: &Compiled) -> Result<Fit, Trouble> {
+        let arena = Bump::new();
+        let info = self.pipeline_info(&arena, None)?;
+        // SAFETY: see the module's comment.
+        Ok(unsafe { self.objects.device.pipelines.fit(info, compiled) }?)
     }
 
     /// Creates the pipeline from what [`store`](Self::store) gave for it under this variant.
@@ -121,12 +129,17 @@ impl<'a> Prepared<'_, 'a> {
         ) -> Result<(vk::Pipeline, T), vkwarm_driver::DriverError>,
     ) -> Result<(Handle<'a>, T), Trouble> {
         let (device, arena) = (self.objects.device, Bump::new());
-        // SAFETY: the create-info lives in the arena, which outlives the call.
-        let info = unsafe { CreateInfo::new(self.create_info(&arena, shader)?) };
-        let info = info.ok_or_else(|| Trouble::invalid("it is not a pipeline"))?;
+        let info = self.pipeline_info(&arena, shader)?;
         let (pipeline, more) = call(&device.pipelines, info)?;
         // SAFETY: each of the calls above gives up its new pipeline.
         Ok((unsafe { Handle::pipeline(device, info.kind(), pipeline) }, more))
+    }
+
+    /// The result may be used only while `arena` lives.
+    fn pipeline_info(&self, arena: &Bump, shader: Option<&Handle>) -> Result<CreateInfo, Trouble> {
+        // SAFETY: the create-info lives in the arena.
+        let info = unsafe { CreateInfo::new(self.create_info(arena, shader)?) };
+        info.ok_or_else(|| Trouble::invalid("it is not a pipeline"))
     }
 
     /// With a `shader`, that stands in for the object's own.

@@ -44,6 +44,7 @@ fn only_what_changes_code_changes_the_variant() {
         profile.extensions.insert("VK_KHR_swapchain".into());
         assert_eq!(rig.probe().variant, inferred);
         rig.start.profile.features.insert("robustBufferAccess".into());
-        assert!(rig.probe().variant.settings.keys().eq(["robustBufferAccess"]));
+        let variant = rig.probe().variant;
+        assert!(variant.unkeyed().unwrap_or(variant).settings.keys().eq(["robustBufferAccess"]));
     }
 }

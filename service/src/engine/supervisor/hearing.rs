@@ -1,6 +1,6 @@
 //! Checking what a worker says, and turning it into an event for the scheduler.
 
-use vkwarm_cache_format::{KnownVariant, Stamp};
+use vkwarm_cache_format::KnownVariant;
 use vkwarm_protocol::worker::{FromWorker, Ready, Refusal};
 
 use super::{Seated, Supervisor};
@@ -19,6 +19,7 @@ impl Supervisor<'_, '_, '_> {
         let event = match heard {
             Heard::Exited(exit) => {
                 self.workers.remove(&id);
+                self.has_lost_a_worker |= exit != Exit::Clean;
                 if exit == Exit::Killed && self.cgroup.as_mut().is_some_and(Cgroup::take_kill) {
                     self.scheduler.observe(id, Event::OutOfMemory, self.now);
                 }
@@ -50,7 +51,7 @@ impl Supervisor<'_, '_, '_> {
         let Seated { worker, lane, .. } = self.workers.get_mut(&id).expect("it has just spoken");
         let (lane, driver, variant) = (*lane, &mut self.engine.driver, ready.variant.id());
         let stamp = driver.stamp().clone();
-        let seen = Stamp { cache_uuid: stamp.cache_uuid, ..ready.variant.seen.clone() };
+        let seen = driver::without_options(&ready.variant.seen, &stamp);
         if let Some(difference) =
             [&ready.stamp, &seen].into_iter().find_map(|it| driver::difference(&stamp, it))
         {
@@ -60,14 +61,15 @@ impl Supervisor<'_, '_, '_> {
             return Err(Error::StampChanged("the same profile gave another global key".into()));
         }
         driver.remembered = false;
-        driver.learn_variant(&self.work.plan.lanes[lane].profile, variant);
+        driver.learn_variant(&self.work.plan.lanes[lane].profile, ready.variant.clone());
         if let Some(part) = &mut worker.part {
-            self.work.save_variant(KnownVariant { variant: ready.variant, stamp: stamp.id() });
+            self.work
+                .save_variant(KnownVariant { variant: ready.variant.clone(), stamp: stamp.id() });
             // A part that is gone was that of a worker that has died since, and held nothing.
             part.assign(variant).or_else(|e| if part.path().exists() { Err(e) } else { Ok(()) })?;
         }
         if self.work.variant(lane).is_none() {
-            self.list(lane, variant)?;
+            self.list(lane, ready.variant)?;
         }
         Ok(())
     }

@@ -8,7 +8,8 @@ use std::{
 };
 
 use tokio::{sync::mpsc, time::MissedTickBehavior};
-use vkwarm_cache_format::{Backend, Problem};
+use vkwarm_cache_format::{Backend, Problem, Variant};
+use vkwarm_driver::Quirks;
 use vkwarm_protocol::worker::{Done, Finding, FromWorker, Ready, Task, ToWorker};
 
 use super::{
@@ -20,7 +21,6 @@ use super::{
 use crate::{
     control::TICK,
     disk::space,
-    driver::NVIDIA,
     error::{Error, Result},
     home::Cache,
     schedule::{Decision, Event, Lane, MAX_THREADS, Rules, Scheduler, WorkerId},
@@ -55,6 +55,8 @@ pub struct Supervisor<'a, 'e, 'w> {
     /// The time that counts towards stalls: none passes during a pause.
     now: Duration,
     paused: bool,
+    /// Whether a worker has crashed or hung. Later ones must then show that they can compile at all.
+    has_lost_a_worker: bool,
     error: Option<Error>,
 }
 
@@ -68,7 +70,7 @@ impl<'a, 'e, 'w> Supervisor<'a, 'e, 'w> {
     ) -> Result<()> {
         let rules = Rules {
             jobs: engine.options.jobs,
-            max_threads: max_threads(engine.driver.stamp().vendor, work.plan.pipelines.len()),
+            max_threads: max_threads(engine.driver.quirks(), work.plan.pipelines.len()),
             stall_timeout: engine.driver.choice.stall_timeout,
             needs_clean_exit: engine.driver.stamp().backend == Backend::DriverCache,
             memory_limit: engine.options.memory_limit,
@@ -97,6 +99,7 @@ impl<'a, 'e, 'w> Supervisor<'a, 'e, 'w> {
             events,
             now,
             paused: false,
+            has_lost_a_worker: false,
             error: None,
         };
         for (lane, planned) in this.work.plan.lanes.iter().enumerate() {
@@ -237,6 +240,7 @@ impl<'a, 'e, 'w> Supervisor<'a, 'e, 'w> {
             scratch: self.scratch,
             shares_disk_cache: task != Task::Verify
                 && driver.stamp().backend == Backend::DriverCache,
+            self_test: self.has_lost_a_worker,
             events: &self.events,
         };
         let (worker, ready) = match self.scout.take() {
@@ -252,7 +256,7 @@ impl<'a, 'e, 'w> Supervisor<'a, 'e, 'w> {
         Ok(())
     }
 
-    fn list(&mut self, lane: Lane, variant: vkwarm_recipe::Hash) -> Result<()> {
+    fn list(&mut self, lane: Lane, variant: Variant) -> Result<()> {
         if self.scheduler.is_open(lane) {
             self.work.list(lane, variant, self.engine.control)?;
             self.scheduler.list(lane, []);
@@ -289,6 +293,6 @@ impl<'a, 'e, 'w> Supervisor<'a, 'e, 'w> {
 
 /// NVIDIA's driver lets only one thread of a process at a time through a part of each creation.
 /// More processes get around that, and in a long run repay the making of their devices.
-fn max_threads(vendor: u32, pipelines: usize) -> usize {
-    if vendor == NVIDIA && pipelines >= 2000 { 8 } else { MAX_THREADS }
+fn max_threads(quirks: Quirks, pipelines: usize) -> usize {
+    if quirks.serialises_creation && pipelines >= 2000 { 8 } else { MAX_THREADS }
 }

@@ -1,10 +1,16 @@
-//! The drivers' environment variables that change compiled code, and are safe to take from a
-//! stranger.
+//! The drivers' environment variables that change compiled code.
 //!
-//! Each may hold only listed words or a small number. So no value can name a path or a library,
-//! make a driver write files or dump its shaders, or turn its caches off.
+//! The allowlist here is safe to take from a stranger. Each variable may hold only listed words or a
+//! small number, so no value can name a path or a library, make a driver write files or dump its
+//! shaders, or turn its caches off. A launch on this machine can teach [more](learned).
 
-use std::collections::BTreeMap;
+pub mod learned;
+
+use std::{collections::BTreeMap, ffi::OsString, path::Path};
+
+/// Names a file in which RADV watches for a forced shading rate. The Steam Deck always sets it.
+const SHADING_RATE_FILE: &str = "RADV_FORCE_VRS_CONFIG_FILE";
+const SHADING_RATE: &str = "RADV_FORCE_VRS";
 
 /// What a variable may hold.
 enum Values {
@@ -14,7 +20,7 @@ enum Values {
     Number,
 }
 
-const ALLOWED: [(&str, Values); 7] = [
+const ALLOWED: [(&str, Values); 8] = [
     (
         "ACO_DEBUG",
         Values::Words("force-waitcnt force-waitdeps noopt nosched nosched-ilp nosched-vopd novn"),
@@ -32,6 +38,7 @@ const ALLOWED: [(&str, Values); 7] = [
              novrsflatshading splitfma",
         ),
     ),
+    (SHADING_RATE, Values::Words("1x2 2x1 2x2")),
     (
         "RADV_PERFTEST",
         Values::Words(
@@ -69,9 +76,29 @@ pub fn keep_harmless(
     variables.into_iter().filter_map(|(name, value)| keep(name.as_ref(), value.as_ref())).collect()
 }
 
-/// The options of this process, as a [`Profile`](crate::Profile) keeps them.
+/// The allowlisted options of this process.
 pub fn from_environment() -> BTreeMap<String, String> {
-    keep_harmless(names().filter_map(|name| Some((name, std::env::var(name).ok()?))))
+    keep_harmless(process_variables())
+}
+
+/// The variables of this process that are text, after [`inline_shading_rate_file`].
+pub fn process_variables() -> BTreeMap<String, String> {
+    let named = std::env::vars_os().filter_map(|(name, it)| Some((name.into_string().ok()?, it)));
+    let mut variables = named.collect();
+    inline_shading_rate_file(&mut variables);
+    let text = |(name, value): (String, OsString)| Some((name, value.into_string().ok()?));
+    variables.into_iter().filter_map(text).collect()
+}
+
+/// Replaces the variable that names RADV's file of shading rates with one that gives the same code.
+///
+/// While it can watch that file, RADV compiles for a forced rate, which is the same code for every
+/// rate, and ignores the other variable. A sandboxed worker can neither read nor watch the file.
+pub fn inline_shading_rate_file(variables: &mut BTreeMap<String, OsString>) {
+    if let Some(file) = variables.remove(SHADING_RATE_FILE) {
+        variables.remove(SHADING_RATE);
+        variables.extend(Path::new(&file).exists().then(|| (SHADING_RATE.into(), "2x2".into())));
+    }
 }
 
 #[cfg(test)]
@@ -84,6 +111,18 @@ mod tests {
             assert_eq!(harmless("RADV_DEBUG", value).as_deref(), Some("llvm,nongg"));
         }
         assert_eq!(harmless("RADV_TEX_ANISO", "016").as_deref(), Some("16"));
+    }
+
+    #[test]
+    fn a_file_of_shading_rates_stands_for_a_forced_rate_if_it_exists() {
+        let inlined = |file: &str| {
+            let given = [(SHADING_RATE_FILE, file), (SHADING_RATE, "1x2")];
+            let mut variables = given.map(|(name, value)| (name.into(), value.into())).into();
+            inline_shading_rate_file(&mut variables);
+            Vec::from_iter(variables)
+        };
+        assert_eq!(inlined(env!("CARGO_MANIFEST_PATH")), [(SHADING_RATE.into(), "2x2".into())]);
+        assert_eq!(inlined("no such file"), []);
     }
 
     #[test]

@@ -1,11 +1,32 @@
-//! Reads a device's global binary key.
+//! Reads a device's global binary key, and its keys for pipelines.
 //!
 //! Some NVIDIA drivers return from `vkGetPipelineKeyKHR` with a callee-saved register changed.
 
 use ash::vk::{Device, Result as VkResult};
-use vkwarm_recipe::vk::{GetPipelineKeyKHR, PipelineBinaryKeyKHR};
+use vkwarm_recipe::vk::{GetPipelineKeyKHR, PipelineBinaryKeyKHR, PipelineCreateInfoKHR};
 
-/// Calls `get_key` for the global key, and restores the registers that it should have kept.
+use crate::DriverError;
+
+/// A driver's name for the code that it would compile for one create-info.
+#[derive(Clone, Copy, Debug)]
+pub struct PipelineKey {
+    bytes: [u8; 32],
+    size: usize,
+}
+
+impl PipelineKey {
+    pub(super) fn new(key: &PipelineBinaryKeyKHR) -> Result<Self, DriverError> {
+        let size = Some(key.key_size as usize).filter(|&size| size <= key.key.len());
+        Ok(Self { bytes: key.key, size: size.ok_or(DriverError::Malformed)? })
+    }
+
+    /// The key.
+    pub fn as_bytes(&self) -> &[u8] {
+        &self.bytes[..self.size]
+    }
+}
+
+/// Calls `get_key`, and restores the registers that it should have kept.
 ///
 /// # Safety
 /// As for calling `get_key` directly.
@@ -13,40 +34,38 @@ use vkwarm_recipe::vk::{GetPipelineKeyKHR, PipelineBinaryKeyKHR};
 #[unsafe(naked)]
 pub(super) unsafe extern "C" fn read(
     device: Device,
-    get_key: GetPipelineKeyKHR,
+    info: *const PipelineCreateInfoKHR,
     key: *mut PipelineBinaryKeyKHR,
+    get_key: GetPipelineKeyKHR,
 ) -> VkResult {
     // The gap aligns the stack, and keeps the saved values clear of the callee's frame.
     std::arch::naked_asm!(
         "push rbx; push rbp; push r12; push r13; push r14; push r15",
         "sub rsp, 136",
-        "mov rax, rsi",
-        "xor esi, esi",
-        "call rax",
+        "call rcx",
         "add rsp, 136",
         "pop r15; pop r14; pop r13; pop r12; pop rbp; pop rbx",
         "ret",
     )
 }
 
-/// Calls `get_key` for the global key.
+/// Calls `get_key`.
 ///
 /// # Safety
 /// As for calling `get_key` directly.
 #[cfg(not(all(target_arch = "x86_64", unix)))]
 pub(super) unsafe fn read(
     device: Device,
-    get_key: GetPipelineKeyKHR,
+    info: *const PipelineCreateInfoKHR,
     key: *mut PipelineBinaryKeyKHR,
+    get_key: GetPipelineKeyKHR,
 ) -> VkResult {
     // SAFETY: the caller's promise.
-    unsafe { get_key(device, std::ptr::null(), key) }
+    unsafe { get_key(device, info, key) }
 }
 
 #[cfg(all(test, target_arch = "x86_64", unix))]
 mod tests {
-    use vkwarm_recipe::vk::PipelineCreateInfoKHR;
-
     use super::*;
 
     /// Sets the key's size, ruins registers, and succeeds if its second argument is null.
@@ -75,9 +94,10 @@ mod tests {
                 "call {read}",
                 "mov rcx, rbx; pop rbx; pop rbx",
                 read = sym read,
-                in("rdi") 0_usize, in("rsi") careless as *const (), in("rdx") &raw mut key,
+                in("rdi") 0_usize, in("rsi") 0_usize, in("rdx") &raw mut key,
+                inout("rcx") careless as *const () => rbx,
                 inout("r12") 12_u64 => r12, inout("r15") 15_u64 => r15,
-                lateout("eax") result, lateout("rcx") rbx,
+                lateout("eax") result,
                 clobber_abi("C"),
             );
         }
