@@ -14,9 +14,16 @@ use vkwarm_fault_driver::{Fault, Installed, install};
 
 use crate::{Driver, built};
 
+/// The commands of `vkwarm` that start workers, and take a target for them.
+const TAKE_A_TARGET: [&str; 7] =
+    ["compact", "doctor", "plan", "precompile", "pull", "push", "verify"];
+
 /// An empty home and one driver. Commands run in its folder, and see no other environment.
+///
+/// With a driver of the lab they run inside its root, as children of the process that is started.
 pub struct Machine {
     folder: TempDir,
+    driver: Option<Driver>,
     variables: BTreeMap<OsString, OsString>,
     faults: Option<Installed>,
 }
@@ -32,7 +39,7 @@ impl Machine {
     /// A machine on which the Vulkan loader finds whatever is installed.
     pub fn with_the_systems_drivers() -> Self {
         let folder = tempfile::tempdir().unwrap();
-        let mut machine = Self { folder, variables: BTreeMap::new(), faults: None };
+        let mut machine = Self { folder, driver: None, variables: BTreeMap::new(), faults: None };
         fs::create_dir(machine.path("home")).unwrap();
         machine.set("HOME", machine.path("home"));
         machine.set("VKWARM_HOME", machine.path("vkwarm"));
@@ -42,6 +49,7 @@ impl Machine {
 
     /// Changes the driver, and keeps the files.
     pub fn install(&mut self, driver: Driver) {
+        self.driver = Some(driver);
         self.unset("LD_LIBRARY_PATH");
         self.unset("RADV_FORCE_FAMILY");
         driver.variables().into_iter().for_each(|(name, value)| self.set(name, value));
@@ -54,6 +62,7 @@ impl Machine {
 
     /// Wraps the driver in `library` in one that has these faults.
     pub fn inject_into(&mut self, library: &str, faults: &[Fault]) {
+        assert!(!self.is_in_lab(), "with-lab would choose the real driver again");
         let installed = install(&self.path("faults"), library, faults).unwrap();
         installed.variables().for_each(|(name, value)| self.set(name, value));
         self.faults = Some(installed);
@@ -91,16 +100,27 @@ impl Machine {
 
     /// Any program, to be run on this machine.
     pub fn command(&self, program: impl AsRef<OsStr>) -> Command {
-        let mut command = Command::new(program);
+        let mut command = match self.driver {
+            Some(driver) => driver.command(program),
+            None => Command::new(program),
+        };
         command.env_clear().envs(&self.variables).current_dir(self.folder.path());
         command.stdin(Stdio::null());
         command
     }
 
-    /// `vkwarm`, with `arguments` split at white space.
+    /// `vkwarm`, with `arguments` split at white space. In the lab, workers get its target.
     pub fn vkwarm(&self, arguments: &str) -> Command {
         let mut command = self.command(built("vkwarm"));
-        command.args(arguments.split_whitespace());
+        let mut arguments: Vec<_> = arguments.split_whitespace().collect();
+        if self.is_in_lab() && arguments.first().is_some_and(|it| TAKE_A_TARGET.contains(it)) {
+            arguments.insert(1, "--target=lab");
+        }
+        command.args(arguments);
         command
+    }
+
+    fn is_in_lab(&self) -> bool {
+        self.driver.is_some_and(Driver::is_in_lab)
     }
 }
