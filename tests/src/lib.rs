@@ -3,10 +3,13 @@
 //! Cargo does not build other packages' programs for a test, so `cargo build --workspace` must
 //! come first. `scripts/test` does both.
 
+mod clients;
+mod display;
 mod drivers;
 mod game;
 mod machine;
 mod player;
+mod processes;
 mod ran;
 mod s3;
 
@@ -18,6 +21,8 @@ use std::{
     time::{Duration, Instant},
 };
 
+pub use clients::{Client, Direct3d, RealGame};
+pub use display::Display;
 pub use drivers::Driver;
 pub use game::{Game, Launched, Listening};
 pub use machine::Machine;
@@ -62,11 +67,26 @@ pub fn quick_or_long<T>(quick: T, long: T) -> T {
 
 /// The folder of real captures, or `None` if the test is to be [skipped](skip).
 pub fn corpus() -> Option<PathBuf> {
-    let folder = env::var_os("VKWARM_CORPUS").map(PathBuf::from);
+    folder_named_by("VKWARM_CORPUS", "real captures")
+}
+
+/// The folder of real clients' recordings, or `None` if the test is to be [skipped](skip).
+pub fn recordings() -> Option<PathBuf> {
+    folder_named_by("VKWARM_RECORDINGS", "recordings")
+}
+
+fn folder_named_by(variable: &str, contents: &str) -> Option<PathBuf> {
+    let folder = env::var_os(variable).map(PathBuf::from);
     if folder.is_none() {
-        skip("a folder of real captures, named by VKWARM_CORPUS");
+        skip(&format!("a folder of {contents}, named by {variable}"));
     }
     folder
+}
+
+/// A program that `scripts/setup` installs outside the system's folders, by its path from there.
+pub fn test_tool(path: &str) -> PathBuf {
+    let tools = env::var_os("VKWARM_TEST_TOOLS").unwrap_or("/var/tmp/vkwarm-test-tools".into());
+    Path::new(&tools).join(path)
 }
 
 /// Waits for `condition`. The limit is only there so that a broken test ends.

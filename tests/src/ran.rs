@@ -2,7 +2,7 @@
 
 use std::{
     fs::{self, File},
-    io::{Read, Seek},
+    os::fd::AsRawFd,
     process::{Child, Command, ExitStatus},
 };
 
@@ -59,20 +59,20 @@ impl Running {
         lists.collect::<String>().split_whitespace().map(|pid| pid.parse().unwrap()).collect()
     }
 
+    /// What it has written to standard output so far.
+    pub fn stdout(&self) -> String {
+        written_to(&self.stdout)
+    }
+
     /// What it has written to standard error so far.
     pub fn stderr(&self) -> String {
-        use std::os::fd::AsRawFd;
-        let bytes = fs::read(format!("/proc/self/fd/{}", self.stderr.as_raw_fd())).unwrap();
-        String::from_utf8_lossy(&bytes).into()
+        written_to(&self.stderr)
     }
 
     /// Waits for its end.
     pub fn wait(mut self) -> Ran {
         crate::eventually("the command ended", || self.child.try_wait().unwrap().is_some());
-        let status = self.child.wait().unwrap();
-        let mut stdout = Vec::new();
-        self.stdout.rewind().and_then(|()| self.stdout.read_to_end(&mut stdout)).unwrap();
-        Ran { status, stdout: String::from_utf8_lossy(&stdout).into(), stderr: self.stderr() }
+        Ran { status: self.child.wait().unwrap(), stdout: self.stdout(), stderr: self.stderr() }
     }
 
     /// Waits for its end, and checks its exit code.
@@ -82,6 +82,12 @@ impl Running {
         assert_eq!(ran.status.code(), Some(code), "\n{}\n{}", ran.stdout, ran.stderr);
         ran
     }
+}
+
+/// Opens the file anew, since the command shares its offset.
+fn written_to(file: &File) -> String {
+    let bytes = fs::read(format!("/proc/self/fd/{}", file.as_raw_fd())).unwrap();
+    String::from_utf8_lossy(&bytes).into()
 }
 
 impl Drop for Running {

@@ -1,16 +1,15 @@
 //! A real S3 server on loopback: SeaweedFS, as `scripts/setup` installs it.
 
 use std::{
-    env, fs,
+    fs,
     net::{Ipv4Addr, TcpListener, TcpStream},
-    path::PathBuf,
     process::Command,
 };
 
 use serde_json::json;
 use tempfile::TempDir;
 
-use crate::{Machine, Run, Running, eventually, skip};
+use crate::{Machine, Run, Running, eventually, skip, test_tool};
 
 /// Its parts, each of which has a port for HTTP and one for gRPC.
 const PARTS: [&str; 4] = ["s3", "master", "volume", "filer"];
@@ -31,8 +30,7 @@ impl S3 {
     /// Starts one, or gives `None` if the test is to be [skipped](skip). It takes a few seconds to
     /// [be ready](Self::point_at).
     pub fn start() -> Option<Self> {
-        let tools = env::var_os("VKWARM_TEST_TOOLS").unwrap_or("/var/tmp/vkwarm-test-tools".into());
-        let program = PathBuf::from(tools).join("seaweedfs/bin/weed");
+        let program = test_tool("seaweedfs/bin/weed");
         if !program.exists() {
             skip("SeaweedFS, which `scripts/setup test` installs where there is micromamba");
             return None;

@@ -1,42 +1,25 @@
 //! Real programs on lavapipe: each is recorded whole, and gives the same output under the layer.
-//!
-//! They are slow and need many packages, so they run only on request. See `docs/layer.md`.
 
-use std::{
-    collections::HashSet,
-    env, fs,
-    io::{BufRead, BufReader},
-    process::{Child, Command, Stdio},
-};
+use std::{collections::HashSet, process::Command};
 
 use vkwarm_protocol::launch::variable;
 use vkwarm_recipe::Hash;
-use vkwarm_tests::{Driver, Game, Run, eventually, project_file};
+use vkwarm_tests::{Display, Driver, Game, Run, eventually, project_file, skip, test_tool};
 
-/// A game with an X server, whose screen is a file.
+/// A game in the lab, with an X server.
 struct Desktop {
+    display: Display,
     game: Game,
-    server: Child,
 }
 
 impl Desktop {
     fn new() -> Self {
-        let mut game = Game::new(Driver::Lavapipe);
-        let mut command = game.machine.command("Xvfb");
-        command.args(["-displayfd", "1", "-fbdir", ".", "-screen", "0", "800x600x24"]);
-        command.args(["-nocursor", "-noreset", "-nolisten", "tcp"]).stderr(Stdio::null());
-        let mut server = command.stdout(Stdio::piped()).spawn().expect("Xvfb");
-        let number = BufReader::new(server.stdout.take().unwrap()).lines().next().unwrap();
-        game.machine.set("DISPLAY", format!(":{}", number.unwrap()));
-        Self { game, server }
+        let mut game = Game::new(Driver::LabLavapipe);
+        Self { display: Display::start(&mut game.machine), game }
     }
 
-    /// What the screen shows, if it has the many colours of a drawing.
     fn picture(&self) -> Option<Hash> {
-        let screen = fs::read(self.game.machine.path("Xvfb_screen0")).unwrap();
-        let pixels = &screen[screen.len() - 800 * 600 * 4..];
-        let colours: HashSet<_> = pixels.chunks(4).step_by(61).collect();
-        (colours.len() > 20).then(|| Hash::of(pixels))
+        self.display.picture().map(|pixels| Hash::of(&pixels))
     }
 
     /// Runs a program until it has drawn, and `is_enough` says so of a picture.
@@ -63,14 +46,6 @@ impl Desktop {
     }
 }
 
-impl Drop for Desktop {
-    fn drop(&mut self) {
-        let pid = rustix::process::Pid::from_child(&self.server);
-        let _ = rustix::process::kill_process(pid, rustix::process::Signal::TERM);
-        let _ = self.server.wait();
-    }
-}
-
 #[track_caller]
 fn assert_recorded_whole(game: &Game) {
     let counts = game.counts();
@@ -93,8 +68,13 @@ fn prints_the_same(game: &Game, mut command: Command) -> String {
 }
 
 fn python(script: &str) {
+    let python =
+        std::env::var_os("VKWARM_PYTHON").map_or(test_tool("python/bin/python"), Into::into);
+    if python.is_absolute() && !python.exists() {
+        return skip("a Python with wgpu and ncnn, which `scripts/setup test` installs");
+    }
     let game = Game::new(Driver::Lavapipe);
-    let mut command = game.command(env::var_os("VKWARM_PYTHON").unwrap_or("python3".into()));
+    let mut command = game.command(python);
     // With VK_DRIVER_FILES set, ncnn opens the driver itself and no layer sees it.
     command.env_remove("VK_DRIVER_FILES").env("VK_LOADER_DRIVERS_SELECT", "lvp_*");
     command
@@ -104,20 +84,17 @@ fn python(script: &str) {
 }
 
 #[test]
-#[ignore = "needs xvfb and vulkan-tools"]
 fn vkcube() {
     Desktop::new().draws_the_same("vkcube");
 }
 
 #[test]
-#[ignore = "needs xvfb and vkd3d-demos"]
 fn vkd3d_triangle() {
     Desktop::new().draws_the_same("vkd3d-triangle");
 }
 
 /// The gears turn with the clock, so no two launches draw one picture.
 #[test]
-#[ignore = "needs xvfb and vkd3d-demos"]
 fn vkd3d_gears() {
     let desktop = Desktop::new();
     desktop.watch(desktop.game.command("vkd3d-gears"), |_| desktop.game.counts().created > 0);
@@ -125,7 +102,6 @@ fn vkd3d_gears() {
 }
 
 #[test]
-#[ignore = "needs xvfb, glmark2-x11 and libgl1-mesa-dri"]
 fn glmark2_on_zink() {
     let desktop = Desktop::new();
     let mut command = desktop.game.command("glmark2");
@@ -136,13 +112,11 @@ fn glmark2_on_zink() {
 }
 
 #[test]
-#[ignore = "needs PyPI's wgpu, for the Python in VKWARM_PYTHON"]
 fn wgpu() {
     python("wgpu_scene.py");
 }
 
 #[test]
-#[ignore = "needs PyPI's ncnn, for the Python in VKWARM_PYTHON"]
 fn ncnn() {
     python("ncnn_network.py");
 }

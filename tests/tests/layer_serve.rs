@@ -1,10 +1,6 @@
 //! Record, precompile, and the next launch hits: on real compilers, with their own caches off.
 
-use std::{
-    collections::BTreeMap,
-    env, fs,
-    path::{Path, PathBuf},
-};
+use std::{collections::BTreeMap, env, fs, path::Path};
 
 use vkwarm_cache_format::{Compiled, Outcome, Problem, Record, Snapshot, Source, Usage, Writer};
 use vkwarm_protocol::launch::{Counts, LAYER_LIBRARY, LAYER_NAME, MissReason, variable};
@@ -250,9 +246,10 @@ fn make_explicit(game: &mut Game, others: &Path) {
     game.machine.set("VK_LAYER_PATH", env::join_paths([&folder, others]).unwrap());
 }
 
-/// Uses the validation layer whose manifest is in `manifests`.
-fn assert_valid(mut game: Game, manifests: &Path) {
-    make_explicit(&mut game, manifests);
+/// Uses the validation layer that is installed beside the driver.
+fn assert_valid(driver: Driver) {
+    let mut game = Game::new(driver);
+    make_explicit(&mut game, Path::new("/usr/share/vulkan/explicit_layer.d"));
     let layers = format!("--layer {LAYER_NAME} --layer {VALIDATION}");
     game.launch(&format!("{layers} owners vkCreateComputePipelines")).ran.says(LAYER_LIBRARY);
     // These two cases are not valid Vulkan as far as the validation layer knows.
@@ -270,23 +267,17 @@ fn assert_valid(mut game: Game, manifests: &Path) {
 
 #[test]
 fn the_validation_layer_is_quiet_beneath_ours_on_pipeline_cache_data() {
-    assert_valid(Game::new(Driver::Radv22), Path::new("/usr/share/vulkan/explicit_layer.d"));
+    assert_valid(Driver::Radv22);
 }
 
 #[test]
-#[ignore = "needs conda-forge's vulkan-validation-layers, installed in VKWARM_VALIDATION"]
-fn the_validation_layer_is_quiet_beneath_ours_on_binaries() {
-    let prefix = PathBuf::from(env::var_os("VKWARM_VALIDATION").expect("VKWARM_VALIDATION"));
-    let mut game = Game::new(Driver::Radv25);
-    // Its manifest names no folder, and it needs a newer C++ library than the driver loads.
-    game.machine.set("LD_PRELOAD", prefix.join("lib/libstdc++.so.6"));
-    let manifest = prefix.join("share/vulkan/explicit_layer.d/VkLayer_khronos_validation.json");
-    let library = format!("{}/lib/libVkLayer", prefix.display());
-    let manifest = fs::read_to_string(manifest).unwrap().replace("libVkLayer", &library);
-    let manifests = game.machine.path("validation");
-    fs::create_dir(&manifests).unwrap();
-    fs::write(manifests.join("validation.json"), manifest).unwrap();
-    assert_valid(game, &manifests);
+fn the_validation_layer_is_quiet_beneath_ours_on_radvs_binaries() {
+    assert_valid(Driver::LabRadv);
+}
+
+#[test]
+fn the_validation_layer_is_quiet_beneath_ours_on_nvks_binaries() {
+    assert_valid(Driver::LabNvk);
 }
 
 #[test]

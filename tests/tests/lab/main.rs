@@ -1,3 +1,7 @@
 //! Today's drivers and real clients, in the root of `scripts/with-lab`.
 
+mod pixels;
+mod recordings;
+mod serving;
 mod test_program;
+mod validation;

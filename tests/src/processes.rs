@@ -1,0 +1,51 @@
+//! The processes that a machine's commands have started, even those that left their parents.
+
+use std::{fs, os::unix::ffi::OsStrExt, thread, time::Duration};
+
+use rustix::process::{Pid, Signal, kill_process};
+
+use crate::{Machine, eventually};
+
+/// One look at every thread is not atomic, so work that passes between threads can escape it.
+const IDLE_LOOKS: u32 = 5;
+const LOOK_INTERVAL: Duration = Duration::from_millis(10);
+
+impl Machine {
+    /// The processes whose `HOME` is this machine's, which no other process has.
+    fn processes(&self) -> Vec<i32> {
+        let mark = [b"HOME=", self.path("home").as_os_str().as_bytes()].concat();
+        let has_mark = |pid: &i32| {
+            let environment = fs::read(format!("/proc/{pid}/environ")).unwrap_or_default();
+            environment.split(|&byte| byte == 0).any(|variable| variable == mark)
+        };
+        let entries = fs::read_dir("/proc").unwrap().flatten();
+        entries.filter_map(|it| it.file_name().to_str()?.parse().ok()).filter(has_mark).collect()
+    }
+
+    /// Waits until no thread of them has work. One that only waits for a CPU has work.
+    pub(crate) fn wait_until_idle(&self) {
+        let mut idle_looks = 0;
+        eventually("the machine's threads all sleep", || {
+            thread::sleep(LOOK_INTERVAL);
+            idle_looks = if self.processes().into_iter().any(is_busy) { 0 } else { idle_looks + 1 };
+            idle_looks == IDLE_LOOKS
+        });
+    }
+
+    /// Kills them, and waits until they have gone.
+    pub(crate) fn kill_processes(&self) {
+        eventually("the machine's processes have gone", || {
+            let processes = self.processes();
+            for &pid in &processes {
+                let _ = kill_process(Pid::from_raw(pid).unwrap(), Signal::KILL);
+            }
+            processes.is_empty()
+        });
+    }
+}
+
+fn is_busy(pid: i32) -> bool {
+    let threads = fs::read_dir(format!("/proc/{pid}/task")).into_iter().flatten().flatten();
+    let mut statuses = threads.filter_map(|it| fs::read_to_string(it.path().join("status")).ok());
+    statuses.any(|status| status.contains("State:\tR") || status.contains("State:\tD"))
+}

@@ -1,0 +1,31 @@
+//! Recordings of real clients, made on other machines and drivers.
+
+use std::{fs, path::Path};
+
+use vkwarm_tests::{Driver, Machine, Run, recordings};
+
+/// What keeps a recording from compiling whole and loading, if anything does.
+fn shortfall(file: &Path) -> Option<String> {
+    // Zink's pipelines are made for the features of the driver that recorded them.
+    let is_zinks = file.file_name().unwrap().to_string_lossy().starts_with("zink");
+    let machine = Machine::new(if is_zinks { Driver::LabNvk } else { Driver::LabRadv });
+    let built = machine.vkwarm("precompile -j 2 --json").arg(file).start().wait();
+    let report = built.json();
+    let (total, compiled) = (&report["total"], &report["compiled"]);
+    if !built.status.success() || *total == 0 || compiled != total {
+        let problem = &report["problems"][0];
+        return Some(format!("{}: {compiled} of {total} compiled: {problem}", file.display()));
+    }
+    let verified = machine.vkwarm("verify -j 2 --json").start().wait();
+    let is_loaded = verified.status.success() && verified.json()["loaded"] == *total;
+    (!is_loaded).then(|| format!("{}: of {total}: {}", file.display(), verified.stdout))
+}
+
+#[test]
+fn every_recording_compiles_whole_and_loads() {
+    let Some(folder) = recordings() else { return };
+    let files: Vec<_> = fs::read_dir(&folder).unwrap().map(|it| it.unwrap().path()).collect();
+    assert!(!files.is_empty(), "{} is empty", folder.display());
+    let shortfalls: Vec<_> = files.iter().filter_map(|file| shortfall(file)).collect();
+    assert!(shortfalls.is_empty(), "{}", shortfalls.join("\n"));
+}
