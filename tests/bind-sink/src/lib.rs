@@ -2,6 +2,8 @@
 //!
 //! That device crashes when a command buffer begins or is freed. This layer, the lowest of all,
 //! takes those calls and binds, and does nothing; pipelines are still the real driver's.
+//!
+//! On request it also stands for a layer that [drops the structs](CHAINS) that it does not know.
 #![allow(unsafe_code)]
 
 mod manifest;
@@ -14,6 +16,10 @@ use std::{
 
 use ash::vk::{self, StructureType};
 pub use manifest::{NAME, install};
+
+/// A variable that has the layer hook `vkCreateComputePipelines`. At `drop`, the hook leaves out the
+/// create-infos' chains.
+pub const CHAINS: &str = "BIND_SINK_CHAINS";
 
 static NEXT_FOR_INSTANCE: OnceLock<vk::PFN_vkGetInstanceProcAddr> = OnceLock::new();
 static NEXT_FOR_DEVICE: OnceLock<vk::PFN_vkGetDeviceProcAddr> = OnceLock::new();
@@ -81,6 +87,27 @@ unsafe extern "system" fn create_device(
     }
 }
 
+unsafe extern "system" fn create_compute(
+    device: vk::Device,
+    cache: vk::PipelineCache,
+    count: u32,
+    infos: *const vk::ComputePipelineCreateInfo,
+    allocator: *const vk::AllocationCallbacks,
+    out: *mut vk::Pipeline,
+) -> vk::Result {
+    // SAFETY: the program's arguments go to the function that they were meant for.
+    unsafe {
+        let mut infos = std::slice::from_raw_parts(infos, count as usize).to_vec();
+        if std::env::var(CHAINS).is_ok_and(|it| it == "drop") {
+            infos.iter_mut().for_each(|info| info.p_next = std::ptr::null());
+        }
+        let get = NEXT_FOR_DEVICE.get().expect("the device exists");
+        let next = get(device, c"vkCreateComputePipelines".as_ptr());
+        let next = transmute::<vk::PFN_vkVoidFunction, vk::PFN_vkCreateComputePipelines>(next);
+        next(device, cache, count, infos.as_ptr(), allocator, out)
+    }
+}
+
 extern "system" fn begin(_: vk::CommandBuffer, _: *const c_void) -> vk::Result {
     vk::Result::SUCCESS
 }
@@ -103,6 +130,9 @@ unsafe fn own(name: *const c_char) -> vk::PFN_vkVoidFunction {
             b"vkBeginCommandBuffer" => begin as _,
             b"vkCmdBindPipeline" => bind as _,
             b"vkFreeCommandBuffers" => free as _,
+            b"vkCreateComputePipelines" if std::env::var_os(CHAINS).is_some() => {
+                create_compute as _
+            }
             _ => return None,
         };
         transmute::<*const (), vk::PFN_vkVoidFunction>(function)

@@ -30,6 +30,12 @@ pub struct Setup {
     /// Enable VK_KHR_pipeline_binary.
     #[arg(skip)]
     pub binaries: bool,
+    /// Enable VK_KHR_pipeline_executable_properties.
+    #[arg(skip)]
+    pub statistics: bool,
+    /// Enable VK_EXT_custom_border_color.
+    #[arg(skip)]
+    pub border_colours: bool,
     /// The engine's name.
     #[arg(long, global = true)]
     pub engine: Option<CString>,
@@ -84,6 +90,9 @@ impl Gpu {
         let offered = offered.expect("the GPU's extensions");
         let has = |name: &&CStr| offered.iter().any(|o| o.extension_name_as_c_str() == Ok(name));
         let wanted = WANTED.into_iter().chain(setup.binaries.then_some(binaries::NAME));
+        let wanted =
+            wanted.chain(setup.statistics.then_some(khr::pipeline_executable_properties::NAME));
+        let wanted = wanted.chain(setup.border_colours.then_some(ext::custom_border_color::NAME));
         let extensions: Vec<_> = wanted.filter(|name| !setup.bare && has(name)).collect();
         let device = create_device(&instance, physical, setup, &extensions);
         let mut gpu = Self {
@@ -276,6 +285,8 @@ fn create_device(
         has(khr::maintenance5::NAME) => PhysicalDeviceMaintenance5FeaturesKHR { maintenance5 }
         has(ext::graphics_pipeline_library::NAME) => PhysicalDeviceGraphicsPipelineLibraryFeaturesEXT { graphics_pipeline_library }
         has(ext::shader_module_identifier::NAME) => PhysicalDeviceShaderModuleIdentifierFeaturesEXT { shader_module_identifier }
+        setup.statistics => PhysicalDevicePipelineExecutablePropertiesFeaturesKHR { pipeline_executable_info }
+        setup.border_colours => PhysicalDeviceCustomBorderColorFeaturesEXT { custom_border_colors }
         has(ext::mesh_shader::NAME) => PhysicalDeviceMeshShaderFeaturesEXT { mesh_shader }
         has(ext::shader_object::NAME) => PhysicalDeviceShaderObjectFeaturesEXT { shader_object }
         has(khr::acceleration_structure::NAME) => PhysicalDeviceAccelerationStructureFeaturesKHR { acceleration_structure }

@@ -11,10 +11,13 @@ mod allocator;
 pub mod binaries;
 pub mod cases;
 mod execute;
+pub mod fingerprints;
 mod gpu;
 pub mod play;
 pub mod scenarios;
 pub mod shaders;
 mod state;
+#[cfg(target_arch = "x86_64")]
+pub mod thread_exit;
 
 pub use gpu::{Gpu, Setup};

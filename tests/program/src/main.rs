@@ -5,7 +5,7 @@ use std::{ffi::CString, io, path::PathBuf, time::Instant};
 use clap::{Parser, Subcommand, builder::PossibleValuesParser};
 use serde_json::{Map, Value, json};
 use vkwarm_test_program::{
-    Gpu, Setup, binaries, cases, play,
+    Gpu, Setup, binaries, cases, fingerprints, play,
     scenarios::{self, Work},
     shaders::{Module, Number},
 };
@@ -54,6 +54,16 @@ enum Scenario {
     Play,
     /// Captures COUNT compute pipelines as binaries, and times loading each on another device.
     Binaries { count: u32 },
+    /// Creates one pipeline of each sort, and prints the compiler's statistics for each.
+    Fingerprints,
+    /// Creates a pipeline with more push constants than RADV offers, which it takes all the same.
+    OverLimit,
+    /// Creates a pipeline whose layout has an immutable sampler with a custom border colour.
+    BorderColour,
+    /// Ends a thread inside the creation of pipeline 0, and SIGNALS more at random points; then
+    /// creates the pipelines 0 to 3.
+    #[cfg(target_arch = "x86_64")]
+    EndThreads { signals: u32 },
     /// Prints the library that each of these device functions leads to.
     Owners { functions: Vec<CString> },
 }
@@ -65,6 +75,12 @@ fn case_names() -> PossibleValuesParser {
 fn main() {
     let Arguments { mut setup, work, no_destroy, scenario } = Arguments::parse();
     setup.binaries = matches!(scenario, Scenario::Binaries { .. });
+    setup.border_colours = matches!(scenario, Scenario::BorderColour);
+    setup.statistics = matches!(scenario, Scenario::Fingerprints);
+    #[cfg(target_arch = "x86_64")]
+    if matches!(scenario, Scenario::EndThreads { .. }) {
+        vkwarm_test_program::thread_exit::handle_quit();
+    }
     let start = Instant::now();
     let gpu = Gpu::new(&setup);
     let mut summary = json!({ "startup_nanos": start.elapsed().as_nanos() as u64 });
@@ -90,6 +106,14 @@ fn main() {
             let other = Gpu::new(&setup);
             summary["nanos"] = binaries::reload(&other, &gpu, work.shader(), count).into();
             elsewhere = other.created();
+        }
+        Scenario::OverLimit => scenarios::over_limit(&gpu),
+        Scenario::BorderColour => scenarios::border_colour(&gpu),
+        Scenario::Fingerprints => summary["code"] = json!(fingerprints::all(&gpu)),
+        #[cfg(target_arch = "x86_64")]
+        Scenario::EndThreads { signals } => {
+            vkwarm_test_program::thread_exit::end_threads(&gpu, 0, signals);
+            work.run(&gpu, 0..4);
         }
         Scenario::Owners { functions } => {
             summary["owners"] = functions.iter().map(|name| scenarios::owner(&gpu, name)).collect();

@@ -84,6 +84,41 @@ pub fn fork(gpu: &Gpu, work: &Work, count: u32) {
     work.run(gpu, count / 2..count);
 }
 
+fn create_with_layout(gpu: &Gpu, shader: Shader, layout: vk::PipelineLayout) {
+    let (module, number) = (Module::new(gpu, shader), Number::new(0));
+    gpu.destroy(gpu.compute(&[gpu.compute_info(&module, &number).layout(layout)]));
+    unsafe { gpu.device.destroy_pipeline_layout(layout, None) };
+}
+
+/// Creates a pipeline with a range of push constants that ends past the GPU's limit.
+pub fn over_limit(gpu: &Gpu) {
+    let limits = unsafe { gpu.instance.get_physical_device_properties(gpu.physical) }.limits;
+    let (stage_flags, size) = (vk::ShaderStageFlags::COMPUTE, limits.max_push_constants_size + 16);
+    let (sets, ranges) =
+        ([gpu.set_layout()], [vk::PushConstantRange { stage_flags, offset: 0, size }]);
+    let info =
+        vk::PipelineLayoutCreateInfo::default().set_layouts(&sets).push_constant_ranges(&ranges);
+    let layout = unsafe { gpu.device.create_pipeline_layout(&info, None) }.expect("a layout");
+    create_with_layout(gpu, shaders::LIGHT, layout);
+}
+
+/// Creates a pipeline that samples through an immutable sampler with a custom border colour.
+pub fn border_colour(gpu: &Gpu) {
+    let mut colour = vk::SamplerCustomBorderColorCreateInfoEXT::default()
+        .custom_border_color(vk::ClearColorValue { float32: [0.5; 4] })
+        .format(vk::Format::R8G8B8A8_UNORM);
+    let info = vk::SamplerCreateInfo::default()
+        .address_mode_u(vk::SamplerAddressMode::CLAMP_TO_BORDER)
+        .border_color(vk::BorderColor::FLOAT_CUSTOM_EXT)
+        .push_next(&mut colour);
+    let samplers = [unsafe { gpu.device.create_sampler(&info, None) }.expect("a sampler")];
+    let binding = vk::DescriptorSetLayoutBinding::default()
+        .descriptor_type(vk::DescriptorType::COMBINED_IMAGE_SAMPLER)
+        .immutable_samplers(&samplers);
+    create_with_layout(gpu, shaders::SAMPLING, gpu.layout_with(Some(binding)));
+    unsafe { gpu.device.destroy_sampler(samplers[0], None) };
+}
+
 /// The identifier of the module that is marked with `number`.
 pub fn identifier_of(gpu: &Gpu, number: u32) -> Vec<u8> {
     let calls = ext::shader_module_identifier::Device::new(&gpu.instance, &gpu.device);

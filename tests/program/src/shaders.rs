@@ -20,10 +20,12 @@ shaders! {
     SAMPLING = "sampling.comp", COMPUTE;
     VERTEX = "draw.vert", VERTEX;
     FRAGMENT = "draw.frag", FRAGMENT;
+    ROOT = "root.frag", FRAGMENT;
     MESH = "draw.mesh", MESH_EXT;
     RAY_GENERATION = "ray.rgen", RAYGEN_KHR;
     RAY_MISS = "ray.rmiss", MISS_KHR;
     RAY_HIT = "ray.rchit", CLOSEST_HIT_KHR;
+    RAY_ANY_HIT = "ray.rahit", ANY_HIT_KHR;
 }
 
 /// The constant that `heavy.comp` and `light.comp` leave for [`Shader::marked`].

@@ -24,7 +24,13 @@ fn library(
     gpu.graphics(&[info.push_next(&mut subset).push_next(&mut rendering)])[0]
 }
 
-fn link(gpu: &Gpu, number: u32, library_flags: Flags, link_flags: Flags) {
+/// A pipeline, and the libraries that it is linked from.
+pub fn linked(
+    gpu: &Gpu,
+    number: u32,
+    library_flags: Flags,
+    link_flags: Flags,
+) -> (vk::Pipeline, [vk::Pipeline; 4]) {
     let libraries = [
         (Subset::VERTEX_INPUT_INTERFACE, None),
         (Subset::PRE_RASTERIZATION_SHADERS, Some(shaders::VERTEX)),
@@ -34,7 +40,12 @@ fn link(gpu: &Gpu, number: u32, library_flags: Flags, link_flags: Flags) {
     .map(|(subset, shader)| library(gpu, subset, shader, number, library_flags));
     let mut parts = vk::PipelineLibraryCreateInfoKHR::default().libraries(&libraries);
     let info = vk::GraphicsPipelineCreateInfo::default().flags(link_flags).layout(gpu.layout);
-    gpu.destroy(gpu.graphics(&[info.push_next(&mut parts)]));
+    (gpu.graphics(&[info.push_next(&mut parts)])[0], libraries)
+}
+
+fn link(gpu: &Gpu, number: u32, library_flags: Flags, link_flags: Flags) {
+    let (link, libraries) = linked(gpu, number, library_flags, link_flags);
+    gpu.destroy(vec![link]);
     gpu.destroy(libraries.into());
 }
 

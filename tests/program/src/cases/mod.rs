@@ -2,8 +2,8 @@
 
 mod compute;
 mod graphics;
-mod libraries;
-mod ray_tracing;
+pub(crate) mod libraries;
+pub(crate) mod ray_tracing;
 
 use std::ffi::CStr;
 

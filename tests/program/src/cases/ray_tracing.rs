@@ -103,6 +103,9 @@ fn group(at: u32, shader: Shader) -> vk::RayTracingShaderGroupCreateInfoKHR<'sta
         vk::ShaderStageFlags::CLOSEST_HIT_KHR => {
             empty.ty(GroupType::TRIANGLES_HIT_GROUP).closest_hit_shader(at)
         }
+        vk::ShaderStageFlags::ANY_HIT_KHR => {
+            empty.ty(GroupType::TRIANGLES_HIT_GROUP).any_hit_shader(at)
+        }
         _ => empty.ty(GroupType::GENERAL).general_shader(at),
     }
 }
@@ -122,6 +125,42 @@ pub fn libraries(gpu: &Gpu) {
     let parts = vk::PipelineLibraryCreateInfoKHR::default().libraries(&libraries);
     tracer.finish(tracer.create(&ALL[..1], info.library_info(&parts)));
     gpu.destroy(libraries.into());
+}
+
+/// What `describe` says of a whole pipeline with an any-hit shader, and of two links that differ
+/// only in their libraries, with which words of each group's handle are set.
+pub fn described(
+    gpu: &Gpu,
+    describe: impl Fn(vk::Pipeline) -> Vec<String>,
+) -> [(&'static str, Vec<String>); 3] {
+    let tracer = Tracer::new(gpu, 530);
+    let finish = |pipeline| {
+        let handles =
+            unsafe { tracer.calls.get_ray_tracing_shader_group_handles(pipeline, 0, 3, 96) };
+        let is_set = |word: &[u8]| u8::from(word.iter().any(|&byte| byte != 0));
+        let set: Vec<_> = handles.expect("group handles").chunks(8).map(is_set).collect();
+        let description = [describe(pipeline), vec![format!("handles {set:?}")]].concat();
+        gpu.destroy(vec![pipeline]);
+        description
+    };
+    let interface = vk::RayTracingPipelineInterfaceCreateInfoKHR::default()
+        .max_pipeline_ray_payload_size(16)
+        .max_pipeline_ray_hit_attribute_size(8);
+    let info = vk::RayTracingPipelineCreateInfoKHR::default().library_interface(&interface);
+    let link_over = |hit| {
+        let library = info.flags(vk::PipelineCreateFlags::LIBRARY_KHR);
+        let libraries = [tracer.create(&[shaders::RAY_MISS, hit], library)];
+        let parts = vk::PipelineLibraryCreateInfoKHR::default().libraries(&libraries);
+        let description = finish(tracer.create(&ALL[..1], info.library_info(&parts)));
+        gpu.destroy(libraries.into());
+        description
+    };
+    let whole = [shaders::RAY_GENERATION, shaders::RAY_MISS, shaders::RAY_ANY_HIT];
+    [
+        ("ray tracing", finish(tracer.create(&whole, Default::default()))),
+        ("link over closest hit", link_over(shaders::RAY_HIT)),
+        ("link over any hit", link_over(shaders::RAY_ANY_HIT)),
+    ]
 }
 
 pub fn deferred(gpu: &Gpu) {

@@ -1,0 +1,9 @@
+//! Lets `vkwarm-list-options` stand between the driver and the C library.
+
+fn main() {
+    for symbol in ["getenv", "secure_getenv", "strncmp"] {
+        let flag = format!("-Wl,--export-dynamic-symbol={symbol}");
+        println!("cargo::rustc-link-arg-bin=vkwarm-list-options={flag}");
+    }
+    println!("cargo::rerun-if-changed=build.rs");
+}

@@ -1,0 +1,115 @@
+//! Every option that a driver knows is toggled between learning and launch. The options are those
+//! that the driver is seen to read, and not those of any list of ours.
+
+use std::{
+    collections::BTreeMap,
+    fs,
+    io::{self, Write},
+};
+
+use vkwarm_tests::{Driver, Run, built, quick_or_long};
+
+use crate::subject::{Subject, code_of};
+
+/// What is tried in a variable that is no list. Mesa says which of them do not suit an option.
+const DRICONF_VALUES: [&str; 4] = ["true", "false", "1", "4098"];
+const OTHER_VALUES: [&str; 3] = ["1", "16", "2x2"];
+
+/// The settings that the quick mode always tries, where the driver knows them.
+const SAMPLE: [&str; 7] = [
+    "radv_enable_mrt_output_nan_fixup=true",
+    "radv_override_ray_tracing_shader_version=1",
+    "force_vk_vendor=1",
+    "RADV_FORCE_VRS=2x2",
+    "RADV_PERFTEST=pswave32",
+    "RADV_DEBUG=bvh4",
+    "NVK_DEBUG=no_cbuf",
+];
+/// How many more it picks at random.
+const SAMPLED_AT_RANDOM: usize = 2;
+
+/// The settings after which a precompile does not bring every hit back. `docs/drivers.md` says why.
+const CANNOT_HEAL: &[&str] = &[];
+
+fn settings(subject: &Subject) -> Vec<(String, String)> {
+    let listed = subject.machine.command(built("vkwarm-list-options")).exits(0).stdout;
+    let listed: BTreeMap<String, Vec<String>> = serde_json::from_str(&listed).unwrap();
+    let mut settings = Vec::new();
+    for (name, mut words) in listed {
+        words.retain(|word| word != "all");
+        let is_own = ["ACO_", "NVK_", "RADV_"].iter().any(|prefix| name.starts_with(prefix));
+        if name.starts_with(char::is_lowercase) {
+            words = DRICONF_VALUES.map(Into::into).into();
+        } else if !is_own || name == "RADV_FORCE_FAMILY" {
+            continue;
+        } else if words.is_empty() {
+            words = OTHER_VALUES.map(Into::into).into();
+        }
+        settings.extend(words.into_iter().map(|value| (name.clone(), value)));
+    }
+    settings
+}
+
+fn toggle_options(driver: Driver) {
+    let subject = Subject::warm(driver);
+    let (cache, plain) = (subject.machine.cache("game"), code_of(&subject.bare(&[])).unwrap());
+    let (warm, served) = (fs::read(&cache).unwrap(), subject.launch(&[]));
+    assert!(served.is_served() && served.code == plain, "{:#}", served.report);
+
+    let mut settings = settings(&subject);
+    assert!(settings.len() > 30, "the driver's options were not found: {settings:?}");
+    let spelled = |(name, value): &(String, String)| format!("{name}={value}");
+    fastrand::Rng::with_seed(11).shuffle(&mut settings);
+    settings.sort_by_key(|it| !SAMPLE.contains(&&*spelled(it)));
+    let known = settings.iter().filter(|it| SAMPLE.contains(&&*spelled(it))).count();
+    settings.truncate(quick_or_long(known + SAMPLED_AT_RANDOM, usize::MAX));
+
+    let (mut tried, mut changed, mut unusable, mut unhealed) = (0, vec![], vec![], vec![]);
+    for it in &settings {
+        let (setting, spelled) = ([(&*it.0, &*it.1)], spelled(it));
+        let bare = subject.bare(&setting);
+        if bare.stderr.contains("illegal environment value") {
+            continue;
+        }
+        let Some(wanted) = code_of(&bare) else {
+            unusable.push(spelled);
+            continue;
+        };
+        fs::write(&cache, &warm).unwrap();
+        assert_eq!(subject.launch(&setting).code, wanted, "before a precompile, with {spelled}");
+        subject.precompile();
+        let healed = subject.launch(&setting);
+        assert_eq!(healed.code, wanted, "after a precompile, with {spelled}");
+        assert_eq!(subject.launch(&[]).code, plain, "once {spelled} is gone again");
+        if !healed.is_served() {
+            assert_eq!(subject.precompile()["compiled"], 0, "{spelled} is compiled for ever");
+            unhealed.push(spelled.clone());
+        }
+        changed.extend((wanted != plain).then_some(spelled));
+        tried += 1;
+    }
+    // Written past the test harness, which hides what a passing test prints.
+    let _ = writeln!(
+        io::stderr(),
+        "{driver:?}: {tried} settings. Changed the statistics: {changed:?}. Did not heal: \
+         {unhealed:?}. The program does not run with: {unusable:?}."
+    );
+    assert!(!changed.is_empty(), "no setting changed the code, so nothing was shown");
+    unhealed.retain(|setting| !CANNOT_HEAL.contains(&&**setting));
+    assert!(unhealed.is_empty(), "these did not heal: {unhealed:?}");
+}
+
+#[test]
+fn no_option_of_radv_25_gives_wrong_code() {
+    toggle_options(Driver::Radv25);
+}
+
+#[test]
+fn no_option_of_todays_radv_gives_wrong_code() {
+    toggle_options(Driver::LabRadv);
+}
+
+#[test]
+fn no_option_of_todays_nvk_gives_wrong_code() {
+    toggle_options(Driver::LabNvk);
+}
