@@ -10,6 +10,7 @@ use std::{
 
 use tempfile::NamedTempFile;
 use vkwarm_protocol::{
+    alias,
     home::Home,
     launch::{LAYER_LIBRARY, Settings, manifest},
 };
@@ -65,10 +66,11 @@ impl Layer {
     /// that leads the loader to it. A launcher can set it in place of [`enable`](Self::enable).
     pub fn variable(&self) -> Result<(&'static str, OsString)> {
         let library = self.folder.join(LAYER_LIBRARY);
-        let library = library.to_str().ok_or(Error::Argument("vkwarm's path is not UTF-8"))?;
-        let text = manifest(library, usize::BITS as u8);
+        let library = alias::for_manifest(&library).map_err(Error::system("link to", library))?;
+        let text = manifest(&library, usize::BITS as u8);
         let folder = Home::find()?.manifests().join(Hash::of(text.as_bytes()).to_string());
         write_manifest(&folder, &text).map_err(Error::system("write in", &folder))?;
+        let folder = alias::for_search_path(&folder).map_err(Error::system("link to", folder))?;
         search_path(folder, |name| env::var_os(name))
     }
 
@@ -108,7 +110,7 @@ fn search_path(
     let name = if get("VK_LAYER_PATH").is_some() { "VK_LAYER_PATH" } else { "VK_ADD_LAYER_PATH" };
     let before = get(name).unwrap_or_default();
     let others = env::split_paths(&before).filter(|it| *it != folder && *it != Path::new(""));
-    let colon = "the loader cannot search a path with a colon: set VKWARM_HOME to one without";
+    let colon = "the loader cannot search a path with a colon";
     let value = env::join_paths([folder.clone()].into_iter().chain(others));
     Ok((name, value.map_err(|_| Error::Argument(colon))?))
 }

@@ -48,6 +48,7 @@ impl Title {
 
 fn own_name() -> Result<String> {
     let program = || Some(env::current_exe().ok()?.file_name()?.to_string_lossy().into_owned());
-    let name = env::var("VKWARM_APP").ok().filter(|name| !name.is_empty()).or_else(program);
+    let named = env::var_os("VKWARM_APP").filter(|name| !name.is_empty());
+    let name = named.map(|name| name.to_string_lossy().into_owned()).or_else(program);
     name.ok_or(Error::Argument("the program's file name is not known: give the title a name"))
 }

@@ -95,6 +95,7 @@ pub struct Start {
     /// whether any pipeline would have done, in which case none is to blame.
     pub self_test: bool,
     /// The existing folders that it may write to.
+    #[serde(with = "crate::path_bytes::list")]
     pub writable: Vec<PathBuf>,
 }
 
@@ -151,8 +152,10 @@ pub struct Ready {
     /// The index of the one in use.
     pub chosen: u32,
     /// The library that implements the chosen GPU's driver.
+    #[serde(with = "crate::path_bytes")]
     pub library: PathBuf,
     /// Every file that the process has mapped, so that a change of driver can be seen from outside.
+    #[serde(with = "crate::path_bytes::list")]
     pub mapped: Vec<PathBuf>,
     /// The driver and GPU.
     pub stamp: Stamp,

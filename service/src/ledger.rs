@@ -3,7 +3,13 @@
 //! Deleting it loses nothing else, so no command fails because of it. Trouble is reported once,
 //! and the command goes on without it.
 
-use std::{cell::Cell, fs, os::unix::ffi::OsStrExt, path::Path, time::Duration};
+use std::{
+    cell::Cell,
+    fs,
+    os::unix::ffi::OsStrExt,
+    path::{Path, PathBuf},
+    time::Duration,
+};
 
 use rusqlite::{Connection, ErrorCode, OptionalExtension, params};
 use serde::{Serialize, de::DeserializeOwned};
@@ -52,6 +58,8 @@ pub struct Run {
 #[derive(Debug)]
 pub struct Ledger {
     connection: Option<Connection>,
+    /// Its file. SQLite gives a path back only if it is UTF-8.
+    path: PathBuf,
     warned: Cell<bool>,
 }
 
@@ -64,7 +72,7 @@ impl Ledger {
             set_aside(path);
             connection = connect(path);
         }
-        let mut ledger = Self::absent();
+        let mut ledger = Self { path: path.into(), ..Self::absent() };
         ledger.connection = ledger.or_warn(connection);
         ledger
     }
@@ -88,7 +96,7 @@ impl Ledger {
 
     /// A ledger that knows nothing and keeps nothing.
     fn absent() -> Self {
-        Self { connection: None, warned: Cell::new(false) }
+        Self { connection: None, path: PathBuf::new(), warned: Cell::new(false) }
     }
 
     /// Records a run on `cache` for the stamp named `stamp`.
@@ -173,13 +181,12 @@ impl Ledger {
     }
 
     fn with<T>(&self, work: impl FnOnce(&Connection) -> rusqlite::Result<T>) -> Option<T> {
-        let connection = self.connection.as_ref()?;
-        let result = work(connection);
-        if let (Err(error), Some(path)) = (&result, connection.path())
+        let result = work(self.connection.as_ref()?);
+        if let Err(error) = &result
             && is_damage(error)
             && !self.warned.replace(true)
         {
-            set_aside(Path::new(path));
+            set_aside(&self.path);
         }
         self.or_warn(result)
     }

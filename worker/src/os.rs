@@ -101,7 +101,7 @@ pub fn mapped_files() -> Vec<PathBuf> {
     let mut paths: Vec<_> = maps.split(|byte| *byte == b'\n').filter_map(path_of).collect();
     paths.sort();
     paths.dedup();
-    paths.retain(|path| path.is_file() && path.to_str().is_some());
+    paths.retain(|path| path.is_file());
     paths
 }
 

@@ -1,6 +1,7 @@
 //! Where bundles are kept, as a user writes it.
 
 use std::{
+    ffi::OsStr,
     fmt,
     net::Ipv4Addr,
     path::{self, Path, PathBuf},
@@ -51,6 +52,15 @@ pub enum AddressError {
 }
 
 impl Address {
+    /// Reads a command's argument. One that is not UTF-8 can only be a folder.
+    pub fn from_argument(argument: &OsStr) -> Result<Self, AddressError> {
+        match argument.to_str() {
+            Some(text) => text.parse(),
+            None if argument.to_string_lossy().contains("://") => Err(AddressError::Unknown),
+            None => folder_url(argument.as_ref())?.as_str().parse(),
+        }
+    }
+
     /// The text to keep it as, with its secrets. It does not depend on the working folder.
     pub fn reveal(&self) -> &str {
         self.whole.as_str()
@@ -67,7 +77,8 @@ impl FromStr for Address {
 
     fn from_str(text: &str) -> Result<Self, AddressError> {
         let text = text.trim_end_matches(['\r', '\n']);
-        let whole = if text.contains(":/") { Url::parse(text)? } else { folder(text)? };
+        let is_path = ["/", "./", "../"].iter().any(|start| text.starts_with(start));
+        let whole = if text.contains(":/") && !is_path { Url::parse(text)? } else { folder(text)? };
         let decode = |text| percent_decode_str(text).decode_utf8_lossy().into_owned();
         let login = (decode(whole.username()), decode(whole.password().unwrap_or_default()));
         let login = Some(login).filter(|login| *login != Default::default());
@@ -94,6 +105,10 @@ fn folder(path: &str) -> Result<Url, AddressError> {
     if let Some(doubt) = doubt.filter(|_| !Path::new(path).exists()) {
         return Err(doubt);
     }
+    folder_url(path.as_ref())
+}
+
+fn folder_url(path: &Path) -> Result<Url, AddressError> {
     let whole = path::absolute(path).ok().and_then(|folder| Url::from_file_path(folder).ok());
     whole.ok_or(AddressError::Unknown)
 }
@@ -146,6 +161,7 @@ mod tests {
             ("s3://key:hush%2F@bucket/a", Some("s3://bucket/a")),
             ("http://hush@host:81", Some("http://host:81/")),
             ("/a folder/me@work", Some("/a folder/me@work")),
+            ("/Games:/a", Some("/Games:/a")),
             ("file:///a%20b", Some("/a b")),
             ("s3://key:hush/more@bucket", None),
             ("https://me:123/hush@host", None),

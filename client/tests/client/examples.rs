@@ -1,6 +1,6 @@
 //! The two examples.
 
-use std::path::PathBuf;
+use std::{ffi::OsStr, fs, os::unix::ffi::OsStrExt, path::PathBuf};
 
 use vkwarm_tests::{Driver, Machine, Run, built, project_file};
 
@@ -24,6 +24,19 @@ fn the_rust_example_hits_in_two_titles_that_each_have_their_own_cache() {
             assert_eq!(status["hit_rate"], 1.0);
         }
     }
+}
+
+#[test]
+fn an_engine_is_served_with_vkwarm_and_its_home_in_a_folder_of_any_name() {
+    let mut machine = Machine::new(Driver::Radv25);
+    let odd = machine.path("").join(OsStr::from_bytes(b"a:\"b\" \xe9"));
+    fs::create_dir(&odd).unwrap();
+    for name in ["vkwarm", "vkwarm-worker", "libvkwarm_layer.so", "examples/two_titles"] {
+        machine.command("cp").arg(built(name)).arg(&odd).exits(0);
+    }
+    machine.set("VKWARM_HOME", odd.join("home"));
+    machine.set("TMPDIR", machine.path("home"));
+    machine.command(odd.join("two_titles")).arg(shader()).exits(0).says("kart: 12 hits, 0 misses");
 }
 
 #[test]

@@ -7,10 +7,10 @@ pub mod signing_key;
 mod subscription;
 pub mod watch;
 
-use std::path::Path;
+use std::{ffi::OsStr, path::Path};
 
 pub use subscription::{Subscription, Urgency};
-use vkwarm_bundle::PublicKey;
+use vkwarm_bundle::{Address, PublicKey};
 
 use crate::{
     error::{Error, Result},
@@ -29,10 +29,17 @@ pub fn parse<T: std::str::FromStr<Err: ToString>>(text: &str) -> Result<T> {
     text.parse().map_err(|error: T::Err| Error::Usage(error.to_string()))
 }
 
+/// The same for a URL, or a folder with any bytes in its path.
+pub fn address(argument: &OsStr) -> Result<Address> {
+    Address::from_argument(argument).map_err(|error| Error::Usage(error.to_string()))
+}
+
 /// Reads an argument that is a public key, or the name of a file that holds one.
-pub fn public_key(argument: &str) -> Result<PublicKey> {
-    parse(argument).or_else(|error| match user_file::read_text(Path::new(argument)) {
-        Ok(text) => parse(&text),
-        Err(_) => Err(error),
+pub fn public_key(argument: &OsStr) -> Result<PublicKey> {
+    parse(&argument.to_string_lossy()).or_else(|error| {
+        match user_file::read_text(Path::new(argument)) {
+            Ok(text) => parse(&text),
+            Err(_) => Err(error),
+        }
     })
 }

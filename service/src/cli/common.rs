@@ -41,9 +41,9 @@ impl Common {
 
     /// The cache that a flag or `VKWARM_APP` names.
     pub fn named(&self) -> Result<Option<Cache>> {
-        match std::env::var("VKWARM_APP") {
-            Ok(app) if self.app.is_none() && self.cache.is_none() && !app.is_empty() => {
-                Ok(Some(Home::find()?.cache_of(&app)))
+        match std::env::var_os("VKWARM_APP") {
+            Some(app) if self.app.is_none() && self.cache.is_none() && !app.is_empty() => {
+                Ok(Some(Home::find()?.cache_of(&app.to_string_lossy())))
             }
             _ => self.flagged(),
         }

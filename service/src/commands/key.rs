@@ -1,6 +1,6 @@
 //! `vkwarm key`: making a key to sign bundles with, and saying whose are trusted.
 
-use std::path::PathBuf;
+use std::{ffi::OsString, path::PathBuf};
 
 use serde::Serialize;
 use vkwarm_bundle::PublicKey;
@@ -26,7 +26,7 @@ pub enum Command {
     /// Let a public key sign the bundles of one --app
     Trust {
         /// The publisher's public key, or a file that holds it
-        key: String,
+        key: OsString,
         /// Let it sign for every app, as a distribution's key does
         #[arg(long)]
         all_apps: bool,
@@ -34,7 +34,7 @@ pub enum Command {
     /// Stop trusting a public key, for one --app or else for all
     Distrust {
         /// The public key, or a file that holds it
-        key: String,
+        key: OsString,
     },
     /// List the trusted keys
     List,

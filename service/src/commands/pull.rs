@@ -1,5 +1,7 @@
 //! `vkwarm pull`.
 
+use std::ffi::OsString;
+
 use crate::{
     bundles::{
         self,
@@ -20,10 +22,10 @@ use crate::{
 #[derive(Debug, clap::Args)]
 pub struct Arguments {
     /// A folder, s3://BUCKET/PREFIX or an http(s) URL [default: the app's, from `vkwarm remote`]
-    url: Option<String>,
+    url: Option<OsString>,
     /// Trust this public key too, for this pull
     #[arg(long = "trust", value_name = "KEY")]
-    trusted: Vec<String>,
+    trusted: Vec<OsString>,
     /// Take a bundle that is older than one pulled before
     #[arg(long)]
     allow_older: bool,
@@ -74,7 +76,7 @@ fn pull_each_width(
 fn request(arguments: &Arguments, app: &str) -> Result<Request> {
     let settings = Settings::load()?;
     let address = match &arguments.url {
-        Some(url) => bundles::parse(url)?,
+        Some(url) => bundles::address(url)?,
         None => settings.address_of(app)?.ok_or_else(|| {
             Error::Usage(format!("{app:?} has no URL: give one here, or with `vkwarm remote set`"))
         })?,

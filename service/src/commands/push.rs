@@ -1,6 +1,6 @@
 //! `vkwarm push`. It needs no GPU and no driver.
 
-use std::path::PathBuf;
+use std::{ffi::OsString, path::PathBuf};
 
 use bytesize::ByteSize;
 use serde::Serialize;
@@ -33,7 +33,7 @@ use crate::{
 #[derive(Debug, clap::Args)]
 pub struct Arguments {
     /// A folder, or s3://BUCKET/PREFIX
-    url: String,
+    url: OsString,
     /// The file of the secret key to sign with [default: the key in VKWARM_SIGNING_KEY]
     #[arg(long, value_name = "FILE")]
     key: Option<PathBuf>,
@@ -134,7 +134,7 @@ pub fn run(arguments: &Arguments, common: &Common) -> Result<Status> {
 
 impl<'a> Publisher<'a> {
     fn new(arguments: &'a Arguments, common: &'a Common) -> Result<Self> {
-        let address = bundles::parse(&arguments.url)?;
+        let address = bundles::address(&arguments.url)?;
         let (key, cache) = (signing_key::read(arguments.key.as_deref())?, common.only_existing()?);
         cache.merge_leftovers();
         let snapshot = Snapshot::open(&cache.path)?;

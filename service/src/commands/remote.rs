@@ -1,5 +1,7 @@
 //! `vkwarm remote`: the URL that `run` and the daemon pull an app's bundles from.
 
+use std::ffi::OsString;
+
 use serde::Serialize;
 use vkwarm_bundle::Address;
 
@@ -15,7 +17,7 @@ pub enum Command {
     /// Give an --app a URL to pull from before it is compiled
     Set {
         /// A folder, s3://BUCKET/PREFIX or an http(s) URL
-        url: String,
+        url: OsString,
     },
     /// Take an --app's URL away
     Unset,
@@ -41,7 +43,7 @@ pub fn run(command: &Command, common: &Common) -> Result<Status> {
         app.ok_or(Error::Usage("say which app with --app".into()))
     };
     match command {
-        Command::Set { url } => set(&app()?, &bundles::parse(url)?)?,
+        Command::Set { url } => set(&app()?, &bundles::address(url)?)?,
         Command::Unset => unset(&app()?)?,
         Command::List => {}
     }

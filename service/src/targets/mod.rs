@@ -12,6 +12,7 @@ use std::{
 };
 
 use vkwarm_cache_format::{Backend, Stamp};
+use vkwarm_protocol::alias;
 use vkwarm_recipe::Hash;
 
 use crate::{
@@ -131,7 +132,8 @@ fn read(named: Option<&Path>) -> Result<(PathBuf, Vec<Target>)> {
     let unreadable = |source| ConfigError::Unreadable { path: path.clone(), source };
     let text = user_file::read_text(&path).map_err(unreadable)?;
     let whole = std::path::absolute(&path).map_err(unreadable)?;
-    let targets = file::parse(&text, &path, whole.parent().unwrap_or(&whole))?;
+    let folder = alias::for_search_path(whole.parent().unwrap_or(&whole)).map_err(unreadable)?;
+    let targets = file::parse(&text, &path, &folder)?;
     if targets.is_empty() {
         let advice = "`vkwarm doctor --export-target` prints one";
         return Err(Error::Usage(format!("{} has no target; {advice}", path.display())));

@@ -6,6 +6,7 @@
 
 use std::{
     collections::BTreeSet,
+    ffi::OsStr,
     fs::{self, File},
     path::{Path, PathBuf},
 };
@@ -58,9 +59,9 @@ pub fn find(named: &[PathBuf], search_path: Vec<PathBuf>) -> Libraries {
         folders.add(origin);
         let Links { needed, run_path } = links(&library).unwrap_or_default();
         for folder in run_path.split(':').filter(|folder| !folder.is_empty()) {
-            let origin = origin.to_string_lossy();
-            let folder = folder.replace("${ORIGIN}", &origin).replace("$ORIGIN", &origin);
-            folders.add(Path::new(&folder));
+            let folder = folder.replace("${ORIGIN}", "$ORIGIN");
+            let pieces: Vec<_> = folder.split("$ORIGIN").map(OsStr::new).collect();
+            folders.add(Path::new(&pieces.join(origin.as_os_str())));
         }
         waiting.extend(needed.iter().flat_map(|name| folders.locate(name)));
     }
@@ -137,14 +138,15 @@ fn links(library: &Path) -> Option<Links> {
 
 #[cfg(test)]
 mod tests {
-    use std::process::Command;
+    use std::{os::unix::ffi::OsStrExt, process::Command};
 
     use super::*;
 
     #[test]
     fn run_paths_are_followed_from_library_to_library() {
         let root = tempfile::tempdir().unwrap();
-        let root = root.path().canonicalize().unwrap();
+        let root = root.path().canonicalize().unwrap().join(OsStr::from_bytes(b"caf\xe9"));
+        fs::create_dir(&root).unwrap();
         let link = |name: &str, arguments: &[&str]| {
             fs::create_dir(root.join(name)).unwrap();
             let output = format!("{name}/lib{name}.so");
