@@ -21,17 +21,21 @@ use crate::{
     home::{Cache, Home},
     import::Extras,
     launch::{
+        app::{self, App},
+        command_line::Invocation,
+        explain,
         history::{self, History},
         layer::{self, Installed},
-        naming::{self, Rule},
+        naming::Rule,
         narrow,
+        no_device::{self, Facts},
         program::{self, Program},
         sidekick::{CalledOff, Sidekick},
     },
     lock,
     report::say,
     seeds::{self, versions},
-    units,
+    targets, units,
 };
 
 /// With this, a warm vkd3d-proton sends its shaders' code in place of their identifiers.
@@ -61,6 +65,15 @@ pub struct Arguments {
     /// Create a missed pipeline unoptimised, and bind the optimised one once the warm-up has it
     #[arg(long, conflicts_with_all = ["no_warmup", "no_record"])]
     quick_first: bool,
+    /// If the command is a launcher that exits, stay and warm up until its game has gone
+    #[arg(long)]
+    follow: bool,
+    /// Warm up with this driver and GPU of the targets file. The program keeps its own
+    #[arg(long, value_name = "NAME")]
+    target: Option<String>,
+    /// The targets file [env: VKWARM_TARGETS] [default: targets.toml, here or beside config.toml]
+    #[arg(long, value_name = "FILE", requires = "target")]
+    targets: Option<PathBuf>,
     /// Write what became of the program's pipelines to this file, as JSON
     #[arg(long, value_name = "FILE")]
     report: Option<PathBuf>,
@@ -94,12 +107,15 @@ const LAST_WRITE: Duration = Duration::from_secs(2);
 struct Prepared {
     cache: Cache,
     rule: Rule,
+    /// What the user should know of the app's name.
+    name_remarks: Vec<String>,
+    invocation: Option<Invocation>,
     layer: Installed,
     /// Whether this is the launch in which vkd3d-proton is asked for its shaders' code.
     teaches: bool,
 }
 
-pub fn run(arguments: Arguments, common: &Common) -> Result<Status> {
+pub fn run(mut arguments: Arguments, common: &Common) -> Result<Status> {
     let mut program = Program::new(&arguments.command[0], &arguments.command[1..]);
     // An earlier launch's report must not pass for this one's.
     if let Some(stale) =
@@ -117,6 +133,12 @@ pub fn run(arguments: Arguments, common: &Common) -> Result<Status> {
             program.become_it();
         }
     };
+    if let Some(name) = &arguments.target
+        && let Err(error) = targets::as_written(arguments.targets.as_deref(), name)
+    {
+        say::warning(format_args!("no warm-up: {error}"));
+        (arguments.no_warmup, arguments.quick_first, arguments.wait) = (true, false, None);
+    }
     daemon::client::play(&prepared.cache);
     program.set(variables(&arguments, &prepared));
     let start = |phase: &str, log: Option<&Path>| {
@@ -131,51 +153,55 @@ pub fn run(arguments: Arguments, common: &Common) -> Result<Status> {
     let log = prepared.layer.launch().join("warm-up.log");
     let phase = if arguments.no_warmup { "import" } else { "beside" };
     let mut sidekick = None;
-    let ended = program.run(|| sidekick = start(phase, Some(&log)));
+    let mut ended = program.run(|| {
+        sidekick = start(phase, Some(&log));
+        sidekick.as_ref().map(Sidekick::id)
+    });
+    if let Some(ended) = ended.as_mut().ok().filter(|_| arguments.follow) {
+        ended.follow(prepared.layer.launch());
+    }
     if let Some(importer) =
         sidekick.as_mut().filter(|_| arguments.no_warmup && !arguments.seeds.is_empty())
     {
         importer.let_finish(LAST_IMPORT);
     }
     let mut remarks = sidekick.map(Sidekick::end).unwrap_or_default();
-    if let Ok(status) = &ended {
-        remarks.extend(status.signal().map(|signal| {
+    if let Ok(ended) = &ended {
+        remarks.extend(ended.status.signal().map(|signal| {
             format!("the program died of signal {signal}, so its last moments may not be counted")
         }));
-        conclude(&arguments, common, &prepared, remarks);
+        let was_game_left =
+            !arguments.follow && ended.descendants.was_game_left(prepared.layer.launch());
+        conclude(&arguments, common, &prepared, was_game_left, remarks);
     }
     drop(prepared);
-    program::exit_as(ended.unwrap_or_else(|status| status))
+    program::exit_as(ended.map_or_else(|status| status, |ended| ended.status))
 }
 
 fn prepare(arguments: &Arguments, common: &Common) -> Result<Prepared> {
     let library = layer::library().map_err(|missing| Error::Usage(missing.to_string()))?;
-    let (cache, rule) = match common.flagged()? {
-        Some(cache) => (cache, Rule::Flag),
-        None => {
-            let words: Vec<_> =
-                arguments.command.iter().map(|it| it.to_string_lossy().into()).collect();
-            let (app, rule) =
-                naming::name(&words, |name| env::var(name).ok(), |word| which::which(word).is_ok());
-            (Home::find()?.cache_of(&app), rule)
-        }
+    let invocation = Invocation::find(&arguments.command, |word| which::which(word).is_ok());
+    let App { cache, rule, remarks: name_remarks } = match common.flagged()? {
+        Some(cache) => App { cache, rule: Rule::Flag, remarks: Vec::new() },
+        None => app::of_command(&Home::find()?, invocation.as_ref()),
     };
     let cache = cache.checked()?;
     let layer = Installed::new(library, &cache)?;
     let history = Snapshot::open_without_salvage(&cache.path).and_then(|it| History::read(&it));
     let teaches = !arguments.no_record && history.is_ok_and(|history| history.needs_teaching());
-    Ok(Prepared { cache, rule, layer, teaches })
+    Ok(Prepared { cache, rule, name_remarks, invocation, layer, teaches })
 }
 
 fn variables(arguments: &Arguments, prepared: &Prepared) -> Vec<(&'static str, OsString)> {
-    let mut variables = prepared.layer.variables(&Settings {
+    let settings = Settings {
         cache: Some(prepared.cache.path.clone()),
         launch: Some(prepared.layer.launch().into()),
         no_record: arguments.no_record,
         quick_first: arguments.quick_first,
         tag: arguments.extras.app_version.clone(),
         ..Settings::default()
-    });
+    };
+    let mut variables = prepared.layer.variables(&settings, &arguments.command);
     if prepared.teaches {
         let mut config = env::var_os("VKD3D_CONFIG").unwrap_or_default();
         config
@@ -209,6 +235,8 @@ fn warm_up_line(
     line.extend(prepared.cache.app.iter().map(|app| flag("app", app)));
     line.extend(arguments.seeds.iter().map(|seed| flag("seed", seed)));
     line.extend(arguments.extras.scans.iter().map(|folder| flag("scan", folder)));
+    line.extend(arguments.target.iter().map(|target| flag("target", target)));
+    line.extend(arguments.targets.iter().map(|file| flag("targets", file)));
     line.extend(arguments.extras.full.then(|| "--full".into()));
     line.extend(arguments.quick_first.then(|| "--quick-first".into()));
     line.push(flag("max-derived", &arguments.extras.max_derived.to_string()));
@@ -217,12 +245,41 @@ fn warm_up_line(
     line
 }
 
+/// What became of the program's pipelines, or why none was seen.
+fn explanation(
+    launch: &Launch,
+    command: &[OsString],
+    invocation: Option<&Invocation>,
+    was_game_left: bool,
+) -> Vec<String> {
+    if !launch.devices.is_empty() {
+        let suggestion = was_game_left.then(|| no_device::SUGGEST_FOLLOW.into());
+        return explain::explain(launch).into_iter().chain(suggestion).collect();
+    }
+    let facts = Facts {
+        was_loaded: launch.loaded,
+        is_game_running: was_game_left,
+        settings: no_device::settings_against_layer(command, &|name| env::var_os(name)),
+        lacks_32_bit_layer: layer::narrow_library().is_none(),
+        program_32: narrow::program_32(command, invocation.and_then(app::windows_file)),
+    };
+    launch.unreadable.iter().map(ToString::to_string).chain(no_device::explain(facts)).collect()
+}
+
 /// Keeps what was recorded, and says what happened.
-fn conclude(arguments: &Arguments, common: &Common, prepared: &Prepared, remarks: Vec<String>) {
-    let Prepared { cache, rule, .. } = prepared;
+fn conclude(
+    arguments: &Arguments,
+    common: &Common,
+    prepared: &Prepared,
+    was_game_left: bool,
+    remarks: Vec<String>,
+) {
+    let Prepared { cache, rule, invocation, .. } = prepared;
     let launch = Launch::read(prepared.layer.launch()).unwrap_or_default();
     let mut lines = vec![format!("{} (named by {rule})", cache.title())];
-    lines.extend(narrow::explain(&launch, &arguments.command).into_iter().chain(remarks));
+    lines.extend_from_slice(&prepared.name_remarks);
+    lines.extend(explanation(&launch, &arguments.command, invocation.as_ref(), was_game_left));
+    lines.extend(remarks);
     if prepared.teaches {
         lines.push(format!(
             "VKD3D_CONFIG={VKD3D_SEND_CODE} was set for this launch, to learn shaders"

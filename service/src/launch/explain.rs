@@ -10,12 +10,6 @@ use vkwarm_protocol::launch::{
 
 use crate::report::say::{count, percent};
 
-const NEVER_LOADED: [&str; 3] = [
-    "the layer was never loaded, or could not write its report",
-    "The program may not use Vulkan, or may open its driver directly; \
-     VK_LOADER_DEBUG=layer shows the search",
-    "If a sandbox starts it, or a launcher that exits before it, put `vkwarm run --` after that",
-];
 const QUICK_IN_VAIN: &str = "NVIDIA's driver 580 compiles no faster unoptimised; unless yours does, \
                              leave --quick-first off";
 const KEY_CHANGED: &str = "a driver option or setting has changed the code that the driver \
@@ -28,15 +22,7 @@ const REASONS_SHOWN: usize = 4;
 /// The lines that tell a player what became of the program's pipelines.
 pub fn explain(launch: &Launch) -> Vec<String> {
     let mut lines: Vec<_> = launch.unreadable.iter().map(ToString::to_string).collect();
-    if !launch.loaded {
-        lines.extend(NEVER_LOADED.map(String::from));
-        return lines;
-    }
-    if launch.devices.is_empty() {
-        lines.push("the layer was loaded, and the program made no Vulkan device".into());
-        return lines;
-    }
-    let (counts, learned) = (launch.counts(), launch.learned());
+let (counts, learned) = (launch.counts(), launch.learned());
     let mut counted = of_counts(&counts);
     counted.splice(1..1, served(&counts));
     lines.extend(counted);

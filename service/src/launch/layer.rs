@@ -10,17 +10,22 @@ use std::{
 
 use tempfile::TempDir;
 use vkwarm_cache_format::Folder;
-use vkwarm_protocol::launch::{LAYER_LIBRARY, Settings, manifest};
+use vkwarm_protocol::{
+    alias,
+    launch::{LAYER_LIBRARY, Settings, manifest},
+};
 
+use super::{
+    loader::{self, MANIFESTS},
+    steam,
+};
 use crate::{
     error::{Error, Result},
     home::{Cache, Home},
     workers::Width,
 };
 
-const MANIFESTS: &str = "vulkan/implicit_layer.d";
 const NARROW_MANIFEST: &str = "vkwarm-i686.json";
-const DEFAULT_DATA_DIRS: &str = "/usr/local/share:/usr/share";
 
 /// The layer's library is not beside this executable.
 #[derive(Debug, thiserror::Error)]
@@ -44,7 +49,8 @@ pub fn narrow_library() -> Option<PathBuf> {
 /// The files through which the loader finds the layer, and the layer reports.
 pub struct Installed {
     library: PathBuf,
-    /// Holds the manifest. It stays, for a game that outlives the launcher that started it.
+    /// Holds the manifest, and has no colon in its path. It stays, for a game that outlives the
+    /// launcher that started it.
     root: PathBuf,
     launch: TempDir,
     _lock: File,
@@ -62,9 +68,6 @@ impl Installed {
     }
 
     fn under(root: &Path, library: &Path) -> io::Result<Self> {
-        if root.as_os_str().as_encoded_bytes().contains(&b':') {
-            return Err(io::Error::other("the Vulkan loader cannot search a path with a colon"));
-        }
         let (manifests, launches) = (root.join(MANIFESTS), root.join("launches"));
         [&manifests, &launches].into_iter().try_for_each(fs::create_dir_all)?;
         write_manifest(root, "vkwarm.json", library, Width::Own)?;
@@ -84,7 +87,8 @@ impl Installed {
         let launch = TempDir::with_prefix_in("launch-", &launches)?;
         let lock = File::open(launch.path())?;
         lock.lock()?;
-        Ok(Self { library: library.into(), root: root.into(), launch, _lock: lock })
+        let root = alias::for_search_path(root)?;
+        Ok(Self { library: library.into(), root, launch, _lock: lock })
     }
 
     /// The folder for this launch's reports.
@@ -92,38 +96,33 @@ impl Installed {
         self.launch.path()
     }
 
-    /// What to add to the program's environment.
-    pub fn variables(&self, settings: &Settings) -> Vec<(&'static str, OsString)> {
+    /// What to add to the environment of `command`.
+    pub fn variables(
+        &self,
+        settings: &Settings,
+        command: &[OsString],
+    ) -> Vec<(&'static str, OsString)> {
         let cache = Folder::of(settings.cache.clone().unwrap_or_default());
-        let shared = [cache.cache().parent(), Some(&*self.root)].into_iter().flatten();
-        let shared: Vec<_> = shared.map(Path::as_os_str).collect();
         let library = self.library.parent().filter(|folder| !folder.starts_with("/usr"));
-        let data_dirs =
-            [prepend("XDG_DATA_DIRS", &[], DEFAULT_DATA_DIRS).1, self.root.clone().into()];
         let mut variables = settings.variables();
-        variables.extend([
-            // Last, so that a recorder such as Steam's is above us and sees the program's own calls.
-            ("XDG_DATA_DIRS", data_dirs.join(OsStr::new(":"))),
-            // Steam's container shows the program only the folders that are listed.
-            prepend("PRESSURE_VESSEL_FILESYSTEMS_RW", &shared, ""),
-        ]);
-        variables.extend(
-            library.map(|it| prepend("PRESSURE_VESSEL_FILESYSTEMS_RO", &[it.as_ref()], "")),
-        );
-        // Where this is set, newer loaders look nowhere else.
-        if env::var_os("VK_IMPLICIT_LAYER_PATH").is_some() {
-            variables.push(prepend(
-                "VK_IMPLICIT_LAYER_PATH",
-                &[self.root.join(MANIFESTS).as_ref()],
-                "",
-            ));
+        variables.extend(loader::search_variables(&self.root, &|name| env::var_os(name)));
+        if steam::has_container(command) {
+            // It rewrites the manifests for its own paths, and ours must not be found before its copy.
+            variables.retain(|(name, _)| *name != "XDG_CONFIG_DIRS");
         }
+        // Steam's container shows the program only the folders that are listed.
+        let writable = [cache.cache().parent(), Some(&*self.root)];
+        variables.extend(prepend("PRESSURE_VESSEL_FILESYSTEMS_RW", writable.into_iter().flatten()));
+        // A manifest's path to the library may lead through a link.
+        let named = alias::for_manifest(&self.library).map(PathBuf::from).unwrap_or_default();
+        let readable = library.map(|folder| named.parent().unwrap_or(folder));
+        variables.extend(prepend("PRESSURE_VESSEL_FILESYSTEMS_RO", readable));
         variables
     }
 }
 
 fn write_manifest(root: &Path, name: &str, library: &Path, width: Width) -> io::Result<()> {
-    let text = manifest(&library.to_string_lossy(), width.bits());
+    let text = manifest(&alias::for_manifest(library)?, width.bits());
     let path = root.join(MANIFESTS).join(name);
     if fs::read_to_string(&path).ok().as_ref() != Some(&text) {
         let draft = root.join(format!("manifest-{}", std::process::id()));
@@ -132,9 +131,14 @@ fn write_manifest(root: &Path, name: &str, library: &Path, width: Width) -> io::
     Ok(())
 }
 
-/// The list variable `name`, with `first` put before what it holds.
-fn prepend(name: &'static str, first: &[&OsStr], default: &str) -> (&'static str, OsString) {
-    let rest = env::var_os(name).filter(|value| !value.is_empty()).unwrap_or(default.into());
-    let parts: Vec<_> = first.iter().copied().chain([&*rest]).filter(|it| !it.is_empty()).collect();
-    (name, parts.join(OsStr::new(":")))
+/// The list variable `name` with `folders` put before what it holds, if there are any.
+fn prepend<'a>(
+    name: &'static str,
+    folders: impl IntoIterator<Item = &'a Path>,
+) -> Option<(&'static str, OsString)> {
+    let aliases = folders.into_iter().filter_map(|folder| alias::for_search_path(folder).ok());
+    let mut entries =
+        Some(Vec::from_iter(aliases.map(OsString::from))).filter(|it| !it.is_empty())?;
+    entries.extend(env::var_os(name).filter(|value| !value.is_empty()));
+    Some((name, entries.join(OsStr::new(":"))))
 }

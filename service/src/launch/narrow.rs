@@ -1,44 +1,78 @@
 //! Telling the player of a 32-bit program that this installation has no layer for it.
 
-use std::{ffi::OsString, fs::File, os::unix::fs::FileExt, path::Path};
+use std::{
+    ffi::OsString,
+    fs::File,
+    os::unix::fs::FileExt,
+    path::{Path, PathBuf},
+};
 
-use vkwarm_protocol::launch::{LAYER_LIBRARY, Launch};
+use vkwarm_protocol::launch::LAYER_LIBRARY;
 
-use super::{explain, layer};
 use crate::{driver::narrow::HOW_TO_GET, workers::Width};
 
 const ELF_32_BIT: u8 = 1;
 const PE_OFFSET_AT: u64 = 0x3c;
 const PE_FOR_I386: &[u8; 6] = b"PE\0\0\x4c\x01";
 
-/// The explanation of a `launch` of `command`, which may have seen no device for want of that layer.
-pub fn explain(launch: &Launch, command: &[OsString]) -> Vec<String> {
-    let mut lines = explain::explain(launch);
-    if !launch.devices.is_empty() || layer::narrow_library().is_some() {
-        return lines;
-    }
+/// A 32-bit program.
+#[derive(Debug, PartialEq, Eq)]
+pub enum Program32 {
+    /// One for Linux, whose process has 32 bits too.
+    Linux(PathBuf),
+    /// One for Windows. Wine's WoW64 runs it in a 64-bit process, which loads the 64-bit layer.
+    Windows(PathBuf),
+}
+
+/// The game of `command`, if it is a 32-bit program. `windows_file` is the Windows program that the
+/// command runs, if any: Wine's own loader says nothing of that one's width.
+pub fn program_32(command: &[OsString], windows_file: Option<PathBuf>) -> Option<Program32> {
+    let file = |word: &OsString| which::which(word).unwrap_or_else(|_| word.into());
+    let files = windows_file.map_or_else(|| command.iter().map(file).collect(), |it| vec![it]);
     // The game comes last. Steam's own wrappers before it are 32-bit for every game.
-    let program = |word: &OsString| {
-        let path = which::which(word).unwrap_or_else(|_| word.into());
-        Some((is_32_bit(&path)?, path))
-    };
-    let missing = Width::Narrow.file(LAYER_LIBRARY);
-    let missing = format!("there is no 32-bit layer at {}. {HOW_TO_GET}", missing.display());
-    if let Some((true, path)) = command.iter().rev().find_map(program) {
-        return vec![format!("{} is a 32-bit program, and {missing}", path.display())];
+    let (path, is_32) = files.iter().rev().find_map(|path| Some((path, is_32_bit(path)?)))?;
+    let is_for_windows = read(path, 0)?.starts_with(b"MZ");
+    is_32.then(|| if is_for_windows { Program32::Windows } else { Program32::Linux }(path.clone()))
+}
+
+/// The lines for a launch of `program` that saw no device, where the 32-bit layer is missing.
+pub fn explain(program: &Program32) -> Vec<String> {
+    match program {
+        Program32::Linux(path) => {
+            vec![format!("{} is a 32-bit program, and {}", path.display(), missing_layer())]
+        }
+        Program32::Windows(path) => vec![
+            format!(
+                "{} is a 32-bit program. If Wine runs it in a 32-bit process: {}",
+                path.display(),
+                missing_layer()
+            ),
+            "If Wine runs it in a 64-bit process (WoW64), it needs no such layer, and perhaps draws \
+             with OpenGL; VK_LOADER_DEBUG=layer shows whether it loads Vulkan"
+                .into(),
+        ],
     }
-    lines.extend((!launch.loaded).then(|| format!("If it starts a 32-bit program: {missing}")));
-    lines
+}
+
+/// The same, for a command that is not known to start such a program.
+pub fn hint() -> String {
+    format!("If it starts a 32-bit process: {}", missing_layer())
+}
+
+fn missing_layer() -> String {
+    let path = Width::Narrow.file(LAYER_LIBRARY);
+    format!("there is no 32-bit layer at {}. {HOW_TO_GET}", path.display())
+}
+
+fn read(path: &Path, offset: u64) -> Option<[u8; 6]> {
+    // Opening a pipe would wait for its writer.
+    let (file, mut bytes) = (path.is_file().then(|| File::open(path))?.ok()?, [0; 6]);
+    file.read_exact_at(&mut bytes, offset).ok().map(|()| bytes)
 }
 
 /// Whether the file is a 32-bit program for Linux or Windows; `None` if it is no program.
 fn is_32_bit(path: &Path) -> Option<bool> {
-    // Opening a pipe would wait for its writer.
-    let file = path.is_file().then(|| File::open(path))?.ok()?;
-    let read = |at| {
-        let mut bytes = [0; 6];
-        file.read_exact_at(&mut bytes, at).ok().map(|()| bytes)
-    };
+    let read = |offset| read(path, offset);
     match read(0)? {
         [0x7f, b'E', b'L', b'F', class, _] => Some(class == ELF_32_BIT),
         [b'M', b'Z', ..] => {
@@ -72,5 +106,20 @@ mod tests {
             [true, false].map(Some)
         );
         assert_eq!([judge(b"#!/bin/sh\n"), judge(&windows(b"")), judge(b"")], [None; 3]);
+    }
+
+    #[test]
+    fn a_32_bit_wine_does_not_make_its_program_one_and_a_windows_program_may_need_no_layer() {
+        let folder = tempfile::tempdir().unwrap();
+        let [wine, game, unseen] =
+            ["wine", "game.exe", "unseen.exe"].map(|it| folder.path().join(it));
+        std::fs::write(&wine, b"\x7fELF\x01\x01").unwrap();
+        std::fs::write(&game, [&b"MZ"[..], &[0; 58], b"\x40\0\0\0PE\0\0\x4c\x01"].concat())
+            .unwrap();
+        let command = [wine.clone().into(), r"C:\game.exe".into()];
+        assert_eq!(program_32(&command, None), Some(Program32::Linux(wine)));
+        assert_eq!(program_32(&command, Some(unseen)), None);
+        let program = program_32(&command, Some(game.clone())).unwrap();
+        assert!(explain(&program)[1].contains("WoW64") && program == Program32::Windows(game));
     }
 }

@@ -50,6 +50,11 @@ impl Sidekick {
         Ok(Self { child: command.spawn()?, log: log.map(Path::to_owned) })
     }
 
+    /// Its process.
+    pub fn id(&self) -> u32 {
+        self.child.id()
+    }
+
     /// Waits until it is done, `limit` is over, or a key is pressed in the terminal.
     pub fn wait_for(mut self, limit: Duration) -> Result<(), CalledOff> {
         // Dying of one of these would leave the terminal raw.

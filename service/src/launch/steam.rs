@@ -1,54 +1,116 @@
 //! Where Steam keeps the pipelines that it has recorded or downloaded.
 
 use std::{
-    env, fs,
+    collections::BTreeSet,
+    env,
+    ffi::{OsStr, OsString},
+    fs,
+    num::NonZeroU64,
     os::unix::ffi::OsStrExt,
-    path::{Path, PathBuf},
+    path::{self, Component, Path, PathBuf},
 };
 
 const DUMP_PATH: &str = "STEAM_FOSSILIZE_DUMP_PATH";
 const READ_ONLY_PATHS: &str = "STEAM_FOSSILIZE_DUMP_PATH_READ_ONLY";
+/// The low half of a shortcut's 64-bit game id. The high half is the id that names its folders.
+const SHORTCUT: u32 = 0x0200_0000;
+
+/// The programs that start Steam's container.
+const CONTAINER_PROGRAMS: [&str; 4] =
+    ["_v2-entry-point", "pressure-vessel-wrap", "scout-on-soldier-entry-point-v2", "umu-run"];
+
+/// Whether `command` runs its game in Steam's container.
+pub fn has_container(command: &[OsString]) -> bool {
+    command.iter().any(|word| CONTAINER_PROGRAMS.iter().any(|name| Path::new(word).ends_with(name)))
+}
 
 /// The app name for a Steam id. Zero is what games that are not Steam's get.
 pub fn app_name(id: &str) -> Option<String> {
-    id.parse::<std::num::NonZeroU64>().ok().map(|id| format!("steam-{id}"))
+    let id = id.parse::<NonZeroU64>().ok()?.get();
+    let shortcut = Some(id >> 32).filter(|&high| high != 0 && id as u32 == SHORTCUT);
+    Some(format!("steam-{}", shortcut.unwrap_or(id)))
 }
 
-/// Each game's app name and folder, if `folder` is a `shadercache` folder or one game's in it.
-pub fn games_in(folder: &Path) -> Option<Vec<(String, PathBuf)>> {
-    let real = fs::canonicalize(folder).ok()?;
-    let is_shadercache = |path: &Path| {
-        [folder, path].iter().any(|path| path.file_name().is_some_and(|name| name == "shadercache"))
-    };
-    let game = |path: PathBuf| Some((app_name(path.file_name()?.to_str()?)?, path));
-    let games: Vec<_> = if is_shadercache(&real) {
-        contents(&real).into_iter().filter(|path| path.is_dir()).filter_map(game).collect()
-    } else {
-        real.parent().filter(|parent| is_shadercache(parent))?;
-        game(real).into_iter().collect()
-    };
-    (!games.is_empty()).then_some(games)
+/// `app`, unless it is a shortcut that one of `apps` names by its 64-bit id, as earlier releases did.
+pub fn existing_name(app: String, apps: &BTreeSet<String>) -> String {
+    let id = app.strip_prefix("steam-").and_then(|id| id.parse::<u32>().ok());
+    let long = id.map(|id| format!("steam-{}", u64::from(id) << 32 | u64::from(SHORTCUT)));
+    long.filter(|long| apps.contains(long)).unwrap_or(app)
+}
+
+/// Each game's app name and its part of `input`, if that is a `shadercache` folder or lies in one.
+///
+/// Any folder on the way may be a link to one of another name, so the path counts both as it was
+/// typed and with its links followed.
+pub fn games_in(input: &Path) -> Option<Vec<(String, PathBuf)>> {
+    let real = fs::canonicalize(input).ok()?;
+    let spellings = [as_typed(input), Some(real.clone())];
+    spellings.into_iter().flatten().find_map(|path| {
+        if is_shadercache(&path) {
+            let folders = contents(&real).into_iter().filter(|folder| folder.is_dir());
+            let games = Vec::from_iter(folders.filter_map(|it| Some((game_of(&it)?, it))));
+            return (!games.is_empty()).then_some(games);
+        }
+        let is_a_games = |folder: &&Path| folder.parent().is_some_and(is_shadercache);
+        let app = path.ancestors().filter(|it| game_of(it).is_some()).find(is_a_games)?;
+        Some(vec![(game_of(app)?, real.clone())])
+    })
+}
+
+fn game_of(folder: &Path) -> Option<String> {
+    app_name(folder.file_name()?.to_str()?)
+}
+
+/// Whether `folder` is called `shadercache`, or has nothing but games' folders as Steam fills them.
+fn is_shadercache(folder: &Path) -> bool {
+    let name = |path: &Path| path.file_name().unwrap_or_default().to_string_lossy().into_owned();
+    if name(folder) == "shadercache" {
+        return true;
+    }
+    let mut entries = contents(folder);
+    entries.retain(|entry| !name(entry).starts_with('.') && name(entry) != "lost+found");
+    let has_archives =
+        |game: &PathBuf| contents(game).iter().any(|it| name(it).starts_with("fozpipelinesv"));
+    entries.iter().all(|it| name(it).parse::<u64>().is_ok()) && entries.iter().any(has_archives)
+}
+
+/// `input` as an absolute path, with the links in it and in the shell's working folder kept.
+fn as_typed(input: &Path) -> Option<PathBuf> {
+    let is_current = |it: &PathBuf| fs::canonicalize(it).ok() == env::current_dir().ok();
+    let working = env::var_os("PWD").map(PathBuf::from).filter(is_current).unwrap_or_default();
+    let whole = path::absolute(working.join(input)).ok()?;
+    whole.components().try_fold(PathBuf::new(), |path, component| match component {
+        Component::ParentDir => fs::canonicalize(path.join(component)).ok(),
+        _ => Some(path.join(component)),
+    })
 }
 
 /// The files and folders that hold Steam's archives of the game being launched.
 pub fn archives() -> Vec<PathBuf> {
     let dump = env::var_os(DUMP_PATH).map(PathBuf::from);
-    archives_of(dump.as_deref(), &env::var(READ_ONLY_PATHS).unwrap_or_default())
+    archives_of(dump.as_deref(), &env::var_os(READ_ONLY_PATHS).unwrap_or_default())
 }
 
 /// `dump` is the start of the names of Steam's files, and of its "bucket" folders.
-fn archives_of(dump: Option<&Path>, read_only: &str) -> Vec<PathBuf> {
+fn archives_of(dump: Option<&Path>, read_only: &OsStr) -> Vec<PathBuf> {
     let folder = dump.and_then(Path::parent);
     let mut found = folder.map(contents).unwrap_or_default();
     let start = dump.map_or(&[][..], |dump| dump.as_os_str().as_bytes());
     found.retain(|path| path.as_os_str().as_bytes().starts_with(start));
-    for listed in read_only.split([';', ':']) {
+    let file = |listed: &[u8]| {
         // What lies in a bucket folder comes with that folder.
-        let path = match listed.strip_prefix("$bucketdir/") {
-            Some(name) => folder.map(|folder| folder.join(name)),
-            None => Some(listed.into()),
+        let path = match listed.strip_prefix(b"$bucketdir/") {
+            Some(name) => folder?.join(OsStr::from_bytes(name)),
+            None => OsStr::from_bytes(listed).into(),
         };
-        found.extend(path.filter(|path| path.is_file()));
+        path.is_file().then_some(path)
+    };
+    for listed in read_only.as_bytes().split(|&byte| byte == b';') {
+        // A colon separates entries too, unless it is part of a path.
+        match file(listed) {
+            Some(path) => found.push(path),
+            None => found.extend(listed.split(|&byte| byte == b':').filter_map(file)),
+        }
     }
     found
 }
@@ -74,8 +136,12 @@ mod tests {
         }
         let list = format!("$bucketdir/shared.foz;{}:/missing.foz", at("other.foz").display());
         let expected = ["run.00ff", "run.ab.1.foz", "shared.foz", "other.foz"].map(at);
-        assert_eq!(archives_of(Some(&at("run")), &list), expected);
-        assert!(archives_of(None, "").is_empty());
+        assert_eq!(archives_of(Some(&at("run")), list.as_ref()), expected);
+        assert!(archives_of(None, "".as_ref()).is_empty());
+
+        let odd = folder.path().join(OsStr::from_bytes(b"a:\xe9.foz"));
+        fs::write(&odd, "").unwrap();
+        assert_eq!(archives_of(None, odd.as_os_str()), [odd]);
     }
 
     #[test]
@@ -89,5 +155,26 @@ mod tests {
         assert_eq!(games_in(&cache), expected);
         assert_eq!(games_in(&cache.join("570")), expected);
         assert_eq!(games_in(root.path()), None);
+    }
+
+    #[test]
+    fn a_shortcut_is_named_by_the_id_of_its_folders_unless_its_app_has_the_long_one() {
+        let (short, long) = ("steam-3501819989", "steam-15040202329267634176");
+        assert_eq!(app_name(&long[6..]).as_deref(), Some(short));
+        assert_eq!(app_name("33554432").as_deref(), Some("steam-33554432"));
+        assert_eq!(existing_name(short.into(), &[short.into()].into()), short);
+        assert_eq!(existing_name(short.into(), &[short.into(), long.into()].into()), long);
+    }
+
+    #[test]
+    fn a_folder_of_another_name_is_a_shadercache_only_if_it_holds_nothing_else() {
+        let root = tempfile::tempdir().unwrap();
+        let root = root.path().canonicalize().unwrap();
+        fs::create_dir_all(root.join("570/captures")).unwrap();
+        assert_eq!(games_in(&root), None);
+        fs::create_dir(root.join("570/fozpipelinesv6")).unwrap();
+        assert_eq!(games_in(&root), Some(vec![("steam-570".into(), root.join("570"))]));
+        fs::write(root.join("mine.foz"), "").unwrap();
+        assert_eq!(games_in(&root), None);
     }
 }

@@ -153,7 +153,7 @@ impl Warmer<'_> {
     }
 
     fn find(&self, gpu: Option<Hash>, width: Width) -> Result<Driver> {
-        let device = gpu.map(|uuid| uuid.to_string());
+        let device = gpu.map(|uuid| uuid.to_string()).or_else(|| self.choice.device.clone());
         let choice = Choice { device, width, ..self.choice.clone() };
         let find = |choice| Driver::find(choice, &self.ledger, self.control);
         if width == Width::Narrow { narrow::find(choice, find) } else { find(choice) }

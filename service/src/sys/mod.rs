@@ -4,6 +4,7 @@ mod cgroup;
 mod keyboard;
 mod process;
 mod socket;
+pub mod tree;
 mod watch;
 
 use std::{fs, io, os::unix::fs::MetadataExt, path::Path, time::SystemTime};

@@ -1,5 +1,6 @@
 //! The `vkwarm` commands, from outside.
 
+mod app_names;
 mod bad_input;
 mod budgets;
 mod bundles;
@@ -9,16 +10,21 @@ mod daemon;
 mod examples;
 mod execute;
 mod faults;
+mod follow;
 mod launch;
+mod loader;
 mod narrow;
+mod odd_paths;
 mod packages;
 mod plan;
 mod precompile;
 mod quick_first;
 mod quotas;
+mod run_target;
 mod seeds;
 mod shards;
 mod sharing;
+mod steam_folders;
 mod targets;
 mod troubles;
 

@@ -14,6 +14,7 @@ use crate::{
     disk::space,
     error::{Error, Result, Status},
     home::Cache,
+    launch::claims,
     ledger::Ledger,
     report::say,
     seeds,
@@ -131,8 +132,11 @@ fn delete(cache: &Cache) -> Result<()> {
         fs::remove_file(&cache.path).map_err(Error::file("remove", &cache.path))?;
     }
     let _ = fs::remove_file(seeds::current_path(cache));
-    // It stays if the user keeps something else there.
-    let _ = cache.path.parent().filter(|_| cache.is_an_apps()).map(fs::remove_dir);
+    if let Some(own) = cache.path.parent().filter(|_| cache.is_an_apps()) {
+        let _ = fs::remove_file(own.join(claims::FILE_NAME));
+        // It stays if the user keeps something else there.
+        let _ = fs::remove_dir(own);
+    }
     Ledger::open_default().forget_runs(&cache.path);
     Ok(())
 }

@@ -2,7 +2,13 @@
 
 mod text;
 
-use std::{cmp::Reverse, collections::BTreeMap, fs::File, io, path::PathBuf};
+use std::{
+    cmp::Reverse,
+    collections::{BTreeMap, BTreeSet},
+    fs::File,
+    io,
+    path::PathBuf,
+};
 
 use serde::Serialize;
 use vkwarm_cache_format::{Snapshot, Source};
@@ -18,9 +24,9 @@ use crate::{
         plan::{Focus, Plan, Scope},
     },
     error::{Error, Result, Status},
-    home::Cache,
+    home::{Cache, Home},
     import::{self, Extras, Sketch, Sources},
-    launch::steam,
+    launch::{app, steam},
     ledger::Ledger,
     report::{say, summary::StampView},
     resources::Share,
@@ -104,16 +110,32 @@ impl Counts {
     }
 }
 
+/// The cache that `precompile` would put `inputs` in.
+fn cache_for(inputs: &[PathBuf], common: &Common) -> Result<Cache> {
+    if inputs.is_empty() {
+        return common.only_existing();
+    }
+    let apps_of = |input: &PathBuf| match steam::games_in(input) {
+        Some(games) => games.into_iter().map(|(app, _)| Some(app)).collect(),
+        None => vec![None],
+    };
+    let mut apps = BTreeSet::from_iter(inputs.iter().flat_map(apps_of));
+    match apps.pop_last().flatten() {
+        Some(_) if common.named()?.is_some() => common.destination(),
+        Some(game) if apps.is_empty() => {
+            let home = Home::find()?;
+            home.cache_of(&steam::existing_name(game, &app::existing(&home))).checked()
+        }
+        Some(_) => Err(Error::Usage(
+            "a plan is for one cache: name one game's folder, or give --app".into(),
+        )),
+        None => common.destination(),
+    }
+}
+
 pub fn run(arguments: &Arguments, common: &Common) -> Result<Status> {
     let sources = Sources::find(&arguments.inputs)?.with(&arguments.extras, common.progress)?;
-    let cache =
-        if arguments.inputs.is_empty() { common.only_existing()? } else { common.destination()? };
-    if common.named()?.is_none() && arguments.inputs.iter().any(|it| steam::games_in(it).is_some())
-    {
-        return Err(Error::Usage(
-            "a plan is for one cache: name one game's folder, and --app steam-ID".into(),
-        ));
-    }
+    let cache = cache_for(&arguments.inputs, common)?;
     let has_seeds = !sources.seeds().is_empty();
     let (sketch, control) = (Sketch::new()?, Control::new(None));
     let ledger = Ledger::copy_of_default(sketch.folder());

@@ -1,5 +1,7 @@
 //! Which input goes into which cache, and importing it.
 
+use std::{collections::BTreeMap, slice};
+
 use vkwarm_cache_format::{Snapshot, seed::Seed};
 
 use super::Arguments;
@@ -10,7 +12,7 @@ use crate::{
     error::{Error, Result},
     home::{Cache, DEFAULT_APP, Home},
     import::{Extras, Sources},
-    launch::steam,
+    launch::{app, steam},
     report::say,
     seeds::versions,
 };
@@ -31,26 +33,32 @@ pub fn find(arguments: &Arguments, common: &Common) -> Result<Vec<(Cache, Source
             .map(|it| (it, Sources::default()))
             .collect());
     }
-    let (mut jobs, mut rest) = (Vec::new(), Vec::new());
+    let (mut by_game, mut rest) = (BTreeMap::<_, Vec<_>>::new(), Vec::new());
     let is_named = common.named()?.is_some();
     for input in inputs {
-        let Some(games) = steam::games_in(input).filter(|_| !is_named) else {
+        let Some(mut games) = steam::games_in(input).filter(|_| !is_named) else {
             rest.push(input.clone());
             continue;
         };
-        let before = jobs.len();
-        for (app, folder) in games {
-            // Most of Steam's folders hold only a driver's cache.
-            match Sources::find(&[folder]) {
-                Err(error) if error.is_empty_folder() => {}
-                sources => jobs.push((Home::find()?.cache_of(&app).checked()?, sources?)),
-            }
-        }
-        if jobs.len() == before {
+        // Most of Steam's folders hold only a driver's cache.
+        games.retain(|(_, path)| {
+            !Sources::find(slice::from_ref(path)).is_err_and(|error| error.is_empty_folder())
+        });
+        if games.is_empty() {
             return Err(Error::Usage(format!(
                 "{}: no game there has any pipelines",
                 input.display()
             )));
+        }
+        games.into_iter().for_each(|(app, path)| by_game.entry(app).or_default().push(path));
+    }
+    let mut jobs = Vec::new();
+    if !by_game.is_empty() {
+        let home = Home::find()?;
+        let apps = app::existing(&home);
+        for (name, paths) in by_game {
+            let cache = home.cache_of(&steam::existing_name(name, &apps));
+            jobs.push((cache.checked()?, Sources::find(&paths)?));
         }
     }
     if !rest.is_empty() {
