@@ -142,7 +142,7 @@ impl<'a> Items<'a> {
     fn is_current(&self, identity: Hash, prepared: &Prepared) -> Result<bool, Trouble> {
         let mut stored = Compiled::default();
         let mut read =
-            || self.snapshot.keyed_result(self.variant, identity, &mut stored).unwrap_or(false);
+            || self.snapshot.result(self.variant, identity, &mut stored).unwrap_or(false);
         // The result may have been withdrawn since this worker last looked.
         let has_result = self.stamp.backend == Backend::Binary
             && read()
@@ -153,7 +153,7 @@ impl<'a> Items<'a> {
     fn verify(&self, identity: Hash, notes: &mut Notes) -> Result<Finding, Trouble> {
         let mut compiled = Compiled::default();
         let mut read = || -> Result<bool, Trouble> {
-            let mut of = |variant| self.snapshot.keyed_result(variant, identity, &mut compiled);
+            let mut of = |variant| self.snapshot.result(variant, identity, &mut compiled);
             Ok(of(self.variant)? || self.unkeyed_variant.map_or(Ok(false), of)?)
         };
         let keeps_results = self.stamp.backend != Backend::DriverCache;

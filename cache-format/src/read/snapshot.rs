@@ -173,22 +173,9 @@ impl Snapshot {
         })
     }
 
-    /// As [`keyed_result`](Self::keyed_result), but it gives only the driver's own pieces. A copy
-    /// that is made from those is never served.
+    /// Reads a result into `compiled`, reusing its buffers, and says whether there is one. After
+    /// anything but `Ok(true)`, what `compiled` holds means nothing.
     pub fn result(&self, variant: Hash, identity: Hash, compiled: &mut Compiled) -> Result<bool> {
-        let found = self.keyed_result(variant, identity, compiled)?;
-        compiled.binaries.truncate(compiled.code().len());
-        Ok(found)
-    }
-
-    /// Reads a result with its pipeline key into `compiled`, reusing its buffers, and says whether
-    /// there is one. After anything but `Ok(true)`, what `compiled` holds means nothing.
-    pub fn keyed_result(
-        &self,
-        variant: Hash,
-        identity: Hash,
-        compiled: &mut Compiled,
-    ) -> Result<bool> {
         let view = self.view();
         match view.find(outcome::key(variant, identity))? {
             Some(entry) if entry.class == COMPILED => {

@@ -83,7 +83,7 @@ pub struct Kit {
 impl Kit {
     pub fn read(cache: &Snapshot, variant: Hash, identity: Hash) -> Option<Self> {
         let mut kit = Self { identity, objects: HashMap::default(), compiled: Compiled::default() };
-        cache.keyed_result(variant, identity, &mut kit.compiled).ok().filter(|&found| found)?;
+        cache.result(variant, identity, &mut kit.compiled).ok().filter(|&found| found)?;
         let mut wanted = vec![identity];
         while let Some(hash) = wanted.pop() {
             if let Entry::Vacant(place) = kit.objects.entry(hash) {

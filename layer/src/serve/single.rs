@@ -107,7 +107,7 @@ unsafe fn serve(watcher: &Watcher, call: &Call, wish: &Wish, identity: Hash) -> 
 fn read(watcher: &Watcher, identity: Hash, compiled: &mut Compiled) -> Result<(), Fate> {
     watcher.session.insist(|| {
         let cache = watcher.session.snapshot().ok_or(Fate::Missed)?;
-        let found = cache.keyed_result(watcher.device.variant, identity, compiled);
+        let found = cache.result(watcher.device.variant, identity, compiled);
         found.map_err(|_| Fate::Rejected)?.then_some(()).ok_or(Fate::Missed)
     })
 }

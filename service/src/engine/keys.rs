@@ -50,10 +50,7 @@ impl KeyReview<'_> {
         let note = KeyMismatches::read(self.snapshot, self.profile, &self.variant.seen)?;
         let samples = note.into_iter().filter(|it| it.variant == variant).flat_map(|it| it.samples);
         let differing = samples.filter_map(|(identity, wanted)| {
-            self.snapshot
-                .keyed_result(variant, identity, &mut stored)
-                .ok()
-                .filter(|&found| found)?;
+            self.snapshot.result(variant, identity, &mut stored).ok().filter(|&found| found)?;
             Some((identity, stored.pipeline_key().filter(|&key| key != wanted)?.to_vec()))
         });
         Ok(differing.collect())

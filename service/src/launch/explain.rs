@@ -22,7 +22,7 @@ const REASONS_SHOWN: usize = 4;
 /// The lines that tell a player what became of the program's pipelines.
 pub fn explain(launch: &Launch) -> Vec<String> {
     let mut lines: Vec<_> = launch.unreadable.iter().map(ToString::to_string).collect();
-let (counts, learned) = (launch.counts(), launch.learned());
+    let (counts, learned) = (launch.counts(), launch.learned());
     let mut counted = of_counts(&counts);
     counted.splice(1..1, served(&counts));
     lines.extend(counted);

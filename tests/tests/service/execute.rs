@@ -163,6 +163,8 @@ fn swap(machine: &Machine, keeps_keys: bool) -> Hash {
         assert!(snapshot.result(variant, it, &mut compiled).unwrap());
         compiled
     });
+    // Another's pipeline key would be caught before anything ran.
+    own.pipeline_key().inspect(|key| swapped.set_pipeline_key(key));
     for (binary, own) in swapped.binaries.iter_mut().zip(own.binaries).filter(|_| keeps_keys) {
         binary.key = own.key;
     }

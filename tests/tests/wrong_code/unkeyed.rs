@@ -22,6 +22,7 @@ fn game_with_unkeyed_results() -> Game {
         let mut compiled = Compiled::default();
         assert!(from.result(keyed, identity, &mut compiled).unwrap());
 
+        let compiled = Compiled { binaries: compiled.code().into() };
         let outcome = Outcome::Problem { problem: Problem::Crashed, reason: "it crashed".into() };
         to.put(&match place {
             0 => Record::Outcome { variant, identity, outcome },

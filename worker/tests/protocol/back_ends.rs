@@ -29,7 +29,7 @@ fn what_one_worker_stores_another_loads() {
         assert_eq!(rig.run(Task::Compile, &items), [Finding::Good, Finding::Good]);
         assert_eq!(rig.run(Task::Verify, &items), [Finding::Good, Finding::Good]);
         let [three, five] = items.map(|item| result(&rig, item).unwrap());
-        assert!(three.binaries.len() == 1 && three != five, "{driver:?} {backend:?}");
+        assert!(three.code().len() == 1 && three != five, "{driver:?} {backend:?}");
     }
 }
 
@@ -52,7 +52,7 @@ fn binaries_are_captured_when_the_internal_cache_lacks_them() {
     for task in [Task::Compile, Task::Verify] {
         assert_eq!(rig.run(task, &items), vec![Finding::Good; 12]);
     }
-    assert_eq!(result(&rig, items[0]).unwrap().binaries.len(), 1);
+    assert_eq!(result(&rig, items[0]).unwrap().code().len(), 1);
 }
 
 #[test]

@@ -45,7 +45,7 @@ fn stored(rig: &Rig, items: &[Hash]) -> Vec<Vec<Vec<u8>>> {
     let data = |item: &Hash| {
         let mut compiled = Compiled::default();
         assert!(cache.result(variant, *item, &mut compiled).unwrap());
-        compiled.binaries.into_iter().map(|binary| binary.data).collect()
+        compiled.code().iter().map(|binary| binary.data.clone()).collect()
     };
     items.iter().map(data).collect()
 }

@@ -59,7 +59,11 @@ impl Synthetic {
     pub fn result(&self, variant: Hash, number: usize) -> Record {
         let mut compiled = self.original(number).2.clone();
         let round = (number / self.pipelines.len()) as u32;
-        compiled.binaries.iter_mut().for_each(|it| it.data.extend(round.to_le_bytes()));
+        let pieces = compiled.code().len();
+        compiled.binaries[..pieces].iter_mut().for_each(|it| it.data.extend(round.to_le_bytes()));
+        if compiled.pipeline_key().is_some() {
+            compiled.set_pipeline_key([Hash::of_value(&number).0; 2].as_flattened());
+        }
         Record::Result { variant, identity: self.recipe(number).hash(), compiled }
     }
 
