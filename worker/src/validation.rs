@@ -6,13 +6,14 @@ use std::{
     ptr,
 };
 
+use spirv::{AddressingModel, Capability, ExecutionModel, MemoryModel, Op};
 use spirv_tools_sys::{
     diagnostics::{self, Diagnostic},
     shared::{self, SpirvResult, TargetEnv, ToolContext},
     val::{self, ValidatorOptions},
 };
 use vkwarm_cache_format::Verdict;
-use vkwarm_recipe::spirv::Module;
+use vkwarm_recipe::spirv::{Module, Version};
 
 // The library has these, and its bindings do not.
 unsafe extern "C" {
@@ -29,6 +30,9 @@ unsafe extern "C" {
         diagnostic: *mut *mut Diagnostic,
     ) -> SpirvResult;
 }
+
+/// The newest SPIR-V that the validator reads.
+const NEWEST_VERSION: Version = Version(1, 6);
 
 thread_local! {
     static VALIDATOR: Validator = Validator::new();
@@ -53,20 +57,26 @@ pub fn judge(code: &[u8]) -> Verdict {
             return Verdict::Unparsable("it lacks an entry point, or a function it calls".into());
         }
         match validator.parse(&words) {
-            Err(reason) if !is_newer_than_validator(&reason) => Verdict::Unparsable(reason),
+            Err(reason)
+                if !names_unknown_value(&reason)
+                    && module.version <= NEWEST_VERSION
+                    && module.extensions.iter().all(|name| validator.knows_extension(name)) =>
+            {
+                Verdict::Unparsable(reason)
+            }
             _ => Verdict::Warning(finding),
         }
     })
 }
 
-/// Whether the parser stopped at a name that it does not know, which a driver well may.
+/// Whether the parser stopped at an instruction set or an enum value, such as a
+/// capability or a source language, that it does not know and a driver well may.
 ///
-/// Whatever is new in SPIR-V comes with a capability, an instruction set or a version, all of which
-/// a module declares first. An unknown opcode or operand without one of those is damage.
-fn is_newer_than_validator(reason: &str) -> bool {
-    ["Invalid capability operand", "Invalid extended instruction import", "Invalid SPIR-V header"]
-        .iter()
-        .any(|start| reason.starts_with(start))
+/// A new opcode comes with one of those, an extension or a version, which a module declares first.
+/// An unknown opcode with no such declaration is damage.
+fn names_unknown_value(reason: &str) -> bool {
+    let Some(what) = reason.strip_prefix("Invalid ") else { return false };
+    what.contains(" operand: ") || what.starts_with("extended instruction import")
 }
 
 struct Validator {
@@ -90,11 +100,21 @@ impl Validator {
     }
 
     fn validate(&self, words: &[u32]) -> Result<(), String> {
+        diagnose(|out| self.call_validator(words, out))
+    }
+
+    /// The library has no query for this, but it warns of an unknown extension in a valid module.
+    fn knows_extension(&self, name: &str) -> bool {
+        let module = empty_shader_with_extension(name);
+        let (_, message) = last_message(|out| self.call_validator(&module, out));
+        !message.is_some_and(|it| it.starts_with("Found unrecognized extension"))
+    }
+
+    fn call_validator(&self, words: &[u32], out: *mut *mut Diagnostic) -> SpirvResult {
         let binary = shared::Binary { code: words.as_ptr(), size: words.len() };
-        // SAFETY: the context and options are live, and `binary` describes a slice.
-        diagnose(|out| unsafe {
-            val::validate_with_options(self.context, self.options, &binary, out)
-        })
+        // SAFETY: the context and options are live, `binary` describes a slice, and `out` comes
+        // from `last_message`.
+        unsafe { val::validate_with_options(self.context, self.options, &binary, out) }
     }
 
     fn parse(&self, words: &[u32]) -> Result<(), String> {
@@ -114,8 +134,42 @@ impl Drop for Validator {
     }
 }
 
+/// A vertex shader that does nothing, and declares the extension called `name`.
+fn empty_shader_with_extension(name: &str) -> Vec<u32> {
+    let text = words(&[name.as_bytes(), &[0; 4]].concat());
+    let (main, void, signature, label) = (1, 2, 3, 4);
+    let instructions: [(Op, &[u32]); 10] = [
+        (Op::Capability, &[Capability::Shader as u32]),
+        (Op::Extension, &text),
+        (Op::MemoryModel, &[AddressingModel::Logical as u32, MemoryModel::GLSL450 as u32]),
+        (Op::EntryPoint, &[ExecutionModel::Vertex as u32, main, b'm'.into()]),
+        (Op::TypeVoid, &[void]),
+        (Op::TypeFunction, &[signature, void]),
+        (Op::Function, &[void, main, 0, signature]),
+        (Op::Label, &[label]),
+        (Op::Return, &[]),
+        (Op::FunctionEnd, &[]),
+    ];
+    let mut module = vec![spirv::MAGIC_NUMBER, 0x0001_0000, 0, label + 1, 0];
+    for (op, operands) in instructions {
+        module.push((operands.len() as u32 + 1) << 16 | op as u32);
+        module.extend(operands);
+    }
+    module
+}
+
 /// Runs a call of the library, and gives the first line of its complaint.
 fn diagnose(call: impl FnOnce(*mut *mut Diagnostic) -> SpirvResult) -> Result<(), String> {
+    match last_message(call) {
+        (SpirvResult::Success, _) => Ok(()),
+        (other, message) => Err(message.unwrap_or_else(|| other.to_string())),
+    }
+}
+
+/// Runs a call of the library, and gives the first line of its last error or warning.
+fn last_message(
+    call: impl FnOnce(*mut *mut Diagnostic) -> SpirvResult,
+) -> (SpirvResult, Option<String>) {
     let mut diagnostic = ptr::null_mut();
     let result = call(&raw mut diagnostic);
     // SAFETY: the library leaves null, or a diagnostic with a message that is ours to destroy.
@@ -125,10 +179,7 @@ fn diagnose(call: impl FnOnce(*mut *mut Diagnostic) -> SpirvResult) -> Result<()
         diagnostics::diagnostic_destroy(diagnostic);
         line
     };
-    match result {
-        SpirvResult::Success => Ok(()),
-        other => Err(message.unwrap_or_else(|| other.to_string())),
-    }
+    (result, message)
 }
 
 #[cfg(test)]
@@ -192,5 +243,38 @@ mod tests {
         assert!(matches!(judge(&assemble(&module)), Verdict::Unparsable(_)));
         module.insert(1, (17, vec![60_000]));
         assert!(matches!(judge(&assemble(&module)), Verdict::Warning(_)));
+    }
+
+    #[test]
+    fn an_unknown_opcode_is_explained_by_a_new_extension_and_not_by_a_known_one() {
+        let verdict = |extension: &str| {
+            let mut module = instructions();
+            module.insert(8, (60_000, vec![]));
+            module.insert(1, (10, words(&[extension.as_bytes(), &[0; 4]].concat())));
+            judge(&assemble(&module))
+        };
+        assert!(matches!(verdict("SPV_KHR_from_next_year"), Verdict::Warning(_)));
+        for known in ["SPV_KHR_multiview", "SPV_EXT_mesh_shader", "SPV_KHR_16bit_storage"] {
+            assert!(matches!(verdict(known), Verdict::Unparsable(_)), "{known}");
+        }
+    }
+
+    #[test]
+    fn a_new_enum_value_or_version_is_only_a_warning() {
+        let source_language = (3, vec![60_000, 1]);
+        let execution_mode = (16, vec![3, 60_000]);
+        let decoration = (71, vec![3, 60_000]);
+        let built_in = (71, vec![3, 11, 60_000]);
+        for instruction in [source_language, execution_mode, decoration, built_in] {
+            let mut module = instructions();
+            module.insert(4, instruction.clone());
+            assert!(matches!(judge(&assemble(&module)), Verdict::Warning(_)), "{instruction:?}");
+        }
+        let mut new_mask_bit = instructions();
+        new_mask_bit[6].1[2] = 1 << 30;
+        assert!(matches!(judge(&assemble(&new_mask_bit)), Verdict::Warning(_)));
+        let mut version_1_9 = assemble(&instructions());
+        version_1_9[5] = 9;
+        assert!(matches!(judge(&version_1_9), Verdict::Warning(_)));
     }
 }

@@ -8,6 +8,7 @@ mod enabled;
 mod instance;
 mod offer;
 mod plan;
+mod promoted;
 mod properties;
 mod request;
 mod rules;

@@ -7,7 +7,7 @@ use vkwarm_recipe::{
     needs,
 };
 
-use super::{Enabled, Offer, rules};
+use super::{Enabled, Offer, promoted, rules};
 
 /// Why a device cannot be made for a back end.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -27,14 +27,18 @@ pub enum Error {
 
 /// What a worker enables to compile as the program of `profile` does.
 ///
-/// A learned profile gets its own set, as far as the GPU has it. An inferred one gets its features
-/// and what its needs call for. What the GPU lacks is left out, and found missing by the pipelines
-/// that need it.
+/// A learned profile gets its own set, as far as the GPU has it in any form. An inferred one gets
+/// its features and what its needs call for. What the GPU lacks is left out, and found missing by
+/// the pipelines that need it.
 pub fn plan(profile: &Profile, offer: &Offer, backend: Backend) -> Result<Enabled, Error> {
     let mut planner = Planner::new(offer, Enabled { version: offer.version, ..Enabled::default() });
     planner.add_all(&profile.extensions);
     planner.add_all(&profile.features);
-    if profile.origin == Origin::Inferred {
+    if profile.origin == Origin::Learned {
+        for name in promoted::substitutes(profile, offer) {
+            planner.add(name);
+        }
+    } else {
         for feature in rules::assumed_for(profile) {
             planner.add(feature);
         }

@@ -68,6 +68,10 @@ pub(super) const IMPLIED: &[(&str, &str)] = &[
     ("VK_KHR_shader_draw_parameters", "shaderDrawParameters"),
 ];
 
+/// Versions, each with a feature that an extension has and the version took in with no feature.
+pub(super) const CORE_WITHOUT_FEATURE: &[(&str, &str)] =
+    &[("VK_VERSION_1_3", "extendedDynamicState"), ("VK_VERSION_1_3", "extendedDynamicState2")];
+
 /// What the Direct3D translators enable wherever they can, and older archives did not record.
 /// A group counts only if the profile has nothing of it.
 pub(super) fn assumed_for(profile: &Profile) -> impl Iterator<Item = &'static str> {

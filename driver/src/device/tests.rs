@@ -125,7 +125,47 @@ fn a_request_enables_its_plan_and_amending_it_gives_the_workers_device() {
 fn the_rules_name_real_features_and_extensions() {
     let pairs = rules::COMPANIONS.iter().chain(rules::IMPLIED).flat_map(|&(a, b)| [a, b]);
     let sides = rules::CONFLICTS.iter().flat_map(|&(a, b)| [a, b]).flatten().copied();
-    for name in pairs.chain(sides) {
+    for name in pairs.chain(sides).chain(rules::CORE_WITHOUT_FEATURE.iter().map(|it| it.1)) {
         assert!(features::locate(name).is_some() || needs::extension(name).is_some(), "{name}");
     }
+}
+
+fn learned(minor: u32, features: &str, extensions: &str) -> Profile {
+    let mut profile = Profile {
+        origin: Origin::Learned,
+        features: set(features),
+        extensions: set(extensions),
+        ..Profile::default()
+    };
+    profile.application.api_version = vk::make_api_version(0, 1, minor, 0);
+    profile
+}
+
+#[test]
+fn a_learned_extension_is_replaced_by_its_earlier_or_later_form() {
+    let (ext, khr) = ("VK_EXT_line_rasterization", "VK_KHR_line_rasterization");
+    for (recorded, offered) in [(ext, khr), (khr, ext)] {
+        let extensions = |minor| {
+            let offer = Offer { extensions: set(offered), ..offer(minor) };
+            plan(&learned(minor, "", recorded), &offer, Backend::DriverCache).unwrap().extensions
+        };
+        assert_eq!(extensions(3), set(offered));
+        assert_eq!(extensions(4), set(""), "the version has it");
+    }
+}
+
+#[test]
+fn a_learned_version_is_replaced_by_the_extensions_that_it_took_in() {
+    let on_1_3 = planned(&learned(4, "maintenance5", ""), 3);
+    let expected = "VK_KHR_maintenance5 VK_EXT_line_rasterization VK_KHR_line_rasterization";
+    assert_eq!(on_1_3.extensions, set(expected));
+    let on_1_2 = planned(&learned(3, "dynamicRendering", ""), 2);
+    assert!(on_1_2.has("VK_KHR_dynamic_rendering") && on_1_2.has("extendedDynamicState"));
+    assert!(!on_1_2.has("VK_KHR_maintenance5"), "Vulkan 1.3 does not have it");
+}
+
+#[test]
+fn asking_for_a_version_that_the_gpu_lacked_adds_nothing() {
+    let profile = learned(4, "maintenance5 geometryShader", "VK_KHR_maintenance5");
+    assert_eq!(planned(&profile, 3).extensions, profile.extensions);
 }

@@ -37,6 +37,10 @@ impl Formats {
             return Ok(());
         }
         let name = needs::formats().iter().find(|it| it.0 == format);
+        // The GPU was not asked about a format that is newer than vk.xml, and may have it.
+        if name.is_none() && needs::is_extension_value(format) {
+            return Ok(());
+        }
         let name = name.map_or_else(|| format!("format {format}"), |it| it.1.to_owned());
         Err(Refusal::Unsupported(format!("the device cannot use {name} {purpose}")))
     }

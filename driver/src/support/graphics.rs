@@ -5,13 +5,14 @@ use vkwarm_recipe::{schema, tree::Node};
 
 use super::{
     Checked, Lookup, Refusal, Summary, Support, facts, formats, has_layout, in_range, is_library,
-    links, passes::Targets, valid, within,
+    libraries, passes::Targets, stages::is_unknown, valid, within,
 };
 
 impl Support {
     pub(super) fn graphics(&self, pipeline: &Node, lookup: Lookup<'_>) -> Checked {
         let stages = self.graphics_stages(pipeline, lookup)?;
-        let is_link = links(pipeline.chained(&schema::PIPELINE_LIBRARY_CREATE_INFO_KHR), lookup)?;
+        let linked = pipeline.chained(&schema::PIPELINE_LIBRARY_CREATE_INFO_KHR);
+        let is_link = !libraries(linked, lookup)?.is_empty();
         if !is_link && !is_library(pipeline) {
             check_complete(pipeline, stages)?;
         }
@@ -40,7 +41,8 @@ impl Support {
         let mut stages = Stage::empty();
         for info in pipeline.nodes("pStages") {
             let stage = self.stage(info, lookup)?;
-            valid(allowed.contains(stage), "it has a stage that is not for graphics")?;
+            let is_for_graphics = allowed.contains(stage) || is_unknown(stage);
+            valid(is_for_graphics, "it has a stage that is not for graphics")?;
             valid(!stages.contains(stage), "it has one stage twice")?;
             stages |= stage;
         }

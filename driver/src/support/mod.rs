@@ -50,7 +50,11 @@ enum Summary {
     Shader(stages::Shader),
     SetLayout(layouts::Counts),
     RenderPass(Vec<passes::Targets>),
-    Pipeline { is_library: bool },
+    /// A pipeline, with its ray-tracing stages if it has any.
+    Pipeline {
+        is_library: bool,
+        stages: ray_tracing::StageList,
+    },
     Other,
 }
 
@@ -92,6 +96,7 @@ impl Support {
 
     fn check_node(&self, kind: Kind, node: &Node, lookup: Lookup<'_>) -> Checked<Summary> {
         self.abilities.check_state(&needs::of_node(node))?;
+        let mut stages = ray_tracing::StageList::default();
         match kind {
             Kind::SetLayout => return self.set_layout(node).map(Summary::SetLayout),
             Kind::RenderPass | Kind::RenderPass2 => {
@@ -101,11 +106,11 @@ impl Support {
             Kind::YcbcrConversion => self.formats.check(node.number("format"), formats::SAMPLED)?,
             Kind::Graphics => self.graphics(node, lookup)?,
             Kind::Compute => self.compute(node, lookup)?,
-            Kind::RayTracing => self.ray_tracing(node, lookup)?,
+            Kind::RayTracing => stages = self.ray_tracing(node, lookup)?,
             Kind::Shader | Kind::Sampler => {}
         }
         Ok(match kind.is_pipeline() {
-            true => Summary::Pipeline { is_library: is_library(node) },
+            true => Summary::Pipeline { is_library: is_library(node), stages },
             false => Summary::Other,
         })
     }
@@ -127,15 +132,16 @@ fn facts(handle: &Value, what: &str, lookup: Lookup<'_>) -> Checked<Facts> {
         .ok_or_else(|| Refusal::Invalid(format!("{what} is missing")))
 }
 
-/// Checks the libraries that a pipeline links, and says whether there are any.
-fn links(libraries: Option<&Node>, lookup: Lookup<'_>) -> Checked<bool> {
-    let handles = libraries.map_or(&[][..], |it| it.get("pLibraries").elements());
-    for handle in handles {
+/// The libraries that a `VkPipelineLibraryCreateInfoKHR` links, in its order.
+fn libraries(info: Option<&Node>, lookup: Lookup<'_>) -> Checked<Vec<Facts>> {
+    let handles = info.map_or(&[][..], |it| it.get("pLibraries").elements());
+    let checked = handles.iter().map(|handle| {
         let found = facts(handle, "a library", lookup)?;
-        let is_library = matches!(*found.0, Summary::Pipeline { is_library: true });
+        let is_library = matches!(*found.0, Summary::Pipeline { is_library: true, .. });
         valid(is_library, "it links a pipeline that is no library")?;
-    }
-    Ok(!handles.is_empty())
+        Ok(found)
+    });
+    checked.collect()
 }
 
 fn has_layout(pipeline: &Node) -> Checked {

@@ -64,7 +64,8 @@ impl Support {
     pub(super) fn compute(&self, pipeline: &Node, lookup: Lookup<'_>) -> Checked {
         has_layout(pipeline)?;
         let stage = pipeline.node("stage").map(|it| self.stage(it, lookup)).transpose()?;
-        valid(stage == Some(Stage::COMPUTE), "its stage is not a compute stage")
+        let computes = stage.is_some_and(|it| it == Stage::COMPUTE || is_unknown(it));
+        valid(computes, "its stage is not a compute stage")
     }
 
     /// Checks one `VkPipelineShaderStageCreateInfo`, and says which stage it is.
@@ -72,7 +73,9 @@ impl Support {
         let stage = Stage::from_raw(info.number("stage") as u32);
         let name = String::from_utf8_lossy(info.get("pName").bytes());
         let found = facts(info.get("module"), "a shader", lookup)?;
-        let is_named = |it: &(Box<str>, Stage)| *it.0 == name && it.1 == stage;
+        // An entry point whose execution model is not known has an empty stage.
+        let expected = if is_unknown(stage) { Stage::empty() } else { stage };
+        let is_named = |it: &(Box<str>, Stage)| *it.0 == name && it.1 == expected;
         let shader = match &*found.0 {
             Summary::Shader(it) if !stage.is_empty() && it.entry_points.iter().any(is_named) => it,
             _ => {
@@ -142,6 +145,12 @@ impl Support {
         let total = size.into_iter().map(u64::from).fold(1, u64::saturating_mul);
         within(&format!("max{kind}WorkGroupInvocations"), total, invocations)
     }
+}
+
+/// Whether `stage` is one stage that came after ray tracing's. Neither its execution model nor the
+/// pipelines that it may stand in are known here, so the driver is left to judge it.
+pub(super) fn is_unknown(stage: Stage) -> bool {
+    stage.as_raw().is_power_of_two() && stage.as_raw() > Stage::CALLABLE_KHR.as_raw()
 }
 
 /// Each specialization constant's id and low 32 bits, by rising id.

@@ -16,6 +16,10 @@ struct Device {
 
 impl Device {
     fn new() -> Self {
+        Self::enabling("VK_KHR_ray_tracing_pipeline")
+    }
+
+    fn enabling(extensions: &str) -> Self {
         let names = |text: &str| text.split(' ').map(str::to_owned).collect();
         let mut offer = Offer {
             version: ash::vk::API_VERSION_1_3,
@@ -36,7 +40,7 @@ impl Device {
         limits.max_vertex_input_attributes = 16;
         limits.max_vertex_input_bindings = 16;
         offer.properties.ray_tracing.max_ray_recursion_depth = 1;
-        let extensions = names("VK_KHR_ray_tracing_pipeline");
+        let extensions = names(extensions);
         let enabled = Enabled { version: offer.version, extensions, ..Enabled::default() };
         let formats = [(RGBA, Feature::COLOR_ATTACHMENT | Feature::VERTEX_BUFFER)];
         Self {
@@ -252,4 +256,62 @@ fn ray_tracing_groups_name_stages_that_are_there() {
         (good.with("pLibraryInfo", libraries), "Unsupported VK_KHR_pipeline_library"),
     ];
     device.refuses(Kind::RayTracing, cases);
+}
+
+#[test]
+fn ray_tracing_groups_reach_the_stages_of_nested_libraries() {
+    let mut device = Device::enabling("VK_KHR_ray_tracing_pipeline VK_KHR_pipeline_library");
+    let [raygen, miss, hit] =
+        [(Stage::RAYGEN_KHR, 5313), (Stage::MISS_KHR, 5317), (Stage::CLOSEST_HIT_KHR, 5316)]
+            .map(|(stage, model)| device.stage(stage, model, [1; 3]));
+    let base = device.pipeline(&RAY_TRACING_PIPELINE_CREATE_INFO_KHR);
+    let pipeline = |stages: &[&Node], libraries: &[Reference]| {
+        let linked = Node::new(&PIPELINE_LIBRARY_CREATE_INFO_KHR);
+        (base.clone())
+            .with("flags", pipeline_create::LIBRARY_KHR)
+            .with("pStages", stages.iter().map(|&it| it.clone()).collect::<Vec<_>>())
+            .with("pLibraryInfo", linked.with("pLibraries", libraries.to_vec()))
+    };
+    let general = |pipeline: &Node, index: u32| {
+        let group = Node::new(&RAY_TRACING_SHADER_GROUP_CREATE_INFO_KHR);
+        pipeline.clone().with("pGroups", vec![group.with("generalShader", index)])
+    };
+    let empty = device.add(Kind::RayTracing, &pipeline(&[], &[])).unwrap();
+    let inner = device.add(Kind::RayTracing, &pipeline(&[&miss], &[])).unwrap();
+    let outer = device.add(Kind::RayTracing, &pipeline(&[&hit], &[inner, empty])).unwrap();
+    // Its stages are raygen, hit, miss and miss.
+    let link = pipeline(&[&raygen], &[empty, outer, empty, inner]);
+    for index in [0, 2, 3] {
+        device.add(Kind::RayTracing, &general(&link, index)).unwrap();
+    }
+    let cases = [
+        (general(&link, 1), "Invalid wrong kind of stage"),
+        (general(&link, 4), "Invalid stage 4, but there are only 4"),
+    ];
+    device.refuses(Kind::RayTracing, cases);
+
+    // 100 to the power of 20 stages, which only shared lists can hold.
+    let huge = (0..20).fold(inner, |library, _| {
+        device.add(Kind::RayTracing, &pipeline(&[], &[library; 100])).unwrap()
+    });
+    device.add(Kind::RayTracing, &general(&pipeline(&[], &[huge]), 4_000_000_000)).unwrap();
+}
+
+#[test]
+fn a_format_or_stage_that_is_newer_than_the_registry_is_left_to_the_driver() {
+    let mut device = Device::new();
+    device.add(Kind::RenderPass, &pass(Format::from_raw(1_000_999_000), 1, 0)).unwrap();
+    let junk = pass(Format::from_raw(999), 1, 0);
+    let known = pass(Format::A8_UNORM_KHR, 1, 0);
+    device.refuses(Kind::RenderPass, [(junk, "Unsupported format 999"), (known, "Unsupported A8")]);
+
+    let base = device.pipeline(&COMPUTE_PIPELINE_CREATE_INFO);
+    let mut with_stage = |bits, model| {
+        base.clone().with("stage", device.stage(Stage::from_raw(bits), model, [1; 3]))
+    };
+    let [new, old_model, old_stage] =
+        [with_stage(1 << 25, 60_000), with_stage(1 << 25, 5), with_stage(0x20, 60_000)];
+    device.add(Kind::Compute, &new).unwrap();
+    let cases = [(old_model, "Invalid no entry point"), (old_stage, "Invalid no entry point")];
+    device.refuses(Kind::Compute, cases);
 }

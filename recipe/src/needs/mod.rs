@@ -22,13 +22,13 @@ mod tests;
 use std::{borrow::Cow, collections::BTreeSet};
 
 pub use shader::of_module;
-pub use state::{formats, of_node};
-pub use terms::{Extension, alternatives, extension, is_met, version};
+pub use state::{formats, is_extension_value, of_node};
+pub use terms::{Extension, alternatives, extension, is_met, promotions, version};
 
 use crate::{DecodeError, Kind, Object, spirv, tree::Node};
 
-/// A need that no device meets, for what vk.xml does not list.
-const UNKNOWN: &str = "a newer vkwarm";
+/// A need that no device meets, for what no version or extension of Vulkan can give a meaning.
+const NOT_VULKAN: &str = "something other than Vulkan";
 
 /// One thing that an object asks of a device.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -59,7 +59,7 @@ pub fn of_object(object: &Object) -> Result<BTreeSet<String>, Error> {
         _ => of_node(&Node::decode(object)?),
     };
     let text = |need: &Need| [need.text, if need.is_wish { " or nothing" } else { "" }].concat();
-    Ok(needs.iter().filter(|need| need.text != UNKNOWN).map(text).collect())
+    Ok(needs.iter().filter(|need| need.text != NOT_VULKAN).map(text).collect())
 }
 
 /// Collects needs, each once.
@@ -69,6 +69,14 @@ struct Needs(Vec<Need>);
 impl Needs {
     fn require(&mut self, text: &'static str, cause: impl Into<Cow<'static, str>>) {
         self.add(text, cause, false);
+    }
+
+    /// Wishes for `valid`, which the specification asks for, and requires only the wider `enough`.
+    fn require_either(&mut self, valid: &'static str, enough: &'static str, cause: &str) {
+        if valid != enough {
+            self.add(valid, cause.to_owned(), true);
+        }
+        self.require(enough, cause.to_owned());
     }
 
     fn add(&mut self, text: &'static str, cause: impl Into<Cow<'static, str>>, is_wish: bool) {

@@ -8,16 +8,17 @@ use crate::{
 };
 
 /// Values that describe how attachments are used at run time, which compilers do not look at.
-pub(super) const NOT_COMPILED: &[&str] = &[
-    "VK_ACCESS_",
-    "VK_ATTACHMENT_LOAD_OP_",
-    "VK_ATTACHMENT_STORE_OP_",
-    "VK_DEPENDENCY_",
-    "VK_IMAGE_LAYOUT_",
-    "VK_PIPELINE_STAGE_",
-];
+pub(super) const NOT_COMPILED: &[&str] =
+    &["VK_ATTACHMENT_LOAD_OP_", "VK_ATTACHMENT_STORE_OP_", "VK_DEPENDENCY_", "VK_IMAGE_LAYOUT_"];
 
-/// Members whose unknown values are refused. Elsewhere one may be junk that the driver ignores.
+/// Whether a member's bits select among things, as of `resourceMask` and `srcAccessMask3`, and do
+/// not switch things on. A bit for a thing that the device lacks then selects nothing.
+pub(super) fn is_mask(member: &str) -> bool {
+    member.contains("Mask")
+}
+
+/// Members whose unknown values are refused, unless a newer extension may have given them.
+/// Elsewhere an unknown value may be junk that the driver ignores.
 pub(super) const INDEXED_BY_DRIVERS: &[&str] =
     &["descriptorType", "pDescriptorTypes", "pDynamicStates", "topology", "polygonMode"];
 

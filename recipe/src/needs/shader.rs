@@ -2,26 +2,49 @@
 
 use ash::vk::ShaderStageFlags as Stage;
 
-use super::{Need, Needs, UNKNOWN, generated_spirv};
+use super::{NOT_VULKAN, Need, Needs, generated_spirv};
 use crate::spirv::{Capability, ExecutionMode, Module, Version};
 
+/// Capabilities that Vulkan 1.2 promoted under other numbers, with what a driver needs to compile
+/// them in either form.
+pub(super) const PROMOTED_CAPABILITIES: [(Capability, &str); 3] = [
+    (Capability::ShaderLayer, "shaderOutputLayer or VK_EXT_shader_viewport_index_layer"),
+    (
+        Capability::ShaderViewportIndex,
+        "shaderOutputViewportIndex or VK_EXT_shader_viewport_index_layer",
+    ),
+    (
+        Capability::ShaderViewportIndexLayerEXT,
+        "VK_EXT_shader_viewport_index_layer or VK_NV_viewport_array2 \
+         or shaderOutputLayer and shaderOutputViewportIndex",
+    ),
+];
+
+/// The capabilities that mark a module as OpenCL's.
+const OPENCL_CAPABILITIES: [Capability; 2] = [Capability::Addresses, Capability::Kernel];
+
 /// What `module` asks of a device.
+///
+/// A capability, extension or version that vk.xml does not list asks for nothing: a driver may be
+/// newer than vk.xml, and only trying the module tells.
 pub fn of_module(module: &Module<'_>) -> Vec<Need> {
     let mut needs = Needs::default();
     for &number in &module.capabilities {
-        match generated_spirv::CAPABILITIES.binary_search_by_key(&number, |it| it.0) {
-            Ok(index) => {
-                let (_, name, need) = generated_spirv::CAPABILITIES[index];
-                needs.require(need, format!("the SPIR-V capability {name}"));
-            }
-            Err(_) => needs.require(UNKNOWN, format!("the unknown SPIR-V capability {number}")),
+        if let Ok(index) = generated_spirv::CAPABILITIES.binary_search_by_key(&number, |it| it.0) {
+            let (_, name, valid) = generated_spirv::CAPABILITIES[index];
+            let promoted = PROMOTED_CAPABILITIES.iter().find(|it| it.0 as u32 == number);
+            let enough = promoted.map_or(valid, |it| it.1);
+            needs.require_either(valid, enough, &format!("the SPIR-V capability {name}"));
+        } else if let Some(found) = OPENCL_CAPABILITIES.iter().find(|&&it| it as u32 == number) {
+            needs.require(NOT_VULKAN, format!("the SPIR-V capability {found:?}"));
         }
     }
-    // An unknown extension is let through: whatever it adds to the code has a capability.
     for name in &module.extensions {
         if let Ok(index) = generated_spirv::EXTENSIONS.binary_search_by_key(name, |it| it.0) {
-            let (name, need) = generated_spirv::EXTENSIONS[index];
-            needs.require(need, name);
+            let (name, valid, enough) = generated_spirv::EXTENSIONS[index];
+            // Google's extensions only annotate a module, and compilers skip the annotations.
+            let enough = if name.starts_with("SPV_GOOGLE_") { "" } else { enough };
+            needs.require_either(valid, enough, name);
         }
     }
     needs.require(for_version(module.version), module.version.to_string());
@@ -37,8 +60,7 @@ fn for_version(version: Version) -> &'static str {
         Version(1, 1..=3) => "VK_VERSION_1_1",
         Version(1, 4) => "VK_VERSION_1_2 or VK_KHR_spirv_1_4",
         Version(1, 5) => "VK_VERSION_1_2",
-        Version(1, 6) => "VK_VERSION_1_3",
-        _ => UNKNOWN,
+        _ => "VK_VERSION_1_3",
     }
 }
 

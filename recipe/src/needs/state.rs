@@ -2,11 +2,14 @@
 
 use std::{collections::HashMap, sync::LazyLock};
 
-use super::{Need, Needs, UNKNOWN, generated_state as generated, rules};
+use super::{NOT_VULKAN, Need, Needs, generated_state as generated, rules};
 use crate::{
     schema::{self, Id, Struct},
     tree::{Node, Value},
 };
+
+/// The value by which Vulkan's masks say "whatever there is", as `VK_SHADER_STAGE_ALL` does.
+const ALL_BITS: u64 = 0x7fff_ffff;
 
 /// An enum or a set of flags.
 pub(super) struct Enum {
@@ -18,6 +21,12 @@ pub(super) struct Enum {
 /// Every format's number, name and the need that brings it, which is empty for Vulkan 1.0's.
 pub fn formats() -> &'static [(u64, &'static str, &'static str)] {
     generated::FORMAT.values
+}
+
+/// Whether `number` lies in the range of enum values that extensions are given. One that vk.xml
+/// lacks may then belong to a newer extension, which a driver can have.
+pub fn is_extension_value(number: u64) -> bool {
+    (1_000_000_000..1_100_000_000).contains(&number)
 }
 
 /// What the create-info `root` asks of a device.
@@ -75,21 +84,27 @@ impl Checks {
 impl Enum {
     fn check(&self, number: u64, member: &str, needs: &mut Needs) {
         if self.is_flags {
-            self.values.iter().filter(|bit| bit.0 & number != 0).for_each(|bit| ask(bit, needs));
+            let is_mask = rules::is_mask(member);
+            if is_mask && number & ALL_BITS == ALL_BITS {
+                return;
+            }
+            let bits = self.values.iter().filter(|bit| bit.0 & number != 0);
+            bits.for_each(|bit| ask(bit, is_mask, needs));
         } else if let Ok(index) = self.values.binary_search_by_key(&number, |it| it.0) {
-            ask(&self.values[index], needs);
-        } else if rules::INDEXED_BY_DRIVERS.contains(&member) {
-            needs.require(UNKNOWN, format!("the unknown value {number} of {member}"));
+            ask(&self.values[index], false, needs);
+        } else if rules::INDEXED_BY_DRIVERS.contains(&member) && !is_extension_value(number) {
+            needs.require(NOT_VULKAN, format!("the unknown value {number} of {member}"));
         }
     }
 }
 
-fn ask(&(_, name, need): &(u64, &'static str, &'static str), needs: &mut Needs) {
+fn ask(&(_, name, need): &(u64, &'static str, &'static str), is_wish: bool, needs: &mut Needs) {
     static FEATURES: LazyLock<HashMap<&str, &str>> = LazyLock::new(|| {
         let rows = rules::VALUES.iter();
         rows.flat_map(|&(need, names)| names.iter().map(move |&name| (name, need))).collect()
     });
     for need in [need].into_iter().chain(FEATURES.get(name).copied()).filter(|it| !it.is_empty()) {
-        needs.add(need, name, rules::NOT_COMPILED.iter().any(|prefix| name.starts_with(prefix)));
+        let is_not_compiled = rules::NOT_COMPILED.iter().any(|prefix| name.starts_with(prefix));
+        needs.add(need, name, is_wish || is_not_compiled);
     }
 }

@@ -1,6 +1,6 @@
 //! How a need is written, and what device extensions need in their turn.
 
-use super::generated_extensions::EXTENSIONS;
+use super::generated_extensions::{EXTENSIONS, PROMOTIONS};
 
 /// The ways to meet `need`. Each lists names that a device must all have.
 pub fn alternatives(need: &str) -> impl Iterator<Item = impl Iterator<Item = &str> + Clone> {
@@ -32,4 +32,9 @@ pub struct Extension {
 /// The extension with this name, if it is known.
 pub fn extension(name: &str) -> Option<&'static Extension> {
     EXTENSIONS.binary_search_by_key(&name, |it| it.name).ok().map(|index| &EXTENSIONS[index])
+}
+
+/// Each promoted extension, with the extension or version that it was promoted to.
+pub fn promotions() -> impl Iterator<Item = (&'static str, &'static str)> {
+    PROMOTIONS.iter().copied()
 }

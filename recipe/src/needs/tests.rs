@@ -102,3 +102,99 @@ fn a_shader_needs_its_capabilities_and_version() {
     ];
     assert_eq!(Vec::from_iter(found), expected);
 }
+
+/// The needs that a device must meet, of a module with these capabilities and extensions.
+fn required_of_shader(
+    version: u32,
+    capabilities: &[u32],
+    extensions: &[&str],
+) -> Vec<&'static str> {
+    let mut words = vec![0x0723_0203, version, 0, 9, 0];
+    words.extend(capabilities.iter().flat_map(|&it| [0x2_0011, it]));
+    for name in extensions {
+        let text = [name.as_bytes(), &[0; 4]].concat();
+        let (text, _) = text.as_chunks();
+        words.push((text.len() as u32 + 1) << 16 | 10);
+        words.extend(text.iter().copied().map(u32::from_le_bytes));
+    }
+    words.extend([0x3_000e, 0, 1]);
+    let bytes: Vec<_> = words.into_iter().flat_map(u32::to_le_bytes).collect();
+    let found = of_module(&spirv::Module::parse(&bytes).unwrap());
+    found.iter().filter(|it| !it.is_wish).map(|it| it.text).collect()
+}
+
+fn are_met(needs: &[&str], names: &str) -> bool {
+    needs.iter().all(|need| is_met(need, |name| names.split(' ').any(|it| it == name)))
+}
+
+#[test]
+fn a_condition_on_an_extension_is_met_by_each_of_its_forms() {
+    let states = vec![DynamicState::LINE_RASTERIZATION_MODE_EXT.as_raw()];
+    let needs =
+        texts(&Node::new(&PIPELINE_DYNAMIC_STATE_CREATE_INFO).with("pDynamicStates", states));
+    let feature = "extendedDynamicState3LineRasterizationMode";
+    for form in ["VK_EXT_line_rasterization", "VK_KHR_line_rasterization", "VK_VERSION_1_4"] {
+        assert!(are_met(&needs, &format!("{feature} {form}")), "{form}");
+        assert!(!are_met(&needs, form), "{form}");
+    }
+    assert!(!are_met(&needs, feature));
+}
+
+#[test]
+fn promoted_spirv_is_met_by_each_of_its_forms() {
+    for (extension, form) in [
+        ("SPV_NV_compute_shader_derivatives", "VK_KHR_compute_shader_derivatives"),
+        ("SPV_KHR_fragment_shader_barycentric", "VK_NV_fragment_shader_barycentric"),
+        ("SPV_EXT_physical_storage_buffer", "VK_VERSION_1_2"),
+        ("SPV_AMD_gpu_shader_half_float", "VK_KHR_shader_float16_int8"),
+    ] {
+        let needs = required_of_shader(0x1_0000, &[], &[extension]);
+        assert!(are_met(&needs, form) && !are_met(&needs, ""), "{extension}: {needs:?}");
+    }
+    for (capability, enough) in shader::PROMOTED_CAPABILITIES {
+        assert!(alternatives(enough).flatten().all(is_name), "{enough}");
+        let needs = required_of_shader(0x1_0000, &[capability as u32], &[]);
+        assert!(are_met(&needs, "VK_EXT_shader_viewport_index_layer"), "{capability:?}");
+        assert!(are_met(&needs, "shaderOutputLayer shaderOutputViewportIndex"), "{capability:?}");
+        assert!(!are_met(&needs, "VK_VERSION_1_2"), "{capability:?}");
+    }
+}
+
+#[test]
+fn spirv_that_vk_xml_does_not_list_is_left_to_the_driver() {
+    let unlisted = [spirv::Capability::Groups as u32, 60_000];
+    let extensions = ["SPV_KHR_from_next_year", "SPV_GOOGLE_user_type"];
+    assert_eq!(required_of_shader(0x1_0900, &unlisted, &extensions), ["VK_VERSION_1_3"]);
+}
+
+#[test]
+fn no_bit_of_a_mask_is_required_and_all_bits_ask_for_nothing() {
+    // These switch things on, or name one thing. Any other set of flags must be a mask.
+    let switches = ["flags", "pBindingFlags", "stage", "depthResolveMode", "stencilResolveMode"];
+    let mut masks = 0;
+    for &(id, member, group) in generated_state::MEMBERS {
+        if group.is_flags && !switches.contains(&member) {
+            let node = |bits: u64| Node::new(schema::STRUCTS[id as usize]).with(member, bits);
+            for &(bit, name, _) in group.values {
+                assert_eq!(texts(&node(bit)), texts(&node(0)), "{name} in {member}");
+            }
+            if rules::is_mask(member) {
+                masks += 1;
+                for all in [0x7fff_ffff, 0xffff_ffff] {
+                    assert_eq!(of_node(&node(all)), of_node(&node(0)), "{id:?} {member}");
+                }
+            }
+        }
+    }
+    assert!(masks > 10, "{masks}");
+}
+
+#[test]
+fn an_unknown_value_is_refused_unless_an_extension_may_have_added_it() {
+    let of_type = |number: u32| {
+        texts(&Node::new(&DESCRIPTOR_SET_LAYOUT_BINDING).with("descriptorType", number))
+    };
+    assert_eq!(of_type(1_000_999_000), [""; 0]);
+    assert_eq!(of_type(77), [NOT_VULKAN]);
+    assert_eq!(of_type(0xcdcd_cdcd), [NOT_VULKAN]);
+}

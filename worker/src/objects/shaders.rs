@@ -16,9 +16,10 @@ pub struct Shaders<'a> {
 impl Shaders<'_> {
     /// Refuses a shader that the driver should not see. Otherwise gives its warning, if any.
     pub(super) fn admit(&self, shader: Hash, code: &[u8]) -> Result<Option<String>, Trouble> {
-        // A verdict that cannot be read is made again.
+        // A verdict that cannot be read is made again. So is a refusal, which an older validator
+        // may have given to SPIR-V that was newer than itself.
         let verdict = match self.snapshot.verdict(shader) {
-            Ok(Some(verdict)) => verdict,
+            Ok(Some(verdict @ (Verdict::Clean | Verdict::Warning(_)))) => verdict,
             _ => {
                 let verdict = validation::judge(code);
                 self.part.put(&Record::Verdict { shader, verdict: verdict.clone() })?;

@@ -9,9 +9,9 @@ use vulkan_registry::{
 };
 
 use super::{features, scope, type_name};
-use crate::model::{self, Model, Need, sources};
+use crate::model::{self, Model, Need, Promotions, sources};
 
-/// Each extension, with what it depends on.
+/// Each extension, with what it depends on and what it was promoted to.
 pub fn extensions(model: &Model) -> String {
     let rows = model::extensions(&model.registry).map(|it| {
         let name = it.name.as_ref().expect("an extension has a name");
@@ -25,10 +25,17 @@ pub fn extensions(model: &Model) -> String {
             ),
         )
     });
-    "use super::Extension;\n\n".to_string() + &table("EXTENSIONS", "Extension", rows)
+    let promotions = model::extensions(&model.registry).filter_map(|it| {
+        let pair = it.name.as_ref().zip(it.promotedto.as_ref())?;
+        Some((pair.0, format!("{pair:?}")))
+    });
+    "use super::Extension;\n\n".to_string()
+        + &table("EXTENSIONS", "Extension", rows)
+        + &table("PROMOTIONS", "(&str, &str)", promotions)
 }
 
-/// The SPIR-V capabilities and extensions that Vulkan allows.
+/// The SPIR-V capabilities and extensions that Vulkan allows. An extension has two needs: the one
+/// that makes it valid, and a wider one that takes in promotions and deprecations.
 pub fn spirv(model: &Model) -> String {
     let (mut capabilities, mut extensions) = (BTreeMap::new(), BTreeMap::new());
     for content in &model.registry.contents {
@@ -50,15 +57,18 @@ pub fn spirv(model: &Model) -> String {
                     way.version.as_deref().or(way.extension.as_deref()).map(Need::name)
                 });
                 let name = it.name.as_ref().expect("an extension has a name");
-                extensions.insert(name, ways.fold(Need::default(), Need::or).text());
+                extensions.insert(name, ways.fold(Need::default(), Need::or));
             }
         }
     }
     let capabilities = (capabilities.iter())
         .map(|(number, (name, need))| (number, format!("{:?}", (number, name, need.text()))));
-    let extensions = extensions.iter().map(|row| (row.0, format!("{row:?}")));
+    let promotions = Promotions::with_deprecations(model);
+    let extensions = extensions.iter().map(|(name, need)| {
+        (name, format!("{:?}", (name, need.text(), promotions.widen(need).text())))
+    });
     table("CAPABILITIES", "(u32, &str, &str)", capabilities)
-        + &table("EXTENSIONS", "(&str, &str)", extensions)
+        + &table("EXTENSIONS", "(&str, &str, &str)", extensions)
 }
 
 /// The name of what allows a capability. A property goes by its member, or by the bit it must hold.

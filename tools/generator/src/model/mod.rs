@@ -5,6 +5,7 @@
 mod declaration;
 mod enums;
 mod layout;
+mod promotions;
 mod sources;
 mod types;
 
@@ -17,6 +18,7 @@ use vulkan_registry::{
 
 pub use declaration::Declaration;
 pub use layout::Abi;
+pub use promotions::Promotions;
 pub use sources::{Need, sources};
 pub use types::{Member, Struct, Type};
 

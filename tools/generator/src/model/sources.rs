@@ -6,7 +6,7 @@ use vulkan_registry::{
     ExtensionContent, FeatureContent, RegistryContent, Require, RequireContent, RequireEnum,
 };
 
-use super::{Model, extensions, is_vulkan};
+use super::{Model, Promotions, extensions, is_vulkan};
 
 /// Alternatives, each a list of names that are all needed. An empty list is always met.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -58,6 +58,15 @@ impl Need {
         })
     }
 
+    /// The need with each name replaced by the need that `replacement` gives for it.
+    pub fn replace(&self, replacement: impl Fn(&str) -> Self) -> Self {
+        let always = Self::name("VK_VERSION_1_0");
+        let all_of = |names: &Vec<String>| {
+            names.iter().fold(always.clone(), |all, name| all.and(&replacement(name)))
+        };
+        self.0.iter().map(all_of).fold(Self::default(), Self::or)
+    }
+
     /// The need's text, versions first; empty if every device meets it.
     pub fn text(&self) -> String {
         let mut alternatives: Vec<_> = self.0.iter().map(|names| names.join(" and ")).collect();
@@ -84,10 +93,12 @@ pub fn sources(model: &Model) -> BTreeMap<String, Need> {
         let chain = std::iter::successors(value.name.as_deref(), |it| aliases.get(it).copied());
         chain.last().filter(|name| added.contains(name)).map(str::to_owned)
     };
+    let promotions = Promotions::of(model);
     let mut found = BTreeMap::<String, Need>::new();
     for (owner, block) in &blocks {
         let also = block.depends.as_deref().map_or(Need::name("VK_VERSION_1_0"), Need::parse);
-        let need = Need::name(owner).and(&also);
+        // A block's condition often names an extension and not what it was later promoted to.
+        let need = Need::name(owner).and(&promotions.widen(&also));
         let names = block.contents.iter().filter_map(|content| match content {
             RequireContent::Type(it) => Some(model.resolve(it.name.as_ref()?).to_owned()),
             RequireContent::Enum(it) if is_vulkan(&it.api) => original(it),
