@@ -26,7 +26,7 @@ pub fn manifest(library: &str, pointer_width: u8) -> String {
             "type": "GLOBAL",
             "library_path": library,
             "library_arch": pointer_width.to_string(),
-            "api_version": "1.4.342",
+            "api_version": "1.4.366",
             "implementation_version": "1",
             "description": "vkwarm: records pipelines and serves precompiled ones",
             "enable_environment": { variable::ENABLE: "1" },

@@ -45,6 +45,8 @@ pub(super) static STRUCTS: &[Struct] = &[
     Struct { s_type: 1000116000, sources: "VK_KHR_performance_query", absorbs: false, suffix: "", features: &["performanceCounterQueryPools", "performanceCounterMultipleQueryPools"] },
     // VkPhysicalDeviceVariablePointersFeatures
     Struct { s_type: 1000120000, sources: "VK_VERSION_1_1 or VK_KHR_variable_pointers", absorbs: false, suffix: "", features: &["variablePointersStorageBuffer", "variablePointers"] },
+    // VkPhysicalDeviceGpaFeaturesAMD
+    Struct { s_type: 1000133000, sources: "VK_AMD_gpa_interface", absorbs: false, suffix: "", features: &["perfCounters", "streamingPerfCounters", "sqThreadTracing", "clockModes"] },
     // VkPhysicalDeviceShaderEnqueueFeaturesAMDX
     Struct { s_type: 1000134000, sources: "VK_AMDX_shader_enqueue", absorbs: false, suffix: "", features: &["shaderEnqueue", "shaderMeshEnqueue"] },
     // VkPhysicalDeviceDescriptorHeapFeaturesEXT
@@ -73,6 +75,8 @@ pub(super) static STRUCTS: &[Struct] = &[
     Struct { s_type: 1000166000, sources: "VK_NV_representative_fragment_test", absorbs: false, suffix: "", features: &["representativeFragmentTest"] },
     // VkPhysicalDeviceCooperativeMatrixConversionFeaturesQCOM
     Struct { s_type: 1000172000, sources: "VK_QCOM_cooperative_matrix_conversion", absorbs: false, suffix: "", features: &["cooperativeMatrixConversion"] },
+    // VkPhysicalDeviceElapsedTimerQueryFeaturesQCOM
+    Struct { s_type: 1000173000, sources: "VK_QCOM_elapsed_timer_query", absorbs: false, suffix: "", features: &["elapsedTimerQuery"] },
     // VkPhysicalDeviceShaderSubgroupExtendedTypesFeatures
     Struct { s_type: 1000175000, sources: "VK_VERSION_1_2 or VK_KHR_shader_subgroup_extended_types", absorbs: false, suffix: "", features: &["shaderSubgroupExtendedTypes"] },
     // VkPhysicalDevice8BitStorageFeatures
@@ -113,8 +117,12 @@ pub(super) static STRUCTS: &[Struct] = &[
     Struct { s_type: 1000226003, sources: "VK_KHR_fragment_shading_rate", absorbs: false, suffix: "", features: &["pipelineFragmentShadingRate", "primitiveFragmentShadingRate", "attachmentFragmentShadingRate"] },
     // VkPhysicalDeviceCoherentMemoryFeaturesAMD
     Struct { s_type: 1000229000, sources: "VK_AMD_device_coherent_memory", absorbs: false, suffix: "", features: &["deviceCoherentMemory"] },
+    // VkPhysicalDeviceShaderConstantDataFeaturesKHR
+    Struct { s_type: 1000231000, sources: "VK_KHR_shader_constant_data", absorbs: false, suffix: "", features: &["shaderConstantData"] },
     // VkPhysicalDeviceDynamicRenderingLocalReadFeatures
     Struct { s_type: 1000232000, sources: "VK_VERSION_1_4 or VK_KHR_dynamic_rendering_local_read", absorbs: false, suffix: "", features: &["dynamicRenderingLocalRead"] },
+    // VkPhysicalDeviceShaderAbortFeaturesKHR
+    Struct { s_type: 1000233000, sources: "VK_KHR_shader_abort", absorbs: false, suffix: "", features: &["shaderAbort"] },
     // VkPhysicalDeviceShaderImageAtomicInt64FeaturesEXT
     Struct { s_type: 1000234000, sources: "VK_EXT_shader_image_atomic_int64", absorbs: false, suffix: "", features: &["shaderImageInt64Atomics", "sparseImageInt64Atomics"] },
     // VkPhysicalDeviceShaderQuadControlFeaturesKHR
@@ -193,6 +201,14 @@ pub(super) static STRUCTS: &[Struct] = &[
     Struct { s_type: 1000297000, sources: "VK_VERSION_1_3 or VK_EXT_pipeline_creation_cache_control", absorbs: false, suffix: "", features: &["pipelineCreationCacheControl"] },
     // VkPhysicalDeviceDiagnosticsConfigFeaturesNV
     Struct { s_type: 1000300000, sources: "VK_NV_device_diagnostics_config", absorbs: false, suffix: "", features: &["diagnosticsConfig"] },
+    // VkPhysicalDeviceQueuePerfHintFeaturesQCOM
+    Struct { s_type: 1000302001, sources: "VK_QCOM_queue_perf_hint", absorbs: false, suffix: "", features: &["queuePerfHint"] },
+    // VkPhysicalDeviceImageProcessing3FeaturesQCOM
+    Struct { s_type: 1000303000, sources: "VK_QCOM_image_processing3", absorbs: false, suffix: "", features: &["imageGatherLinear", "imageGatherExtendedModes", "blockMatchExtendedClampToEdge"] },
+    // VkPhysicalDeviceShaderMultipleWaitQueuesFeaturesQCOM
+    Struct { s_type: 1000304000, sources: "VK_QCOM_shader_multiple_wait_queues", absorbs: false, suffix: "", features: &["shaderMultipleWaitQueues"] },
+    // VkPhysicalDeviceShaderSplitBarrierFeaturesEXT
+    Struct { s_type: 1000305000, sources: "VK_EXT_shader_split_barrier", absorbs: false, suffix: "", features: &["shaderSplitBarrier"] },
     // VkPhysicalDeviceCudaKernelLaunchFeaturesNV
     Struct { s_type: 1000307003, sources: "VK_NV_cuda_kernel_launch", absorbs: false, suffix: "", features: &["cudaKernelLaunchFeatures"] },
     // VkPhysicalDeviceTileShadingFeaturesQCOM
@@ -201,6 +217,8 @@ pub(super) static STRUCTS: &[Struct] = &[
     Struct { s_type: 1000314007, sources: "VK_VERSION_1_3 or VK_KHR_synchronization2", absorbs: false, suffix: "", features: &["synchronization2"] },
     // VkPhysicalDeviceDescriptorBufferFeaturesEXT
     Struct { s_type: 1000316002, sources: "VK_EXT_descriptor_buffer", absorbs: false, suffix: "", features: &["descriptorBuffer", "descriptorBufferCaptureReplay", "descriptorBufferImageLayoutIgnored", "descriptorBufferPushDescriptors"] },
+    // VkPhysicalDeviceDeviceAddressCommandsFeaturesKHR
+    Struct { s_type: 1000318006, sources: "VK_KHR_device_address_commands", absorbs: false, suffix: "", features: &["deviceAddressCommands"] },
     // VkPhysicalDeviceGraphicsPipelineLibraryFeaturesEXT
     Struct { s_type: 1000320000, sources: "VK_EXT_graphics_pipeline_library", absorbs: false, suffix: "", features: &["graphicsPipelineLibrary"] },
     // VkPhysicalDeviceShaderEarlyAndLateFragmentTestsFeaturesAMD
@@ -381,8 +399,8 @@ pub(super) static STRUCTS: &[Struct] = &[
     Struct { s_type: 1000495000, sources: "VK_EXT_legacy_vertex_attributes", absorbs: false, suffix: "", features: &["legacyVertexAttributes"] },
     // VkPhysicalDeviceShaderCoreBuiltinsFeaturesARM
     Struct { s_type: 1000497000, sources: "VK_ARM_shader_core_builtins", absorbs: false, suffix: "", features: &["shaderCoreBuiltins"] },
-    // VkPhysicalDevicePipelineLibraryGroupHandlesFeaturesEXT
-    Struct { s_type: 1000498000, sources: "VK_EXT_pipeline_library_group_handles", absorbs: false, suffix: "", features: &["pipelineLibraryGroupHandles"] },
+    // VkPhysicalDevicePipelineLibraryGroupHandlesFeaturesKHR
+    Struct { s_type: 1000498000, sources: "VK_EXT_pipeline_library_group_handles or VK_KHR_pipeline_library_group_handles", absorbs: false, suffix: "", features: &["pipelineLibraryGroupHandles"] },
     // VkPhysicalDeviceDynamicRenderingUnusedAttachmentsFeaturesEXT
     Struct { s_type: 1000499000, sources: "VK_EXT_dynamic_rendering_unused_attachments", absorbs: false, suffix: "", features: &["dynamicRenderingUnusedAttachments"] },
     // VkPhysicalDeviceInternallySynchronizedQueuesFeaturesKHR
@@ -453,6 +471,8 @@ pub(super) static STRUCTS: &[Struct] = &[
     Struct { s_type: 1000570000, sources: "VK_NV_partitioned_acceleration_structure", absorbs: false, suffix: "", features: &["partitionedAccelerationStructure"] },
     // VkPhysicalDeviceDeviceGeneratedCommandsFeaturesEXT
     Struct { s_type: 1000572000, sources: "VK_EXT_device_generated_commands", absorbs: false, suffix: "", features: &["deviceGeneratedCommands", "dynamicGeneratedPipelineLayout"] },
+    // VkPhysicalDeviceFaultFeaturesKHR
+    Struct { s_type: 1000573000, sources: "VK_KHR_device_fault", absorbs: false, suffix: "KHR", features: &["deviceFaultKHR", "deviceFaultVendorBinaryKHR", "deviceFaultReportMaskedKHR", "deviceFaultDeviceLostOnMaskedKHR"] },
     // VkPhysicalDeviceMaintenance8FeaturesKHR
     Struct { s_type: 1000574000, sources: "VK_KHR_maintenance8", absorbs: false, suffix: "", features: &["maintenance8"] },
     // VkPhysicalDeviceImageAlignmentControlFeaturesMESA
@@ -475,8 +495,12 @@ pub(super) static STRUCTS: &[Struct] = &[
     Struct { s_type: 1000593000, sources: "VK_NV_cooperative_matrix2", absorbs: false, suffix: "", features: &["cooperativeMatrixWorkgroupScope", "cooperativeMatrixFlexibleDimensions", "cooperativeMatrixReductions", "cooperativeMatrixConversions", "cooperativeMatrixPerElementOperations", "cooperativeMatrixTensorAddressing", "cooperativeMatrixBlockLoads"] },
     // VkPhysicalDevicePipelineOpacityMicromapFeaturesARM
     Struct { s_type: 1000596000, sources: "VK_ARM_pipeline_opacity_micromap", absorbs: false, suffix: "", features: &["pipelineOpacityMicromap"] },
+    // VkPhysicalDeviceVideoEncodeFeedback2FeaturesKHR
+    Struct { s_type: 1000598000, sources: "VK_KHR_video_encode_feedback2", absorbs: false, suffix: "", features: &["videoEncodeFeedback2"] },
     // VkPhysicalDevicePerformanceCountersByRegionFeaturesARM
     Struct { s_type: 1000605000, sources: "VK_ARM_performance_counters_by_region", absorbs: false, suffix: "", features: &["performanceCountersByRegion"] },
+    // VkPhysicalDeviceShaderInstrumentationFeaturesARM
+    Struct { s_type: 1000607000, sources: "VK_ARM_shader_instrumentation", absorbs: false, suffix: "", features: &["shaderInstrumentation"] },
     // VkPhysicalDeviceVertexAttributeRobustnessFeaturesEXT
     Struct { s_type: 1000608000, sources: "VK_EXT_vertex_attribute_robustness", absorbs: false, suffix: "", features: &["vertexAttributeRobustness"] },
     // VkPhysicalDeviceFormatPackFeaturesARM
@@ -485,8 +509,12 @@ pub(super) static STRUCTS: &[Struct] = &[
     Struct { s_type: 1000611000, sources: "VK_VALVE_fragment_density_map_layered", absorbs: false, suffix: "", features: &["fragmentDensityMapLayered"] },
     // VkPhysicalDevicePresentMeteringFeaturesNV
     Struct { s_type: 1000613001, sources: "VK_NV_present_metering", absorbs: false, suffix: "", features: &["presentMetering"] },
+    // VkPhysicalDeviceMultisampledRenderToSwapchainFeaturesEXT
+    Struct { s_type: 1000616000, sources: "VK_EXT_multisampled_render_to_swapchain", absorbs: false, suffix: "", features: &["multisampledRenderToSwapchain"] },
     // VkPhysicalDeviceZeroInitializeDeviceMemoryFeaturesEXT
     Struct { s_type: 1000620000, sources: "VK_EXT_zero_initialize_device_memory", absorbs: false, suffix: "", features: &["zeroInitializeDeviceMemory"] },
+    // VkPhysicalDeviceOpacityMicromapFeaturesKHR
+    Struct { s_type: 1000623000, sources: "VK_KHR_opacity_micromap", absorbs: false, suffix: "KHR", features: &["micromapKHR"] },
     // VkPhysicalDeviceShader64BitIndexingFeaturesEXT
     Struct { s_type: 1000627000, sources: "VK_EXT_shader_64bit_indexing", absorbs: false, suffix: "", features: &["shader64BitIndexing"] },
     // VkPhysicalDeviceCustomResolveFeaturesEXT
@@ -495,6 +523,8 @@ pub(super) static STRUCTS: &[Struct] = &[
     Struct { s_type: 1000629000, sources: "VK_QCOM_data_graph_model", absorbs: false, suffix: "", features: &["dataGraphModel"] },
     // VkPhysicalDeviceMaintenance10FeaturesKHR
     Struct { s_type: 1000630000, sources: "VK_KHR_maintenance10", absorbs: false, suffix: "", features: &["maintenance10"] },
+    // VkPhysicalDeviceDataGraphOpticalFlowFeaturesARM
+    Struct { s_type: 1000631000, sources: "VK_ARM_data_graph_optical_flow", absorbs: false, suffix: "", features: &["dataGraphOpticalFlow"] },
     // VkPhysicalDeviceShaderLongVectorFeaturesEXT
     Struct { s_type: 1000635000, sources: "VK_EXT_shader_long_vector", absorbs: false, suffix: "", features: &["longVector"] },
     // VkPhysicalDevicePipelineCacheIncrementalModeFeaturesSEC
@@ -503,6 +533,34 @@ pub(super) static STRUCTS: &[Struct] = &[
     Struct { s_type: 1000642000, sources: "VK_EXT_shader_uniform_buffer_unsized_array", absorbs: false, suffix: "", features: &["shaderUniformBufferUnsizedArray"] },
     // VkPhysicalDeviceComputeOccupancyPriorityFeaturesNV
     Struct { s_type: 1000645001, sources: "VK_NV_compute_occupancy_priority", absorbs: false, suffix: "", features: &["computeOccupancyPriority"] },
+    // VkPhysicalDeviceMaintenance11FeaturesKHR
+    Struct { s_type: 1000657000, sources: "VK_KHR_maintenance11", absorbs: false, suffix: "", features: &["maintenance11"] },
+    // VkPhysicalDeviceCooperativeMatrixMaintenance1FeaturesEXT
+    Struct { s_type: 1000659000, sources: "VK_EXT_cooperative_matrix_maintenance1", absorbs: false, suffix: "EXT", features: &["cooperativeMatrixProperties2EXT", "cooperativeMatrixReductionsEXT", "cooperativeMatrixConversionsEXT", "cooperativeMatrixPerElementOperationsEXT", "cooperativeMatrixGetCoordinateEXT"] },
     // VkPhysicalDeviceShaderSubgroupPartitionedFeaturesEXT
     Struct { s_type: 1000662000, sources: "VK_EXT_shader_subgroup_partitioned", absorbs: false, suffix: "", features: &["shaderSubgroupPartitioned"] },
+    // VkPhysicalDeviceExtendedFlagsFeaturesKHR
+    Struct { s_type: 1000668004, sources: "VK_KHR_extended_flags", absorbs: false, suffix: "", features: &["extendedFlags"] },
+    // VkPhysicalDeviceCooperativeMatrixLayoutsFeaturesARM
+    Struct { s_type: 1000670000, sources: "VK_ARM_cooperative_matrix_layouts", absorbs: false, suffix: "", features: &["cooperativeMatrixArmLayouts"] },
+    // VkPhysicalDeviceShaderOCPMicroscalingTypesFeaturesEXT
+    Struct { s_type: 1000672000, sources: "VK_EXT_shader_ocp_microscaling_types", absorbs: false, suffix: "", features: &["shaderFloat4", "shaderFloat6", "shaderFloat8UnsignedE8M0", "shaderMXInt8"] },
+    // VkPhysicalDeviceShaderMixedFloatDotProductFeaturesVALVE
+    Struct { s_type: 1000673000, sources: "VK_VALVE_shader_mixed_float_dot_product", absorbs: false, suffix: "", features: &["shaderMixedFloatDotProductFloat16AccFloat32", "shaderMixedFloatDotProductFloat16AccFloat16", "shaderMixedFloatDotProductBFloat16Acc", "shaderMixedFloatDotProductFloat8AccFloat32"] },
+    // VkPhysicalDeviceThrottleHintFeaturesSEC
+    Struct { s_type: 1000674000, sources: "VK_SEC_throttle_hint", absorbs: false, suffix: "", features: &["throttleHint"] },
+    // VkPhysicalDeviceDataGraphNeuralAcceleratorStatisticsFeaturesARM
+    Struct { s_type: 1000676002, sources: "VK_ARM_data_graph_neural_accelerator_statistics", absorbs: false, suffix: "", features: &["dataGraphNeuralAcceleratorStatistics"] },
+    // VkPhysicalDevicePrimitiveRestartIndexFeaturesEXT
+    Struct { s_type: 1000678000, sources: "VK_EXT_primitive_restart_index", absorbs: false, suffix: "", features: &["primitiveRestartIndex"] },
+    // VkPhysicalDeviceImageTilingControlFeaturesEXT
+    Struct { s_type: 1000687000, sources: "VK_EXT_image_tiling_control", absorbs: false, suffix: "", features: &["imageTilingControl"] },
+    // VkPhysicalDeviceCooperativeMatrixDecodeVectorFeaturesNV
+    Struct { s_type: 1000689000, sources: "VK_NV_cooperative_matrix_decode_vector", absorbs: false, suffix: "", features: &["cooperativeMatrixDecodeVector"] },
+    // VkPhysicalDevicePrivateDataBaseHandleFeaturesNV
+    Struct { s_type: 1000707000, sources: "VK_NV_private_data_base_handle", absorbs: false, suffix: "", features: &["privateDataBaseHandle"] },
+    // VkPhysicalDeviceBufferDeviceAddressAllocationAlignmentFeaturesVALVE
+    Struct { s_type: 1000709000, sources: "VK_VALVE_buffer_device_address_allocation_alignment", absorbs: false, suffix: "", features: &["bufferDeviceAddressAllocationAlignment"] },
+    // VkPhysicalDeviceHdrSmpteSt209450FeaturesGOOGLE
+    Struct { s_type: 1000718000, sources: "VK_GOOGLE_hdr_smpte_st_209450_metadata", absorbs: false, suffix: "", features: &["hdrSmpteSt209450"] },
 ];

@@ -650,8 +650,8 @@ pub(super) static DYNAMIC_STATE: Enum = Enum { is_flags: false, values: &[
     (1000455017, "VK_DYNAMIC_STATE_SAMPLE_LOCATIONS_ENABLE_EXT", "extendedDynamicState3SampleLocationsEnable and VK_EXT_sample_locations"),
     (1000455018, "VK_DYNAMIC_STATE_COLOR_BLEND_ADVANCED_EXT", "extendedDynamicState3ColorBlendAdvanced and VK_EXT_blend_operation_advanced"),
     (1000455019, "VK_DYNAMIC_STATE_PROVOKING_VERTEX_MODE_EXT", "extendedDynamicState3ProvokingVertexMode and VK_EXT_provoking_vertex"),
-    (1000455020, "VK_DYNAMIC_STATE_LINE_RASTERIZATION_MODE_EXT", "extendedDynamicState3LineRasterizationMode and VK_EXT_line_rasterization or extendedDynamicState3LineRasterizationMode and VK_KHR_line_rasterization or extendedDynamicState3LineRasterizationMode and VK_VERSION_1_4"),
-    (1000455021, "VK_DYNAMIC_STATE_LINE_STIPPLE_ENABLE_EXT", "extendedDynamicState3LineStippleEnable and VK_EXT_line_rasterization or extendedDynamicState3LineStippleEnable and VK_KHR_line_rasterization or extendedDynamicState3LineStippleEnable and VK_VERSION_1_4"),
+    (1000455020, "VK_DYNAMIC_STATE_LINE_RASTERIZATION_MODE_EXT", "extendedDynamicState3LineRasterizationMode and VK_VERSION_1_4 or extendedDynamicState3LineRasterizationMode and VK_KHR_line_rasterization or extendedDynamicState3LineRasterizationMode and VK_EXT_line_rasterization"),
+    (1000455021, "VK_DYNAMIC_STATE_LINE_STIPPLE_ENABLE_EXT", "extendedDynamicState3LineStippleEnable and VK_VERSION_1_4 or extendedDynamicState3LineStippleEnable and VK_KHR_line_rasterization or extendedDynamicState3LineStippleEnable and VK_EXT_line_rasterization"),
     (1000455022, "VK_DYNAMIC_STATE_DEPTH_CLIP_NEGATIVE_ONE_TO_ONE_EXT", "extendedDynamicState3DepthClipNegativeOneToOne and VK_EXT_depth_clip_control"),
     (1000455023, "VK_DYNAMIC_STATE_VIEWPORT_W_SCALING_ENABLE_NV", "extendedDynamicState3ViewportWScalingEnable and VK_NV_clip_space_w_scaling"),
     (1000455024, "VK_DYNAMIC_STATE_VIEWPORT_SWIZZLE_NV", "extendedDynamicState3ViewportSwizzle and VK_NV_viewport_swizzle"),
@@ -952,6 +952,9 @@ pub(super) static FORMAT: Enum = Enum { is_flags: false, values: &[
     (1000340000, "VK_FORMAT_A4R4G4B4_UNORM_PACK16", "VK_VERSION_1_3 or VK_EXT_4444_formats"),
     (1000340001, "VK_FORMAT_A4B4G4R4_UNORM_PACK16", "VK_VERSION_1_3 or VK_EXT_4444_formats"),
     (1000460000, "VK_FORMAT_R8_BOOL_ARM", "VK_ARM_tensors"),
+    (1000460001, "VK_FORMAT_R16_SFLOAT_FPENCODING_BFLOAT16_ARM", "VK_ARM_tensors and VK_KHR_shader_bfloat16"),
+    (1000460002, "VK_FORMAT_R8_SFLOAT_FPENCODING_FLOAT8E4M3_ARM", "VK_ARM_tensors and VK_EXT_shader_float8"),
+    (1000460003, "VK_FORMAT_R8_SFLOAT_FPENCODING_FLOAT8E5M2_ARM", "VK_ARM_tensors and VK_EXT_shader_float8"),
     (1000464000, "VK_FORMAT_R16G16_SFIXED5_NV", "VK_NV_optical_flow"),
     (1000470000, "VK_FORMAT_A1B5G5R5_UNORM_PACK16", "VK_VERSION_1_4 or VK_KHR_maintenance5"),
     (1000470001, "VK_FORMAT_A8_UNORM", "VK_VERSION_1_4 or VK_KHR_maintenance5"),
@@ -1124,7 +1127,7 @@ pub(super) static PIPELINE_CREATE_FLAG_BITS: Enum = Enum { is_flags: true, value
     (2097152, "VK_PIPELINE_CREATE_RENDERING_FRAGMENT_SHADING_RATE_ATTACHMENT_BIT_KHR", "VK_KHR_fragment_shading_rate and VK_VERSION_1_3 or VK_KHR_fragment_shading_rate and VK_KHR_dynamic_rendering"),
     (4194304, "VK_PIPELINE_CREATE_RENDERING_FRAGMENT_DENSITY_MAP_ATTACHMENT_BIT_EXT", "VK_EXT_fragment_density_map and VK_VERSION_1_3 or VK_EXT_fragment_density_map and VK_KHR_dynamic_rendering"),
     (8388608, "VK_PIPELINE_CREATE_RETAIN_LINK_TIME_OPTIMIZATION_INFO_BIT_EXT", "VK_EXT_graphics_pipeline_library"),
-    (16777216, "VK_PIPELINE_CREATE_RAY_TRACING_OPACITY_MICROMAP_BIT_EXT", "VK_EXT_opacity_micromap"),
+    (16777216, "VK_PIPELINE_CREATE_RAY_TRACING_OPACITY_MICROMAP_BIT_KHR", "VK_EXT_opacity_micromap or VK_KHR_opacity_micromap"),
     (33554432, "VK_PIPELINE_CREATE_COLOR_ATTACHMENT_FEEDBACK_LOOP_BIT_EXT", "VK_EXT_attachment_feedback_loop_layout"),
     (67108864, "VK_PIPELINE_CREATE_DEPTH_STENCIL_ATTACHMENT_FEEDBACK_LOOP_BIT_EXT", "VK_EXT_attachment_feedback_loop_layout"),
     (134217728, "VK_PIPELINE_CREATE_NO_PROTECTED_ACCESS_BIT", "VK_VERSION_1_4 or VK_EXT_pipeline_protected_access"),
@@ -1132,13 +1135,15 @@ pub(super) static PIPELINE_CREATE_FLAG_BITS: Enum = Enum { is_flags: true, value
     (536870912, "VK_PIPELINE_CREATE_DESCRIPTOR_BUFFER_BIT_EXT", "VK_EXT_descriptor_buffer"),
     (1073741824, "VK_PIPELINE_CREATE_PROTECTED_ACCESS_ONLY_BIT", "VK_VERSION_1_4 or VK_EXT_pipeline_protected_access"),
     (2147483648, "VK_PIPELINE_CREATE_2_CAPTURE_DATA_BIT_KHR", "VK_KHR_pipeline_binary"),
-    (4294967296, "VK_PIPELINE_CREATE_2_EXECUTION_GRAPH_BIT_AMDX", "VK_AMDX_shader_enqueue and VK_KHR_maintenance5 or VK_AMDX_shader_enqueue and VK_VERSION_1_4"),
+    (4294967296, "VK_PIPELINE_CREATE_2_EXECUTION_GRAPH_BIT_AMDX", "VK_AMDX_shader_enqueue and VK_VERSION_1_4 or VK_AMDX_shader_enqueue and VK_KHR_extended_flags or VK_AMDX_shader_enqueue and VK_KHR_maintenance5"),
     (8589934592, "VK_PIPELINE_CREATE_2_RAY_TRACING_ALLOW_SPHERES_AND_LINEAR_SWEPT_SPHERES_BIT_NV", "VK_NV_ray_tracing_linear_swept_spheres"),
-    (17179869184, "VK_PIPELINE_CREATE_2_ENABLE_LEGACY_DITHERING_BIT_EXT", "VK_EXT_legacy_dithering and VK_KHR_dynamic_rendering and VK_KHR_maintenance5 or VK_EXT_legacy_dithering and VK_KHR_dynamic_rendering and VK_VERSION_1_4 or VK_EXT_legacy_dithering and VK_VERSION_1_3 and VK_KHR_maintenance5 or VK_EXT_legacy_dithering and VK_VERSION_1_3 and VK_VERSION_1_4"),
+    (17179869184, "VK_PIPELINE_CREATE_2_ENABLE_LEGACY_DITHERING_BIT_EXT", "VK_EXT_legacy_dithering and VK_KHR_dynamic_rendering and VK_VERSION_1_4 or VK_EXT_legacy_dithering and VK_VERSION_1_3 and VK_VERSION_1_4 or VK_EXT_legacy_dithering and VK_KHR_dynamic_rendering and VK_KHR_extended_flags or VK_EXT_legacy_dithering and VK_VERSION_1_3 and VK_KHR_extended_flags or VK_EXT_legacy_dithering and VK_KHR_dynamic_rendering and VK_KHR_maintenance5 or VK_EXT_legacy_dithering and VK_VERSION_1_3 and VK_KHR_maintenance5"),
     (68719476736, "VK_PIPELINE_CREATE_2_DESCRIPTOR_HEAP_BIT_EXT", "VK_EXT_descriptor_heap"),
     (137438953472, "VK_PIPELINE_CREATE_2_DISALLOW_OPACITY_MICROMAP_BIT_ARM", "VK_ARM_pipeline_opacity_micromap"),
     (274877906944, "VK_PIPELINE_CREATE_2_INDIRECT_BINDABLE_BIT_EXT", "VK_EXT_device_generated_commands"),
+    (549755813888, "VK_PIPELINE_CREATE_2_INSTRUMENT_SHADERS_BIT_ARM", "VK_ARM_shader_instrumentation"),
     (1099511627776, "VK_PIPELINE_CREATE_2_PER_LAYER_FRAGMENT_DENSITY_BIT_VALVE", "VK_VALVE_fragment_density_map_layered"),
+    (2199023255552, "VK_PIPELINE_CREATE_2_OPACITY_MICROMAP_DISALLOW_MIXED_SPECIAL_INDEX_BIT_KHR", "VK_KHR_opacity_micromap and VK_VERSION_1_4 or VK_KHR_opacity_micromap and VK_KHR_extended_flags or VK_KHR_opacity_micromap and VK_KHR_maintenance5"),
     (8796093022208, "VK_PIPELINE_CREATE_2_64_BIT_INDEXING_BIT_EXT", "VK_EXT_shader_64bit_indexing"),
 ] };
 
@@ -1148,7 +1153,8 @@ pub(super) static PIPELINE_DEPTH_STENCIL_STATE_CREATE_FLAG_BITS: Enum = Enum { i
 ] };
 
 pub(super) static PIPELINE_LAYOUT_CREATE_FLAG_BITS: Enum = Enum { is_flags: true, values: &[
-    (2, "VK_PIPELINE_LAYOUT_CREATE_INDEPENDENT_SETS_BIT_EXT", "VK_EXT_graphics_pipeline_library"),
+    (2, "VK_PIPELINE_LAYOUT_CREATE_INDEPENDENT_SETS_BIT_EXT", "VK_EXT_graphics_pipeline_library or VK_KHR_maintenance11 and VK_EXT_shader_object"),
+    (4, "VK_PIPELINE_LAYOUT_CREATE_NO_TASK_SHADER_BIT_KHR", "VK_KHR_maintenance11 and VK_EXT_shader_object and VK_EXT_mesh_shader or VK_KHR_maintenance11 and VK_EXT_shader_object and VK_NV_mesh_shader"),
 ] };
 
 pub(super) static PIPELINE_ROBUSTNESS_BUFFER_BEHAVIOR: Enum = Enum { is_flags: false, values: &[

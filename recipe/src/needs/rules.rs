@@ -77,7 +77,7 @@ pub(super) const VALUES: &[(&str, &[&str])] = &[
     ("deviceGeneratedCommandsNV", &["VK_PIPELINE_CREATE_INDIRECT_BINDABLE_BIT_NV"]),
     ("legacyDithering", &["VK_PIPELINE_CREATE_2_ENABLE_LEGACY_DITHERING_BIT_EXT"]),
     ("shader64BitIndexing", &["VK_PIPELINE_CREATE_2_64_BIT_INDEXING_BIT_EXT"]),
-    ("micromap", &["VK_PIPELINE_CREATE_RAY_TRACING_OPACITY_MICROMAP_BIT_EXT"]),
+    ("micromap or micromapKHR", &["VK_PIPELINE_CREATE_RAY_TRACING_OPACITY_MICROMAP_BIT_KHR"]),
     ("rayTracingPipelineShaderGroupHandleCaptureReplay", &["VK_PIPELINE_CREATE_RAY_TRACING_SHADER_GROUP_HANDLE_CAPTURE_REPLAY_BIT_KHR"]),
     ("rayTraversalPrimitiveCulling", &[
         "VK_PIPELINE_CREATE_RAY_TRACING_SKIP_TRIANGLES_BIT_KHR", "VK_PIPELINE_CREATE_RAY_TRACING_SKIP_AABBS_BIT_KHR",
@@ -134,7 +134,7 @@ pub(super) const VALUES: &[(&str, &[&str])] = &[
     ("descriptorBindingPartiallyBound", &["VK_DESCRIPTOR_BINDING_PARTIALLY_BOUND_BIT"]),
     ("descriptorBindingUpdateUnusedWhilePending", &["VK_DESCRIPTOR_BINDING_UPDATE_UNUSED_WHILE_PENDING_BIT"]),
     ("descriptorBindingVariableDescriptorCount", &["VK_DESCRIPTOR_BINDING_VARIABLE_DESCRIPTOR_COUNT_BIT"]),
-    ("graphicsPipelineLibrary", &["VK_PIPELINE_LAYOUT_CREATE_INDEPENDENT_SETS_BIT_EXT"]),
+    ("graphicsPipelineLibrary or maintenance11", &["VK_PIPELINE_LAYOUT_CREATE_INDEPENDENT_SETS_BIT_EXT"]),
     ("customBorderColors", &["VK_BORDER_COLOR_FLOAT_CUSTOM_EXT", "VK_BORDER_COLOR_INT_CUSTOM_EXT"]),
     ("nonSeamlessCubeMap", &["VK_SAMPLER_CREATE_NON_SEAMLESS_CUBE_MAP_BIT_EXT"]),
     ("samplerMirrorClampToEdge or VK_KHR_sampler_mirror_clamp_to_edge", &["VK_SAMPLER_ADDRESS_MODE_MIRROR_CLAMP_TO_EDGE"]),
@@ -195,7 +195,7 @@ pub(super) fn by_code(node: &Node, needs: &mut Needs) {
         _ => {}
     }
     if node.schema.members.first().is_some_and(is_pipeline_flags) && number("flags") >> 31 != 0 {
-        needs.require("maintenance5", "a pipeline flag above bit 30");
+        needs.require("maintenance5 or extendedFlags", "a pipeline flag above bit 30");
     }
 }
 

@@ -57,7 +57,7 @@ fn structs_values_and_flags_bring_their_needs() {
     let found = texts(&pipeline);
     for need in [
         "descriptorHeap",
-        "maintenance5",
+        "maintenance5 or extendedFlags",
         "geometryShader",
         "multiviewGeometryShader",
         "dynamicRendering",

@@ -32,6 +32,7 @@ binding!(struct DescriptorSetLayoutBinding { binding: u32, descriptor_type: u32,
 binding!(struct DescriptorSetLayoutBindingFlagsCreateInfo = 1000161000 { s_type: u32, p_next: *const c_void, binding_count: u32, p_binding_flags: *const u32 });
 binding!(struct DescriptorSetLayoutCreateInfo = 32 { s_type: u32, p_next: *const c_void, flags: u32, binding_count: u32, p_bindings: *const DescriptorSetLayoutBinding });
 binding!(struct DevicePipelineBinaryInternalCacheControlKHR = 1000483008 { s_type: u32, p_next: *const c_void, disable_internal_cache: u32 });
+binding!(struct ExecutionGraphPipelineCreateInfoAMDX = 1000134003 { s_type: u32, p_next: *const c_void, flags: u32, stage_count: u32, p_stages: *const PipelineShaderStageCreateInfo, p_library_info: *const PipelineLibraryCreateInfoKHR, layout: u64, base_pipeline_handle: u64, base_pipeline_index: i32 });
 binding!(struct Extent2D { width: u32, height: u32 });
 binding!(struct ExternalFormatANDROID = 1000129005 { s_type: u32, p_next: *const c_void, external_format: u64 });
 binding!(struct ExternalFormatOHOS = 1000452005 { s_type: u32, p_next: *const c_void, external_format: u64 });

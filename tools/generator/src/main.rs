@@ -21,9 +21,10 @@ fn main() -> ExitCode {
             return ExitCode::from(2);
         }
     };
-    let outputs = emit::all(&Model::load());
-    let problems: Vec<String> =
-        outputs.iter().filter_map(|output| action(&root, output).err()).collect();
+    let problems: Vec<String> = match Model::load() {
+        Ok(model) => emit::all(&model).iter().filter_map(|it| action(&root, it).err()).collect(),
+        Err(problem) => vec![problem],
+    };
     problems.iter().for_each(|problem| eprintln!("{problem}"));
     if problems.is_empty() { ExitCode::SUCCESS } else { ExitCode::FAILURE }
 }

@@ -34,6 +34,10 @@ const GROUPS: [(&str, &str, &str, &str); 11] = [
     ("shader_stage", "VkShaderStageFlagBits", "VK_SHADER_STAGE_", "u32"),
 ];
 
+/// Constants that vk.xml has renamed since they were released: the module, the old name and the new.
+const RENAMED: [(&str, &str, &str); 1] =
+    [("pipeline_create", "RAY_TRACING_OPACITY_MICROMAP_EXT", "RAY_TRACING_OPACITY_MICROMAP_KHR")];
+
 pub fn emit(model: &Model) -> String {
     let mut text = String::new();
     for (module, group, prefix, ty) in GROUPS {
@@ -44,6 +48,9 @@ pub fn emit(model: &Model) -> String {
             let value =
                 if group.contains("Bits") { format!("{value:#x}") } else { value.to_string() };
             text += &format!("    pub const {lead}{name}: {ty} = {value};\n");
+        }
+        for (_, old, new) in RENAMED.iter().filter(|it| it.0 == module) {
+            text += &format!("    pub const {old}: {ty} = {new};\n");
         }
         text += "}\n\n";
     }

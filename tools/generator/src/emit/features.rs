@@ -8,11 +8,14 @@ use crate::model::{Model, Struct, sources};
 ///
 /// Profiles store these names, so never change a line. When a new struct clashes with an old one,
 /// list the new one.
-const SUFFIXED: [(&str, &str); 5] = [
+const SUFFIXED: [(&str, &str); 8] = [
     ("VkPhysicalDeviceBufferDeviceAddressFeaturesEXT", "EXT"),
     ("VkPhysicalDeviceCooperativeMatrixFeaturesNV", "NV"),
+    ("VkPhysicalDeviceCooperativeMatrixMaintenance1FeaturesEXT", "EXT"),
     ("VkPhysicalDeviceDeviceGeneratedCommandsFeaturesNV", "NV"),
+    ("VkPhysicalDeviceFaultFeaturesKHR", "KHR"),
     ("VkPhysicalDeviceMeshShaderFeaturesNV", "NV"),
+    ("VkPhysicalDeviceOpacityMicromapFeaturesKHR", "KHR"),
     ("VkPhysicalDeviceRayTracingInvocationReorderFeaturesNV", "NV"),
 ];
 

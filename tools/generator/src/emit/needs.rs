@@ -11,6 +11,13 @@ use vulkan_registry::{
 use super::{features, scope, type_name};
 use crate::model::{self, Model, Need, Promotions, sources};
 
+/// Capabilities by their names in vk.xml, and by their older names in the `spirv` crate's grammar.
+const RENAMED: [(&str, &str); 3] = [
+    ("CooperativeMatrixPerElementOperationsEXT", "CooperativeMatrixPerElementOperationsNV"),
+    ("CooperativeMatrixReductionsEXT", "CooperativeMatrixReductionsNV"),
+    ("RayTracingOpacityMicromapKHR", "RayTracingOpacityMicromapEXT"),
+];
+
 /// Each extension, with what it depends on and what it was promoted to.
 pub fn extensions(model: &Model) -> String {
     let rows = model::extensions(&model.registry).map(|it| {
@@ -43,7 +50,8 @@ pub fn spirv(model: &Model) -> String {
             for SpirvCapabilitiesContent::SpirvCapability(it) in &all.contents {
                 let name = it.name.as_ref().expect("a capability has a name");
                 // vk.xml gives no numbers, and names a few that SPIR-V's grammar has not published.
-                let Ok(number) = name.parse::<spirv::Capability>().map(|it| it as u32) else {
+                let in_grammar = RENAMED.iter().find(|it| it.0 == name).map_or(&**name, |it| it.1);
+                let Ok(number) = in_grammar.parse::<spirv::Capability>().map(|it| it as u32) else {
                     continue;
                 };
                 let (_, need) = capabilities.entry(number).or_insert((name, Need::default()));

@@ -12,15 +12,16 @@ const ALWAYS_PRESENT: [&str; 3] = ["module", "pColorAttachmentFormats", "pStages
 const RAW_COLOUR: &str = "VkClearColorValue";
 
 pub fn emit(model: &Model) -> String {
-    let structs: Vec<_> = scope::stored(model).into_iter().filter(|it| !it.is_union).collect();
+    let stored = scope::stored(model);
+    let structs: Vec<_> = stored.iter().copied().filter(|it| !it.is_union).collect();
     let mut transient: Vec<_> =
         scope::TRANSIENT.iter().filter_map(|name| model.find_struct(name)?.s_type).collect();
     transient.sort_unstable();
     let mut text = "use super::{Member, Shape::*, Struct, Type::{self, *}};\n".to_string();
     text += "use crate::{Kind, vk};\n\n";
     text += &format!("pub(super) const TRANSIENT: &[u32] = &{transient:?};\n\nschema! {{\n");
-    for item in structs {
-        text += &describe(model, item);
+    for item in &structs {
+        text += &describe(model, item, &stored);
     }
     text + "}"
 }
@@ -36,13 +37,22 @@ fn stored_members(item: &Struct) -> impl Iterator<Item = &Member> {
     })
 }
 
-fn describe(model: &Model, item: &Struct) -> String {
+/// Whether `item` is stored only in the chain of another struct.
+fn is_chained(item: &Struct, model: &Model, stored: &[&Struct]) -> bool {
+    let holds_it =
+        |owner: &&Struct| owner.members.iter().any(|it| model.resolve(&it.decl.ty) == item.name);
+    !scope::ROOTS.contains(&item.name.as_str()) && !stored.iter().any(holds_it)
+}
+
+fn describe(model: &Model, item: &Struct, stored: &[&Struct]) -> String {
+    // A chain is flat, and belongs to the struct at its head.
+    let is_head = !is_chained(item, model, stored);
     let mut extenders: Vec<_> =
-        model.extenders(&item.name).filter(|it| scope::is_stored(it)).collect();
+        model.extenders(&item.name).filter(|it| is_head && scope::is_stored(it)).collect();
     extenders.sort_by_key(|it| it.s_type);
-    for extender in &extenders {
-        let second = model.extenders(&extender.name).next();
-        assert!(second.is_none(), "{} has extenders of its own", extender.name);
+    for second in extenders.iter().flat_map(|it| model.extenders(&it.name)) {
+        let is_listed = extenders.iter().any(|it| it.name == second.name);
+        assert!(is_listed, "{} extends an extender of {}, but not that", second.name, item.name);
     }
     let extenders: Vec<_> = extenders.into_iter().map(static_name).collect();
     let (id, name) = (type_name(&item.name), static_name(item));

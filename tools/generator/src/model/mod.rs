@@ -4,6 +4,7 @@
 
 mod declaration;
 mod enums;
+mod file;
 mod layout;
 mod promotions;
 mod sources;
@@ -34,12 +35,12 @@ pub struct Model {
 }
 
 impl Model {
-    /// Reads the pinned vk.xml.
-    pub fn load() -> Self {
-        let registry = Registry::vk();
+    /// Reads the pinned vk.xml, or says why it cannot.
+    pub fn load() -> Result<Self, String> {
+        let registry = Registry::parse(&file::read()?);
         let enums = enums::read(&registry);
         let (types, aliases) = types::read(&registry, &enums);
-        Self { registry, types, enums, aliases }
+        Ok(Self { registry, types, enums, aliases })
     }
 
     /// The name that `name` is an alias of, or else `name`.
