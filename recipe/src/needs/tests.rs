@@ -141,6 +141,27 @@ fn a_condition_on_an_extension_is_met_by_each_of_its_forms() {
 }
 
 #[test]
+fn no_need_names_a_promoted_extension_without_what_it_became() {
+    // Parts of these were left out when the rest was promoted.
+    let left_behind = ["VK_EXT_extended_dynamic_state2", "VK_EXT_opacity_micromap"];
+    let values = generated_state::MEMBERS.iter().flat_map(|it| it.2.values).map(|it| it.2);
+    let structs = generated_state::STRUCTS.iter().map(|it| it.1);
+    let extensions = generated_spirv::EXTENSIONS.iter().map(|it| it.2);
+    for need in values.chain(structs).chain(extensions) {
+        for (earlier, later) in promotions().filter(|it| !left_behind.contains(&it.0)) {
+            for names in alternatives(need).filter(|names| names.clone().any(|it| it == earlier)) {
+                let has = |name: &str| {
+                    let is_in_later = version(name).is_some_and(|it| Some(it) <= version(later));
+                    let is_beside = name != earlier && names.clone().any(|it| it == name);
+                    name == later || is_in_later || is_beside
+                };
+                assert!(is_met(need, has), "{need} is not met by {later}");
+            }
+        }
+    }
+}
+
+#[test]
 fn promoted_spirv_is_met_by_each_of_its_forms() {
     for (extension, form) in [
         ("SPV_NV_compute_shader_derivatives", "VK_KHR_compute_shader_derivatives"),

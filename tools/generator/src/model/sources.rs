@@ -96,9 +96,12 @@ pub fn sources(model: &Model) -> BTreeMap<String, Need> {
     let promotions = Promotions::of(model);
     let mut found = BTreeMap::<String, Need>::new();
     for (owner, block) in &blocks {
-        let also = block.depends.as_deref().map_or(Need::name("VK_VERSION_1_0"), Need::parse);
-        // A block's condition often names an extension and not what it was later promoted to.
-        let need = Need::name(owner).and(&promotions.widen(&also));
+        // A block with a condition is where two extensions meet. vk.xml often has none for where
+        // they meet after one of them was promoted.
+        let need = match block.depends.as_deref().map(Need::parse) {
+            Some(condition) => promotions.or_later(owner).and(&promotions.widen(&condition)),
+            None => Need::name(owner),
+        };
         let names = block.contents.iter().filter_map(|content| match content {
             RequireContent::Type(it) => Some(model.resolve(it.name.as_ref()?).to_owned()),
             RequireContent::Enum(it) if is_vulkan(&it.api) => original(it),
