@@ -39,7 +39,7 @@ pub fn plan(profile: &Profile, offer: &Offer, backend: Backend) -> Result<Enable
             planner.add(name);
         }
     } else {
-        for feature in rules::assumed_for(profile) {
+        for feature in rules::assumed_for(profile, offer) {
             planner.add(feature);
         }
         let own = planner.enabled.clone();

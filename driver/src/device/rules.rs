@@ -4,6 +4,8 @@ use ash::vk;
 use vkwarm_cache_format::Backend;
 use vkwarm_recipe::Profile;
 
+use super::Offer;
+
 /// The features that a back end cannot work without.
 pub(super) fn required_by(backend: Backend) -> &'static [&'static str] {
     match backend {
@@ -72,18 +74,24 @@ pub(super) const IMPLIED: &[(&str, &str)] = &[
 pub(super) const CORE_WITHOUT_FEATURE: &[(&str, &str)] =
     &[("VK_VERSION_1_3", "extendedDynamicState"), ("VK_VERSION_1_3", "extendedDynamicState2")];
 
-/// What the Direct3D translators enable wherever they can, and older archives did not record.
-/// A group counts only if the profile has nothing of it.
-pub(super) fn assumed_for(profile: &Profile) -> impl Iterator<Item = &'static str> {
+/// What the Direct3D translators enable wherever they can, and an archive lacks if it is old or
+/// comes from another GPU. A group counts only if the profile has nothing of it.
+pub(super) fn assumed_for(profile: &Profile, offer: &Offer) -> impl Iterator<Item = &'static str> {
     const ROBUSTNESS: &[&str] = &["robustBufferAccess2", "robustImageAccess2", "nullDescriptor"];
+    const MAINTENANCE_8: &[&str] = &["maintenance8"];
     let application = &profile.application;
-    let since = |major, minor, patch| {
+    let since = |major, minor, patch, group: &'static [&'static str]| {
         let reached = application.engine_version >= vk::make_api_version(0, major, minor, patch);
-        if reached { &["maintenance8"][..] } else { &[] }
+        if reached { group } else { &[] }
     };
+    // vkd3d-proton turns mesh shaders off on a GPU without barycentrics.
+    let has_barycentrics = offer.has("VK_KHR_fragment_shader_barycentric");
+    let mesh: &[&str] = if has_barycentrics { &["meshShaderQueries"] } else { &[] };
     let groups = match application.engine.as_deref() {
-        Some("DXVK") => vec![ROBUSTNESS, since(3, 0, 0)],
-        Some("vkd3d") => vec![ROBUSTNESS, SHADING_RATES, since(2, 14, 1)],
+        Some("DXVK") => vec![ROBUSTNESS, since(3, 0, 0, MAINTENANCE_8)],
+        Some("vkd3d") => {
+            vec![ROBUSTNESS, SHADING_RATES, since(2, 7, 0, mesh), since(2, 14, 1, MAINTENANCE_8)]
+        }
         _ => Vec::new(),
     };
     let is_unrecorded = |group: &&[&str]| !group.iter().any(|&it| profile.features.contains(it));

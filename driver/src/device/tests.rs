@@ -88,6 +88,22 @@ fn robustness_is_assumed_for_dxvk_only_where_the_archive_is_silent() {
 }
 
 #[test]
+fn mesh_shader_queries_are_assumed_where_vkd3d_proton_enables_them() {
+    let has_queries = |(major, minor), extensions| {
+        let mut profile = Profile::default();
+        profile.application.engine = Some("vkd3d".into());
+        profile.application.engine_version = vk::make_api_version(0, major, minor, 0);
+        let (extensions, features) = (set(extensions), set("meshShaderQueries"));
+        let offer = Offer { extensions, features, ..offer(3) };
+        plan(&profile, &offer, Backend::DriverCache).unwrap().has("meshShaderQueries")
+    };
+    let both = "VK_EXT_mesh_shader VK_KHR_fragment_shader_barycentric";
+    assert!(has_queries((3, 0), both));
+    assert!(!has_queries((2, 6), both));
+    assert!(!has_queries((3, 0), "VK_EXT_mesh_shader"));
+}
+
+#[test]
 fn a_learned_profile_gets_its_own_set_as_far_as_the_gpu_has_it() {
     let profile = Profile {
         origin: Origin::Learned,

@@ -1,13 +1,19 @@
 //! An archive's application entry, to and from a profile.
 
-use std::collections::BTreeSet;
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    path::Path,
+};
 
 use serde_json::{Map, Value, json};
 
 use super::json::Json;
-use crate::{Application, Origin, Profile, features};
+use crate::{Application, Hash, Origin, Profile, features};
 
 const CORE_FEATURE: &str = "robustBufferAccess";
+
+/// Enough for a game's launcher and renderers, and too few for a folder of many games.
+const MAX_PROGRAMS: usize = 4;
 
 /// The sTypes of the feature structs that Fossilize keeps.
 const FEATURE_STRUCTS: [i32; 12] = [
@@ -47,6 +53,37 @@ pub fn read(payload: Json) -> Option<Profile> {
 fn enabled(s_type: i32, members: Json) -> impl Iterator<Item = String> {
     let set = members.members().iter().filter(|member| matches!(member.1, Json::Unsigned(1..)));
     set.filter_map(move |member| features::name(s_type, member.0)).map(str::to_owned)
+}
+
+/// The application's hash in a recorder's file name, `<base>.<16 hex digits>[.N].foz`.
+pub fn hash_in_name(path: &Path) -> Option<u64> {
+    let parts = path.file_name()?.as_encoded_bytes().rsplit(|&byte| byte == b'.');
+    parts.skip(1).take(2).find_map(|part| hex::FromHex::from_hex(part).ok()).map(u64::from_be_bytes)
+}
+
+/// Those of `candidates` to compile a pipeline for, when any of them may have made it.
+///
+/// Steam merges the recordings of many players, so an archive has an entry for each version of the
+/// game and of its engine, and for each GPU's features. Of each program's entries this takes the
+/// newest, which a player most likely has, and then the one with the most features, since a worker
+/// leaves out those that its GPU lacks. Each program costs one compile of every pipeline, so it
+/// takes none if there are over [`MAX_PROGRAMS`].
+pub fn likely_makers<'a>(candidates: impl Iterator<Item = &'a Profile>) -> BTreeSet<Hash> {
+    let rank = |it: &Profile| {
+        (it.application.engine_version, it.application.version, it.features.len(), it.id())
+    };
+    let mut programs = BTreeMap::new();
+    for profile in candidates {
+        let Application { name, engine, version, .. } = &profile.application;
+        // DXVK puts flags there, which tell Direct3D 9 from 11. Drivers choose workarounds by them.
+        let flags = (engine.as_deref() == Some("DXVK")).then_some(version);
+        let best = programs.entry((name, engine, flags)).or_insert(profile);
+        *best = std::cmp::max_by_key(*best, profile, |it| rank(it));
+    }
+    match programs.len() {
+        ..=MAX_PROGRAMS => programs.into_values().map(Profile::id).collect(),
+        _ => BTreeSet::new(),
+    }
 }
 
 /// The payload for as much of `profile` as an archive keeps.

@@ -7,3 +7,4 @@ mod inputs;
 mod mapping;
 mod support;
 mod union;
+mod unlinked;

@@ -51,12 +51,12 @@ fn a_library_may_come_after_its_link_or_in_a_sibling() {
 }
 
 #[test]
-fn a_pipeline_belongs_to_its_links_else_to_the_only_application() {
+fn a_pipeline_belongs_to_its_links_else_to_its_archives_applications() {
     let base = || Archive::with_parts().compute(1, SHADER).compute(2, SHADER);
     let merged = || base().application(10, "a").application(11, "b").link(10, 1).link(11, 1);
-    assert_eq!(makers(&Gathered::from_bytes([merged().bytes()])), ["ab", "?"]);
+    assert_eq!(makers(&Gathered::from_bytes([merged().bytes()])), ["ab", "ab"]);
     let own = base().application(12, "c").bytes();
-    assert_eq!(makers(&Gathered::from_bytes([own, merged().bytes()])), ["abc", "c", "ab", "?"]);
+    assert_eq!(makers(&Gathered::from_bytes([own, merged().bytes()])), ["abc", "c", "ab", "ab"]);
     let sibling = Archive::new().application(12, "c").bytes();
     assert_eq!(makers(&Gathered::from_bytes([base().link(99, 1).bytes(), sibling])), ["c", "c"]);
 }

@@ -5,7 +5,10 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 use super::index::Entry;
 use crate::{
     Hash, Profile,
-    foz::container::{Name, Tag},
+    foz::{
+        Archive, application,
+        container::{Name, Tag},
+    },
 };
 
 /// An application's name, and the archive in which that name was met.
@@ -31,6 +34,8 @@ pub struct History {
     profiles: HashMap<Hash, Profile>,
     applications: BTreeMap<Mention, Hash>,
     by_archive: HashMap<u32, BTreeSet<Hash>>,
+    /// For each archive, the profiles of the pipelines that nothing ties to an application.
+    guessed: Vec<BTreeSet<Hash>>,
     mentions: Vec<Mention>,
     /// Each value is an index into `mentions`.
     links: Vec<Fact<u32>>,
@@ -74,6 +79,28 @@ impl History {
         self.links.sort_unstable();
     }
 
+    /// To be called after [`Self::sort`]. It looks ever further from each archive: at its own
+    /// applications, at the one in its file name, at those of its folder, and at all.
+    pub fn guess_makers(&mut self, archives: &[Archive]) {
+        let choose = |ids: &BTreeSet<Hash>| {
+            let chosen = application::likely_makers(ids.iter().map(|id| &self.profiles[id]));
+            if chosen.is_empty() { [Profile::default().id()].into() } else { chosen }
+        };
+        let mut by_folder = HashMap::<_, BTreeSet<Hash>>::new();
+        for (&archive, ids) in &self.by_archive {
+            by_folder.entry(archives[archive as usize].path.parent()).or_default().extend(ids);
+        }
+        let by_folder: HashMap<_, _> = by_folder.iter().map(|it| (it.0, choose(it.1))).collect();
+        let of_all = choose(&self.profiles.keys().copied().collect());
+        let guess = |(number, archive): (u32, &Archive)| {
+            let named = || self.application((application::hash_in_name(&archive.path)?, number));
+            (self.by_archive.get(&number).map(choose))
+                .or_else(|| Some([named()?].into()))
+                .unwrap_or_else(|| by_folder.get(&archive.path.parent()).unwrap_or(&of_all).clone())
+        };
+        self.guessed = (0..).zip(archives).map(guess).collect();
+    }
+
     /// The profile with this id, which [`Self::makers`] gave.
     pub fn profile(&self, id: Hash) -> Profile {
         self.profiles.get(&id).cloned().unwrap_or_default()
@@ -109,8 +136,7 @@ impl History {
             );
         }
         if makers.is_empty() {
-            let only = self.profiles.keys().next().filter(|_| self.profiles.len() == 1);
-            makers.insert(only.copied().unwrap_or_else(|| Profile::default().id()));
+            makers.clone_from(&self.guessed[pipeline.archive as usize]);
         }
         makers
     }

@@ -42,6 +42,7 @@ impl Survey {
         }
         let Found { entries, mut history, identifiers } = found;
         history.sort();
+        history.guess_makers(archives);
         Ok(Some(Self { index: Index::new(entries), history, identifiers, reports }))
     }
 }
