@@ -2,8 +2,9 @@
 //!
 //! An [`Offer`] is what a GPU has. [`plan`] chooses from it for a worker, and [`Request`] turns
 //! the choice into a create-info. In the layer, [`Amended`] adds a back end's needs to the
-//! program's own create-info by the same rules.
+//! program's own create-info by the same rules, and [`gained_commands`] says what must be hidden.
 
+mod commands;
 mod enabled;
 mod instance;
 mod offer;
@@ -16,6 +17,7 @@ mod rules;
 #[cfg(test)]
 mod tests;
 
+pub use commands::gained_commands;
 pub use enabled::Enabled;
 pub use instance::{instance_extensions, instance_version, instance_version_for};
 pub use offer::Offer;

@@ -7,7 +7,7 @@ use ash::{prelude::VkResult, vk};
 use vkwarm_cache_format::Backend;
 use vkwarm_recipe::{features, needs};
 
-use super::{Enabled, Properties, enabled, plan::Planner};
+use super::{Enabled, Properties, enabled, plan::Planner, rules::Role};
 
 /// All that a device could be made with, on one GPU of one instance.
 #[derive(Clone, Debug, Default)]
@@ -60,7 +60,7 @@ impl Offer {
     /// Whether a device can be made with all that `backend` needs.
     pub fn has_backend(&self, backend: Backend) -> bool {
         let bare = Enabled { version: self.version, ..Enabled::default() };
-        Planner::new(self, bare).add_backend(backend).is_ok()
+        Planner::new(self, bare).add_backend(backend, Role::Compile).is_ok()
     }
 
     /// Whether it has the version, device extension or feature with this name.

@@ -7,7 +7,10 @@ use vkwarm_recipe::{
     needs,
 };
 
-use super::{Enabled, Offer, promoted, rules};
+use super::{
+    Enabled, Offer, promoted,
+    rules::{self, Role},
+};
 
 /// Why a device cannot be made for a back end.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -47,7 +50,7 @@ pub fn plan(profile: &Profile, offer: &Offer, backend: Backend) -> Result<Enable
             planner.provide_for(need);
         }
     }
-    planner.add_backend(backend)?;
+    planner.add_backend(backend, Role::Compile)?;
     planner.add(rules::CACHE_CONTROL);
     planner.add(rules::MODULE_IDENTIFIERS);
     Ok(planner.enabled)
@@ -64,9 +67,12 @@ impl<'a> Planner<'a> {
         Self { offer, enabled }
     }
 
-    pub fn add_backend(&mut self, backend: Backend) -> Result<(), Error> {
-        if let Some(feature) = rules::required_by(backend).iter().find(|it| !self.add(it)) {
-            return Err(Error::Lacking { backend, feature });
+    pub fn add_backend(&mut self, backend: Backend, role: Role) -> Result<(), Error> {
+        for &need in rules::required_by(backend, role) {
+            self.provide_for(need);
+            if !self.enabled.meets(need) {
+                return Err(Error::Lacking { backend, feature: need });
+            }
         }
         if backend == Backend::PipelineCache {
             self.provide_for(rules::FEEDBACK);

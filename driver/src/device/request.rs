@@ -10,7 +10,11 @@ use ash::vk;
 use vkwarm_cache_format::Backend;
 use vkwarm_recipe::features::{self, Chain};
 
-use super::{Enabled, Error, Offer, plan::Planner, rules};
+use super::{
+    Enabled, Error, Offer,
+    plan::Planner,
+    rules::{self, Role},
+};
 
 /// Extension names as Vulkan takes them.
 struct Names {
@@ -77,7 +81,7 @@ pub struct Amended<'a> {
 }
 
 impl<'a> Amended<'a> {
-    /// Adds what `backend` needs, and cache control where it can be had.
+    /// Adds what loading from `backend` needs, and cache control where it can be had.
     ///
     /// The head of the chain may be copied, so a layer advances the loader's link first.
     ///
@@ -100,7 +104,7 @@ impl<'a> Amended<'a> {
             Ok(Self { original: *info, enabled, extensions, chain })
         };
         let mut planner = Planner::new(offer, own.clone());
-        planner.add_backend(backend)?;
+        planner.add_backend(backend, Role::Load)?;
         let least = planner.enabled.clone();
         planner.add(rules::CACHE_CONTROL);
         amend(planner.enabled).or_else(|_: Error| amend(least))

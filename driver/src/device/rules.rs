@@ -6,11 +6,27 @@ use vkwarm_recipe::Profile;
 
 use super::Offer;
 
-/// The features that a back end cannot work without.
-pub(super) fn required_by(backend: Backend) -> &'static [&'static str] {
-    match backend {
-        Backend::Binary => &["maintenance5", "pipelineBinaries"],
-        Backend::PipelineCache | Backend::DriverCache => &[],
+/// What a device does with a back end's results.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Role {
+    /// It makes and loads them, as a worker's does.
+    Compile,
+    /// It only loads them, as a program's does.
+    Load,
+}
+
+/// The needs that a back end cannot work without.
+///
+/// Capturing binaries takes a flag that came with `maintenance5`. Loading them takes only that
+/// extension, as a dependency. Its feature would show in a program's device: the loader then gives
+/// no address for a core command past the instance's version.
+pub(super) fn required_by(backend: Backend, role: Role) -> &'static [&'static str] {
+    match (backend, role) {
+        (Backend::Binary, Role::Compile) => &["maintenance5", "pipelineBinaries"],
+        (Backend::Binary, Role::Load) => {
+            &["VK_VERSION_1_4 or VK_KHR_maintenance5", "pipelineBinaries"]
+        }
+        (Backend::PipelineCache | Backend::DriverCache, _) => &[],
     }
 }
 

@@ -129,7 +129,8 @@ fn a_request_enables_its_plan_and_amending_it_gives_the_workers_device() {
         // SAFETY: the create-infos borrow what they point at.
         unsafe {
             let amended = Amended::new(&request.create_info(), &offer, Backend::Binary).unwrap();
-            let expected = plan(&profile, &offer, Backend::Binary).unwrap();
+            let mut expected = plan(&profile, &offer, Backend::Binary).unwrap();
+            assert!(expected.features.remove("maintenance5"), "only a worker has the feature");
             assert_eq!(Enabled::of_device(&amended.create_info(), offer.version), expected);
             assert_eq!(amended.enabled(), &expected);
             assert_eq!(Enabled::of_device(&request.create_info(), offer.version), own);

@@ -16,6 +16,7 @@ use super::{
     beneath::{self, Handling},
     bind,
     commands::{Command, Next},
+    hidden::HiddenCommands,
     instance::Instance,
     link::{Link, Place, dispatch_key, typed},
     registry::{self, Hooked},
@@ -90,6 +91,8 @@ pub unsafe extern "system" fn create(
     // SAFETY: the device now exists, made as `Made` says.
     unsafe {
         let next = next_functions(&instance, get, *out);
+        let actual = amended.as_ref().map(|(it, _)| it.enabled());
+        let hidden = HiddenCommands::of_device(&instance, info, actual, *out, get);
         let has_allocator = instance.has_allocator || !allocator.is_null();
         let start = |offer: Offer| {
             let own = Enabled::of_device(info, offer.version);
@@ -108,7 +111,7 @@ pub unsafe extern "system" fn create(
             start(&instance, &next, made)
         };
         let device = shield(|| offer.and_then(start)).flatten();
-        let hooked = Hooked::new(next, device);
+        let hooked = Hooked::new(next, hidden, device);
         registry::edit(|all| all.devices.insert(dispatch_key(*out), Arc::new(hooked)));
     }
     vk::Result::SUCCESS

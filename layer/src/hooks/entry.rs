@@ -64,7 +64,7 @@ unsafe extern "system" fn get_device_proc_addr(
         return untyped!(get_device_proc_addr);
     }
     // SAFETY: the device is live.
-    let hooked = unsafe { registry::device(handle) }?;
+    let hooked = unsafe { registry::device(handle) }.filter(|it| !it.hidden.contains(text))?;
     // SAFETY: as above.
     let next = || unsafe { (hooked.next.get_device_proc_addr)(handle, name) };
     if let Some(quick) = hooked.device().and_then(Device::quick).filter(|_| text == bind::NAME) {

@@ -9,6 +9,7 @@ mod commands;
 mod device;
 mod engine;
 mod entry;
+mod hidden;
 mod instance;
 mod link;
 mod objects;

@@ -12,7 +12,7 @@ use std::{
 
 use ash::vk;
 
-use super::{commands::Next, instance::Instance, link::dispatch_key};
+use super::{commands::Next, hidden::HiddenCommands, instance::Instance, link::dispatch_key};
 use crate::{
     device::Device,
     os,
@@ -25,14 +25,15 @@ use crate::{
 /// A device as the hooks see it.
 pub struct Hooked {
     pub next: Next,
+    pub hidden: HiddenCommands,
     /// `None` where the layer is off, or could not start.
     device: Option<Device>,
     forks: u32,
 }
 
 impl Hooked {
-    pub fn new(next: Next, device: Option<Device>) -> Self {
-        Self { next, device, forks: FORKS.load(Relaxed) }
+    pub fn new(next: Next, hidden: HiddenCommands, device: Option<Device>) -> Self {
+        Self { next, hidden, device, forks: FORKS.load(Relaxed) }
     }
 
     /// A forked child has no scribe, and locks that nobody will release. Its calls only pass.

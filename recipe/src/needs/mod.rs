@@ -6,6 +6,8 @@
 //! a wish: it makes the calls valid, but drivers compile the object without it.
 
 #[rustfmt::skip]
+mod generated_commands;
+#[rustfmt::skip]
 mod generated_extensions;
 #[rustfmt::skip]
 mod generated_spirv;
@@ -23,7 +25,7 @@ use std::{borrow::Cow, collections::BTreeSet};
 
 pub use shader::of_module;
 pub use state::{formats, is_extension_value, of_node};
-pub use terms::{Extension, alternatives, extension, is_met, promotions, version};
+pub use terms::{Extension, alternatives, commands, extension, is_met, promotions, version};
 
 use crate::{DecodeError, Kind, Object, spirv, tree::Node};
 

@@ -1,6 +1,9 @@
 //! How a need is written, and what device extensions need in their turn.
 
-use super::generated_extensions::{EXTENSIONS, PROMOTIONS};
+use super::{
+    generated_commands::COMMANDS,
+    generated_extensions::{EXTENSIONS, PROMOTIONS},
+};
 
 /// The ways to meet `need`. Each lists names that a device must all have.
 pub fn alternatives(need: &str) -> impl Iterator<Item = impl Iterator<Item = &str> + Clone> {
@@ -37,4 +40,9 @@ pub fn extension(name: &str) -> Option<&'static Extension> {
 /// Each promoted extension, with the extension or version that it was promoted to.
 pub fn promotions() -> impl Iterator<Item = (&'static str, &'static str)> {
     PROMOTIONS.iter().copied()
+}
+
+/// Each command that Vulkan 1.0 lacks, in order of name, with the need that provides it.
+pub fn commands() -> impl Iterator<Item = (&'static str, &'static str)> {
+    COMMANDS.iter().copied()
 }

@@ -34,6 +34,7 @@ pub fn all(model: &Model) -> Vec<Output> {
         Output::new("recipe/src/vk/generated_struct_types.rs", &struct_types::emit(model)),
         Output::new("recipe/src/schema/generated.rs", &schema::emit(model)),
         Output::new("recipe/src/features/generated.rs", &features::emit(model)),
+        Output::new("recipe/src/needs/generated_commands.rs", &needs::commands(model)),
         Output::new("recipe/src/needs/generated_extensions.rs", &needs::extensions(model)),
         Output::new("recipe/src/needs/generated_spirv.rs", &needs::spirv(model)),
         Output::new("recipe/src/needs/generated_state.rs", &needs::state(model)),

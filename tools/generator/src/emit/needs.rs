@@ -41,6 +41,13 @@ pub fn extensions(model: &Model) -> String {
         + &table("PROMOTIONS", "(&str, &str)", promotions)
 }
 
+/// Each command that Vulkan 1.0 lacks, with what provides it.
+pub fn commands(model: &Model) -> String {
+    let all = model::providers(model).into_iter().map(|(name, need)| (name, need.text()));
+    let rows = all.filter(|it| !it.1.is_empty()).map(|row| (row.0, format!("{row:?}")));
+    table("COMMANDS", "(&str, &str)", rows)
+}
+
 /// The SPIR-V capabilities and extensions that Vulkan allows. An extension has two needs: the one
 /// that makes it valid, and a wider one that takes in promotions and deprecations.
 pub fn spirv(model: &Model) -> String {

@@ -20,7 +20,7 @@ use vulkan_registry::{
 pub use declaration::Declaration;
 pub use layout::Abi;
 pub use promotions::Promotions;
-pub use sources::{Need, sources};
+pub use sources::{Need, providers, sources};
 pub use types::{Member, Struct, Type};
 
 /// What the emitters work from.

@@ -115,6 +115,23 @@ pub fn sources(model: &Model) -> BTreeMap<String, Need> {
     found
 }
 
+/// The versions and extensions that provide each command, under each of its names.
+///
+/// A block's own condition is left out, as Mesa leaves it out when it gives a command's address.
+pub fn providers(model: &Model) -> BTreeMap<&str, Need> {
+    let mut found = BTreeMap::<&str, Need>::new();
+    for (owner, block) in blocks(model) {
+        for content in &block.contents {
+            if let RequireContent::Command(command) = content {
+                let name = command.name.as_deref().expect("a command has a name");
+                let entry = found.entry(name).or_default();
+                *entry = std::mem::take(entry).or(Need::name(owner));
+            }
+        }
+    }
+    found
+}
+
 /// Every `<require>` block, with the name of its version or extension.
 fn blocks(model: &Model) -> Vec<(&str, &Require)> {
     let mut blocks = Vec::new();
