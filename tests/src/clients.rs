@@ -2,7 +2,7 @@
 
 use std::{
     fs,
-    path::PathBuf,
+    path::{Path, PathBuf},
     process::{Command, Stdio},
 };
 
@@ -65,9 +65,8 @@ impl RealGame {
         assert!(driver.is_in_lab(), "only the lab has {client:?}");
         let mut game = Game::new(driver);
         let machine = &mut game.machine;
-        fs::create_dir(machine.path("tmp")).unwrap();
-        machine.set("TMPDIR", machine.path("tmp"));
-        machine.set("XDG_RUNTIME_DIR", machine.path("tmp"));
+        fs::create_dir(machine.path("runtime")).unwrap();
+        machine.set("XDG_RUNTIME_DIR", machine.path("runtime"));
         let display = (!matches!(client, Client::Dxvk(_))).then(|| Display::start(machine));
         let (program, arguments) = match client {
             Client::Dxvk(version) => (install_dxvk(machine, version), Vec::new()),
@@ -129,6 +128,11 @@ impl RealGame {
 impl Drop for RealGame {
     fn drop(&mut self) {
         self.game.machine.kill_processes();
+        // Debian's Wine keeps its socket in a folder that the prefix names. It aborts if TMPDIR is set.
+        let name = fs::read_to_string(self.game.machine.path("home/.wine/wineserver"));
+        if let Some(name) = name.ok().filter(|name| name.starts_with("wine-")) {
+            let _ = fs::remove_dir_all(Path::new("/tmp").join(name));
+        }
     }
 }
 

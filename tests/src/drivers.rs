@@ -68,7 +68,12 @@ impl Driver {
         assert!(output.status.success(), "{name} is missing; run scripts/test: {complaint}");
         if self.is_in_lab() {
             // `with-lab` sets the others for each command, since they name files inside the root.
-            return kept;
+            // Lavapipe spends most of a test in LLVM's optimiser, unless that is off.
+            let unoptimised = ("GALLIVM_PERF".into(), "nopt".into());
+            return kept
+                .into_iter()
+                .chain((self == Self::LabLavapipe).then_some(unoptimised))
+                .collect();
         }
         let listing = String::from_utf8(output.stdout).unwrap();
         let variables = listing.split('\0').filter_map(|line| line.split_once('='));

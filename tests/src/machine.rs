@@ -50,6 +50,7 @@ impl Machine {
     /// Changes the driver, and keeps the files.
     pub fn install(&mut self, driver: Driver) {
         self.driver = Some(driver);
+        self.unset("GALLIVM_PERF");
         self.unset("LD_LIBRARY_PATH");
         self.unset("RADV_FORCE_FAMILY");
         driver.variables().into_iter().for_each(|(name, value)| self.set(name, value));

@@ -253,7 +253,12 @@ fn assert_valid(driver: Driver) {
     let layers = format!("--layer {LAYER_NAME} --layer {VALIDATION}");
     game.launch(&format!("{layers} owners vkCreateComputePipelines")).ran.says(LAYER_LIBRARY);
     // These two cases are not valid Vulkan as far as the validation layer knows.
-    for scenario in ["cases --skip unknown-struct,garbage", "--bare compute 1"] {
+    let mut cases = "cases --skip unknown-struct,garbage".to_owned();
+    if driver.is_in_lab() {
+        // This case sets flags that are to be ignored, of which today's validation layer warns.
+        cases += ",flags2";
+    }
+    for scenario in [&cases, "--bare compute 1"] {
         for is_warm in [false, true] {
             let Launched { ran, counts } = game.launch(&format!("{layers} {scenario}"));
             let output = ran.stdout + &ran.stderr;

@@ -10,38 +10,38 @@ constexpr DXGI_FORMAT RGBA8 = DXGI_FORMAT_R8G8B8A8_UNORM;
 
 // A render target, and the state that goes with it.
 struct Pass {
-    ID3D11Texture2D *texture;
-    ID3D11RenderTargetView *view;
-    ID3D11DepthStencilView *depth;
-    ID3D11BlendState *blend;
+    Com<ID3D11Texture2D> texture;
+    Com<ID3D11RenderTargetView> view;
+    Com<ID3D11DepthStencilView> depth;
+    Com<ID3D11BlendState> blend;
 };
 
 class Scene {
-    ID3D11Device *device;
-    ID3D11DeviceContext *context;
-    std::vector<ID3D11VertexShader *> vertex_shaders;
-    std::vector<ID3D11GeometryShader *> geometry_shaders;
-    std::vector<ID3D11PixelShader *> pixel_shaders;
-    std::vector<ID3D11ComputeShader *> compute_shaders;
+    Com<ID3D11Device> device;
+    Com<ID3D11DeviceContext> context;
+    std::vector<Com<ID3D11VertexShader>> vertex_shaders;
+    std::vector<Com<ID3D11GeometryShader>> geometry_shaders;
+    std::vector<Com<ID3D11PixelShader>> pixel_shaders;
+    std::vector<Com<ID3D11ComputeShader>> compute_shaders;
     std::vector<Pass> passes;
-    ID3D11Texture2D *canvas, *resolved, *staging;
+    Com<ID3D11Texture2D> canvas, resolved, staging;
 
-    ID3D11Buffer *buffer(const void *bytes, UINT size, UINT binding) {
+    Com<ID3D11Buffer> buffer(const void *bytes, UINT size, UINT binding) {
         D3D11_BUFFER_DESC description{.ByteWidth = size, .BindFlags = binding};
         D3D11_SUBRESOURCE_DATA data{.pSysMem = bytes};
-        ID3D11Buffer *result;
+        Com<ID3D11Buffer> result;
         CHECK(device->CreateBuffer(&description, &data, &result));
         return result;
     }
 
     // One that is bound nowhere is for the CPU to read.
-    ID3D11Texture2D *texture(DXGI_FORMAT format, UINT binding, UINT samples = 1, UINT size = TARGET_SIZE) {
+    Com<ID3D11Texture2D> texture(DXGI_FORMAT format, UINT binding, UINT samples = 1, UINT size = TARGET_SIZE) {
         D3D11_TEXTURE2D_DESC description{size, size, 1, 1, format, {samples, 0}, D3D11_USAGE_DEFAULT, binding};
         if (!binding) {
             description.Usage = D3D11_USAGE_STAGING;
             description.CPUAccessFlags = D3D11_CPU_ACCESS_READ;
         }
-        ID3D11Texture2D *result;
+        Com<ID3D11Texture2D> result;
         CHECK(device->CreateTexture2D(&description, nullptr, &result));
         return result;
     }
@@ -66,10 +66,16 @@ class Scene {
 
     void create_passes() {
         D3D11_BLEND_DESC over{};
-        over.RenderTarget[0] = {TRUE,           D3D11_BLEND_SRC_ALPHA, D3D11_BLEND_INV_SRC_ALPHA, D3D11_BLEND_OP_ADD,
-                                D3D11_BLEND_ONE, D3D11_BLEND_ZERO,      D3D11_BLEND_OP_ADD,        D3D11_COLOR_WRITE_ENABLE_ALL};
+        over.RenderTarget[0] = {.BlendEnable = TRUE,
+                                .SrcBlend = D3D11_BLEND_SRC_ALPHA,
+                                .DestBlend = D3D11_BLEND_INV_SRC_ALPHA,
+                                .BlendOp = D3D11_BLEND_OP_ADD,
+                                .SrcBlendAlpha = D3D11_BLEND_ONE,
+                                .DestBlendAlpha = D3D11_BLEND_ZERO,
+                                .BlendOpAlpha = D3D11_BLEND_OP_ADD,
+                                .RenderTargetWriteMask = D3D11_COLOR_WRITE_ENABLE_ALL};
         CHECK(device->CreateBlendState(&over, &add_pass(RGBA8, 1).blend));
-        auto *depth = texture(DXGI_FORMAT_D32_FLOAT, D3D11_BIND_DEPTH_STENCIL);
+        auto depth = texture(DXGI_FORMAT_D32_FLOAT, D3D11_BIND_DEPTH_STENCIL);
         CHECK(device->CreateDepthStencilView(depth, nullptr, &add_pass(DXGI_FORMAT_R8G8B8A8_UNORM_SRGB, 1).depth));
         add_pass(RGBA8, 4);
     }
@@ -77,10 +83,10 @@ class Scene {
     void bind_geometry() {
         D3D11_INPUT_ELEMENT_DESC elements[] = {{"POSITION", 0, DXGI_FORMAT_R32G32B32_FLOAT, 0, 0},
                                                {"TEXCOORD", 0, DXGI_FORMAT_R32G32_FLOAT, 0, sizeof(Vertex::position)}};
-        ID3D11InputLayout *layout;
+        Com<ID3D11InputLayout> layout;
         CHECK(device->CreateInputLayout(elements, 2, VERTEX_SHADERS[0].data(), VERTEX_SHADERS[0].size() * 4, &layout));
         context->IASetInputLayout(layout);
-        auto *vertices = buffer(TRIANGLE, sizeof TRIANGLE, D3D11_BIND_VERTEX_BUFFER);
+        auto vertices = buffer(TRIANGLE, sizeof TRIANGLE, D3D11_BIND_VERTEX_BUFFER);
         UINT stride = sizeof(Vertex), offset = 0;
         context->IASetVertexBuffers(0, 1, &vertices, &stride, &offset);
         context->IASetPrimitiveTopology(D3D11_PRIMITIVE_TOPOLOGY_TRIANGLELIST);
@@ -89,19 +95,19 @@ class Scene {
     }
 
     void bind_resources() {
-        auto *constants = buffer(CONSTANTS.data(), sizeof CONSTANTS, D3D11_BIND_CONSTANT_BUFFER);
+        auto constants = buffer(CONSTANTS.data(), sizeof CONSTANTS, D3D11_BIND_CONSTANT_BUFFER);
         context->VSSetConstantBuffers(0, 1, &constants);
         context->PSSetConstantBuffers(0, 1, &constants);
         context->CSSetConstantBuffers(0, 1, &constants);
 
-        auto *picture = texture(RGBA8, D3D11_BIND_SHADER_RESOURCE, 1, TEXTURE_SIZE);
+        auto picture = texture(RGBA8, D3D11_BIND_SHADER_RESOURCE, 1, TEXTURE_SIZE);
         context->UpdateSubresource(picture, 0, nullptr, TEXELS.data(), TEXTURE_SIZE * 4, 0);
-        ID3D11ShaderResourceView *picture_view;
+        Com<ID3D11ShaderResourceView> picture_view;
         CHECK(device->CreateShaderResourceView(picture, nullptr, &picture_view));
         context->PSSetShaderResources(0, 1, &picture_view);
 
         canvas = texture(RGBA8, D3D11_BIND_UNORDERED_ACCESS);
-        ID3D11UnorderedAccessView *canvas_view;
+        Com<ID3D11UnorderedAccessView> canvas_view;
         CHECK(device->CreateUnorderedAccessView(canvas, nullptr, &canvas_view));
         context->CSSetUnorderedAccessViews(0, 1, &canvas_view, nullptr);
     }
@@ -121,7 +127,7 @@ class Scene {
     }
 
     // Each draw is read back alone, so that none hides another.
-    void draw_triangle(const Pass &pass, Digest &digest) {
+    void draw_triangle(Pass &pass, Digest &digest) {
         const float transparent[4] = {};
         context->ClearRenderTargetView(pass.view, transparent);
         if (pass.depth)
@@ -154,7 +160,7 @@ class Scene {
                 draw_triangle(passes[pass], digest);
             }
         }
-        for (auto *shader : compute_shaders) {
+        for (auto &shader : compute_shaders) {
             context->CSSetShader(shader, nullptr, 0);
             context->Dispatch(TARGET_SIZE / 8, TARGET_SIZE / 8, 1);
             read_back(canvas, digest);

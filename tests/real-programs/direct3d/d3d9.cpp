@@ -8,10 +8,11 @@
 #include "d3d9_shaders.h"
 
 class Scene {
-    IDirect3DDevice9 *device;
-    IDirect3DSurface9 *target, *staging;
-    std::vector<IDirect3DVertexShader9 *> vertex_shaders;
-    std::vector<IDirect3DPixelShader9 *> pixel_shaders;
+    Com<IDirect3D9> direct3d{Direct3DCreate9(D3D_SDK_VERSION)};
+    Com<IDirect3DDevice9> device;
+    Com<IDirect3DSurface9> target, staging;
+    std::vector<Com<IDirect3DVertexShader9>> vertex_shaders;
+    std::vector<Com<IDirect3DPixelShader9>> pixel_shaders;
 
     void create_device() {
         D3DPRESENT_PARAMETERS parameters{};
@@ -21,13 +22,12 @@ class Scene {
         parameters.Windowed = parameters.EnableAutoDepthStencil = TRUE;
         parameters.AutoDepthStencilFormat = D3DFMT_D24S8;
         // DXVK needs no window until something is presented.
-        CHECK(Direct3DCreate9(D3D_SDK_VERSION)
-                  ->CreateDevice(D3DADAPTER_DEFAULT, D3DDEVTYPE_HAL, nullptr, D3DCREATE_HARDWARE_VERTEXPROCESSING,
-                                 &parameters, &device));
+        CHECK(direct3d->CreateDevice(D3DADAPTER_DEFAULT, D3DDEVTYPE_HAL, nullptr, D3DCREATE_HARDWARE_VERTEXPROCESSING,
+                                     &parameters, &device));
     }
 
     void bind_texture() {
-        IDirect3DTexture9 *texture;
+        Com<IDirect3DTexture9> texture;
         D3DLOCKED_RECT rows;
         CHECK(device->CreateTexture(TEXTURE_SIZE, TEXTURE_SIZE, 1, 0, D3DFMT_A8R8G8B8, D3DPOOL_MANAGED, &texture,
                                     nullptr));

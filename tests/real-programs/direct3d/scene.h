@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <cstdio>
 #include <cstdlib>
+#include <utility>
 #include <vector>
 
 #define CHECK(call) check(call, #call)
@@ -15,6 +16,24 @@ inline void check(HRESULT result, const char *call) {
         exit(1);
     }
 }
+
+// Owns one reference to a COM object. `&` gives the place for a function to store it in.
+template <class T> class Com {
+    T *object = nullptr;
+
+  public:
+    Com() = default;
+    explicit Com(T *object) : object(object) {}
+    Com(Com &&other) { std::swap(object, other.object); }
+    void operator=(Com &&other) { std::swap(object, other.object); }
+    ~Com() {
+        if (object)
+            object->Release();
+    }
+    T **operator&() { return &object; }
+    T *operator->() const { return object; }
+    operator T *() const { return object; }
+};
 
 using Bytecode = std::vector<uint32_t>;
 

@@ -35,7 +35,8 @@ fn assert_served_whole(client: &RealGame, allowed: &[&str]) -> Counts {
 /// How many recorded pipelines use descriptor heaps, and how many do not.
 fn heap_use(game: &Game) -> (usize, usize) {
     let cache = Snapshot::open(game.cache()).unwrap();
-    let flags = cache.usages().map(|it| cache.object(it.unwrap().0).unwrap().unwrap().flags());
+    let pipelines = cache.usages().map(|it| cache.object(it.unwrap().0).unwrap().unwrap());
+    let flags = pipelines.map(|pipeline| pipeline.flags().unwrap());
     let (with, without): (Vec<_>, _) = flags.partition(|flags| flags & DESCRIPTOR_HEAP_EXT != 0);
     (with.len(), without.len())
 }
