@@ -84,6 +84,13 @@ impl RealGame {
         command
     }
 
+    /// Its command under `vkwarm run` with these flags, for [`play`](Self::play).
+    pub fn run(&self, flags: &str) -> Command {
+        let mut command = self.game.machine.vkwarm(&format!("run {flags} --"));
+        command.arg(&self.program).args(&self.arguments);
+        command
+    }
+
     /// Runs a command that starts the client, and lets that end once its background compiles have.
     #[track_caller]
     pub fn play(&self, command: &mut Command) -> Ran {

@@ -15,8 +15,8 @@ use vkwarm_fault_driver::{Fault, Installed, install};
 use crate::{Driver, built};
 
 /// The commands of `vkwarm` that start workers, and take a target for them.
-const TAKE_A_TARGET: [&str; 7] =
-    ["compact", "doctor", "plan", "precompile", "pull", "push", "verify"];
+const TAKE_A_TARGET: [&str; 8] =
+    ["compact", "doctor", "plan", "precompile", "pull", "push", "run", "verify"];
 
 /// An empty home and one driver. Commands run in its folder, and see no other environment.
 ///

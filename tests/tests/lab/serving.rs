@@ -1,5 +1,8 @@
 //! After one launch and a precompile, a real client is served whole. The driver's cache is off.
 
+use std::fs;
+
+use serde_json::Value;
 use vkwarm_cache_format::Snapshot;
 use vkwarm_protocol::launch::Counts;
 use vkwarm_recipe::vk::pipeline_create::DESCRIPTOR_HEAP_EXT;
@@ -126,6 +129,18 @@ fn direct3d_11_with_whole_pipelines_on_nvk() {
     assert_dxvk_is_served(LabNvk, V11, Whole, NoHeaps);
 }
 
+#[test]
+fn run_warms_up_on_a_shim_and_serves_dxvk() {
+    let client = RealGame::new(LabRadv, Client::Dxvk(V11));
+    let launch = |flags: &str| -> Value {
+        client.play(&mut client.run(&format!("--report report.json {flags}")));
+        serde_json::from_slice(&fs::read(client.game.machine.path("report.json")).unwrap()).unwrap()
+    };
+    let (first, second) = (launch("--no-warmup"), launch("--wait 100"));
+    assert_ne!(first["misses"], 0);
+    assert_eq!((&second["hits"], &second["misses"]), (&first["misses"], &0.into()), "{second:#}");
+}
+
 /// A Wine prefix takes long to make, so both drivers use one.
 #[test]
 fn direct3d_11_under_wine_on_both() {
@@ -133,7 +148,7 @@ fn direct3d_11_under_wine_on_both() {
     for driver in [LabNvk, LabRadv] {
         client.game.machine.install(driver);
         assert_served_whole(&client, &COMPILE_NOTHING);
-        std::fs::remove_dir_all(client.game.cache().parent().unwrap()).unwrap();
+        fs::remove_dir_all(client.game.cache().parent().unwrap()).unwrap();
     }
 }
 
