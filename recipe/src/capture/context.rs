@@ -1,5 +1,7 @@
 //! What applies to one create-info, as far as the rules need to know.
 
+use ash::vk::{ATTACHMENT_UNUSED, Format};
+
 use crate::vk::{self, DynamicState, library_part, shader_stage};
 
 pub const VERTEX_INPUT: u32 = library_part::VERTEX_INPUT_INTERFACE_EXT;
@@ -31,8 +33,72 @@ pub struct Context {
     pub uses_depth_state: bool,
     pub uses_blend_state: bool,
     pub uses_blend_constants: bool,
+    pub uses_advanced_blending: bool,
+    /// Whether the shading rate is given as NVIDIA's enum, and not as a fragment size.
+    pub uses_shading_rate_enum: bool,
+    /// For a `VkRenderPassCreateInfo2`, what its attachments are.
+    pub attachments: Attachments,
     /// Stands in for an ignored blend state that earlier versions of Vulkan require.
     pub spare_blend_state: Option<vk::PipelineColorBlendStateCreateInfo>,
+}
+
+/// Which of the two aspects a format has. A colour format has neither.
+#[derive(Clone, Copy, Default)]
+pub struct Aspects {
+    pub depth: bool,
+    pub stencil: bool,
+}
+
+impl Aspects {
+    pub fn of_format(format: u32) -> Self {
+        let (depth, stencil) = match Format::from_raw(format.cast_signed()) {
+            Format::D16_UNORM | Format::X8_D24_UNORM_PACK32 | Format::D32_SFLOAT => (true, false),
+            Format::S8_UINT => (false, true),
+            Format::D16_UNORM_S8_UINT | Format::D24_UNORM_S8_UINT | Format::D32_SFLOAT_S8_UINT => {
+                (true, true)
+            }
+            _ => (false, false),
+        };
+        Self { depth, stencil }
+    }
+
+    pub fn is_stencil_only(self) -> bool {
+        self.stencil && !self.depth
+    }
+}
+
+/// Facts about the first 64 attachments of a render pass, as a bit for each. A later one counts as
+/// having both aspects and giving no shading rate, so nothing is left out on its account.
+#[derive(Default)]
+pub struct Attachments {
+    lack_depth: u64,
+    lack_stencil: u64,
+    give_shading_rate: u64,
+}
+
+fn bit(attachment: u32) -> u64 {
+    1u64.unbounded_shl(attachment)
+}
+
+impl Attachments {
+    pub fn add(&mut self, attachment: u32, Aspects { depth, stencil }: Aspects) {
+        self.lack_depth |= if depth { 0 } else { bit(attachment) };
+        self.lack_stencil |= if stencil { 0 } else { bit(attachment) };
+    }
+
+    pub fn add_shading_rate(&mut self, attachment: u32) {
+        self.give_shading_rate |= bit(attachment);
+    }
+
+    /// The aspects of an attachment. The unused one has neither.
+    pub fn aspects(&self, attachment: u32) -> Aspects {
+        let has = |lacking: u64| attachment != ATTACHMENT_UNUSED && lacking & bit(attachment) == 0;
+        Aspects { depth: has(self.lack_depth), stencil: has(self.lack_stencil) }
+    }
+
+    pub fn gives_shading_rate(&self, attachment: usize) -> bool {
+        self.give_shading_rate & bit(attachment as u32) != 0
+    }
 }
 
 /// A set of dynamic states, and the same as a sorted list.
@@ -69,6 +135,11 @@ impl DynamicStates {
 impl Context {
     pub fn is_dynamic(&self, state: DynamicState) -> bool {
         self.dynamic.bits >> state as u32 & 1 != 0
+    }
+
+    /// Whether a switch can be on in some draw: it is `enabled`, or `state` makes it dynamic.
+    pub fn may_enable(&self, state: DynamicState, enabled: u32) -> bool {
+        enabled != 0 || self.is_dynamic(state)
     }
 
     /// Whether the create-info gives any of these library parts.

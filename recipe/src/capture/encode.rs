@@ -11,14 +11,17 @@ use std::{
 };
 
 use super::{
-    CaptureError, MAX_CHAIN, Resolver, TOO_MANY_BYTES, context::Context, dispatch::clean, raw,
-    resolve,
+    CaptureError, MAX_CHAIN, Resolver, TOO_MANY_BYTES,
+    context::Context,
+    dispatch::{Place, clean},
+    raw, resolve,
+    rules::specialization,
 };
 use crate::{
     Kind, Known, MAX_OBJECT_BYTES, Reference,
     bytes::write_number,
     known::kind_of_handle,
-    schema::{self, Member, Shape, Struct, Type},
+    schema::{self, Id, Member, Shape, Struct, Type},
     vk,
 };
 
@@ -34,16 +37,22 @@ pub struct Encoder<'a> {
 
 impl Encoder<'_> {
     /// Writes a struct that is not itself in a chain, and then its chain.
-    pub unsafe fn whole(&mut self, schema: &'static Struct, at: *const u8) -> Written {
+    pub unsafe fn whole(
+        &mut self,
+        schema: &'static Struct,
+        at: *const u8,
+        place: Place,
+    ) -> Written {
         let mut scratch = MaybeUninit::uninit();
         // SAFETY: `at` is such a struct, and one with an sType starts with a header.
         unsafe {
-            let cleaned = clean(self.context, schema.id, at, &mut scratch);
-            self.members(schema, cleaned.ok_or(CaptureError::Null(schema.name))?)?;
+            let cleaned = clean(self.context, schema.id, at, place, &mut scratch);
+            let base = cleaned.ok_or(CaptureError::Null(schema.name))?;
+            self.members(schema, base)?;
             if schema.s_type.is_some() {
                 let next = read::<vk::Header>(at).p_next;
                 if !next.is_null() {
-                    self.chain(schema, next)?;
+                    self.chain(Owner { schema, base }, next)?;
                 }
                 self.number(0);
             }
@@ -52,7 +61,8 @@ impl Encoder<'_> {
     }
 
     /// Writes the structs of a chain that are stored, by rising sType.
-    unsafe fn chain(&mut self, parent: &'static Struct, next: *const c_void) -> Written {
+    unsafe fn chain(&mut self, owner: Owner, next: *const c_void) -> Written {
+        let parent = owner.schema;
         // A bit for each of the parent's extenders, which are in the order that is wanted.
         let mut present = 0u64;
         let mut links = [MaybeUninit::<*const u8>::uninit(); u64::BITS as usize];
@@ -80,16 +90,17 @@ impl Encoder<'_> {
             let index = present.trailing_zeros() as usize;
             present &= present - 1;
             // SAFETY: the bit says that this link was written, for a struct with this sType.
-            unsafe { self.link(parent.extenders[index], links[index].assume_init())? };
+            unsafe { self.link(owner, parent.extenders[index], links[index].assume_init())? };
         }
         Ok(())
     }
 
-    unsafe fn link(&mut self, schema: &'static Struct, at: *const u8) -> Written {
+    unsafe fn link(&mut self, owner: Owner, schema: &'static Struct, at: *const u8) -> Written {
         let mut scratch = MaybeUninit::uninit();
         // SAFETY: `at` is such a struct.
         unsafe {
-            let Some(cleaned) = clean(self.context, schema.id, at, &mut scratch) else {
+            let place = owner.place("pNext", 0);
+            let Some(cleaned) = clean(self.context, schema.id, at, place, &mut scratch) else {
                 return Ok(());
             };
             self.number(schema.s_type.unwrap_or_default().into());
@@ -106,7 +117,7 @@ impl Encoder<'_> {
                 match (member.shape, member.ty) {
                     // Most members are of this kind, and it is worth not calling out for them.
                     (Shape::One, Type::U32) => self.number(read::<u32>(at).into()),
-                    (Shape::One, _) => self.element(owner, member, at)?,
+                    (Shape::One, _) => self.element(owner, member, 0, at)?,
                     (Shape::Fixed(length), _) => self.array(owner, member, at, length as u64)?,
                     _ => self.pointer(owner, member, read(at))?,
                 }
@@ -160,11 +171,24 @@ impl Encoder<'_> {
         // SAFETY: there are `length` elements at `at`.
         unsafe {
             if let Type::Byte = member.ty {
-                self.body.extend_from_slice(slice::from_raw_parts(at, length));
+                self.bytes(owner, slice::from_raw_parts(at, length));
                 return Ok(());
             }
-            (0..length).try_for_each(|index| self.element(owner, member, at.add(index * stride)))
+            (0..length)
+                .try_for_each(|index| self.element(owner, member, index, at.add(index * stride)))
         }
+    }
+
+    unsafe fn bytes(&mut self, owner: Owner, bytes: &[u8]) {
+        if owner.schema.id != Id::SpecializationInfo {
+            return self.body.extend_from_slice(bytes);
+        }
+        // SAFETY: the owner has this type, and its entries are never ignored.
+        let entries = unsafe {
+            let info = read::<vk::SpecializationInfo>(owner.base);
+            raw::array(info.p_map_entries, info.map_entry_count)
+        };
+        specialization::append_covered(entries, bytes, self.body);
     }
 
     /// Writes each value, which its rule has sorted, as the distance from the least that it could be.
@@ -176,11 +200,19 @@ impl Encoder<'_> {
         }
     }
 
-    unsafe fn element(&mut self, owner: Owner, member: &Member, at: *const u8) -> Written {
+    unsafe fn element(
+        &mut self,
+        owner: Owner,
+        member: &Member,
+        index: usize,
+        at: *const u8,
+    ) -> Written {
         // SAFETY: `at` is a value of the member's type, and a selector is in the same struct.
         unsafe {
             match member.ty {
-                Type::Struct(inner) => return self.whole(inner, at),
+                Type::Struct(inner) => {
+                    return self.whole(inner, at, owner.place(member.name, index));
+                }
                 Type::Handle(kind) => return self.handle(owner, member, kind, read(at)),
                 Type::Union { selector, variants } => {
                     let value = owner.number(selector);
@@ -191,6 +223,7 @@ impl Encoder<'_> {
                     return self.element(
                         owner,
                         schema::variant(variants, value).ok_or(unknown)?,
+                        index,
                         at,
                     );
                 }
@@ -251,6 +284,10 @@ struct Owner {
 }
 
 impl Owner {
+    fn place(self, member: &'static str, index: usize) -> Place {
+        Place { parent: Some((self.schema.id, self.base)), member, index }
+    }
+
     unsafe fn number(self, index: usize) -> u64 {
         let member = &self.schema.members[index];
         // SAFETY: the schema describes the struct at `base`.

@@ -9,6 +9,7 @@
 mod context;
 mod dispatch;
 mod encode;
+mod pointer_rules;
 mod raw;
 mod rules;
 mod survey;
@@ -19,8 +20,13 @@ use crate::{
     Hash, Kind, Known, MAX_OBJECT_BYTES, Reference, bytes, known::fits, schema::Struct, vk,
 };
 use context::Context;
+use dispatch::Place;
 use encode::Encoder;
 pub use raw::MAX_CHAIN;
+
+/// The revision of the rules for what is ignored. Raise it with any change that gives some
+/// create-info other bytes: each cache then has its recipes captured again, once.
+pub const RULES_REVISION: u32 = 2;
 
 /// What the caller knows of the handles and shaders that a create-info names.
 pub trait Resolver {
@@ -137,7 +143,7 @@ impl Capture {
         let facts = unsafe {
             let facts = survey::object(kind, info, resolver, &mut context)?;
             let mut encoder = Encoder { kind, context: &context, resolver, body, references };
-            encoder.whole(schema, info.cast())?;
+            encoder.whole(schema, info.cast(), Place::ROOT)?;
             facts
         };
         bytes::write_head(bytes, kind, facts, references);

@@ -5,12 +5,15 @@
 
 use std::ffi::c_void;
 
+use ash::vk::{ATTACHMENT_UNUSED, FragmentShadingRateTypeNV};
+
 use super::{
     CaptureError, Resolver,
     context::*,
     pipeline_flags,
     raw::{array, find},
     resolve,
+    rules::{fragment, value},
 };
 use crate::{
     Facts, Kind,
@@ -36,7 +39,7 @@ pub unsafe fn object(
     macro_rules! render_pass {
         ($info:ty) => {{
             let info = &*info.cast::<$info>();
-            let used = |attachment| attachment != ash::vk::ATTACHMENT_UNUSED;
+            let used = |attachment| attachment != ATTACHMENT_UNUSED;
             subpasses(array(info.p_subpasses, info.subpass_count).iter().map(|subpass| {
                 let colours = array(subpass.p_color_attachments, subpass.color_attachment_count);
                 let depth = subpass.p_depth_stencil_attachment.as_ref();
@@ -54,7 +57,10 @@ pub unsafe fn object(
         }
         match kind {
             Kind::RenderPass => render_pass!(vk::RenderPassCreateInfo),
-            Kind::RenderPass2 => render_pass!(vk::RenderPassCreateInfo2),
+            Kind::RenderPass2 => {
+                context.attachments = described_attachments(&*info.cast());
+                render_pass!(vk::RenderPassCreateInfo2)
+            }
             Kind::Graphics => graphics(&*info.cast(), resolver, context),
             Kind::RayTracing => ray_tracing(&*info.cast(), context).map(|()| Facts::default()),
             _ => Ok(Facts::default()),
@@ -70,6 +76,29 @@ fn subpasses(uses: impl ExactSizeIterator<Item = (bool, bool)>) -> Result<Facts,
     let mut facts = Facts::default();
     uses.enumerate().for_each(|(index, (colour, depth))| facts.add_subpass(index, colour, depth));
     Ok(facts)
+}
+
+unsafe fn described_attachments(info: &vk::RenderPassCreateInfo2) -> Attachments {
+    let mut attachments = Attachments::default();
+    // SAFETY: no pointer in a render pass is ever ignored.
+    unsafe {
+        for (index, it) in (0..u64::BITS).zip(array(info.p_attachments, info.attachment_count)) {
+            attachments.add(index, Aspects::of_format(it.format));
+        }
+        let subpasses = array(info.p_subpasses, info.subpass_count);
+        for subpass in subpasses.iter().take(Facts::MAX_SUBPASSES as usize) {
+            if let Some(it) = find::<vk::FragmentShadingRateAttachmentInfoKHR>(subpass.p_next) {
+                attachments.add_shading_rate(attachment_of(it.p_fragment_shading_rate_attachment));
+            }
+        }
+    }
+    attachments
+}
+
+/// The attachment of a reference that is not ignored. A null one is to the unused attachment.
+pub unsafe fn attachment_of(reference: *const vk::AttachmentReference2) -> u32 {
+    // SAFETY: the caller's promise.
+    unsafe { reference.as_ref() }.map_or(ATTACHMENT_UNUSED, |it| it.attachment)
 }
 
 unsafe fn pipeline(info: *const c_void, context: &mut Context) -> Result<(), CaptureError> {
@@ -126,8 +155,14 @@ unsafe fn graphics(
         let contents = parts(info, resolver, context)?;
         context.uses_layout &= contents.parts & (PRE_RASTER | FRAGMENT_SHADER) != 0;
         attachments(info, resolver, context)?;
-        context.uses_blend_constants = context.uses_blend_state
-            && info.p_color_blend_state.as_ref().is_some_and(|it| reads_constants(it, context));
+        if context.uses_blend_state
+            && let Some(state) = info.p_color_blend_state.as_ref()
+        {
+            blending(state, context);
+        }
+        context.uses_shading_rate_enum =
+            find::<vk::PipelineFragmentShadingRateEnumStateCreateInfoNV>(info.p_next)
+                .is_some_and(|it| it.shading_rate_type == value!(FragmentShadingRateTypeNV::ENUMS));
         Ok(Facts::of_contents(contents))
     }
 }
@@ -222,24 +257,28 @@ unsafe fn rendering(chain: *const c_void, context: &mut Context) -> [bool; 2] {
     }
 }
 
-unsafe fn reads_constants(
-    state: &vk::PipelineColorBlendStateCreateInfo,
-    context: &Context,
-) -> bool {
-    let may_enable = context.is_dynamic(DynamicState::ColorBlendEnable);
+/// Finds whether any attachment may blend with the constants, or by an advanced operation.
+unsafe fn blending(state: &vk::PipelineColorBlendStateCreateInfo, context: &mut Context) {
+    if context.ignores_blend_attachments() {
+        (context.uses_blend_constants, context.uses_advanced_blending) = (true, true);
+        return;
+    }
     let any_equation = context.is_dynamic(DynamicState::ColorBlendEquation);
     let constant = blend_factor::CONSTANT_COLOR..=blend_factor::ONE_MINUS_CONSTANT_ALPHA;
-    let reads = |it: &vk::PipelineColorBlendAttachmentState| {
+    // SAFETY: the attachments are not ignored.
+    for mut it in unsafe { array(state.p_attachments, state.attachment_count) }.iter().copied() {
+        if !context.may_enable(DynamicState::ColorBlendEnable, it.blend_enable) {
+            continue;
+        }
+        fragment::blend_attachment(context, &mut it);
         let factors = [
             it.src_color_blend_factor,
             it.dst_color_blend_factor,
             it.src_alpha_blend_factor,
             it.dst_alpha_blend_factor,
         ];
-        (may_enable || it.blend_enable != 0)
-            && (any_equation || factors.iter().any(|factor| constant.contains(factor)))
-    };
-    context.ignores_blend_attachments()
-        // SAFETY: the attachments are not ignored.
-        || unsafe { array(state.p_attachments, state.attachment_count) }.iter().any(reads)
+        context.uses_blend_constants |=
+            any_equation || factors.iter().any(|factor| constant.contains(factor));
+        context.uses_advanced_blending |= any_equation || fragment::is_advanced(it.color_blend_op);
+    }
 }

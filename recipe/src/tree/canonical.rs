@@ -6,7 +6,7 @@ use bumpalo::Bump;
 
 use super::Node;
 use crate::{
-    Hash, Kind, Known, MaterialiseError, Object, Reference,
+    Facts, Hash, Kind, Known, MaterialiseError, Object, Reference,
     capture::{Capture, CaptureError, Resolver},
 };
 
@@ -62,6 +62,31 @@ impl Canonicaliser {
             }
             Err(error) => Err(error.into()),
         }
+    }
+
+    /// Applies capture's rules to a stored object, which earlier rules may have made. `rename` gives
+    /// the present name of each object that it refers to, other than a shader.
+    ///
+    /// It gives `None` if the object stays as it is. So does a shader, and so do bytes that are no
+    /// valid object.
+    pub fn recapture(
+        &mut self,
+        object: &Object,
+        mut rename: impl FnMut(Hash) -> Hash,
+    ) -> Option<Object> {
+        let (tree, own) = (Node::decode(object).ok()?, Known::of(object).ok()?.facts);
+        // Capture asks for another object's facts only to find which state to drop, and that state
+        // has gone from a stored object. So nothing is looked up: a link's own facts are the sum of
+        // its libraries', and a render pass counts as drawing to all for which state is left.
+        let resolve = |Reference { kind, hash }| {
+            let facts = match kind {
+                Kind::Shader => return Some(Known::shader(hash)),
+                Kind::Graphics => own,
+                _ => Facts([u64::MAX; 2]),
+            };
+            Some(Known { kind, hash: rename(hash), facts })
+        };
+        self.run(&tree, resolve).ok().map(|(new, _)| new).filter(|new| new != object)
     }
 }
 

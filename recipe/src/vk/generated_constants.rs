@@ -215,6 +215,21 @@ pub mod shader_stage {
     pub const ALL: u32 = 0x7fffffff;
 }
 
+/// `VkSpirvResourceTypeFlagBitsEXT`.
+pub mod spirv_resource_type {
+    pub const SAMPLER_EXT: u32 = 0x1;
+    pub const SAMPLED_IMAGE_EXT: u32 = 0x2;
+    pub const READ_ONLY_IMAGE_EXT: u32 = 0x4;
+    pub const READ_WRITE_IMAGE_EXT: u32 = 0x8;
+    pub const COMBINED_SAMPLED_IMAGE_EXT: u32 = 0x10;
+    pub const UNIFORM_BUFFER_EXT: u32 = 0x20;
+    pub const READ_ONLY_STORAGE_BUFFER_EXT: u32 = 0x40;
+    pub const READ_WRITE_STORAGE_BUFFER_EXT: u32 = 0x80;
+    pub const ACCELERATION_STRUCTURE_EXT: u32 = 0x100;
+    pub const TENSOR_ARM: u32 = 0x200;
+    pub const ALL_EXT: u32 = 0x7fffffff;
+}
+
 dynamic_states! {
     Viewport = 0,
     Scissor = 1,

@@ -6,22 +6,24 @@ use vkwarm_bench::{Options, generate};
 
 use crate::support::Gathered;
 
-const ARCHIVES: [(&str, usize); 6] = [
-    ("glmark2.foz", 48),
-    ("ncnn.foz", 171),
-    ("piglit.foz", 911),
-    ("pyrowave.foz", 13),
-    ("sascha-willems", 153),
-    ("vkcube.foz", 1),
+/// Each capture, with how many names and how many identities its pipelines have.
+const ARCHIVES: [(&str, usize, usize); 6] = [
+    ("glmark2.foz", 48, 48),
+    ("ncnn.foz", 171, 171),
+    ("piglit.foz", 911, 911),
+    ("pyrowave.foz", 13, 13),
+    // Two differ only in the operator of a depth test that is off.
+    ("sascha-willems", 153, 152),
+    ("vkcube.foz", 1, 1),
 ];
 
 #[test]
-fn each_capture_has_an_identity_for_each_name_and_survives_export() {
+fn each_capture_has_an_identity_for_each_pipeline_and_survives_export() {
     let Some(corpus) = vkwarm_tests::corpus() else { return };
-    for (name, pipelines) in ARCHIVES {
+    for (name, names, pipelines) in ARCHIVES {
         let all = Gathered::from_path(corpus.join(name));
         assert_eq!(all.broken, [], "{name}");
-        assert_eq!(BTreeSet::from_iter(all.names()).len(), pipelines, "{name}");
+        assert_eq!(BTreeSet::from_iter(all.names()).len(), names, "{name}");
         assert_eq!(all.identities().len(), pipelines, "{name}");
         all.assert_round_trip();
     }
@@ -31,7 +33,7 @@ fn each_capture_has_an_identity_for_each_name_and_survives_export() {
 fn the_whole_corpus_resolves_as_one_union() {
     let Some(corpus) = vkwarm_tests::corpus() else { return };
     let report = Gathered::from_path(corpus).report;
-    assert_eq!((report.pipelines, report.broken), (1297, 0));
+    assert_eq!((report.pipelines, report.broken), (1296, 0));
     assert!(report.archives.iter().all(|it| it.damaged == 0));
     let cut: Vec<_> = report.archives.iter().filter(|it| it.cut_off > 0).collect();
     assert!(matches!(cut[..], [it] if (it.reached, it.cut_off) == (7487, 787)), "{cut:?}");

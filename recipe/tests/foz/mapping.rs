@@ -51,9 +51,9 @@ fn assert_kept(archive: Archive, objects: &[(&str, &Value)]) -> Gathered {
 fn sampler(chain: Value) -> Value {
     json!({
         "flags": 0, "magFilter": 1, "minFilter": 1, "mipmapMode": 0, "mipLodBias": 0.10000000149011612,
-        "addressModeU": 2, "addressModeV": 2, "addressModeW": 2, "anisotropyEnable": 0,
+        "addressModeU": 2, "addressModeV": 2, "addressModeW": 3, "anisotropyEnable": 1,
         "maxAnisotropy": 1.0, "compareEnable": 0, "compareOp": 0, "minLod": 0.0, "maxLod": 1e39,
-        "borderColor": 0, "unnormalizedCoordinates": 0, "pNext": chain,
+        "borderColor": 1000287004, "unnormalizedCoordinates": 0, "pNext": chain,
     })
 }
 
@@ -94,12 +94,15 @@ fn samplers_conversions_and_set_layouts() {
 fn descriptor_heaps_wide_flags_and_specialization() {
     let mapping = |source, data| {
         json!({
-            "descriptorSet": 0, "firstBinding": source, "bindingCount": 1, "resourceMask": 1,
+            "descriptorSet": 0, "firstBinding": source, "bindingCount": 1, "resourceMask": 16,
             "source": source, "sourceData": data,
         })
     };
     let constant = json!({
         "heapOffset": 1, "heapArrayStride": 2, "samplerHeapOffset": 3, "samplerHeapArrayStride": 4,
+    });
+    let embedding = json!({
+        "heapOffset": 1, "heapArrayStride": 2, "samplerHeapOffset": 0, "samplerHeapArrayStride": 0,
         "embeddedSampler": sampler(json!([])),
     });
     let mut stage = stage(32, SHADER);
@@ -108,6 +111,7 @@ fn descriptor_heaps_wide_flags_and_specialization() {
     });
     stage["pNext"] = json!([{"sType": 1000135006, "mappings": [
         mapping(0, json!({"constantOffset": constant})),
+        mapping(0, json!({"constantOffset": embedding})),
         mapping(5, json!({"pushDataOffset": 16})),
         mapping(7, json!({"indirectAddress": {"pushOffset": 8, "addressOffset": 24}})),
     ]}]);
@@ -212,12 +216,13 @@ fn a_count_that_disagrees_with_its_array_is_damage() {
 
 #[test]
 fn render_passes_of_the_second_form() {
-    let reference = |attachment| json!({"attachment": attachment, "layout": 1, "aspectMask": 0});
+    let reference =
+        |attachment, layout| json!({"attachment": attachment, "layout": layout, "aspectMask": 0});
     let pass = json!({
         "flags": 0, "correlatedViewMasks": [3],
         "subpasses": [{
             "flags": 0, "pipelineBindPoint": 0, "viewMask": 3,
-            "colorAttachments": [reference(0)], "resolveAttachments": [reference(u32::MAX)],
+            "colorAttachments": [reference(0, 1)], "resolveAttachments": [reference(u32::MAX, 0)],
         }],
         "dependencies": [{
             "srcSubpass": u32::MAX, "dstSubpass": 0, "srcStageMask": 0, "dstStageMask": 0,

@@ -11,7 +11,7 @@ use std::{
 
 use ash::vk::{self, Handle};
 use bumpalo::Bump;
-use vkwarm_recipe::{Reference, tree::Node, vk::shader_stage};
+use vkwarm_recipe::{Kind, Reference, tree::Node, vk::shader_stage};
 
 use crate::samples::{self, Store};
 
@@ -131,6 +131,29 @@ impl Device {
     pub fn empty_cache(&self) -> vk::PipelineCache {
         // SAFETY: the device is alive.
         unsafe { self.device.create_pipeline_cache(&Default::default(), None).unwrap() }
+    }
+
+    /// Makes a sampler, layout or render pass from the tree as it is, without capture's rules.
+    pub fn create_object(&self, tree: &Node) -> u64 {
+        let (arena, device) = (Bump::new(), &self.device);
+        let raw = tree.materialise(&arena, |it| self.handles.get(&it).copied()).unwrap();
+        // SAFETY: the tests give valid create-infos, and the handles are this device's.
+        let made = unsafe {
+            match tree.schema.kind().unwrap() {
+                Kind::Sampler => device.create_sampler(&*raw.as_ptr(), None).map(Handle::as_raw),
+                Kind::SetLayout => {
+                    device.create_descriptor_set_layout(&*raw.as_ptr(), None).map(Handle::as_raw)
+                }
+                Kind::PipelineLayout => {
+                    device.create_pipeline_layout(&*raw.as_ptr(), None).map(Handle::as_raw)
+                }
+                Kind::RenderPass2 => {
+                    device.create_render_pass2(&*raw.as_ptr(), None).map(Handle::as_raw)
+                }
+                other => panic!("no test makes a {other:?}"),
+            }
+        };
+        made.unwrap()
     }
 
     /// Gives the tree to the driver as it is, without capture's rules.

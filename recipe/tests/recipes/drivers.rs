@@ -21,8 +21,13 @@ const CHILD: &str = "VKWARM_TEST_HAS_DRIVER";
 
 #[test]
 fn a_recipe_hits_the_cache_entry_of_its_original() {
+    on_each_driver(compare_all);
+}
+
+/// Runs `test` on each RADV, under the validation layer. It must be all that the calling test does.
+pub fn on_each_driver(test: fn()) {
     if env::var_os(CHILD).is_some() {
-        return compare_all();
+        return test();
     }
     // The loader takes its driver from the environment, so each gets a run of this very test.
     let name = std::thread::current().name().unwrap().to_owned();
@@ -71,7 +76,7 @@ fn compare_all() {
     assert!(misses.is_empty(), "{misses:#?}");
 }
 
-fn probe(device: &Device, tree: &Node, cache: ash::vk::PipelineCache) -> Result<u64, VkResult> {
+pub fn probe(device: &Device, tree: &Node, cache: ash::vk::PipelineCache) -> Result<u64, VkResult> {
     let flags = tree.number("flags") | pipeline_create::FAIL_ON_PIPELINE_COMPILE_REQUIRED;
     device.create(&tree.clone().with("flags", flags), cache)
 }
@@ -125,7 +130,24 @@ fn bases(store: &mut Store, device: &Device) -> Vec<(&'static str, Node)> {
         1,
     );
     let logic = changed(shaded, &s::PIPELINE_COLOR_BLEND_STATE_CREATE_INFO, "logicOpEnable", 1);
+    let switches = [
+        (&s::PIPELINE_RASTERIZATION_STATE_CREATE_INFO, "depthBiasEnable"),
+        (&s::PIPELINE_DEPTH_STENCIL_STATE_CREATE_INFO, "depthTestEnable"),
+        (&s::PIPELINE_DEPTH_STENCIL_STATE_CREATE_INFO, "depthBoundsTestEnable"),
+        (&s::PIPELINE_DEPTH_STENCIL_STATE_CREATE_INFO, "stencilTestEnable"),
+        (&s::PIPELINE_COLOR_BLEND_ATTACHMENT_STATE, "blendEnable"),
+    ];
+    let all_off = switches
+        .iter()
+        .fold(dual_source.clone(), |it, (schema, name)| changed(it, schema, name, 0));
+    let all_off =
+        changed(all_off, &s::PIPELINE_MULTISAMPLE_STATE_CREATE_INFO, "minSampleShading", 1.0);
+    let minimum = ["colorBlendOp", "alphaBlendOp"].iter().fold(dual_source.clone(), |it, name| {
+        changed(it, &s::PIPELINE_COLOR_BLEND_ATTACHMENT_STATE, name, 3)
+    });
     let mut bases = vec![
+        ("all off", all_off),
+        ("minimum", minimum),
         ("logic", logic),
         ("lines", lines),
         ("patches", patches),

@@ -17,7 +17,7 @@ const ATTACHMENT: &Struct = &s::PIPELINE_COLOR_BLEND_ATTACHMENT_STATE;
 #[test]
 fn a_value_counts_until_its_state_is_dynamic() {
     let mut store = Store::default();
-    let tree = graphics(&mut store);
+    let tree = changed(graphics(&mut store), BLEND, "logicOpEnable", 1);
     let cases: [(_, _, _, Value); _] = [
         (LineWidth, RASTER, "lineWidth", 0.0.into()),
         (DepthBias, RASTER, "depthBiasClamp", f32::NAN.into()),

@@ -281,9 +281,9 @@ fn state_that_applies_is_all_kept() {
         given.chain.iter().for_each(|it| assert_kept(it, stored.chained(it.schema).unwrap()));
     }
     let mut store = Store::default();
-    for tree in
-        [graphics(&mut store), ray_tracing(&mut store), render_pass(true, true), heap_compute()]
-    {
+    let blend = &s::PIPELINE_COLOR_BLEND_STATE_CREATE_INFO;
+    let whole = changed(graphics(&mut store), blend, "logicOpEnable", 1);
+    for tree in [whole, ray_tracing(&mut store), render_pass(true, true), heap_compute()] {
         assert_kept(&tree, &Node::decode(&store.object(&tree)).unwrap());
     }
 }

@@ -10,6 +10,17 @@ use vkwarm_recipe::{
 
 use crate::samples::Store;
 
+/// Values without which other members are ignored, and which chance would seldom hit.
+const ENABLING: [(&str, u32); 7] = [
+    ("addressModeU", 3),
+    ("borderColor", 1000287003),
+    ("format", crate::samples::D32_S8),
+    ("magFilter", 1000015000),
+    ("mappingCount", 16),
+    ("resourceMask", 0x10),
+    ("type", 2),
+];
+
 /// Random objects of every kind, each of which refers only to earlier ones.
 pub fn objects(seed: u64, rounds: usize) -> (Store, Vec<Object>) {
     let mut maker = Maker { rng: Rng::with_seed(seed), kind: Kind::Shader, made: Vec::new() };
@@ -54,8 +65,12 @@ impl Maker {
         Some(node)
     }
 
-    /// A value for a member that counts an array or selects in a union.
+    /// A value for a member that counts an array, selects in a union or makes others count.
     fn steering_value(&mut self, schema: &Struct, index: usize) -> Option<u32> {
+        let wanted = ENABLING.iter().find(|it| it.0 == schema.members[index].name);
+        if let Some(&(_, value)) = wanted.filter(|_| self.rng.bool()) {
+            return Some(value);
+        }
         schema.members.iter().find_map(|other| match (other.ty, other.shape) {
             (Type::Union { selector, variants }, _) if selector == index => {
                 Some(self.rng.choice(variants)?.0)
@@ -69,6 +84,7 @@ impl Maker {
 
     fn member(&mut self, member: &Member, earlier: &[Value]) -> Option<Value> {
         let length = match member.shape {
+            _ if member.name == "pEmbeddedSampler" && self.rng.bool() => return Some(Value::Null),
             _ if member.optional && self.rng.u8(..5) == 0 => return Some(Value::Null),
             Shape::One | Shape::Pointer => return self.element(member, earlier),
             Shape::Fixed(length) => length as u64,

@@ -5,7 +5,7 @@ use std::collections::{BTreeSet, HashSet};
 use vkwarm_recipe::{
     Kind,
     schema::{self, STRUCTS, Struct, Type},
-    tree::{Node, Value},
+    tree::{Canonicaliser, Node, Value},
 };
 
 use crate::{random, samples::*};
@@ -29,6 +29,15 @@ fn every_member_of_every_struct_survives_a_round_trip() {
         });
     }
     assert_eq!(unseen, BTreeSet::new(), "these members never held a value");
+}
+
+/// A migration has no facts of the objects that one refers to, and must need none.
+#[test]
+fn capturing_a_current_object_again_changes_nothing() {
+    let mut rules = Canonicaliser::default();
+    for object in random::objects(3, 300).1 {
+        assert_eq!(rules.recapture(&object, |name| name), None, "{:#?}", Node::decode(&object));
+    }
 }
 
 #[test]

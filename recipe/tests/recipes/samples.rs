@@ -231,7 +231,10 @@ pub fn heap_compute() -> Node {
     };
     let mappings = Node::new(&schema::SHADER_DESCRIPTOR_SET_AND_BINDING_MAPPING_INFO_EXT).with(
         "pMappings",
-        vec![mapping(1).with("sourceData", pushed), mapping(5).with("sourceData", 64)],
+        vec![
+            mapping(1).with("resourceMask", 1).with("sourceData", pushed),
+            mapping(5).with("sourceData", 64),
+        ],
     );
     Node::new(&schema::COMPUTE_PIPELINE_CREATE_INFO)
         .with("flags", pipeline_create::DESCRIPTOR_HEAP_EXT)

@@ -2,10 +2,12 @@
 
 use std::ptr::null;
 
-use super::only_if;
+use ash::vk::BlendOp;
+
+use super::value;
 use crate::{
     capture::context::*,
-    vk::{self, DynamicState::*},
+    vk::{self, DynamicState::*, blend_factor},
 };
 
 /// Stands in for ignored attachments, which older drivers read all the same. No device has more.
@@ -23,8 +25,17 @@ const BLANK_ATTACHMENT: vk::PipelineColorBlendAttachmentState =
         color_write_mask: 0xf,
     };
 
-/// The alpha switches are kept: RADV reads them into its cache key even when they are dynamic.
 pub fn multisample(context: &Context, it: &mut vk::PipelineMultisampleStateCreateInfo) {
+    if it.sample_shading_enable == 0 {
+        it.min_sample_shading = 0.0;
+    }
+    // RADV compiles for the alpha switches even when they are dynamic, and takes all but 0 for on.
+    for (state, switch) in [
+        (AlphaToCoverageEnable, &mut it.alpha_to_coverage_enable),
+        (AlphaToOneEnable, &mut it.alpha_to_one_enable),
+    ] {
+        context.reset(state, switch, (*switch).min(1));
+    }
     context.reset(SampleMask, &mut it.p_sample_mask, null());
     // Even a dynamic sample count gives the length of the mask.
     if it.p_sample_mask.is_null() || it.rasterization_samples == 0 {
@@ -34,7 +45,7 @@ pub fn multisample(context: &Context, it: &mut vk::PipelineMultisampleStateCreat
 }
 
 pub fn sample_locations(context: &Context, it: &mut vk::PipelineSampleLocationsStateCreateInfoEXT) {
-    let may_enable = it.sample_locations_enable != 0 || context.is_dynamic(SampleLocationsEnable);
+    let may_enable = context.may_enable(SampleLocationsEnable, it.sample_locations_enable);
     if !may_enable || context.is_dynamic(SampleLocations) {
         it.sample_locations_info =
             vk::SampleLocationsInfoEXT { sample_locations_per_pixel: 1, ..Default::default() };
@@ -46,6 +57,9 @@ pub fn coverage_to_colour(
     context: &Context,
     it: &mut vk::PipelineCoverageToColorStateCreateInfoNV,
 ) {
+    if !context.may_enable(CoverageToColorEnableNv, it.coverage_to_color_enable) {
+        it.coverage_to_color_location = 0;
+    }
     context.reset(CoverageToColorEnableNv, &mut it.coverage_to_color_enable, 0);
     context.reset(CoverageToColorLocationNv, &mut it.coverage_to_color_location, 0);
 }
@@ -54,10 +68,11 @@ pub fn coverage_modulation(
     context: &Context,
     it: &mut vk::PipelineCoverageModulationStateCreateInfoNV,
 ) {
-    let may_enable = it.coverage_modulation_table_enable != 0
-        || context.is_dynamic(CoverageModulationTableEnableNv);
-    let static_table = may_enable && !context.is_dynamic(CoverageModulationTableNv);
-    only_if(static_table, &mut it.p_coverage_modulation_table);
+    let may_enable =
+        context.may_enable(CoverageModulationTableEnableNv, it.coverage_modulation_table_enable);
+    if !may_enable || context.is_dynamic(CoverageModulationTableNv) {
+        it.coverage_modulation_table_count = 0;
+    }
     context.reset(CoverageModulationModeNv, &mut it.coverage_modulation_mode, 0);
     context.reset(CoverageModulationTableEnableNv, &mut it.coverage_modulation_table_enable, 0);
 }
@@ -71,6 +86,15 @@ pub fn representative_test<T>(context: &Context, _: &mut T) -> bool {
 }
 
 pub fn depth_stencil(context: &Context, it: &mut vk::PipelineDepthStencilStateCreateInfo) {
+    if !context.may_enable(DepthTestEnable, it.depth_test_enable) {
+        (it.depth_write_enable, it.depth_compare_op) = (0, 0);
+    }
+    if !context.may_enable(DepthBoundsTestEnable, it.depth_bounds_test_enable) {
+        (it.min_depth_bounds, it.max_depth_bounds) = (0.0, 0.0);
+    }
+    if !context.may_enable(StencilTestEnable, it.stencil_test_enable) {
+        (it.front, it.back) = Default::default();
+    }
     context.reset(DepthTestEnable, &mut it.depth_test_enable, 0);
     context.reset(DepthWriteEnable, &mut it.depth_write_enable, 0);
     context.reset(DepthCompareOp, &mut it.depth_compare_op, 0);
@@ -99,6 +123,9 @@ pub fn blank_blend_state(count: u32) -> vk::PipelineColorBlendStateCreateInfo {
 }
 
 pub fn blend(context: &Context, it: &mut vk::PipelineColorBlendStateCreateInfo) {
+    if !context.may_enable(LogicOpEnable, it.logic_op_enable) {
+        it.logic_op = 0;
+    }
     context.reset(LogicOpEnable, &mut it.logic_op_enable, 0);
     context.reset(LogicOp, &mut it.logic_op, 0);
     if !context.uses_blend_constants || context.is_dynamic(BlendConstants) {
@@ -113,18 +140,43 @@ pub fn blend(context: &Context, it: &mut vk::PipelineColorBlendStateCreateInfo) 
 
 pub fn blend_attachment(context: &Context, it: &mut vk::PipelineColorBlendAttachmentState) {
     let vk::PipelineColorBlendAttachmentState { blend_enable, color_write_mask, .. } = *it;
-    let no_equation = vk::PipelineColorBlendAttachmentState {
-        blend_enable,
-        color_write_mask,
-        ..BLANK_ATTACHMENT
-    };
-    context.reset(ColorBlendEquation, it, no_equation);
+    if !context.may_enable(ColorBlendEnable, blend_enable) || context.is_dynamic(ColorBlendEquation)
+    {
+        *it = vk::PipelineColorBlendAttachmentState {
+            blend_enable,
+            color_write_mask,
+            ..BLANK_ATTACHMENT
+        };
+    }
+    context.reset(ColorBlendAdvanced, &mut it.color_blend_op, 0);
+    // An advanced operation is valid only as both the colour's and the alpha's.
+    if is_advanced(it.alpha_blend_op) {
+        context.reset(ColorBlendAdvanced, &mut it.alpha_blend_op, 0);
+    }
+    for (operation, factors) in [
+        (it.color_blend_op, [&mut it.src_color_blend_factor, &mut it.dst_color_blend_factor]),
+        (it.alpha_blend_op, [&mut it.src_alpha_blend_factor, &mut it.dst_alpha_blend_factor]),
+    ] {
+        // A second source changes what the fragment shader exports, whether or not it is read.
+        let second_source = blend_factor::SRC1_COLOR..=blend_factor::ONE_MINUS_SRC1_ALPHA;
+        let reads_factors = operation <= value!(BlendOp::REVERSE_SUBTRACT);
+        for factor in factors {
+            if !reads_factors && !second_source.contains(factor) {
+                *factor = 0;
+            }
+        }
+    }
     context.reset(ColorBlendEnable, &mut it.blend_enable, 0);
     context.reset(ColorWriteMask, &mut it.color_write_mask, BLANK_ATTACHMENT.color_write_mask);
 }
 
+/// Whether a blend operation is one of `VK_EXT_blend_operation_advanced`.
+pub fn is_advanced(operation: u32) -> bool {
+    operation > value!(BlendOp::MAX)
+}
+
 pub fn blend_advanced<T>(context: &Context, _: &mut T) -> bool {
-    !context.is_dynamic(ColorBlendAdvanced)
+    context.uses_advanced_blending && !context.is_dynamic(ColorBlendAdvanced)
 }
 
 pub fn colour_write<T>(context: &Context, _: &mut T) -> bool {

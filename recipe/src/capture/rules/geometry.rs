@@ -1,10 +1,10 @@
 //! Rules for vertex input, and for the state before and in rasterization.
-//!
-//! The provoking vertex has no rule: RADV reads it into its cache key even when it is dynamic.
 
 use std::ptr::null;
 
-use super::only_if;
+use ash::vk::{ConservativeRasterizationModeEXT, ProvokingVertexModeEXT};
+
+use super::{only_if, value};
 use crate::{
     capture::context::*,
     vk::{self, DynamicState::*, depth_clamp_mode},
@@ -41,8 +41,10 @@ pub fn viewport(context: &Context, it: &mut vk::PipelineViewportStateCreateInfo)
 }
 
 pub fn w_scaling(context: &Context, it: &mut vk::PipelineViewportWScalingStateCreateInfoNV) {
-    let may_scale =
-        it.viewport_w_scaling_enable != 0 || context.is_dynamic(ViewportWScalingEnableNv);
+    let may_scale = context.may_enable(ViewportWScalingEnableNv, it.viewport_w_scaling_enable);
+    if !may_scale {
+        it.viewport_count = 1;
+    }
     only_if(may_scale && !context.is_dynamic(ViewportWScalingNv), &mut it.p_viewport_w_scalings);
     context.reset(ViewportWScalingEnableNv, &mut it.viewport_w_scaling_enable, 0);
 }
@@ -62,6 +64,9 @@ pub fn shading_rate_image(
     context: &Context,
     it: &mut vk::PipelineViewportShadingRateImageStateCreateInfoNV,
 ) {
+    if !context.may_enable(ShadingRateImageEnableNv, it.shading_rate_image_enable) {
+        it.viewport_count = 0;
+    }
     context.reset(ViewportShadingRatePaletteNv, &mut it.p_shading_rate_palettes, null());
     context.reset(ShadingRateImageEnableNv, &mut it.shading_rate_image_enable, 0);
 }
@@ -90,19 +95,47 @@ pub fn rasterization(context: &Context, it: &mut vk::PipelineRasterizationStateC
     context.reset(CullMode, &mut it.cull_mode, 0);
     context.reset(FrontFace, &mut it.front_face, 0);
     context.reset(DepthBiasEnable, &mut it.depth_bias_enable, 0);
-    context.reset(DepthBias, &mut it.depth_bias_constant_factor, 0.0);
-    context.reset(DepthBias, &mut it.depth_bias_clamp, 0.0);
-    context.reset(DepthBias, &mut it.depth_bias_slope_factor, 0.0);
+    if !has_static_bias(context, it) {
+        (it.depth_bias_constant_factor, it.depth_bias_slope_factor) = (0.0, 0.0);
+        it.depth_bias_clamp = 0.0;
+    }
     context.reset(LineWidth, &mut it.line_width, 1.0);
+}
+
+fn has_static_bias(context: &Context, it: &vk::PipelineRasterizationStateCreateInfo) -> bool {
+    context.may_enable(DepthBiasEnable, it.depth_bias_enable) && !context.is_dynamic(DepthBias)
+}
+
+pub fn bias_representation<T>(
+    context: &Context,
+    state: &vk::PipelineRasterizationStateCreateInfo,
+    _: &mut T,
+) -> bool {
+    has_static_bias(context, state)
+}
+
+/// RADV compiles for the last vertex even when the mode is dynamic, and takes any other value for
+/// the first.
+pub fn provoking_vertex(
+    context: &Context,
+    it: &mut vk::PipelineRasterizationProvokingVertexStateCreateInfoEXT,
+) {
+    if it.provoking_vertex_mode != value!(ProvokingVertexModeEXT::LAST_VERTEX) {
+        context.reset(ProvokingVertexMode, &mut it.provoking_vertex_mode, 0);
+    }
 }
 
 pub fn conservative(
     context: &Context,
     it: &mut vk::PipelineRasterizationConservativeStateCreateInfoEXT,
 ) {
-    context.reset(ConservativeRasterizationMode, &mut it.conservative_rasterization_mode, 0);
-    let size = &mut it.extra_primitive_overestimation_size;
-    context.reset(ExtraPrimitiveOverestimationSize, size, 0.0);
+    let mode = &mut it.conservative_rasterization_mode;
+    let may_overestimate = *mode == value!(ConservativeRasterizationModeEXT::OVERESTIMATE)
+        || context.is_dynamic(ConservativeRasterizationMode);
+    context.reset(ConservativeRasterizationMode, mode, 0);
+    if !may_overestimate || context.is_dynamic(ExtraPrimitiveOverestimationSize) {
+        it.extra_primitive_overestimation_size = 0.0;
+    }
 }
 
 pub fn stream<T>(context: &Context, _: &mut T) -> bool {
@@ -115,6 +148,9 @@ pub fn depth_clip<T>(context: &Context, _: &mut T) -> bool {
 
 pub fn line(context: &Context, it: &mut vk::PipelineRasterizationLineStateCreateInfo) {
     context.reset(LineRasterizationMode, &mut it.line_rasterization_mode, 0);
+    if !context.may_enable(LineStippleEnable, it.stippled_line_enable) {
+        (it.line_stipple_factor, it.line_stipple_pattern) = (0, 0);
+    }
     context.reset(LineStippleEnable, &mut it.stippled_line_enable, 0);
     context.reset(LineStipple, &mut it.line_stipple_factor, 1);
     context.reset(LineStipple, &mut it.line_stipple_pattern, 0);
@@ -125,10 +161,28 @@ pub fn discard_rectangles(
     it: &mut vk::PipelineDiscardRectangleStateCreateInfoEXT,
 ) -> bool {
     context.reset(DiscardRectangle, &mut it.p_discard_rectangles, null());
-    context.reset(DiscardRectangleMode, &mut it.discard_rectangle_mode, 0);
+    let may_discard = context.may_enable(DiscardRectangleEnable, it.discard_rectangle_count)
+        || context.is_dynamic(DiscardRectangle);
+    if !may_discard || context.is_dynamic(DiscardRectangleMode) {
+        it.discard_rectangle_mode = 0;
+    }
     context.has(PRE_RASTER)
 }
 
 pub fn shading_rate<T>(context: &Context, _: &mut T) -> bool {
+    has_static_shading_rate(context) && !context.uses_shading_rate_enum
+}
+
+pub fn shading_rate_enum(
+    context: &Context,
+    it: &mut vk::PipelineFragmentShadingRateEnumStateCreateInfoNV,
+) -> bool {
+    if !context.uses_shading_rate_enum {
+        (it.shading_rate, it.combiner_ops) = (0, [0; 2]);
+    }
+    has_static_shading_rate(context)
+}
+
+fn has_static_shading_rate(context: &Context) -> bool {
     context.has(PRE_RASTER | FRAGMENT_SHADER) && !context.is_dynamic(FragmentShadingRate)
 }

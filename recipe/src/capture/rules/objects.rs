@@ -1,20 +1,12 @@
-//! Rules for the create-infos themselves, and for what all kinds of pipeline share.
+//! Rules for the pipelines' create-infos themselves, and for what is chained to them.
+
+use ash::vk::SHADER_UNUSED_KHR;
 
 use super::only_if;
 use crate::{
     capture::context::*,
-    vk::{self, DynamicState, descriptor_type, sampler_create},
+    vk::{self, DynamicState, shader_group_type},
 };
-
-pub fn sampler(_: &Context, it: &mut vk::SamplerCreateInfo) {
-    it.flags &= !sampler_create::DESCRIPTOR_BUFFER_CAPTURE_REPLAY_EXT;
-}
-
-pub fn binding(_: &Context, it: &mut vk::DescriptorSetLayoutBinding) {
-    use descriptor_type::{COMBINED_IMAGE_SAMPLER, SAMPLER};
-    let has_samplers = matches!(it.descriptor_type, SAMPLER | COMBINED_IMAGE_SAMPLER);
-    only_if(has_samplers, &mut it.p_immutable_samplers);
-}
 
 pub fn compute(context: &Context, it: &mut vk::ComputePipelineCreateInfo) {
     layout(context, &mut it.layout);
@@ -23,6 +15,21 @@ pub fn compute(context: &Context, it: &mut vk::ComputePipelineCreateInfo) {
 pub fn ray_tracing(context: &Context, it: &mut vk::RayTracingPipelineCreateInfoKHR) {
     layout(context, &mut it.layout);
     only_if(!context.dynamic.sorted().is_empty(), &mut it.p_dynamic_state);
+}
+
+pub fn ray_tracing_group(_: &Context, it: &mut vk::RayTracingShaderGroupCreateInfoKHR) {
+    const UNUSED: u32 = SHADER_UNUSED_KHR;
+    match it.ty {
+        shader_group_type::GENERAL_KHR => {
+            (it.closest_hit_shader, it.any_hit_shader) = (UNUSED, UNUSED);
+            it.intersection_shader = UNUSED;
+        }
+        shader_group_type::TRIANGLES_HIT_GROUP_KHR => {
+            (it.general_shader, it.intersection_shader) = (UNUSED, UNUSED);
+        }
+        shader_group_type::PROCEDURAL_HIT_GROUP_KHR => it.general_shader = UNUSED,
+        _ => {}
+    }
 }
 
 pub fn graphics(context: &Context, it: &mut vk::GraphicsPipelineCreateInfo) {
@@ -60,10 +67,8 @@ pub fn dynamic_states(context: &Context, it: &mut vk::PipelineDynamicStateCreate
     (it.dynamic_state_count, it.p_dynamic_states) = (sorted.len() as u32, sorted.as_ptr());
 }
 
-pub fn heap_mappings<T>(context: &Context, _: &mut T) -> bool {
-    context.uses_heaps()
-}
-
+/// The view mask stays in a fragment output library, which Vulkan says ignores it: Mesa takes a
+/// link's view mask from that library.
 pub fn rendering(context: &Context, it: &mut vk::PipelineRenderingCreateInfo) -> bool {
     if !context.has(FRAGMENT_OUTPUT) {
         *it = vk::PipelineRenderingCreateInfo { view_mask: it.view_mask, ..Default::default() };
@@ -71,7 +76,13 @@ pub fn rendering(context: &Context, it: &mut vk::PipelineRenderingCreateInfo) ->
     renders_dynamically(context)
 }
 
-pub fn per_view_attributes<T>(context: &Context, _: &mut T) -> bool {
+pub fn per_view_attributes(
+    context: &Context,
+    it: &mut vk::MultiviewPerViewAttributesInfoNVX,
+) -> bool {
+    if it.per_view_attributes == 0 {
+        it.per_view_attributes_position_x_only = 0;
+    }
     renders_dynamically(context)
 }
 
@@ -80,6 +91,9 @@ fn renders_dynamically(context: &Context) -> bool {
 }
 
 pub fn custom_resolve(context: &Context, it: &mut vk::CustomResolveCreateInfoEXT) {
+    if !context.has(FRAGMENT_SHADER | FRAGMENT_OUTPUT) || context.uses_render_pass {
+        it.custom_resolve = 0;
+    }
     if !context.has(FRAGMENT_OUTPUT) || context.uses_render_pass {
         let custom_resolve = it.custom_resolve;
         *it = vk::CustomResolveCreateInfoEXT { custom_resolve, ..Default::default() };

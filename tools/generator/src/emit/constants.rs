@@ -5,7 +5,7 @@ use heck::AsUpperCamelCase;
 use crate::model::Model;
 
 /// The module, the enum, the prefix of its names, and the type of its values.
-const GROUPS: [(&str, &str, &str, &str); 11] = [
+const GROUPS: [(&str, &str, &str, &str); 12] = [
     ("blend_factor", "VkBlendFactor", "VK_BLEND_FACTOR_", "u32"),
     ("depth_clamp_mode", "VkDepthClampModeEXT", "VK_DEPTH_CLAMP_MODE_", "u32"),
     ("descriptor_binding", "VkDescriptorBindingFlagBits", "VK_DESCRIPTOR_BINDING_", "u32"),
@@ -32,6 +32,7 @@ const GROUPS: [(&str, &str, &str, &str); 11] = [
         "u32",
     ),
     ("shader_stage", "VkShaderStageFlagBits", "VK_SHADER_STAGE_", "u32"),
+    ("spirv_resource_type", "VkSpirvResourceTypeFlagBitsEXT", "VK_SPIRV_RESOURCE_TYPE_", "u32"),
 ];
 
 pub fn emit(model: &Model) -> String {
