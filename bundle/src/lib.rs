@@ -15,6 +15,6 @@ mod remote;
 
 pub use error::{Error, Refusal, Result};
 pub use keys::{KeyError, PublicKey, SecretKey};
-pub use pull::{Mismatch, Offer, Staged, Terms};
+pub use pull::{Addition, Mismatch, Offer, Staged, Terms};
 pub use push::{Publication, Pushed, push};
 pub use remote::{Address, AddressError, Patience, Remote, Traffic, Watcher};

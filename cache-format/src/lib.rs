@@ -20,6 +20,7 @@ mod part;
 #[cfg(test)]
 mod power_cut;
 mod read;
+mod recapture;
 pub mod seed;
 mod sizes;
 mod values;
@@ -36,5 +37,6 @@ pub use file::Revision;
 pub use folder::Folder;
 pub use part::{Part, PartWriter};
 pub use read::Snapshot;
+pub use recapture::{Recapture, Recaptured};
 pub use sizes::{Counts, Sizes, StampSizes};
 pub use write::{Joined, Merged, Writer};

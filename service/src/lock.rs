@@ -7,7 +7,7 @@ use std::{
     time::{Duration, Instant},
 };
 
-use vkwarm_cache_format::{Result, Writer};
+use vkwarm_cache_format::{Result, Snapshot, Writer};
 
 use crate::{
     control::{Interruption, TICK},
@@ -25,6 +25,14 @@ pub fn writer(path: &Path, interruption: &Interruption) -> Result<Option<Writer>
 /// The writer of the cache at `path`, unless it takes longer than `limit` to get.
 pub fn writer_within(path: &Path, limit: Duration) -> Result<Option<Writer>> {
     wait(path, |waited| waited > limit)
+}
+
+/// Has the cache at `path` migrated now if it needs that, and not by whichever writer comes first.
+/// Work that is planned from a snapshot starts with this, as a migration changes identities.
+pub fn migrate(path: &Path, interruption: &Interruption) -> Result<()> {
+    let is_current = Snapshot::open(path).and_then(|cache| cache.follows_current_rules());
+    // A cache that cannot be read is left for the caller to meet and explain.
+    if let Ok(false) = is_current { writer(path, interruption).map(drop) } else { Ok(()) }
 }
 
 fn wait(path: &Path, give_up: impl Fn(Duration) -> bool) -> Result<Option<Writer>> {

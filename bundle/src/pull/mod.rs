@@ -2,12 +2,13 @@
 
 mod mismatch;
 mod receipt;
+mod renames;
 mod shelf;
 mod staged;
 mod staging;
 
 pub use mismatch::Mismatch;
-pub use staged::Staged;
+pub use staged::{Addition, Staged};
 use vkwarm_cache_format::{Backend, Stamp};
 
 use crate::{

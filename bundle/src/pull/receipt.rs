@@ -24,9 +24,13 @@ pub struct Receipt {
 }
 
 impl Receipt {
-    pub fn of(section: &Section) -> Self {
+    /// That of a section of which `duplicates` entries have come to share an identity with another.
+    pub fn of(section: &Section, duplicates: u64) -> Self {
         let line = |pack: &Pack| (prefix(&pack.content.digest), pack.dropped_count());
-        Self { count: section.count, packs: section.packs.iter().map(line).collect() }
+        Self {
+            count: section.count.saturating_sub(duplicates),
+            packs: section.packs.iter().map(line).collect(),
+        }
     }
 
     /// A pack with fewer entries dropped than before has some that were passed over.

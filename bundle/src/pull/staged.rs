@@ -1,16 +1,20 @@
 //! From a manifest to the records that a cache lacks.
 
-use std::{collections::BTreeSet, path::Path};
+use std::{
+    collections::BTreeSet,
+    path::{Path, PathBuf},
+};
 
 use vkwarm_cache_format::{
-    self as cache, Binary, Compiled, Folder, KnownProfile, KnownVariant, Record, Snapshot, Source,
-    Usage, limits::MAX_INFLATED, seed,
+    self as cache, Binary, Compiled, Folder, KnownProfile, KnownVariant, Recapture, Record,
+    Snapshot, Source, Usage, limits::MAX_INFLATED, seed,
 };
-use vkwarm_recipe::{Hash, Object};
+use vkwarm_recipe::{Hash, Kind, Object, tree::Canonicaliser};
 
 use super::{
     Offer,
     receipt::{Latest, Note, Receipt},
+    renames::Renames,
     shelf::Shelf,
     staging::{Staging, refuse},
 };
@@ -33,7 +37,25 @@ pub struct Staged<'a> {
     variants: BTreeSet<Hash>,
     /// The packs to take in. Results go first, as a running program can use them at once.
     packs: Vec<&'a Pack>,
+    packs_with_recipes: Vec<&'a Pack>,
+    /// Whether the present capture rules change any of those recipes.
+    is_outdated: bool,
     is_known: bool,
+    cache: PathBuf,
+}
+
+/// One thing that a pull adds to a cache.
+#[derive(Debug)]
+pub enum Addition {
+    /// A record to [put](vkwarm_cache_format::Writer::put).
+    Record(Box<Record>),
+    /// The arguments of [`put_former_name`](vkwarm_cache_format::Writer::put_former_name).
+    FormerName {
+        /// An object's name in the bundle.
+        former: Hash,
+        /// Its name under the present capture rules.
+        current: Hash,
+    },
 }
 
 impl<'a> Offer<'a> {
@@ -41,10 +63,7 @@ impl<'a> Offer<'a> {
     /// exist. After an error, what was fetched is kept beside it for the next pull.
     pub fn stage(&'a self, remote: &Remote, path: &Path) -> Result<Staged<'a>> {
         let staging = Staging::claim(&Folder::of(path).path().join(STAGING), remote)?;
-        let cache = match Snapshot::open(path) {
-            Err(cache::Error::Missing { .. }) => None,
-            other => Some(other?),
-        };
+        let cache = open(path)?;
         let cache = cache.as_ref();
         let is_known = self.is_the_latest(cache)?;
         let (packs, held) = self.lacking_and_held(cache)?;
@@ -54,7 +73,17 @@ impl<'a> Offer<'a> {
         let variants = self.manifest.results.iter().flat_map(|it| &it.variants);
         let (variants, shelf) =
             (variants.map(|it| it.id()).collect(), Shelf::new(&staging.folder)?);
-        let mut staged = Staged { offer: self, staging, shelf, variants, packs, is_known };
+        let mut staged = Staged {
+            offer: self,
+            staging,
+            shelf,
+            variants,
+            packs,
+            packs_with_recipes: Vec::new(),
+            is_outdated: false,
+            is_known,
+            cache: path.into(),
+        };
         staged.check(remote)?;
         if let Some(cache) = cache {
             staged.shelf.search(cache, &staged.variants, remote)?;
@@ -102,11 +131,20 @@ impl Staged<'_> {
     /// Parses every entry, and shelves the shared binaries. It goes from the last pack to the
     /// first, so that a binary is known to be wanted when it comes by.
     fn check(&mut self, remote: &Remote) -> Result<()> {
+        let mut rules = Canonicaliser::default();
         for &pack in self.packs.iter().rev() {
-            let (bytes, mut count) = (self.staging.open(pack)?, 0);
+            let (bytes, mut count, mut has_recipes) = (self.staging.open(pack)?, 0, false);
             for (place, entry) in pack::entries(&bytes).enumerate() {
-                let (head, _) = entry.map_err(|why| refuse(pack, why))?;
+                let (head, bytes) = entry.map_err(|why| refuse(pack, why))?;
                 count += 1;
+                if let Head::Object { kind, .. } = head
+                    && kind != Kind::Shader
+                {
+                    let object = Object { kind, bytes: bytes.to_vec() };
+                    has_recipes = true;
+                    self.is_outdated =
+                        self.is_outdated || rules.recapture(&object, |name| name).is_some();
+                }
                 let Head::Result { variant, pieces, .. } = head else { continue };
                 if pack.is_dropped(place) {
                     continue;
@@ -123,6 +161,7 @@ impl Staged<'_> {
             if count != pack.entries() {
                 return Err(refuse(pack, Refusal::Malformed));
             }
+            self.packs_with_recipes.extend(has_recipes.then_some(pack));
             shelve(&bytes, &mut self.shelf)?;
             remote.check_in()?;
         }
@@ -146,13 +185,31 @@ impl Staged<'_> {
         self.is_known && self.packs.is_empty()
     }
 
-    /// Hands each record to `put`. The last ones say that the cache has the rest, so the next pull
-    /// goes on with one that ended before them.
+    /// As [`additions`](Self::additions), without the former names.
     pub fn records<E: From<Error>>(
         &self,
         mut put: impl FnMut(Record) -> Result<(), E>,
     ) -> Result<(), E> {
+        self.additions(|addition| match addition {
+            Addition::Record(record) => put(*record),
+            Addition::FormerName { .. } => Ok(()),
+        })
+    }
+
+    /// Hands each addition to `add`. The last ones say that the cache has the rest, so the next pull
+    /// goes on with one that ended before them. Open the cache's writer first, since its migration
+    /// names what earlier pulls have brought.
+    pub fn additions<E: From<Error>>(
+        &self,
+        mut add: impl FnMut(Addition) -> Result<(), E>,
+    ) -> Result<(), E> {
         let Offer { name, manifest, terms, .. } = self.offer;
+        let mut renames = self.renames()?;
+        for names in renames.iter().flat_map(|it| it.recipes.former_names()) {
+            let (former, current) = names.map_err(Error::from)?;
+            add(Addition::FormerName { former, current })?;
+        }
+        let mut put = |record| add(Addition::Record(Box::new(record)));
         for variant in manifest.results.iter().flat_map(|it| &it.variants).cloned() {
             put(Record::Variant(KnownVariant { variant, stamp: terms.stamp.id() }))?;
         }
@@ -163,18 +220,54 @@ impl Staged<'_> {
                 // A pipeline that is kept still names the profiles that it was published with.
                 let is_named = matches!(head, Head::Profile(_) | Head::Generation(_));
                 if is_named || !pack.is_dropped(place) {
-                    self.unpack(head, bytes)?.into_iter().try_for_each(&mut put)?;
+                    self.unpack(head, bytes, renames.as_mut())?
+                        .into_iter()
+                        .try_for_each(&mut put)?;
                 }
             }
         }
-        if let Some(results) = &manifest.results {
-            put(Note::results(name).record(&Receipt::of(&results.section)))?;
+        for recipe in renames.iter().flat_map(|it| it.recipes.objects()) {
+            let (object, usage) = recipe.map_err(Error::from)?;
+            recording(object, usage).into_iter().try_for_each(&mut put)?;
         }
-        put(Note::recordings().record(&Receipt::of(&manifest.recordings)))?;
+        let (duplicate_pipelines, duplicate_results) =
+            renames.map_or((0, 0), |it| (it.recipes.duplicates, it.duplicate_results));
+        if let Some(results) = &manifest.results {
+            put(Note::results(name).record(&Receipt::of(&results.section, duplicate_results)))?;
+        }
+        put(Note::recordings().record(&Receipt::of(&manifest.recordings, duplicate_pipelines)))?;
         put(Note::latest(name).record(&self.offer.as_latest()))
     }
 
-    fn unpack(&self, head: Head, bytes: &[u8]) -> Result<Vec<Record>> {
+    /// The present names of what is staged, if it or an earlier pull may have others.
+    fn renames(&self) -> Result<Option<Renames>> {
+        let cache = open(&self.cache)?;
+        if !self.is_outdated && !cache.as_ref().is_some_and(Snapshot::has_former_names) {
+            return Ok(None);
+        }
+        let mut recapture = Recapture::new(&self.staging.folder)?;
+        for &pack in &self.packs_with_recipes {
+            let bytes = self.staging.open(pack)?;
+            for (place, entry) in pack::entries(&bytes).enumerate() {
+                let (head, bytes) = entry.map_err(|why| refuse(pack, why))?;
+                if let Head::Object { kind, usage, .. } = head
+                    && kind != Kind::Shader
+                    && !pack.is_dropped(place)
+                {
+                    recapture.add(Object { kind, bytes: bytes.to_vec() }, usage)?;
+                }
+            }
+        }
+        Ok(Some(Renames::new(recapture.finish(cache.as_ref())?, cache)))
+    }
+
+    /// The records of one entry. With `renames`, a recipe has none, as it comes from there.
+    fn unpack(
+        &self,
+        head: Head,
+        bytes: &[u8],
+        renames: Option<&mut Renames>,
+    ) -> Result<Vec<Record>> {
         Ok(match head {
             Head::Profile(profile) => {
                 vec![Record::Profile(KnownProfile {
@@ -183,17 +276,17 @@ impl Staged<'_> {
                 })]
             }
             Head::Generation(generation) => vec![Record::Generation(generation)],
+            Head::Object { kind, .. } if kind != Kind::Shader && renames.is_some() => Vec::new(),
             Head::Object { kind, usage, .. } => {
-                let object = Object { kind, bytes: bytes.to_vec() };
-                let usage = usage.map(|it| Record::Usage {
-                    identity: object.hash(),
-                    usage: Usage { source: it.source.max(Source::Seed), last_use: 0, ..it },
-                });
-                [Record::Object(object)].into_iter().chain(usage).collect()
+                recording(Object { kind, bytes: bytes.to_vec() }, usage)
             }
             Head::Result { variant, identity, pieces } => {
-                let compiled = self.assemble(&pieces, bytes)?;
-                Vec::from_iter(compiled.map(|compiled| Record::Result {
+                let Some(compiled) = self.assemble(&pieces, bytes)? else { return Ok(Vec::new()) };
+                let identity = match renames {
+                    Some(renames) => renames.identity_of_result(variant, identity)?,
+                    None => Some(identity),
+                };
+                Vec::from_iter(identity.map(|identity| Record::Result {
                     variant,
                     identity,
                     compiled,
@@ -223,6 +316,23 @@ impl Staged<'_> {
     pub fn clear(self) {
         self.staging.keep_only([]);
     }
+}
+
+/// The cache at `path`, if there is one yet.
+fn open(path: &Path) -> Result<Option<Snapshot>> {
+    match Snapshot::open(path) {
+        Err(cache::Error::Missing { .. }) => Ok(None),
+        other => Ok(Some(other?)),
+    }
+}
+
+/// An object and its usage, which has not been seen on this machine.
+fn recording(object: Object, usage: Option<Usage>) -> Vec<Record> {
+    let usage = usage.map(|it| Record::Usage {
+        identity: object.hash(),
+        usage: Usage { source: it.source.max(Source::Seed), last_use: 0, ..it },
+    });
+    [Record::Object(object)].into_iter().chain(usage).collect()
 }
 
 /// Offers the shelf every binary of a pack, dropped or not.

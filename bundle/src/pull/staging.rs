@@ -44,7 +44,7 @@ impl Staging {
         let kept: BTreeSet<_> = packs.into_iter().map(|pack| self.path(pack)).collect();
         for file in fs::read_dir(&self.folder).into_iter().flatten().flatten() {
             if !kept.contains(&file.path()) {
-                let _ = fs::remove_file(file.path());
+                let _ = fs::remove_file(file.path()).or_else(|_| fs::remove_dir_all(file.path()));
             }
         }
     }

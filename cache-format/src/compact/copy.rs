@@ -15,6 +15,7 @@ use crate::{
         dictionary::{self, COMPACTION_LEVEL, Encoder},
         outcome::EVICTED,
         packed::{LZ4, Packer},
+        rules_note,
     },
     write::Store,
 };
@@ -100,6 +101,11 @@ impl Copier {
             if evicted.next_if_eq(&&offset).is_some() {
                 let names = record.get(HEAD..HEAD + 32).ok_or_else(|| view.log.damaged(offset))?;
                 self.write(entry.key, EVICTED, names)?;
+            } else if entry.key == rules_note::key()
+                && rules_note::holds(&record[HEAD..], view.revision)
+            {
+                // Forgetting changes the revision, and leaves the other recipes as current as before.
+                self.write(entry.key, 0, &rules_note::encode(self.store.manifest.revision))?;
             } else if let Some((codec, value)) = self.recode(&entry, &record[HEAD..]) {
                 self.write(entry.key, codec, &value)?;
             } else {

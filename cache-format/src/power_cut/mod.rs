@@ -2,6 +2,7 @@
 //! indexing, repair and compaction.
 
 mod disk;
+mod migration;
 #[allow(dead_code)]
 #[path = "../../tests/cache/support.rs"]
 mod support;

@@ -1,8 +1,8 @@
 //! Reading a seed, one block in memory at a time.
 
-use std::{collections::BTreeSet, iter, path::Path};
+use std::{collections::BTreeSet, env, iter, path::Path};
 
-use vkwarm_recipe::{Hash, Kind};
+use vkwarm_recipe::{Hash, Kind, tree::Canonicaliser};
 
 use super::{
     Program, Result, SeedError, Summary,
@@ -13,7 +13,7 @@ use super::{
     limits::{MAX_BLOCK, MAX_HEAD, MAX_OBJECTS},
     summary::Counter,
 };
-use crate::{KnownProfile, Record};
+use crate::{KnownProfile, Recapture, Recaptured, Record};
 
 /// An open seed.
 pub struct Seed {
@@ -21,6 +21,8 @@ pub struct Seed {
     pub(super) head: Head,
     ids: Ids,
     first_item_block: u64,
+    /// What stands in for all items but the shaders, if the present capture rules change any.
+    recaptured: Option<Recaptured>,
 }
 
 impl Seed {
@@ -31,7 +33,39 @@ impl Seed {
         let (blocks, mut offset) = (Blocks::open(path)?, blocks::START);
         let (head, ids) =
             Head::decode(&blocks.read(&mut offset, MAX_HEAD)?.unwrap_or_default(), path)?;
-        Ok(Self { blocks, head, ids, first_item_block: offset })
+        Ok(Self { blocks, head, ids, first_item_block: offset, recaptured: None })
+    }
+
+    /// Reads it through, checking every item. From then on it gives its recipes as the present
+    /// capture rules make them, and the uses of those that have become one added up. The file stays
+    /// as it is.
+    pub fn recapture(&mut self) -> Result<()> {
+        if self.recaptured.is_none() && self.is_outdated()? {
+            let mut recapture = Recapture::new(&env::temp_dir())?;
+            for item in self.stored_items() {
+                let Item { object, usage, .. } = item?;
+                if object.kind != Kind::Shader {
+                    recapture.add(object, usage)?;
+                }
+            }
+            self.recaptured = Some(recapture.finish(None)?);
+        }
+        Ok(())
+    }
+
+    fn is_outdated(&self) -> Result<bool> {
+        let mut rules = Canonicaliser::default();
+        for item in self.stored_items() {
+            if rules.recapture(&item?.object, |name| name).is_some() {
+                return Ok(true);
+            }
+        }
+        Ok(false)
+    }
+
+    /// The old and the new name of each object that [`recapture`](Self::recapture) has renamed.
+    pub fn former_names(&self) -> impl Iterator<Item = Result<(Hash, Hash)>> + '_ {
+        self.recaptured.iter().flat_map(Recaptured::former_names).map(|names| Ok(names?))
     }
 
     /// The file.
@@ -71,6 +105,17 @@ impl Seed {
     }
 
     pub(super) fn items(&self) -> impl Iterator<Item = Result<Item>> + '_ {
+        let is_replaced =
+            |item: &Item| self.recaptured.is_some() && item.object.kind != Kind::Shader;
+        let stored = self.stored_items().take_while(move |it| !it.as_ref().is_ok_and(is_replaced));
+        let recaptured = self.recaptured.iter().flat_map(Recaptured::objects).map(|found| {
+            let (object, usage) = found?;
+            Ok(Item { hash: object.hash(), object, usage })
+        });
+        stored.chain(recaptured)
+    }
+
+    fn stored_items(&self) -> impl Iterator<Item = Result<Item>> + '_ {
         let offset = self.first_item_block;
         let mut cursor =
             Some(Cursor { seed: self, offset, block: Vec::new(), at: 0, count: 0, last: None });

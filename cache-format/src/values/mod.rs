@@ -2,8 +2,10 @@
 
 pub mod blob;
 pub mod dictionary;
+pub mod former_name;
 pub mod outcome;
 pub mod packed;
+pub mod rules_note;
 pub mod training;
 
 use serde::{Serialize, de::DeserializeOwned};

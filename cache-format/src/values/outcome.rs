@@ -57,6 +57,11 @@ impl<'a> Stored<'a> {
         Some(Self { variant, identity, class, detail })
     }
 
+    /// The same value, for the pipeline `identity`.
+    pub fn encode_for(&self, identity: Hash) -> Vec<u8> {
+        [&self.variant.0, &identity.0, self.detail].concat()
+    }
+
     pub fn outcome(&self) -> Option<Outcome> {
         Some(match self.class {
             COMPILED => Outcome::Compiled,

@@ -9,7 +9,7 @@ use crate::{
     KnownProfile, KnownStamp, Result, ShaderUse, Snapshot, Usage,
     error::intact,
     file::{Entry, Scanner, Table, frame::HEAD, header::START},
-    read::{View, parse_object},
+    read::{Renaming, View, parse_object},
     values::{
         self,
         outcome::{self, COMPILED},
@@ -38,18 +38,27 @@ struct Wanted {
 impl Writer {
     /// Adds all that `other` holds, except its notes. Histories unite. Of two outcomes, a result
     /// beats a problem, which beats a milder one and the rest; in any tie, what is here stays. A result that damage
-    /// to `other` has cost is withdrawn.
+    /// to `other` has cost is withdrawn. Recipes of earlier capture rules arrive as they would be
+    /// after a migration of `other`.
     pub fn merge_cache(&mut self, other: &Snapshot) -> Result<Joined> {
         let view = other.view();
+        let is_outdated = !other.follows_current_rules()?;
+        let renaming = is_outdated.then(|| Renaming::of(Arc::clone(&view), None)).transpose()?;
+        let renaming = renaming.as_ref();
         self.guarded(|writer| {
             // Only a read from the file checks that a record is the one that was asked for.
             writer.store.file.flush()?;
-            let wanted = match intact(writer.wanted_of(&view))? {
+            let wanted = match intact(writer.wanted_of(&view, renaming))? {
                 Some(wanted) => wanted,
-                None => writer.store.rebuild().and_then(|()| writer.wanted_of(&view))?,
+                None => writer.store.rebuild().and_then(|()| writer.wanted_of(&view, renaming))?,
             };
             let mut joined = writer.join(&view, &wanted)?;
             writer.store.seal()?;
+            if let Some(renaming) = renaming {
+                let renamed = writer.take_renamed(renaming)?;
+                joined.changed += renamed.changed;
+                joined.results += renamed.results;
+            }
             writer.stamps.clear();
             if joined.damaged > 0 {
                 joined.results = joined.results.saturating_sub(writer.withdraw_broken_results()?);
@@ -59,7 +68,7 @@ impl Writer {
     }
 
     /// Walks both indexes side by side, which spares a lookup for each record that is new.
-    fn wanted_of(&self, other: &Arc<View>) -> Result<Vec<Wanted>> {
+    fn wanted_of(&self, other: &Arc<View>, renaming: Option<&Renaming>) -> Result<Vec<Wanted>> {
         let mut ours = self.store.entries(None);
         let mut next = ours.next().transpose()?;
         let mut wanted = Vec::new();
@@ -71,6 +80,7 @@ impl Writer {
             let known = next.filter(|it| it.key == key);
             let is_wanted = match key.table {
                 Table::Note | Table::Progress => false,
+                _ if renaming.is_some_and(|it| it.moves(key)) => false,
                 // Its key is its hash, and shards have all of theirs in common.
                 Table::Object => known.is_none_or(|it| (it.class, it.length) != (class, length)),
                 _ => true,

@@ -118,15 +118,23 @@ impl Writer {
 
     fn accept(&mut self, proposal: Proposal, merged: &mut Merged) -> Result<bool> {
         match proposal {
-            Proposal::Object { kind, hash, bytes } => self.put_object(kind, hash, bytes),
+            Proposal::Object { kind, hash, bytes } => self.put_recaptured(kind, hash, bytes),
             Proposal::Result { variant, identity, binaries } => {
+                let identity = self.current_name(identity)?;
                 self.queue_result(variant, identity, &binaries)?;
                 merged.results.push((variant, identity));
                 // It is counted when it is written.
                 Ok(false)
             }
             Proposal::Other(record) => match *record {
-                Record::Outcome { variant, identity, .. } => self.withdraw(variant, identity),
+                Record::Outcome { variant, identity, .. } => {
+                    let identity = self.current_name(identity)?;
+                    self.withdraw(variant, identity)
+                }
+                Record::Usage { identity, usage } => {
+                    let identity = self.current_name(identity)?;
+                    self.apply(&Record::Usage { identity, usage }, Uses::Added)
+                }
                 record => self.apply(&record, Uses::Added),
             },
         }

@@ -4,6 +4,7 @@ mod batch;
 mod dictionaries;
 mod join;
 mod merge;
+mod migration;
 mod open;
 mod results;
 mod rules;

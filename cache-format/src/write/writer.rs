@@ -2,13 +2,14 @@
 
 use std::{collections::BTreeMap, path::Path, sync::Arc};
 
-use vkwarm_recipe::Hash;
+use vkwarm_recipe::{Hash, tree::Canonicaliser};
 
 use super::{
-    dictionaries::Dictionaries, merge::Consumed, open, results::Queue, rules::Uses, store::Store,
+    dictionaries::Dictionaries, merge::Consumed, migration::Rules, open, results::Queue,
+    rules::Uses, store::Store,
 };
 use crate::{
-    Folder, Record, Result, Revision, Snapshot,
+    Error, Folder, Record, Result, Revision, Snapshot,
     file::{Log, Volume, header, open_cache},
     folder::Lock,
     values::packed::Packer,
@@ -28,12 +29,15 @@ pub struct Writer {
     pub(super) stamps: BTreeMap<Hash, Hash>,
     /// The parts to delete or shrink once what was merged from them is saved.
     pub(super) consumed: Vec<Consumed>,
+    pub(super) rules: Rules,
+    pub(super) canonicaliser: Canonicaliser,
     _lock: Option<Lock>,
 }
 
 impl Writer {
     /// Waits for the lock of the cache at `path`. A missing or empty file becomes a new cache, a
     /// damaged header is repaired, and a foreign or newer file is refused with nothing changed.
+    /// Recipes that earlier capture rules made get their present names, and keep their histories.
     pub fn open(path: impl AsRef<Path>) -> Result<Self> {
         Ok(Self::lock(path.as_ref(), true)?.expect("a lock that is waited for is taken"))
     }
@@ -54,6 +58,18 @@ impl Writer {
     }
 
     pub(crate) fn on(volume: Box<dyn Volume>, folder: Folder, lock: Option<Lock>) -> Result<Self> {
+        let mut writer = Self::unmigrated(volume, folder, lock)?;
+        match writer.migrate_if_outdated() {
+            // A full disk must not keep out the commands that free space. The next writer migrates.
+            Err(Error::Io { .. }) => {
+                drop(writer.store);
+                Self::unmigrated(writer.volume, writer.folder, writer._lock)
+            }
+            migrated => migrated.map(|()| writer),
+        }
+    }
+
+    fn unmigrated(volume: Box<dyn Volume>, folder: Folder, lock: Option<Lock>) -> Result<Self> {
         let mut writer = Self {
             store: open::open(&*volume, folder.cache())?,
             folder,
@@ -63,6 +79,8 @@ impl Writer {
             dictionaries: Dictionaries::default(),
             stamps: BTreeMap::new(),
             consumed: Vec::new(),
+            rules: Rules::Unknown,
+            canonicaliser: Canonicaliser::default(),
             _lock: lock,
         };
         writer.commit()?;
@@ -84,6 +102,7 @@ impl Writer {
     pub fn commit(&mut self) -> Result<()> {
         self.guarded(|writer| {
             writer.store.may_commit()?;
+            writer.note_rules()?;
             writer.dictionaries.keep_copies(&mut writer.store)?;
             if writer.store.rebuilt {
                 writer.withdraw_broken_results()?;

@@ -5,6 +5,7 @@ mod damage;
 mod golden;
 mod joining;
 mod merge_rules;
+mod migration;
 mod opening;
 mod parts;
 mod round_trips;

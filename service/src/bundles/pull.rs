@@ -3,7 +3,7 @@
 use bytesize::ByteSize;
 use serde::Serialize;
 use vkwarm_bundle::{
-    Address, Mismatch, Offer, Patience, PublicKey, Remote, Staged, Terms, Traffic,
+    Addition, Address, Mismatch, Offer, Patience, PublicKey, Remote, Staged, Terms, Traffic,
 };
 use vkwarm_cache_format::{Backend, Folder, KnownStamp, Record, Snapshot};
 
@@ -110,9 +110,12 @@ fn take_in(
     control: &Control,
 ) -> Result<()> {
     let mut batch = Batch::begin(&cache.path, control)?;
-    let mut put = |record| batch.put(&record).map(drop);
-    let stamped = stamp.cloned().map(Record::Stamp).map_or(Ok(()), &mut put);
-    match stamped.and_then(|()| staged.records(put)) {
+    let stamped = stamp.map_or(Ok(false), |known| batch.put(&Record::Stamp(known.clone())));
+    let add = |addition| match addition {
+        Addition::Record(record) => batch.put(&record).map(drop),
+        Addition::FormerName { former, current } => batch.put_former_name(former, current),
+    };
+    match stamped.and_then(|_| staged.additions(add)) {
         Ok(()) => batch.finish(),
         Err(Halt::Stopped) => Err(Error::Interrupted),
         Err(Halt::Failed(error)) => Err(error),

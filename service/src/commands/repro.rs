@@ -79,15 +79,12 @@ pub fn run(arguments: &Arguments, common: &Common) -> Result<Status> {
     Ok(Status::Done)
 }
 
-/// The one pipeline whose identity starts with `prefix`, and the caches that have it.
+/// The one pipeline whose identity, or a former one, starts with `prefix`, and the caches that have it.
 fn find(prefix: &str, caches: Vec<Cache>) -> Result<(Hash, Vec<(Cache, Usage)>)> {
     let mut found = BTreeMap::<Hash, Vec<_>>::new();
     for cache in caches {
-        for entry in Snapshot::open(&cache.path)?.usages() {
-            let (identity, usage) = entry?;
-            if identity.to_string().starts_with(prefix) {
-                found.entry(identity).or_default().push((cache.clone(), usage));
-            }
+        for (identity, usage) in matches(&Snapshot::open(&cache.path)?, prefix)? {
+            found.entry(identity).or_default().push((cache.clone(), usage));
         }
     }
     if found.len() > 1 {
@@ -97,6 +94,23 @@ fn find(prefix: &str, caches: Vec<Cache>) -> Result<(Hash, Vec<(Cache, Usage)>)>
     }
     let advice = "`vkwarm precompile --json` lists those with problems";
     found.pop_first().ok_or(Error::Usage(format!("no pipeline starts with {prefix}; {advice}")))
+}
+
+/// The pipelines of one cache that `prefix` fits, by their present identities.
+fn matches(snapshot: &Snapshot, prefix: &str) -> Result<BTreeMap<Hash, Usage>> {
+    let fits = |identity: Hash| identity.to_string().starts_with(prefix);
+    let mut found = BTreeMap::new();
+    for entry in snapshot.usages() {
+        found.extend(Some(entry?).filter(|&(identity, _)| fits(identity)));
+    }
+    for former in snapshot.former_names() {
+        let former = former?;
+        if fits(former) {
+            let identity = snapshot.current_name(former)?;
+            found.extend(snapshot.usage(identity)?.map(|usage| (identity, usage)));
+        }
+    }
+    Ok(found)
 }
 
 fn incidents(snapshot: &Snapshot, identity: Hash) -> Result<Vec<Incident>> {

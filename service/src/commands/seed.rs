@@ -145,6 +145,7 @@ fn as_seeds(inputs: &[PathBuf], sketch: &Sketch) -> Result<(Vec<Seed>, bool)> {
     let mut inputs = inputs.to_vec();
     inputs.sort();
     let (mut seeds, archives) = Sources::find(&inputs)?.split_off_seeds();
+    seeds.iter_mut().try_for_each(Seed::recapture)?;
     if archives.is_empty() {
         return Ok((seeds, true));
     }

@@ -35,6 +35,7 @@ impl Keeper {
     /// Merges the parts that are there, then stands by.
     pub fn start(cache: &Path, interruption: Interruption) -> Result<Self> {
         let folder = Folder::of(cache);
+        lock::migrate(cache, &interruption)?;
         save(&folder, Vec::new(), &interruption)?;
         let (requests, inbox) = mpsc::channel();
         Ok(Self { requests, thread: thread::spawn(move || keep(&folder, &inbox, &interruption)) })

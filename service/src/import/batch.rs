@@ -6,6 +6,7 @@ use std::{
 };
 
 use vkwarm_cache_format::{Record, Snapshot, Writer};
+use vkwarm_recipe::Hash;
 
 use crate::{
     control::Control,
@@ -121,6 +122,11 @@ impl<'a> Batch<'a> {
             }
             other => Ok(other?),
         }
+    }
+
+    /// Notes that an object has a new name, so that the old one still finds it.
+    pub fn put_former_name(&mut self, former: Hash, current: Hash) -> Result<(), Halt> {
+        Ok(self.writer()?.put_former_name(former, current).map(drop)?)
     }
 
     /// Saves the rest.

@@ -100,7 +100,7 @@ impl Sources {
     }
 
     /// Imports what `cache` has not seen, and returns the pipelines that no input holds whole.
-    pub fn import(self, cache: &Cache, control: &Control) -> Result<Vec<Trouble>> {
+    pub fn import(mut self, cache: &Cache, control: &Control) -> Result<Vec<Trouble>> {
         if let [first, more @ ..] = &self.archives.skipped[..] {
             let more =
                 if more.is_empty() { String::new() } else { format!(", and {} more", more.len()) };
@@ -108,7 +108,7 @@ impl Sources {
         }
         let has_inputs = !self.archives.archives.is_empty() || !self.seeds.is_empty();
         let mut batch = Batch::begin(&cache.path, control)?;
-        seeds::import(&self.seeds, &mut batch)?;
+        seeds::import(&mut self.seeds, &mut batch)?;
         let broken = archives::import(self.archives, &mut batch, self.progress)?;
         if has_inputs && control.must_stop() {
             say::note("the inputs may not have been read to their end, so the counts can be short");

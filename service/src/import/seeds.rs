@@ -28,25 +28,29 @@ pub fn find(path: &Path) -> Result<Vec<Seed>> {
 }
 
 /// Imports the seeds that have changed since the cache last saw them.
-pub fn import(seeds: &[Seed], batch: &mut Batch) -> Result<()> {
+pub fn import(seeds: &mut [Seed], batch: &mut Batch) -> Result<()> {
     if seeds.is_empty() {
         return Ok(());
     }
     let snapshot = batch.snapshot()?;
-    let mut new = Vec::new();
+    let (named_versions, mut new) = (versions::record(seeds), Vec::new());
     for seed in seeds {
         let version = FileVersion::of(seed.path()).map_err(Error::file("read", seed.path()))?;
         if bookmark::imported_until(&snapshot, seed.path(), version)? < version.size {
-            // Its checksum says only that it is as its maker wrote it.
-            seed.summary()?;
-            new.push((seed, version));
+            // This also checks every item: the checksum says only that it is as its maker wrote it.
+            seed.recapture()?;
+            new.push((&*seed, version));
         }
     }
     let mut put_all = || -> Result<(), Halt> {
-        batch.put(&versions::record(seeds))?;
+        batch.put(&named_versions)?;
         for &(seed, version) in &new {
             for record in seed.records() {
                 batch.put(&record.map_err(|error| Halt::Failed(error.into()))?)?;
+            }
+            for names in seed.former_names() {
+                let (former, current) = names.map_err(Error::from)?;
+                batch.put_former_name(former, current)?;
             }
             bookmark::place(seed.path(), version, version.size)
                 .map(|it| batch.put(&it))

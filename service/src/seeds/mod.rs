@@ -7,7 +7,7 @@ use std::path::PathBuf;
 
 use vkwarm_cache_format::{
     Folder, Revision, Snapshot, Writer,
-    seed::{self, Contents, Program, Seed},
+    seed::{self, Contents, Program, Seed, SeedError},
 };
 
 use vkwarm_recipe::Application;
@@ -80,9 +80,17 @@ pub fn keep_current(cache: &Cache, limit: u64) -> Result<()> {
 
 /// Puts back whatever the program's seed has and its cache has lost.
 pub fn restore(cache: &Cache, writer: &mut Writer) -> Result<()> {
-    let Ok(seed) = Seed::open(current_path(cache)) else { return Ok(()) };
+    let Ok(mut seed) = Seed::open(current_path(cache)) else { return Ok(()) };
+    // A seed with an item that does not parse still gives those before it.
+    if let Err(SeedError::File(error)) = seed.recapture() {
+        return Err(error.into());
+    }
     for record in seed.records().map_while(Result::ok) {
         writer.put_unless_refused(&record)?;
+    }
+    for names in seed.former_names() {
+        let (former, current) = names?;
+        writer.put_former_name(former, current)?;
     }
     Ok(writer.commit()?)
 }

@@ -13,6 +13,7 @@ pub mod cases;
 mod execute;
 pub mod fingerprints;
 mod gpu;
+pub mod leftovers;
 pub mod play;
 pub mod scenarios;
 pub mod shaders;

@@ -5,7 +5,7 @@ use std::{ffi::CString, io, path::PathBuf, time::Instant};
 use clap::{Parser, Subcommand, builder::PossibleValuesParser};
 use serde_json::{Map, Value, json};
 use vkwarm_test_program::{
-    Gpu, Setup, binaries, cases, fingerprints, play,
+    Gpu, Setup, binaries, cases, fingerprints, leftovers, play,
     scenarios::{self, Work},
     shaders::{Module, Number},
 };
@@ -48,6 +48,13 @@ enum Scenario {
     Devices { count: u32 },
     /// Asks for COUNT compute pipelines by module identifiers, which it keeps in FILE.
     Identifiers { file: PathBuf, count: u32 },
+    /// Creates ten pipelines, with VALUE in members that Vulkan ignores.
+    Leftovers {
+        value: u32,
+        /// The specialisation constant of the first.
+        #[arg(long, default_value_t = 500)]
+        first: u32,
+    },
     /// For each input line `FIRST COUNT`, creates those compute pipelines and prints a line.
     Listen,
     /// Keeps, binds and runs pipelines as each input line says, and prints a line.
@@ -100,6 +107,7 @@ fn main() {
             work.run(&gpu, 0..count);
         }
         Scenario::Identifiers { file, count } => scenarios::identifiers(&gpu, &file, count),
+        Scenario::Leftovers { value, first } => leftovers::create(&gpu, value, first),
         Scenario::Listen => listen(&gpu, &work),
         Scenario::Play => play::play(&gpu, &work),
         Scenario::Binaries { count } => {

@@ -11,6 +11,7 @@ mod examples;
 mod execute;
 mod faults;
 mod follow;
+mod identities;
 mod launch;
 mod loader;
 mod narrow;
