@@ -2,7 +2,7 @@
 //!
 //! This is what decides which dynamic values the rules may leave out.
 
-use std::{env, process::Command};
+use std::env;
 
 use ash::vk::Result as VkResult;
 use vkwarm_recipe::{
@@ -17,23 +17,25 @@ use vkwarm_tests::Driver;
 
 use crate::{device::Device, samples::*};
 
+const RADVS: [Driver; 3] = [Driver::Radv22, Driver::Radv25, Driver::Radv25Navi31];
 const CHILD: &str = "VKWARM_TEST_HAS_DRIVER";
 
 #[test]
 fn a_recipe_hits_the_cache_entry_of_its_original() {
-    on_each_driver(compare_all);
+    on_each(&RADVS, compare_all);
 }
 
-/// Runs `test` on each RADV, under the validation layer. It must be all that the calling test does.
-pub fn on_each_driver(test: fn()) {
+/// Runs `test` on each driver, under the validation layer. It must be all that the calling test does.
+pub fn on_each(drivers: &[Driver], test: fn()) {
     if env::var_os(CHILD).is_some() {
         return test();
     }
     // The loader takes its driver from the environment, so each gets a run of this very test.
     let name = std::thread::current().name().unwrap().to_owned();
     let mut problems = String::new();
-    for driver in [Driver::Radv22, Driver::Radv25, Driver::Radv25Navi31] {
-        let output = Command::new(env::current_exe().unwrap())
+    for driver in drivers {
+        let output = driver
+            .command(env::current_exe().unwrap())
             .args(["--exact", &name, "--nocapture"])
             .envs(driver.variables())
             .envs([(CHILD, "1"), ("MESA_SHADER_CACHE_DISABLE", "true")])

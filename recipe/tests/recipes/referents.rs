@@ -1,13 +1,14 @@
-//! On RADV, a pipeline has the same key with the program's own layouts and render passes as with
+//! On RADV and NVK, a pipeline has the same key with the program's own layouts and render passes as with
 //! those that are made from their recipes.
 //!
 //! This is what decides which of their ignored members the rules may leave out.
 
 use vkwarm_recipe::{schema as s, tree::Node, vk::descriptor_type};
+use vkwarm_tests::Driver::{LabNvk, LabRadv, Radv22, Radv25};
 
 use crate::{
     device::Device,
-    drivers::{on_each_driver, probe},
+    drivers::{on_each, probe},
     samples::*,
 };
 
@@ -18,7 +19,7 @@ type Trees = Vec<Node>;
 
 #[test]
 fn leftovers_in_a_layout_or_a_render_pass_do_not_reach_a_pipelines_key() {
-    on_each_driver(|| {
+    on_each(&[Radv22, Radv25, LabRadv, LabNvk], || {
         let mut store = Store::default();
         let mut device = Device::new(&mut store);
         let cases = [
@@ -35,8 +36,8 @@ fn leftovers_in_a_layout_or_a_render_pass_do_not_reach_a_pipelines_key() {
 }
 
 #[test]
-fn the_ignored_members_that_the_rules_keep_do_reach_it() {
-    on_each_driver(|| {
+fn the_ignored_members_that_the_rules_keep_do_reach_radvs_key() {
+    on_each(&[Radv22, Radv25, LabRadv], || {
         let mut store = Store::default();
         let mut device = Device::new(&mut store);
         let unnormalised = Node::new(&s::SAMPLER_CREATE_INFO)

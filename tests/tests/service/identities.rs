@@ -12,7 +12,7 @@ use std::{
 use vkwarm_cache_format::{Folder, Outcome, Snapshot};
 use vkwarm_fault_driver::{Effect, Fault, Point};
 use vkwarm_recipe::Hash;
-use vkwarm_tests::{Driver, Machine, Run, assert_counts, built, project_file};
+use vkwarm_tests::{Driver, Game, Machine, Run, built, project_file};
 
 use crate::launch::launch;
 
@@ -104,12 +104,15 @@ fn recorded_today(launches: u64) -> BTreeMap<Hash, u64> {
 
 #[test]
 fn a_program_is_served_whatever_its_leftovers_are() {
-    let machine = Machine::new(Driver::Radv25);
-    launch(&machine, "--no-warmup", "leftovers 2147352577");
-    assert_counts(&machine.vkwarm("precompile").json(0), &[("compiled", PIPELINES)]);
-    let report = launch(&machine, "--no-warmup", "leftovers 65537");
-    assert_eq!([&report["misses"], &report["recorded"]], [0, 0], "{report:#}");
-    assert!(report["hits"].as_u64() >= Some(7), "{report:#}");
+    for driver in [Driver::Radv25, Driver::LabRadv, Driver::LabNvk] {
+        let game = Game::new(driver);
+        let first = game.launch("leftovers 2147352577").counts;
+        assert_eq!(game.precompile(), PIPELINES, "{driver:?}");
+        let second = game.launch("leftovers 65537").counts;
+        assert!(first.misses >= 7, "{driver:?}: {first:#?}");
+        let counts = (second.hits, second.misses, second.recorded);
+        assert_eq!(counts, (first.misses, 0, 0), "{driver:?}: {second:#?}");
+    }
 }
 
 #[test]
