@@ -2,7 +2,7 @@
 //!
 //! This is what decides which dynamic values the rules may leave out.
 
-use std::{env, process::Command};
+use std::env;
 
 use ash::vk::Result as VkResult;
 use vkwarm_recipe::{
@@ -17,18 +17,25 @@ use vkwarm_tests::Driver;
 
 use crate::{device::Device, samples::*};
 
+const RADVS: [Driver; 3] = [Driver::Radv22, Driver::Radv25, Driver::Radv25Navi31];
 const CHILD: &str = "VKWARM_TEST_HAS_DRIVER";
 
 #[test]
 fn a_recipe_hits_the_cache_entry_of_its_original() {
+    on_each(&RADVS, compare_all);
+}
+
+/// Runs `test` on each driver, under the validation layer. It must be all that the calling test does.
+pub fn on_each(drivers: &[Driver], test: fn()) {
     if env::var_os(CHILD).is_some() {
-        return compare_all();
+        return test();
     }
     // The loader takes its driver from the environment, so each gets a run of this very test.
     let name = std::thread::current().name().unwrap().to_owned();
     let mut problems = String::new();
-    for driver in [Driver::Radv22, Driver::Radv25, Driver::Radv25Navi31] {
-        let output = Command::new(env::current_exe().unwrap())
+    for driver in drivers {
+        let output = driver
+            .command(env::current_exe().unwrap())
             .args(["--exact", &name, "--nocapture"])
             .envs(driver.variables())
             .envs([(CHILD, "1"), ("MESA_SHADER_CACHE_DISABLE", "true")])
@@ -71,7 +78,7 @@ fn compare_all() {
     assert!(misses.is_empty(), "{misses:#?}");
 }
 
-fn probe(device: &Device, tree: &Node, cache: ash::vk::PipelineCache) -> Result<u64, VkResult> {
+pub fn probe(device: &Device, tree: &Node, cache: ash::vk::PipelineCache) -> Result<u64, VkResult> {
     let flags = tree.number("flags") | pipeline_create::FAIL_ON_PIPELINE_COMPILE_REQUIRED;
     device.create(&tree.clone().with("flags", flags), cache)
 }
@@ -125,7 +132,24 @@ fn bases(store: &mut Store, device: &Device) -> Vec<(&'static str, Node)> {
         1,
     );
     let logic = changed(shaded, &s::PIPELINE_COLOR_BLEND_STATE_CREATE_INFO, "logicOpEnable", 1);
+    let switches = [
+        (&s::PIPELINE_RASTERIZATION_STATE_CREATE_INFO, "depthBiasEnable"),
+        (&s::PIPELINE_DEPTH_STENCIL_STATE_CREATE_INFO, "depthTestEnable"),
+        (&s::PIPELINE_DEPTH_STENCIL_STATE_CREATE_INFO, "depthBoundsTestEnable"),
+        (&s::PIPELINE_DEPTH_STENCIL_STATE_CREATE_INFO, "stencilTestEnable"),
+        (&s::PIPELINE_COLOR_BLEND_ATTACHMENT_STATE, "blendEnable"),
+    ];
+    let all_off = switches
+        .iter()
+        .fold(dual_source.clone(), |it, (schema, name)| changed(it, schema, name, 0));
+    let all_off =
+        changed(all_off, &s::PIPELINE_MULTISAMPLE_STATE_CREATE_INFO, "minSampleShading", 1.0);
+    let minimum = ["colorBlendOp", "alphaBlendOp"].iter().fold(dual_source.clone(), |it, name| {
+        changed(it, &s::PIPELINE_COLOR_BLEND_ATTACHMENT_STATE, name, 3)
+    });
     let mut bases = vec![
+        ("all off", all_off),
+        ("minimum", minimum),
         ("logic", logic),
         ("lines", lines),
         ("patches", patches),
