@@ -1,0 +1,34 @@
+//! The calls that differ by operating system, behind one portable interface.
+//!
+//! Each public module covers one subject, and lists by name what it takes from the system's
+//! implementation, which for Linux is in `linux/`. Another system has to supply the same names with
+//! the same signatures. No signature has a type that exists on only one system.
+//!
+//! The feature `supervise` adds what needs an event loop, signal handlers or `sysinfo`. A library
+//! that is loaded into other programs leaves it off.
+
+pub mod child;
+pub mod environment;
+#[cfg(feature = "supervise")]
+pub mod event_loop;
+pub mod file;
+pub mod library;
+pub mod machine;
+pub mod memory;
+pub mod os_str;
+pub mod priority;
+pub mod process;
+pub mod signal;
+pub mod socket;
+pub mod terminal;
+pub mod this_process;
+pub mod user;
+#[cfg(feature = "supervise")]
+pub mod watch;
+
+#[cfg(target_os = "linux")]
+mod linux;
+mod types;
+
+#[cfg(target_os = "linux")]
+use linux as system;

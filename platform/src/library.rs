@@ -1,0 +1,3 @@
+//! The shared libraries and other files that this process has loaded.
+
+pub use crate::system::library::{any_read_only_segment, containing, mapped_files};

@@ -1,0 +1,35 @@
+//! The kernel's files that describe the machine.
+
+use std::{fs, path::Path};
+
+/// Files whose text changes at every boot, and with the GPU's kernel driver. Some may not exist.
+pub const BOOT_FACT_FILES: &[&str] =
+    &["/proc/sys/kernel/random/boot_id", "/proc/driver/nvidia/version"];
+/// Files whose text changes with the kernel or the GPU's kernel driver, but not at a mere boot.
+pub const KERNEL_VERSION_FILES: &[&str] =
+    &["/proc/sys/kernel/osrelease", "/proc/driver/nvidia/version"];
+/// A folder whose entries change when a GPU is plugged in, and at every boot.
+pub const GPU_DEVICE_FOLDER: &str = "/dev/dri";
+
+/// Whether `path` names a device or a file that the kernel makes up, rather than stored data.
+pub fn is_virtual_path(path: &Path) -> bool {
+    ["/dev", "/proc", "/sys"].iter().any(|top| path.starts_with(top))
+}
+
+/// Whether the machine's own battery is draining, with no charger plugged in. `root` is the root
+/// of the file system, or a folder that stands for it in a test.
+pub fn is_on_battery(root: &Path) -> bool {
+    let supplies = fs::read_dir(root.join("sys/class/power_supply")).into_iter().flatten();
+    let (mut draining, mut plugged_in) = (false, false);
+    for supply in supplies.flatten() {
+        let says = |name: &str, word: &str| {
+            fs::read_to_string(supply.path().join(name)).is_ok_and(|text| text.trim() == word)
+        };
+        // Mice and game pads list their batteries here too.
+        if !says("scope", "Device") {
+            draining |= says("status", "Discharging");
+            plugged_in |= says("online", "1") && !says("type", "Battery");
+        }
+    }
+    draining && !plugged_in
+}

@@ -1,0 +1,20 @@
+//! The machine's memory, from `/proc`.
+
+use std::{fs, path::Path};
+
+/// The share of the last ten seconds in which some task waited for memory. `root` is the root of
+/// the file system, or a folder that stands for it in a test.
+pub fn stalled_percent(root: &Path) -> Option<f64> {
+    figure(root, "proc/pressure/memory", "some avg10=")
+}
+
+/// The memory that the machine can give out without swapping. `root` is as for [`stalled_percent`].
+pub fn available_bytes(root: &Path) -> Option<u64> {
+    figure(root, "proc/meminfo", "MemAvailable:").map(|kibibytes| (kibibytes * 1024.0) as u64)
+}
+
+/// The number after `label`, at the start of a line.
+fn figure(root: &Path, file: &str, label: &str) -> Option<f64> {
+    let text = fs::read_to_string(root.join(file)).ok()?;
+    text.lines().find_map(|line| line.strip_prefix(label))?.split_whitespace().next()?.parse().ok()
+}

@@ -1,0 +1,23 @@
+//! The implementation for Linux.
+
+#[cfg(feature = "supervise")]
+pub mod async_io;
+#[cfg(feature = "supervise")]
+pub mod cgroup;
+pub mod child;
+pub mod file;
+pub mod library;
+pub mod machine;
+pub mod memory;
+pub mod os_str;
+pub mod priority;
+pub mod process;
+pub mod signal;
+#[cfg(feature = "supervise")]
+pub mod signal_handlers;
+pub mod socket;
+pub mod terminal;
+pub mod this_process;
+pub mod user;
+#[cfg(feature = "supervise")]
+pub mod watch;

@@ -1,0 +1,3 @@
+//! Notification of changes to files, without polling.
+
+pub use crate::system::watch::Watch;
