@@ -13,42 +13,39 @@ use std::{
     time::Duration,
 };
 
+use vkwarm_platform::{child::spawn_connected, signal, socket::Stream};
 use vkwarm_protocol::companion::{self, Event, Request};
 
-use crate::{
-    Error, Progress, Result,
-    os::{self, Socket},
-    progress::Tracker,
-};
+use crate::{Error, Progress, Result, progress::ProgressTracker};
 
 /// How long it may take to start.
-const PATIENCE: Duration = Duration::from_secs(30);
+const START_TIMEOUT: Duration = Duration::from_secs(30);
 /// How long it gets to save its work before it is killed.
-const GRACE: Duration = Duration::from_secs(3);
+const EXIT_TIMEOUT: Duration = Duration::from_secs(3);
 
 #[derive(Debug, Default)]
-struct Heard {
+struct CompanionState {
     launch: Option<PathBuf>,
-    tracker: Tracker,
+    tracker: ProgressTracker,
     /// The last error that it printed.
-    complaint: Option<String>,
+    last_error: Option<String>,
     is_gone: bool,
 }
 
 #[derive(Debug, Default)]
 struct Shared {
-    heard: Mutex<Heard>,
+    state: Mutex<CompanionState>,
     changed: Condvar,
 }
 
 #[derive(Debug)]
 pub struct Companion {
     child: Child,
-    socket: Arc<Socket>,
+    socket: Arc<Stream>,
     shared: Arc<Shared>,
     listener: Option<JoinHandle<()>>,
     /// Held while a request is numbered and sent, so that the two orders agree.
-    turn: Mutex<()>,
+    send_lock: Mutex<()>,
 }
 
 impl Companion {
@@ -60,34 +57,34 @@ impl Companion {
         command.arg(companion::COMMAND).arg(companion::VERSION.to_string()).arg(flag);
         // A launcher's overlay belongs in the game, not here.
         command.env_remove("LD_PRELOAD");
-        let (child, socket) =
-            os::spawn_connected(command).map_err(Error::system("start", service))?;
+        let (child, socket) = spawn_connected(command).map_err(Error::system("start", service))?;
         let (socket, shared) = (Arc::new(socket), Arc::<Shared>::default());
         let ends = (Arc::clone(&socket), Arc::clone(&shared));
-        let mut this = Self { child, socket, shared, listener: None, turn: Mutex::default() };
-        let listener = os::spawn_thread(move || ends.1.listen(&ends.0));
+        let mut this = Self { child, socket, shared, listener: None, send_lock: Mutex::default() };
+        let listener =
+            signal::spawn_thread_without_signals("vkwarm-client", move || ends.1.listen(&ends.0));
         this.listener = Some(listener.map_err(Error::system("listen to", service))?);
 
-        let heard = this.shared.wait(PATIENCE, |heard| heard.launch.is_some());
-        let launch = heard.launch.clone().ok_or_else(|| heard.stopped());
-        drop(heard);
+        let state = this.shared.wait(START_TIMEOUT, |state| state.launch.is_some());
+        let launch = state.launch.clone().ok_or_else(|| state.stopped());
+        drop(state);
         Ok((this, launch?))
     }
 
     /// Sends the request that `make` gives for the number of the next round.
-    pub fn ask(&self, make: impl FnOnce(u64) -> Request) -> Result<()> {
-        let _turn = self.turn.lock().unwrap_or_else(PoisonError::into_inner);
-        let mut heard = self.shared.lock();
-        let request = make(heard.tracker.next_round());
-        heard.tracker.ask(request);
-        drop(heard);
+    pub fn send(&self, make: impl FnOnce(u64) -> Request) -> Result<()> {
+        let _sending = self.send_lock.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut state = self.shared.lock();
+        let request = make(state.tracker.next_round());
+        state.tracker.note_request(request);
+        drop(state);
         companion::send(&*self.socket, &request).map_err(|_| self.shared.lock().stopped())
     }
 
     /// Waits until nothing is left to do, or at most `limit`.
     pub fn wait(&self, limit: Duration) -> Result<Progress> {
-        let heard = self.shared.wait(limit, |heard| limit.is_zero() || !heard.tracker.is_busy());
-        if heard.is_gone { Err(heard.stopped()) } else { heard.tracker.progress() }
+        let state = self.shared.wait(limit, |state| limit.is_zero() || !state.tracker.is_busy());
+        if state.is_gone { Err(state.stopped()) } else { state.tracker.progress() }
     }
 }
 
@@ -95,7 +92,7 @@ impl Drop for Companion {
     fn drop(&mut self) {
         let _ = self.socket.shutdown(Shutdown::Write);
         // Once its end has closed, the program may have reaped it, and its id may be another's.
-        if !self.shared.wait(GRACE, |_| false).is_gone {
+        if !self.shared.wait(EXIT_TIMEOUT, |_| false).is_gone {
             let _ = self.child.kill();
         }
         let _ = self.child.wait();
@@ -104,18 +101,18 @@ impl Drop for Companion {
     }
 }
 
-impl Heard {
+impl CompanionState {
     fn stopped(&self) -> Error {
-        Error::Stopped(self.complaint.clone().unwrap_or("it gave no reason".into()))
+        Error::Stopped(self.last_error.clone().unwrap_or("it gave no reason".into()))
     }
 
-    fn hear(&mut self, line: &[u8]) {
+    fn receive(&mut self, line: &[u8]) {
         match serde_json::from_slice(line) {
             Ok(Event::Ready { launch }) => self.launch = Some(launch.into()),
-            Ok(event) => self.tracker.hear(event),
+            Ok(event) => self.tracker.receive(event),
             Err(_) => {
                 if let Some((_, error)) = String::from_utf8_lossy(line).split_once("error: ") {
-                    self.complaint = Some(error.trim().into());
+                    self.last_error = Some(error.trim().into());
                 }
             }
         }
@@ -123,20 +120,24 @@ impl Heard {
 }
 
 impl Shared {
-    fn lock(&self) -> MutexGuard<'_, Heard> {
-        self.heard.lock().unwrap_or_else(PoisonError::into_inner)
+    fn lock(&self) -> MutexGuard<'_, CompanionState> {
+        self.state.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     /// Waits until `is_enough`, the companion is gone, or `limit` is over.
-    fn wait(&self, limit: Duration, is_enough: impl Fn(&Heard) -> bool) -> MutexGuard<'_, Heard> {
-        let goes_on = |heard: &mut Heard| !heard.is_gone && !is_enough(heard);
+    fn wait(
+        &self,
+        limit: Duration,
+        is_enough: impl Fn(&CompanionState) -> bool,
+    ) -> MutexGuard<'_, CompanionState> {
+        let goes_on = |state: &mut CompanionState| !state.is_gone && !is_enough(state);
         let waited = self.changed.wait_timeout_while(self.lock(), limit, goes_on);
         waited.unwrap_or_else(PoisonError::into_inner).0
     }
 
-    fn listen(&self, socket: &Socket) {
+    fn listen(&self, socket: &Stream) {
         for line in companion::lines(BufReader::new(socket)) {
-            self.lock().hear(&line);
+            self.lock().receive(&line);
             self.changed.notify_all();
         }
         self.lock().is_gone = true;

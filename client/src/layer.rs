@@ -9,6 +9,7 @@ use std::{
 };
 
 use tempfile::NamedTempFile;
+use vkwarm_platform::library;
 use vkwarm_protocol::{
     alias,
     home::Home,
@@ -16,7 +17,7 @@ use vkwarm_protocol::{
 };
 use vkwarm_recipe::Hash;
 
-use crate::{Error, Result, os};
+use crate::{Error, Result};
 
 const SERVICE: &str = "vkwarm";
 const FILES: [&str; 3] = [SERVICE, "vkwarm-worker", LAYER_LIBRARY];
@@ -80,7 +81,8 @@ impl Layer {
 }
 
 fn usual_folders() -> Vec<PathBuf> {
-    let files = [env::current_exe().ok(), os::own_file()].into_iter().flatten();
+    let own_file = library::containing(usual_folders as *const ());
+    let files = [env::current_exe().ok(), own_file].into_iter().flatten();
     let beside = files.filter_map(|file| Some(file.canonicalize().ok()?.parent()?.to_owned()));
     let path = env::var_os("PATH").unwrap_or_default();
     // An empty entry means the working directory, which is no place to take a library from.

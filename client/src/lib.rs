@@ -15,7 +15,6 @@ mod companion;
 mod device;
 mod error;
 mod layer;
-mod os;
 mod progress;
 mod session;
 mod title;

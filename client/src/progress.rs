@@ -59,7 +59,7 @@ pub struct Counts {
 
 /// The books on one companion.
 #[derive(Debug, Default)]
-pub(crate) struct Tracker {
+pub(crate) struct ProgressTracker {
     figures: Progress,
     /// The latest round that was asked for, that was cancelled, and that ended.
     asked: u64,
@@ -69,7 +69,7 @@ pub(crate) struct Tracker {
     error: Option<String>,
 }
 
-impl Tracker {
+impl ProgressTracker {
     pub fn next_round(&self) -> u64 {
         self.asked + 1
     }
@@ -78,7 +78,7 @@ impl Tracker {
         self.ended < self.asked
     }
 
-    pub fn ask(&mut self, request: Request) {
+    pub fn note_request(&mut self, request: Request) {
         match request {
             Request::Compile(round) => (self.asked, self.error) = (round.number, None),
             Request::Pause(paused) => self.is_paused = paused,
@@ -87,7 +87,7 @@ impl Tracker {
         }
     }
 
-    pub fn hear(&mut self, event: Event) {
+    pub fn receive(&mut self, event: Event) {
         let figures = &mut self.figures;
         match event {
             Event::Ready { .. } => {}
@@ -128,9 +128,9 @@ mod tests {
 
     use super::*;
 
-    fn compile(tracker: &mut Tracker) {
+    fn compile(tracker: &mut ProgressTracker) {
         let number = tracker.next_round();
-        tracker.ask(Request::Compile(Round { number, background: false, jobs: 0 }));
+        tracker.note_request(Request::Compile(Round { number, background: false, jobs: 0 }));
     }
 
     fn ended(round: u64, total: u64, error: Option<&str>) -> Event {
@@ -138,31 +138,31 @@ mod tests {
         Event::Ended { round, totals, error: error.map(String::from) }
     }
 
-    fn standing(tracker: &Tracker) -> (State, u64, u64) {
+    fn summary(tracker: &ProgressTracker) -> (State, u64, u64) {
         let Progress { state, done, total, .. } = tracker.progress().unwrap();
         (state, done, total)
     }
 
     #[test]
     fn work_is_done_only_with_its_last_round_and_the_bar_never_goes_back() {
-        let mut tracker = Tracker::default();
+        let mut tracker = ProgressTracker::default();
         compile(&mut tracker);
         compile(&mut tracker);
-        tracker.hear(ended(1, 5, None));
-        tracker.hear(Event::Progress { done: 0, total: 9, seconds_left: 0 });
-        assert_eq!(standing(&tracker), (State::Compiling, 5, 9));
-        tracker.hear(ended(2, 9, None));
-        tracker.ask(Request::Cancel);
-        assert_eq!(standing(&tracker), (State::Done, 9, 9));
+        tracker.receive(ended(1, 5, None));
+        tracker.receive(Event::Progress { done: 0, total: 9, seconds_left: 0 });
+        assert_eq!(summary(&tracker), (State::Compiling, 5, 9));
+        tracker.receive(ended(2, 9, None));
+        tracker.note_request(Request::Cancel);
+        assert_eq!(summary(&tracker), (State::Done, 9, 9));
     }
 
     #[test]
     fn an_error_stands_until_the_next_try() {
-        let mut tracker = Tracker::default();
+        let mut tracker = ProgressTracker::default();
         compile(&mut tracker);
-        tracker.hear(ended(1, 0, Some("no driver")));
+        tracker.receive(ended(1, 0, Some("no driver")));
         assert!(matches!(tracker.progress(), Err(Error::Compile(why)) if why == "no driver"));
         compile(&mut tracker);
-        assert_eq!(standing(&tracker), (State::Compiling, 0, 0));
+        assert_eq!(summary(&tracker), (State::Compiling, 0, 0));
     }
 }

@@ -60,24 +60,29 @@ pub struct Session {
     device: Device,
     service: PathBuf,
     /// What the device had from `vkwarm run`, and goes back to.
-    outer: Settings,
+    run_settings: Settings,
     /// The process that opened it. A forked child has the memory, but not the threads.
     owner: u32,
-    current: ManuallyDrop<Current>,
+    current: ManuallyDrop<OpenTitle>,
 }
 
 /// What a session has for its present title.
 #[derive(Debug)]
-struct Current {
+struct OpenTitle {
     companion: Companion,
     cache: PathBuf,
     launch: PathBuf,
 }
 
-impl Current {
+impl OpenTitle {
     /// On an error the device is as it was.
-    fn start(device: &Device, service: &Path, title: &Title, outer: &Settings) -> Result<Self> {
-        let (cache, tag) = title.resolve(outer)?;
+    fn start(
+        device: &Device,
+        service: &Path,
+        title: &Title,
+        run_settings: &Settings,
+    ) -> Result<Self> {
+        let (cache, tag) = title.resolve(run_settings)?;
         let (companion, launch) = Companion::start(service, &cache)?;
         let [cache_setting, launch_setting] = [&cache, &launch].map(|path| Some(path.clone()));
         let settings =
@@ -99,18 +104,19 @@ impl Session {
         get_device_proc_addr: vk::PFN_vkGetDeviceProcAddr,
         title: &Title,
     ) -> Result<Self> {
-        let outer = Settings::from_variables(|name| env::var_os(name)).ok_or(Error::Disabled)?;
+        let run_settings =
+            Settings::from_variables(|name| env::var_os(name)).ok_or(Error::Disabled)?;
         // SAFETY: the caller vouches for the device.
         let device = unsafe { Device::claim(device, get_device_proc_addr) }?;
         let service = layer.service();
-        let current = ManuallyDrop::new(Current::start(&device, &service, title, &outer)?);
-        Ok(Self { device, service, outer, owner: process::id(), current })
+        let current = ManuallyDrop::new(OpenTitle::start(&device, &service, title, &run_settings)?);
+        Ok(Self { device, service, run_settings, owner: process::id(), current })
     }
 
     /// Changes the title, tag or cache. The old title's work stops, and progress, counts and a
     /// pause start afresh. On an error nothing has changed.
     pub fn switch(&mut self, title: &Title) -> Result<()> {
-        let next = Current::start(&self.device, &self.service, title, &self.outer)?;
+        let next = OpenTitle::start(&self.device, &self.service, title, &self.run_settings)?;
         drop(mem::replace(&mut *self.current, next));
         Ok(())
     }
@@ -139,22 +145,22 @@ impl Session {
     pub fn compile(&self, pace: Pace, jobs: Option<NonZeroU16>) -> Result<()> {
         self.device.flush();
         let (background, jobs) = (pace == Pace::Background, jobs.map_or(0, NonZeroU16::get));
-        self.current.companion.ask(|number| Request::Compile(Round { number, background, jobs }))
+        self.current.companion.send(|number| Request::Compile(Round { number, background, jobs }))
     }
 
     /// Holds the work, and any that is asked for later, until [`resume`](Self::resume).
     pub fn pause(&self) -> Result<()> {
-        self.current.companion.ask(|_| Request::Pause(true))
+        self.current.companion.send(|_| Request::Pause(true))
     }
 
     /// Lets the work go on.
     pub fn resume(&self) -> Result<()> {
-        self.current.companion.ask(|_| Request::Pause(false))
+        self.current.companion.send(|_| Request::Pause(false))
     }
 
     /// Gives up the work, without waiting. The next [`compile`](Self::compile) takes it up again.
     pub fn cancel(&self) -> Result<()> {
-        self.current.companion.ask(|_| Request::Cancel)
+        self.current.companion.send(|_| Request::Cancel)
     }
 
     /// Where the work stands. It never waits, so it suits a frame loop.
@@ -194,7 +200,7 @@ impl Drop for Session {
     fn drop(&mut self) {
         if process::id() == self.owner {
             // The layer finishes its report first, for the companion to keep.
-            self.device.configure(&self.outer);
+            self.device.configure(&self.run_settings);
             // SAFETY: nothing uses it after this.
             unsafe { ManuallyDrop::drop(&mut self.current) };
         }

@@ -7,7 +7,7 @@ use vkwarm_protocol::{home::Home, launch::Settings};
 use crate::{Error, Result};
 
 /// The longest name or tag, in bytes.
-const MAX_TEXT: usize = 1024;
+const MAX_TEXT_BYTES: usize = 1024;
 
 /// What a device is running. Every field may be left out.
 ///
@@ -29,20 +29,21 @@ impl Title {
         Self { name: Some(name.into()), ..Self::default() }
     }
 
-    /// Its cache and tag, in a program that was started with the settings `outer`.
-    pub(crate) fn resolve(&self, outer: &Settings) -> Result<(PathBuf, Option<String>)> {
-        let is_bad = |text: &String| !(1..=MAX_TEXT).contains(&text.len()) || text.contains('\0');
+    /// Its cache and tag, in a program that was started with the settings `run_settings`.
+    pub(crate) fn resolve(&self, run_settings: &Settings) -> Result<(PathBuf, Option<String>)> {
+        let is_bad =
+            |text: &String| !(1..=MAX_TEXT_BYTES).contains(&text.len()) || text.contains('\0');
         if self.name.iter().chain(&self.tag).any(is_bad) {
             return Err(Error::Argument("a title's name or tag has 1 to 1024 bytes, and no NUL"));
         }
-        let cache = match (&self.cache, &self.name, &outer.cache) {
+        let cache = match (&self.cache, &self.name, &run_settings.cache) {
             (Some(cache), ..) | (None, None, Some(cache)) => {
                 std::path::absolute(cache).map_err(Error::system("find", cache))?
             }
             (None, Some(name), _) => Home::find()?.cache(name),
             (None, None, None) => Home::find()?.cache(&own_name()?),
         };
-        Ok((cache, self.tag.clone().or_else(|| outer.tag.clone())))
+        Ok((cache, self.tag.clone().or_else(|| run_settings.tag.clone())))
     }
 }
 

@@ -1,16 +1,29 @@
 //! The cache file, which others may create, grow, compact, cut short or delete at any time.
 
 use std::{
+    fs,
     path::{Path, PathBuf},
     sync::{Arc, Mutex, RwLock},
 };
 
 use vkwarm_cache_format::Snapshot;
+use vkwarm_platform::file::{self, FileId};
 
-use crate::{
-    os::{self, FileState},
-    sync::held,
-};
+use crate::panics::ignore_poison;
+
+/// Which file a path names now, and that file's length.
+#[derive(Clone, Copy)]
+struct FileState {
+    id: FileId,
+    size: u64,
+}
+
+impl FileState {
+    fn of(path: &Path) -> Option<Self> {
+        let metadata = fs::metadata(path).ok()?;
+        Some(Self { id: file::id(&metadata), size: metadata.len() })
+    }
+}
 
 pub struct Cache {
     path: PathBuf,
@@ -32,24 +45,24 @@ impl Cache {
 
     /// What the cache held at the last look, if it could be read.
     pub fn snapshot(&self) -> Option<Arc<Snapshot>> {
-        held(self.current.read()).clone()
+        ignore_poison(self.current.read()).clone()
     }
 
     /// Takes another look.
     pub fn refresh(&self) {
-        let mut state = held(self.state.lock());
-        self.look(&mut state);
+        let mut state = ignore_poison(self.state.lock());
+        self.reload(&mut state);
     }
 
     /// Takes another look, unless some thread is doing so.
     pub fn try_refresh(&self) {
         if let Ok(mut state) = self.state.try_lock() {
-            self.look(&mut state);
+            self.reload(&mut state);
         }
     }
 
-    fn look(&self, state: &mut Option<FileState>) {
-        let now = os::file_state(&self.path);
+    fn reload(&self, state: &mut Option<FileState>) {
+        let now = FileState::of(&self.path);
         let before = std::mem::replace(state, now);
         let has_grown = before.zip(now).is_some_and(|(a, b)| a.id == b.id && a.size <= b.size);
         match self.snapshot() {
@@ -59,7 +72,7 @@ impl Cache {
             _ => {
                 let opened = Snapshot::open_without_salvage(&self.path).ok().map(Arc::new);
                 let _closed_outside_the_lock =
-                    std::mem::replace(&mut *held(self.current.write()), opened);
+                    std::mem::replace(&mut *ignore_poison(self.current.write()), opened);
             }
         }
     }

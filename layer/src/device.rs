@@ -8,29 +8,30 @@ use vkwarm_protocol::launch::{DeviceReport, Settings};
 use vkwarm_recipe::Hash;
 
 use crate::{
-    quick::{Quick, rules::Skip},
-    scribe::{self, Event, Inbox},
-    serve::Policy,
+    handle_tracker::HandleTracker,
+    panics::ignore_poison,
+    quick_first::QuickFirst,
+    recorder::{self, Event, EventQueue},
+    report::SkipReason,
+    serve_policy::ServePolicy,
     session::Session,
-    sync::held,
     thread_exit,
-    watch::Tracker,
 };
 
 pub struct Device {
     pub pipelines: Arc<Pipelines>,
-    pub policy: Policy,
+    pub policy: ServePolicy,
     /// The variant that its results are stored under.
-    pub described: Variant,
+    pub variant: Variant,
     /// That variant's id.
-    pub variant: Hash,
+    pub variant_id: Hash,
     /// Its `shaderModuleIdentifierAlgorithmUUID`.
     pub algorithm: Hash,
     pub records: bool,
-    pub tracker: Tracker,
-    pub inbox: Arc<Inbox>,
+    pub tracker: HandleTracker,
+    pub queue: Arc<EventQueue>,
     /// Where quick-first was asked for, its state or why this device cannot have it.
-    pub quick_first: Option<Result<Arc<Quick>, Skip>>,
+    pub quick_first: Option<Result<Arc<QuickFirst>, SkipReason>>,
     session: RwLock<Arc<Session>>,
 }
 
@@ -38,44 +39,44 @@ impl Device {
     /// Opens the cache and starts the scribe, whose reports begin as `report`.
     pub fn start(
         pipelines: Pipelines,
-        policy: Policy,
+        policy: ServePolicy,
         algorithm: Hash,
         report: DeviceReport,
         settings: &Settings,
     ) -> Option<Self> {
-        let (session, variant) = (Session::new(settings), report.variant.id());
-        let described = report.variant.clone();
+        let (session, variant_id) = (Session::new(settings), report.variant.id());
+        let variant = report.variant.clone();
         let records = !settings.no_record;
-        let inbox = scribe::start(report, Arc::clone(&session), records).ok()?;
-        let (tracker, session) = (Tracker::default(), RwLock::new(session));
+        let queue = recorder::start(report, Arc::clone(&session), records).ok()?;
+        let (tracker, session) = (HandleTracker::default(), RwLock::new(session));
         Some(Self {
             pipelines: Arc::new(pipelines),
             policy,
-            described,
             variant,
+            variant_id,
             algorithm,
             records,
             tracker,
-            inbox,
+            queue,
             quick_first: None,
             session,
         })
     }
 
-    pub fn quick(&self) -> Option<&Quick> {
+    pub fn quick(&self) -> Option<&QuickFirst> {
         self.quick_first.as_ref()?.as_deref().ok()
     }
 
     pub fn session(&self) -> Arc<Session> {
-        thread_exit::postponed(|| held(self.session.read()).clone())
+        thread_exit::postponed_during(|| ignore_poison(self.session.read()).clone())
     }
 
     /// Moves to another cache, launch folder and tag.
     pub fn switch(&self, settings: &Settings) {
         let next = Session::new(settings);
         // The scribe hears of it before any thread can use it, and in the same order.
-        let mut session = held(self.session.write());
-        self.inbox.post(Event::Switch(Arc::clone(&next)), None);
+        let mut session = ignore_poison(self.session.write());
+        self.queue.post(Event::Switch(Arc::clone(&next)), None);
         *session = next;
     }
 }

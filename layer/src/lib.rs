@@ -1,26 +1,32 @@
 //! The Vulkan layer that records a program's pipelines and serves compiled ones.
 //!
+//! Each folder uses only those below it in this table.
+//!
 //! | Folder | Runs on | Job |
 //! |---|---|---|
 //! | `hooks` | the program's threads | the C functions that the loader and the program call |
-//! | `watch` | the program's threads | turns handles and create-infos into hashes |
-//! | `serve` | the program's threads | decides how each pipeline is made, and makes it |
-//! | `scribe` | one thread for each device | writes the part file and the report |
-//! | `quick` | one more, only if asked for | loads the optimised twins of unoptimised pipelines |
+//! | `serve` | the program's threads | creates each pipeline, from a stored result if there is one |
+//! | `capture` | the program's threads | turns create-infos into recipes and their hashes |
+//! | `quick_first` | a thread for each device, on request | replaces unoptimised pipelines with optimised ones |
+//! | `recorder` | a thread for each device | takes events from a queue, and writes the part file |
+//! | `report` | mostly the recorder thread | counts hits and misses, and gives each miss its reason |
 //!
-//! The program's threads never write a file, and wait for ours only when a device or the
-//! process ends, or an engine asks. Where anything is in doubt, the call goes down unchanged.
+//! The program's threads never write a recording or a report. They wait for the layer's threads
+//! only when a device or the process ends, or when an engine asks. Where anything is in doubt, a
+//! call goes to the next layer unchanged.
 
 mod cache;
+mod capture;
 mod device;
-mod driver_options;
+mod environment;
+mod handle_tracker;
 mod hooks;
-mod os;
-mod quick;
-mod scribe;
+mod panics;
+mod quick_first;
+mod recorder;
+mod report;
+mod seen_set;
 mod serve;
+mod serve_policy;
 mod session;
-mod sieve;
-mod sync;
 mod thread_exit;
-mod watch;

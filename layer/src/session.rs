@@ -5,14 +5,14 @@ use std::{path::PathBuf, sync::Arc};
 use vkwarm_cache_format::Snapshot;
 use vkwarm_protocol::launch::Settings;
 
-use crate::{cache::Cache, sieve::Sieve};
+use crate::{cache::Cache, seen_set::SeenSet};
 
 pub struct Session {
     pub cache: Option<Cache>,
     pub launch: Option<PathBuf>,
     pub tag: Option<String>,
     /// The objects that the scribe has been told of.
-    pub told: Sieve,
+    pub queued_objects: SeenSet,
 }
 
 impl Session {
@@ -23,7 +23,7 @@ impl Session {
             cache: absolute(&settings.cache).map(Cache::open),
             launch: absolute(&settings.launch),
             tag: settings.tag.clone(),
-            told: Sieve::default(),
+            queued_objects: SeenSet::default(),
         })
     }
 
@@ -33,7 +33,7 @@ impl Session {
 
     /// Tries `find`, and again on the latest commit if it fails. A compile is about to take
     /// milliseconds, so a miss is worth a second look at the file.
-    pub fn insist<T, E>(&self, mut find: impl FnMut() -> Result<T, E>) -> Result<T, E> {
+    pub fn find_or_refresh<T, E>(&self, mut find: impl FnMut() -> Result<T, E>) -> Result<T, E> {
         find().or_else(|_| {
             self.cache.iter().for_each(Cache::try_refresh);
             find()

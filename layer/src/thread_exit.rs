@@ -6,10 +6,10 @@
 
 use std::{
     ffi::{c_int, c_void},
-    mem::MaybeUninit,
-    ptr,
     sync::atomic::{AtomicBool, Ordering::Relaxed},
 };
+
+use vkwarm_platform::signal::{self, Signal};
 
 const UA_FORCE_UNWIND: c_int = 8;
 const URC_CONTINUE_UNWIND: c_int = 8;
@@ -48,30 +48,13 @@ unsafe extern "C" fn __wrap_rust_eh_personality(
     unsafe { __real_rust_eh_personality(version, actions, class, exception, context) }
 }
 
-/// Notes whether the program ends threads as Wine does. Others need not pay for [`postponed`].
-pub fn look_for_handler() {
-    let mut action = MaybeUninit::<libc::sigaction>::zeroed();
-    // SAFETY: the call only writes the struct, and all zeros are a valid one too.
-    let handler = unsafe {
-        libc::sigaction(libc::SIGQUIT, ptr::null(), action.as_mut_ptr());
-        action.assume_init().sa_sigaction
-    };
-    HANDLES_QUIT.store(![libc::SIG_DFL, libc::SIG_IGN].contains(&handler), Relaxed);
+/// Notes whether the program has a `SIGQUIT` handler, as Wine does. In other programs,
+/// [`postponed_during`] then makes no system call.
+pub fn detect_quit_handler() {
+    HANDLES_QUIT.store(signal::has_handler(Signal::Quit), Relaxed);
 }
 
-/// Runs `work` with `SIGQUIT` held back, so that the thread cannot end while it holds our locks.
-pub fn postponed<T>(work: impl FnOnce() -> T) -> T {
-    if !HANDLES_QUIT.load(Relaxed) {
-        return work();
-    }
-    let (mut quit, mut before) = (MaybeUninit::uninit(), MaybeUninit::uninit());
-    // SAFETY: each set is written before it is read, and the caller's mask is put back.
-    unsafe {
-        libc::sigemptyset(quit.as_mut_ptr());
-        libc::sigaddset(quit.as_mut_ptr(), libc::SIGQUIT);
-        libc::pthread_sigmask(libc::SIG_BLOCK, quit.as_ptr(), before.as_mut_ptr());
-        let result = work();
-        libc::pthread_sigmask(libc::SIG_SETMASK, before.as_ptr(), ptr::null_mut());
-        result
-    }
+/// Runs `work` with `SIGQUIT` blocked, so that the thread cannot end while it holds our locks.
+pub fn postponed_during<T>(work: impl FnOnce() -> T) -> T {
+    if HANDLES_QUIT.load(Relaxed) { signal::blocked_during(Signal::Quit, work) } else { work() }
 }

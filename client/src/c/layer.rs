@@ -5,8 +5,10 @@ use std::{
     ptr,
 };
 
+use vkwarm_platform::os_str;
+
 use super::status::{Status, given, guard};
-use crate::{Layer, os};
+use crate::Layer;
 
 /// The string at `text`, unless that is null.
 pub(super) unsafe fn optional<'a>(text: *const c_char) -> Option<&'a CStr> {
@@ -38,7 +40,7 @@ pub unsafe extern "C" fn vkwarm_layer_find(
     layer: *mut *mut Layer,
 ) -> Status {
     // SAFETY: the pointers are as the header says.
-    unsafe { create(layer, || Layer::find(optional(folder).map(os::path_of))) }
+    unsafe { create(layer, || Layer::find(optional(folder).map(os_str::path_from_c).as_deref())) }
 }
 
 /// Lets the Vulkan loader find the layer when an instance asks for it by name.

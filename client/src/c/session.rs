@@ -12,12 +12,13 @@ use ash::vk::{
     ComputePipelineCreateInfo, Device as VkDevice, GraphicsPipelineCreateInfo,
     PFN_vkGetDeviceProcAddr, RayTracingPipelineCreateInfoKHR,
 };
+use vkwarm_platform::os_str;
 
 use super::{
     layer::{create, optional},
     status::{Status, given, guard},
 };
-use crate::{Counts, CreateInfo, Error, Layer, Pace, Progress, Result, Session, Title, os};
+use crate::{Counts, CreateInfo, Error, Layer, Pace, Progress, Result, Session, Title};
 
 /// The time limit of a wait that has none.
 pub const FOREVER: u32 = 0xffff_ffff;
@@ -47,7 +48,7 @@ unsafe fn title_of(title: Option<&CTitle>) -> Result<Title> {
         let text = text.map(|text| text.to_str().map(String::from)).transpose();
         text.map_err(|_| Error::Argument("a title's name or tag is not UTF-8"))
     };
-    Ok(Title { name: text(name)?, tag: text(tag)?, cache: cache.map(|it| os::path_of(it).into()) })
+    Ok(Title { name: text(name)?, tag: text(tag)?, cache: cache.map(os_str::path_from_c) })
 }
 
 unsafe fn hand_over<T: CreateInfo>(

@@ -6,10 +6,10 @@ use std::{ffi::CStr, mem, ptr, sync::atomic::Ordering::Relaxed};
 use ash::vk::{self, Handle};
 
 use super::{
-    commands::{Command, Next},
-    link::{typed, untyped},
+    commands::{Command, NextFunctions},
+    ffi::{typed, untyped},
 };
-use crate::quick::{Below, Maker, SLOTS, Slot};
+use crate::quick_first::{BindSlot, DeviceFunctions, ObjectFunctions, SLOTS};
 
 pub const NAME: &CStr = c"vkCmdBindPipeline";
 
@@ -18,7 +18,7 @@ unsafe extern "system" fn bind<const SLOT: usize>(
     point: vk::PipelineBindPoint,
     pipeline: vk::Pipeline,
 ) {
-    let Slot { next, table } = &SLOTS[SLOT];
+    let BindSlot { next, table } = &SLOTS[SLOT];
     let pipeline = table.get(pipeline.as_raw()).map_or(pipeline, vk::Pipeline::from_raw);
     // SAFETY: the slot holds this function while its device lives, and a twin lives as long as
     // the pipeline that it stands for.
@@ -29,7 +29,7 @@ unsafe extern "system" fn bind<const SLOT: usize>(
 }
 
 /// The hook for the device that has this slot.
-pub fn hook(slot: &Slot) -> vk::PFN_vkVoidFunction {
+pub fn hook(slot: &BindSlot) -> vk::PFN_vkVoidFunction {
     let hooks: [vk::PFN_vkCmdBindPipeline; SLOTS.len()] =
         [bind::<0>, bind::<1>, bind::<2>, bind::<3>, bind::<4>, bind::<5>, bind::<6>, bind::<7>];
     let (_, hook) = SLOTS.iter().zip(hooks).find(|(it, _)| ptr::eq(*it, slot))?;
@@ -40,13 +40,16 @@ pub fn hook(slot: &Slot) -> vk::PFN_vkVoidFunction {
 ///
 /// # Safety
 /// `next` is that of `device`, which is live.
-pub unsafe fn below(device: vk::Device, next: &Next) -> Option<Below> {
-    macro_rules! makers {
+pub unsafe fn device_functions(
+    device: vk::Device,
+    next: &NextFunctions,
+) -> Option<DeviceFunctions> {
+    macro_rules! object_functions {
         ($($create:ident / $destroy:ident),*) => {
             [$((Command::$create as usize, Command::$destroy as usize)),*]
         };
     }
-    let commands = makers![
+    let commands = object_functions![
         CreateShaderModule / DestroyShaderModule,
         CreateDescriptorSetLayout / DestroyDescriptorSetLayout,
         CreatePipelineLayout / DestroyPipelineLayout,
@@ -56,15 +59,15 @@ pub unsafe fn below(device: vk::Device, next: &Next) -> Option<Below> {
     ];
     // SAFETY: all commands that create these objects have one shape, as have those that destroy.
     unsafe {
-        let maker = |(create, destroy)| {
+        let functions_of = |(create, destroy)| {
             let kind = Command::kind(create);
-            Some(Maker { kind, create: next.get(create)?, destroy: next.get(destroy)? })
+            Some(ObjectFunctions { kind, create: next.get(create)?, destroy: next.get(destroy)? })
         };
-        Some(Below {
+        Some(DeviceFunctions {
             device,
             bind: typed((next.get_device_proc_addr)(device, NAME.as_ptr()))?,
             destroy_pipeline: next.get(Command::DestroyPipeline as usize)?,
-            makers: commands.into_iter().filter_map(maker).collect(),
+            object_functions: commands.into_iter().filter_map(functions_of).collect(),
         })
     }
 }

@@ -6,15 +6,11 @@ use std::ffi::CStr;
 use ash::vk;
 use vkwarm_recipe::Kind;
 
-use super::{
-    device,
-    link::{typed, untyped},
-    objects, pipelines,
-};
+use super::ffi::typed;
 
 /// Each hook is generic over its command's number, so that one serves several commands.
 macro_rules! commands {
-    ($($command:ident => $module:ident::$hook:ident $(for $kind:ident)?,)*) => {
+    ($($command:ident $(for $kind:ident)?,)*) => {
         #[derive(Clone, Copy, PartialEq, Eq)]
         pub enum Command { $($command),* }
 
@@ -24,12 +20,6 @@ macro_rules! commands {
             pub fn name(self) -> &'static CStr {
                 match self {
                     $(Self::$command => const { c_name(concat!("vk", stringify!($command), "\0")) },)*
-                }
-            }
-
-            pub fn hook(self) -> vk::PFN_vkVoidFunction {
-                match self {
-                    $(Self::$command => untyped!($module::$hook::<{ Self::$command as usize }>),)*
                 }
             }
 
@@ -45,31 +35,31 @@ macro_rules! commands {
 }
 
 commands! {
-    DestroyDevice => device::destroy,
-    CreateShaderModule => objects::create for Shader,
-    DestroyShaderModule => objects::destroy for Shader,
-    CreateSampler => objects::create for Sampler,
-    DestroySampler => objects::destroy for Sampler,
-    CreateSamplerYcbcrConversion => objects::create for YcbcrConversion,
-    CreateSamplerYcbcrConversionKHR => objects::create for YcbcrConversion,
-    DestroySamplerYcbcrConversion => objects::destroy for YcbcrConversion,
-    DestroySamplerYcbcrConversionKHR => objects::destroy for YcbcrConversion,
-    CreateDescriptorSetLayout => objects::create for SetLayout,
-    DestroyDescriptorSetLayout => objects::destroy for SetLayout,
-    CreatePipelineLayout => objects::create for PipelineLayout,
-    DestroyPipelineLayout => objects::destroy for PipelineLayout,
-    CreateRenderPass => objects::create for RenderPass,
-    CreateRenderPass2 => objects::create for RenderPass2,
-    CreateRenderPass2KHR => objects::create for RenderPass2,
-    DestroyRenderPass => objects::destroy for RenderPass,
-    DestroyPipeline => objects::destroy for Graphics,
-    GetShaderModuleIdentifierEXT => objects::identify_module,
-    GetShaderModuleCreateInfoIdentifierEXT => objects::identify_code,
-    SetDebugUtilsObjectNameEXT => objects::name,
-    CreateGraphicsPipelines => pipelines::create for Graphics,
-    CreateComputePipelines => pipelines::create for Compute,
-    CreateRayTracingPipelinesKHR => pipelines::create_ray_tracing,
-    CreateShadersEXT => pipelines::create_shader_objects,
+    DestroyDevice,
+    CreateShaderModule for Shader,
+    DestroyShaderModule for Shader,
+    CreateSampler for Sampler,
+    DestroySampler for Sampler,
+    CreateSamplerYcbcrConversion for YcbcrConversion,
+    CreateSamplerYcbcrConversionKHR for YcbcrConversion,
+    DestroySamplerYcbcrConversion for YcbcrConversion,
+    DestroySamplerYcbcrConversionKHR for YcbcrConversion,
+    CreateDescriptorSetLayout for SetLayout,
+    DestroyDescriptorSetLayout for SetLayout,
+    CreatePipelineLayout for PipelineLayout,
+    DestroyPipelineLayout for PipelineLayout,
+    CreateRenderPass for RenderPass,
+    CreateRenderPass2 for RenderPass2,
+    CreateRenderPass2KHR for RenderPass2,
+    DestroyRenderPass for RenderPass,
+    DestroyPipeline for Graphics,
+    GetShaderModuleIdentifierEXT,
+    GetShaderModuleCreateInfoIdentifierEXT,
+    SetDebugUtilsObjectNameEXT,
+    CreateGraphicsPipelines for Graphics,
+    CreateComputePipelines for Compute,
+    CreateRayTracingPipelinesKHR,
+    CreateShadersEXT,
 }
 
 const fn c_name(name: &'static str) -> &'static CStr {
@@ -86,12 +76,12 @@ impl Command {
 }
 
 /// The next layer's functions for one device.
-pub struct Next {
+pub struct NextFunctions {
     pub get_device_proc_addr: vk::PFN_vkGetDeviceProcAddr,
     functions: [vk::PFN_vkVoidFunction; Command::ALL.len()],
 }
 
-impl Next {
+impl NextFunctions {
     pub fn load(
         get_device_proc_addr: vk::PFN_vkGetDeviceProcAddr,
         find: impl Fn(Command) -> vk::PFN_vkVoidFunction,

@@ -4,16 +4,19 @@
 use std::ffi::{CStr, c_char, c_void};
 
 use ash::vk::{self, Handle};
+use vkwarm_platform::os_str;
 use vkwarm_protocol::launch::{Settings, engine};
 use vkwarm_recipe::Kind;
 
-use super::{instance::text, link::untyped, registry};
+use super::{
+    ffi::{text, untyped},
+    registry,
+};
 use crate::{
     device::Device,
-    os,
-    scribe::Request,
-    serve::{self, Infos},
-    sync::shield,
+    panics::catch_panic,
+    recorder::Request,
+    serve::{self, CreateInfos},
 };
 
 const UNAVAILABLE: vk::Result = vk::Result::ERROR_INITIALIZATION_FAILED;
@@ -32,17 +35,17 @@ pub fn named(name: &CStr) -> vk::PFN_vkVoidFunction {
 
 /// # Safety
 /// `handle` is null or a live device.
-unsafe fn on(handle: *mut c_void, work: impl FnOnce(&Device) -> vk::Result) -> i32 {
+unsafe fn with_device(handle: *mut c_void, work: impl FnOnce(&Device) -> vk::Result) -> i32 {
     let handle = vk::Device::from_raw(handle as usize as u64);
     // SAFETY: the caller vouches for the handle.
     let hooked = (!handle.is_null()).then(|| unsafe { registry::device(handle) }).flatten();
     let device = hooked.as_ref().and_then(|hooked| hooked.device());
-    let work = |device| shield(|| work(device)).unwrap_or(vk::Result::ERROR_UNKNOWN);
+    let work = |device| catch_panic(|| work(device)).unwrap_or(vk::Result::ERROR_UNKNOWN);
     device.map_or(UNAVAILABLE, work).as_raw()
 }
 
-fn flushed(device: &Device) -> vk::Result {
-    match device.inbox.ask(Request::Flush) {
+fn flush_device(device: &Device) -> vk::Result {
+    match device.queue.ask(Request::Flush) {
         Some(true) => vk::Result::SUCCESS,
         _ => vk::Result::ERROR_UNKNOWN,
     }
@@ -57,8 +60,8 @@ unsafe extern "system" fn configure(
     // SAFETY: the device is live, and each pointer is null or a string.
     unsafe {
         let given = |it: *const c_char| (!it.is_null()).then(|| CStr::from_ptr(it));
-        let path = |it| given(it).filter(|it| !it.is_empty()).map(os::path_of);
-        on(handle, |device| {
+        let path = |it| given(it).filter(|it| !it.is_empty()).map(os_str::path_from_c);
+        with_device(handle, |device| {
             let tag = text(tag).filter(|tag| !tag.is_empty());
             device.switch(&Settings {
                 cache: path(cache),
@@ -66,14 +69,14 @@ unsafe extern "system" fn configure(
                 tag,
                 ..Settings::default()
             });
-            flushed(device)
+            flush_device(device)
         })
     }
 }
 
 unsafe extern "system" fn flush(handle: *mut c_void) -> i32 {
     // SAFETY: the device is live.
-    unsafe { on(handle, flushed) }
+    unsafe { with_device(handle, flush_device) }
 }
 
 unsafe extern "system" fn record<const KIND: u8>(
@@ -87,7 +90,7 @@ unsafe extern "system" fn record<const KIND: u8>(
         let Some(kind) = Kind::from_byte(KIND).filter(|_| records) else { return UNAVAILABLE };
         // SAFETY: the caller passes `count` valid create-infos of this kind.
         let identities =
-            unsafe { serve::hand_over(device, Infos { kind, first, count: count as usize }) };
+            unsafe { serve::hand_over(device, CreateInfos { kind, first, count: count as usize }) };
         for (at, identity) in identities.iter().enumerate().filter(|_| !out.is_null()) {
             // SAFETY: the caller gave room for `count` identities.
             unsafe { out.add(at).write(identity.unwrap_or_default().0) };
@@ -95,5 +98,5 @@ unsafe extern "system" fn record<const KIND: u8>(
         if identities.contains(&None) { vk::Result::INCOMPLETE } else { vk::Result::SUCCESS }
     };
     // SAFETY: the device is live.
-    unsafe { on(handle, record) }
+    unsafe { with_device(handle, record) }
 }

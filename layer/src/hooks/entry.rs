@@ -5,7 +5,9 @@ use std::ffi::{CStr, c_char, c_void};
 
 use ash::vk::{self, Handle};
 
-use super::{bind, commands::Command, device, engine, instance, link::untyped, registry};
+use super::{
+    bind, commands::Command, device, engine, ffi::untyped, instance, objects, pipelines, registry,
+};
 use crate::device::Device;
 
 const INTERFACE_VERSION: u32 = 2;
@@ -49,7 +51,7 @@ unsafe extern "system" fn get_instance_proc_addr(
         _ => {
             // SAFETY: the instance is live.
             let next = unsafe { (registry::instance(handle)?.get_proc_addr)(handle, name) };
-            over(next, text)
+            hook_or_next(next, text)
         }
     }
 }
@@ -71,13 +73,40 @@ unsafe extern "system" fn get_device_proc_addr(
         return bind::hook(quick.slot);
     }
     match hooked.device() {
-        Some(_) => engine::named(text).or_else(|| over(next(), text)),
-        None if text == Command::DestroyDevice.name() => Command::DestroyDevice.hook(),
+        Some(_) => engine::named(text).or_else(|| hook_or_next(next(), text)),
+        None if text == Command::DestroyDevice.name() => hook(Command::DestroyDevice),
         None => next(),
     }
 }
 
 /// Our hook in place of `next`, where we have one and the command exists.
-fn over(next: vk::PFN_vkVoidFunction, name: &CStr) -> vk::PFN_vkVoidFunction {
-    next.and(Command::named(name).map_or(next, Command::hook))
+fn hook_or_next(next: vk::PFN_vkVoidFunction, name: &CStr) -> vk::PFN_vkVoidFunction {
+    next.and(Command::named(name).map_or(next, hook))
+}
+
+/// The hook for `command`. Each hook is generic over its command's number, so that one function
+/// serves several commands.
+fn hook(command: Command) -> vk::PFN_vkVoidFunction {
+    macro_rules! hooks {
+        ($($module:ident::$hook:ident for $($name:ident),+;)*) => {
+            match command {
+                $($(Command::$name => untyped!($module::$hook::<{ Command::$name as usize }>),)+)*
+            }
+        };
+    }
+    hooks! {
+        device::destroy for DestroyDevice;
+        objects::create for CreateShaderModule, CreateSampler, CreateSamplerYcbcrConversion,
+            CreateSamplerYcbcrConversionKHR, CreateDescriptorSetLayout, CreatePipelineLayout,
+            CreateRenderPass, CreateRenderPass2, CreateRenderPass2KHR;
+        objects::destroy for DestroyShaderModule, DestroySampler, DestroySamplerYcbcrConversion,
+            DestroySamplerYcbcrConversionKHR, DestroyDescriptorSetLayout, DestroyPipelineLayout,
+            DestroyRenderPass, DestroyPipeline;
+        objects::identify_module for GetShaderModuleIdentifierEXT;
+        objects::identify_code for GetShaderModuleCreateInfoIdentifierEXT;
+        objects::name for SetDebugUtilsObjectNameEXT;
+        pipelines::create for CreateGraphicsPipelines, CreateComputePipelines;
+        pipelines::create_ray_tracing for CreateRayTracingPipelinesKHR;
+        pipelines::create_shader_objects for CreateShadersEXT;
+    }
 }

@@ -1,10 +1,7 @@
 //! Creating and destroying an instance.
 #![allow(unsafe_code)]
 
-use std::{
-    ffi::{CStr, c_char},
-    sync::Arc,
-};
+use std::sync::Arc;
 
 use ash::vk;
 use vkwarm_driver::device::instance_version;
@@ -12,24 +9,12 @@ use vkwarm_protocol::launch::{self, Settings};
 use vkwarm_recipe::Application;
 
 use super::{
-    link::{Place, dispatch_key, typed},
+    ffi::{dispatch_key, text, typed},
+    instance_state::Instance,
+    loader_chain::ChainPosition,
     registry,
 };
-use crate::{sync::shield, thread_exit};
-
-pub struct Instance {
-    pub get_proc_addr: vk::PFN_vkGetInstanceProcAddr,
-    /// The next layer's functions.
-    pub next: ash::Instance,
-    /// `None` where the layer is turned off.
-    pub settings: Option<Settings>,
-    /// What the program said of itself.
-    pub application: Application,
-    /// The `apiVersion` that went down, which may be higher than the program's.
-    pub version: u32,
-    pub extensions: Vec<String>,
-    pub has_allocator: bool,
-}
+use crate::{environment, panics::catch_panic, thread_exit};
 
 pub unsafe extern "system" fn create(
     info: &vk::InstanceCreateInfo,
@@ -39,28 +24,28 @@ pub unsafe extern "system" fn create(
     const LINK: vk::StructureType = vk::StructureType::LOADER_INSTANCE_CREATE_INFO;
     // SAFETY: the loader made the chain, and the name gives the function's type.
     let found = unsafe {
-        Place::<vk::PFN_vkVoidFunction>::find(info.p_next, LINK).and_then(|place| {
-            let get = place.link.get_instance_proc_addr;
+        ChainPosition::<vk::PFN_vkVoidFunction>::find(info.p_next, LINK).and_then(|position| {
+            let get = position.link.get_instance_proc_addr;
             let next = get(vk::Instance::null(), c"vkCreateInstance".as_ptr());
-            Some((place, get, typed::<vk::PFN_vkCreateInstance>(next)?))
+            Some((position, get, typed::<vk::PFN_vkCreateInstance>(next)?))
         })
     };
-    let Some((place, get_proc_addr, next)) = found else {
+    let Some((position, get_proc_addr, next)) = found else {
         return vk::Result::ERROR_INITIALIZATION_FAILED;
     };
-    thread_exit::look_for_handler();
-    let settings = shield(settings).flatten();
+    thread_exit::detect_quit_handler();
+    let settings = catch_panic(read_settings_and_mark_loaded).flatten();
     // SAFETY: the pointer is null or valid.
-    let own = unsafe { info.p_application_info.as_ref() }.copied().unwrap_or_default();
+    let requested = unsafe { info.p_application_info.as_ref() }.copied().unwrap_or_default();
     let attempt = |info: &vk::InstanceCreateInfo| {
-        place.advance();
+        position.advance();
         // SAFETY: these are the program's arguments, with at most the version changed.
         unsafe { next(info, allocator, out) }
     };
-    let mut version = instance_version(own.api_version);
-    let is_raised = settings.is_some() && version != own.api_version;
-    if !is_raised || attempt(&info.application_info(&own.api_version(version))).as_raw() < 0 {
-        version = own.api_version;
+    let mut version = instance_version(requested.api_version);
+    let is_raised = settings.is_some() && version != requested.api_version;
+    if !is_raised || attempt(&info.application_info(&requested.api_version(version))).as_raw() < 0 {
+        version = requested.api_version;
         let result = attempt(info);
         if result != vk::Result::SUCCESS {
             return result;
@@ -72,7 +57,7 @@ pub unsafe extern "system" fn create(
             ash::Instance::load(&ash::StaticFn { get_instance_proc_addr: get_proc_addr }, *out);
         let names = (0..info.enabled_extension_count as usize)
             .filter_map(|at| text(*info.pp_enabled_extension_names.add(at)));
-        let (application, extensions) = (application(&own), names.collect());
+        let (application, extensions) = (application(&requested), names.collect());
         let has_allocator = !allocator.is_null();
         let instance = Instance {
             get_proc_addr,
@@ -100,8 +85,8 @@ pub unsafe extern "system" fn destroy(
     }
 }
 
-fn settings() -> Option<Settings> {
-    let settings = Settings::from_variables(|name| std::env::var_os(name))?;
+fn read_settings_and_mark_loaded() -> Option<Settings> {
+    let settings = environment::settings()?;
     if let Some(folder) = &settings.launch {
         // With no folder to write in, there is nobody to tell.
         let _ = launch::mark_loaded(folder);
@@ -117,11 +102,4 @@ unsafe fn application(info: &vk::ApplicationInfo) -> Application {
     let vk::ApplicationInfo { application_version: version, engine_version, api_version, .. } =
         *info;
     Application { name, version, engine, engine_version, api_version }
-}
-
-/// # Safety
-/// `text` is null or a string.
-pub unsafe fn text(text: *const c_char) -> Option<String> {
-    // SAFETY: the caller vouches for it.
-    (!text.is_null()).then(|| unsafe { CStr::from_ptr(text) }.to_string_lossy().into_owned())
 }

@@ -9,19 +9,18 @@ use vkwarm_recipe::Kind;
 
 use super::{
     commands::Command,
-    objects::{below, watch},
-    registry::Hooked,
+    registry::{HookedDevice, device_and_next},
 };
 use crate::{
-    scribe::tally,
-    serve::{self, Call, Function, Infos},
+    report::counting,
+    serve::{self, Call, CreateInfos, Function},
 };
 
 const NO_DEVICE: vk::Result = vk::Result::ERROR_INITIALIZATION_FAILED;
 
 /// # Safety
 /// See [`Call`].
-unsafe fn answer(hooked: &Hooked, call: &Call) -> vk::Result {
+unsafe fn serve_or_forward(hooked: &HookedDevice, call: &Call) -> vk::Result {
     // SAFETY: the caller vouches for the call.
     unsafe { hooked.device().map_or_else(|| call.forward(), |device| serve::create(device, call)) }
 }
@@ -35,18 +34,19 @@ pub unsafe extern "system" fn create<const COMMAND: usize>(
     allocator: *const vk::AllocationCallbacks<'static>,
     out: *mut vk::Pipeline,
 ) -> vk::Result {
-    let infos = Infos { kind: const { Command::kind(COMMAND) }, first, count: count as usize };
+    let infos =
+        CreateInfos { kind: const { Command::kind(COMMAND) }, first, count: count as usize };
     // SAFETY: the kind says which command it is, and the arguments are the program's.
     unsafe {
         let found = match infos.kind {
             Kind::Graphics => {
-                below(device, COMMAND).map(|(it, next)| (it, Function::Graphics(next)))
+                device_and_next(device, COMMAND).map(|(it, next)| (it, Function::Graphics(next)))
             }
-            _ => below(device, COMMAND).map(|(it, next)| (it, Function::Compute(next))),
+            _ => device_and_next(device, COMMAND).map(|(it, next)| (it, Function::Compute(next))),
         };
         let Some((hooked, next)) = found else { return NO_DEVICE };
         let operation = vk::DeferredOperationKHR::null();
-        answer(&hooked, &Call { next, device, operation, cache, infos, allocator, out })
+        serve_or_forward(&hooked, &Call { next, device, operation, cache, infos, allocator, out })
     }
 }
 
@@ -59,12 +59,12 @@ pub unsafe extern "system" fn create_ray_tracing<const COMMAND: usize>(
     allocator: *const vk::AllocationCallbacks<'static>,
     out: *mut vk::Pipeline,
 ) -> vk::Result {
-    let infos = Infos { kind: Kind::RayTracing, first, count: count as usize };
+    let infos = CreateInfos { kind: Kind::RayTracing, first, count: count as usize };
     // SAFETY: the type is the command's, and the arguments are the program's.
     unsafe {
-        let Some((hooked, next)) = below(device, COMMAND) else { return NO_DEVICE };
+        let Some((hooked, next)) = device_and_next(device, COMMAND) else { return NO_DEVICE };
         let next = Function::RayTracing(next);
-        answer(&hooked, &Call { next, device, operation, cache, infos, allocator, out })
+        serve_or_forward(&hooked, &Call { next, device, operation, cache, infos, allocator, out })
     }
 }
 
@@ -79,14 +79,14 @@ pub unsafe extern "system" fn create_shader_objects<const COMMAND: usize>(
     let start = Instant::now();
     // SAFETY: the type is the command's, and the driver writes every handle before it is read.
     unsafe {
-        let found = below::<vk::PFN_vkCreateShadersEXT>(device, COMMAND);
+        let found = device_and_next::<vk::PFN_vkCreateShadersEXT>(device, COMMAND);
         let Some((hooked, next)) = found else { return NO_DEVICE };
         let result = next(device, count, infos, allocator, out);
         let micros = start.elapsed().as_micros() as u64;
         let made = (0..count as usize).filter(|&at| !out.add(at).read().is_null()).count();
-        watch(&hooked, |watcher| {
-            watcher.device.inbox.count(|counts| {
-                tally::pass(counts, "shader objects", made as u64);
+        hooked.capture(|capturer| {
+            capturer.device.queue.count(|counts| {
+                counting::pass(counts, "shader objects", made as u64);
                 counts.micros += micros;
                 counts.hitches += u64::from(micros > HITCH_MICROS);
             });

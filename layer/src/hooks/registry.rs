@@ -11,28 +11,32 @@ use std::{
 };
 
 use ash::vk;
+use vkwarm_platform::this_process::{self, LifecycleHandlers};
 
-use super::{commands::Next, hidden::HiddenCommands, instance::Instance, link::dispatch_key};
+use super::{
+    commands::NextFunctions, ffi::dispatch_key, hidden_commands::HiddenCommands,
+    instance_state::Instance,
+};
 use crate::{
+    capture::Capturer,
     device::Device,
-    os,
-    quick::Slot,
-    scribe::{Pool, Request},
-    sync::{held, shield},
+    panics::{catch_panic, ignore_poison},
+    quick_first::BindSlot,
+    recorder::{QueueBudget, Request},
     thread_exit,
 };
 
 /// A device as the hooks see it.
-pub struct Hooked {
-    pub next: Next,
+pub struct HookedDevice {
+    pub next: NextFunctions,
     pub hidden: HiddenCommands,
     /// `None` where the layer is off, or could not start.
     device: Option<Device>,
     forks: u32,
 }
 
-impl Hooked {
-    pub fn new(next: Next, hidden: HiddenCommands, device: Option<Device>) -> Self {
+impl HookedDevice {
+    pub fn new(next: NextFunctions, hidden: HiddenCommands, device: Option<Device>) -> Self {
         Self { next, hidden, device, forks: FORKS.load(Relaxed) }
     }
 
@@ -40,12 +44,20 @@ impl Hooked {
     pub fn device(&self) -> Option<&Device> {
         self.device.as_ref().filter(|_| self.forks == FORKS.load(Relaxed))
     }
+
+    /// Runs `work` to record a call that the next layer has answered, unless the layer is off for
+    /// this device. A panic in it is caught.
+    pub fn capture(&self, work: impl FnOnce(&Capturer)) {
+        if let Some(device) = self.device() {
+            catch_panic(|| work(&Capturer::new(device)));
+        }
+    }
 }
 
 /// Everything by its dispatch key.
 pub struct Registry {
     pub instances: BTreeMap<usize, Arc<Instance>>,
-    pub devices: BTreeMap<usize, Arc<Hooked>>,
+    pub devices: BTreeMap<usize, Arc<HookedDevice>>,
 }
 
 static REGISTRY: RwLock<Registry> =
@@ -59,8 +71,15 @@ thread_local! {
 
 pub fn edit<T>(change: impl FnOnce(&mut Registry) -> T) -> T {
     static HANDLERS: Once = Once::new();
-    HANDLERS.call_once(|| os::install(&os::Handlers { before_fork, in_parent, in_child, at_exit }));
-    thread_exit::postponed(|| change(&mut *held(REGISTRY.write())))
+    HANDLERS.call_once(|| {
+        this_process::install_handlers(&LifecycleHandlers {
+            before_fork,
+            in_parent,
+            in_child,
+            at_exit,
+        })
+    });
+    thread_exit::postponed_during(|| change(&mut ignore_poison(REGISTRY.write())))
 }
 
 /// # Safety
@@ -68,20 +87,32 @@ pub fn edit<T>(change: impl FnOnce(&mut Registry) -> T) -> T {
 pub unsafe fn instance(handle: impl vk::Handle) -> Option<Arc<Instance>> {
     // SAFETY: the caller vouches for the handle.
     let key = unsafe { dispatch_key(handle) };
-    thread_exit::postponed(|| held(REGISTRY.read()).instances.get(&key).cloned())
+    thread_exit::postponed_during(|| ignore_poison(REGISTRY.read()).instances.get(&key).cloned())
 }
 
 /// # Safety
 /// `handle` is live.
-pub unsafe fn device(handle: vk::Device) -> Option<Arc<Hooked>> {
+pub unsafe fn device(handle: vk::Device) -> Option<Arc<HookedDevice>> {
     // SAFETY: the caller vouches for the handle.
     let key = unsafe { dispatch_key(handle) };
-    thread_exit::postponed(|| held(REGISTRY.read()).devices.get(&key).cloned())
+    thread_exit::postponed_during(|| ignore_poison(REGISTRY.read()).devices.get(&key).cloned())
+}
+
+/// The device, and the next layer's function for the command with this number.
+///
+/// # Safety
+/// `handle` is live, and `F` is that command's type.
+pub unsafe fn device_and_next<F: Copy>(
+    handle: vk::Device,
+    command: usize,
+) -> Option<(Arc<HookedDevice>, F)> {
+    // SAFETY: the caller vouches for both.
+    unsafe { device(handle).and_then(|it| it.next.get(command).map(|next| (it, next))) }
 }
 
 /// Keeps other threads out of the registry, so that the child's copy is whole and unlocked.
 extern "C" fn before_fork() {
-    let _ = HELD_FOR_FORK.try_with(|guard| guard.set(Some(held(REGISTRY.write()))));
+    let _ = HELD_FOR_FORK.try_with(|guard| guard.set(Some(ignore_poison(REGISTRY.write()))));
 }
 
 extern "C" fn in_parent() {
@@ -90,17 +121,17 @@ extern "C" fn in_parent() {
 
 extern "C" fn in_child() {
     FORKS.fetch_add(1, Relaxed);
-    Pool::reset();
-    Slot::abandon_all();
+    QueueBudget::reset();
+    BindSlot::abandon_all();
     in_parent();
 }
 
 extern "C" fn at_exit() {
-    shield(|| {
-        let devices: Vec<_> = held(REGISTRY.read()).devices.values().cloned().collect();
+    catch_panic(|| {
+        let devices: Vec<_> = ignore_poison(REGISTRY.read()).devices.values().cloned().collect();
         for device in devices.iter().filter_map(|hooked| hooked.device()) {
-            device.quick().inspect(|quick| quick.halt());
-            device.inbox.ask(Request::Exit);
+            device.quick().inspect(|quick| quick.stop_loading());
+            device.queue.ask(Request::Exit);
         }
     });
 }

@@ -6,8 +6,12 @@ use std::time::Instant;
 use ash::vk::{self, Handle};
 use vkwarm_recipe::{Hash, vk::pipeline_create as flag};
 
-use super::{Call, Infos, haste::Haste, single, wish::Wish};
-use crate::{device::Device, scribe::Fate, sync::shield, watch::Watcher};
+use super::{
+    call::{Call, CreateInfos},
+    request::{PipelineRequest, QuickFirstPlan},
+    single,
+};
+use crate::{capture::Capturer, device::Device, panics::catch_panic, report::CreationStatus};
 
 /// Answers a call that creates pipelines.
 ///
@@ -15,17 +19,17 @@ use crate::{device::Device, scribe::Fate, sync::shield, watch::Watcher};
 /// See [`Call`].
 pub unsafe fn create(device: &Device, call: &Call) -> vk::Result {
     let start = Instant::now();
-    let watcher = Watcher::new(device);
+    let capturer = Capturer::new(device);
     let prepare = || {
         // SAFETY: the caller vouches for the create-infos.
-        let wishes = unsafe { wishes(&watcher, call) };
-        (must_split(&watcher, call, &wishes), wishes)
+        let requests = unsafe { requests(&capturer, call) };
+        (must_split(&capturer, call, &requests), requests)
     };
     // SAFETY: the caller vouches for the call.
     unsafe {
-        match shield(prepare) {
-            Some((true, wishes)) => one_by_one(&watcher, call, wishes, start),
-            Some((false, wishes)) => together(&watcher, call, wishes, start),
+        match catch_panic(prepare) {
+            Some((true, requests)) => create_one_by_one(&capturer, call, requests, start),
+            Some((false, requests)) => create_together(&capturer, call, requests, start),
             None => call.forward(),
         }
     }
@@ -35,13 +39,13 @@ pub unsafe fn create(device: &Device, call: &Call) -> vk::Result {
 ///
 /// # Safety
 /// The create-infos are valid.
-pub unsafe fn hand_over(device: &Device, infos: Infos) -> Vec<Option<Hash>> {
-    let watcher = Watcher { patient: true, ..Watcher::new(device) };
+pub unsafe fn hand_over(device: &Device, infos: CreateInfos) -> Vec<Option<Hash>> {
+    let capturer = Capturer { waits_for_room: true, ..Capturer::new(device) };
     let record = |index| {
         // SAFETY: the caller vouches for the create-infos.
-        let wish = unsafe { Wish::of(&watcher, infos.kind, infos.at(index), false) };
-        let identity = wish.identity();
-        wish.settle(&watcher, 0, Fate::HandedOver, 0);
+        let request = unsafe { PipelineRequest::of(&capturer, infos.kind, infos.at(index), false) };
+        let identity = request.identity();
+        request.finish(&capturer, 0, CreationStatus::HandedOver, 0);
         identity
     };
     (0..infos.count).map(record).collect()
@@ -49,69 +53,74 @@ pub unsafe fn hand_over(device: &Device, infos: Infos) -> Vec<Option<Hash>> {
 
 /// # Safety
 /// See [`Call`].
-unsafe fn wishes(watcher: &Watcher, call: &Call) -> Vec<Wish> {
+unsafe fn requests(capturer: &Capturer, call: &Call) -> Vec<PipelineRequest> {
     let (infos, has_allocator) = (call.infos, !call.allocator.is_null());
     // SAFETY: the caller vouches for the create-infos.
-    let wish = |at| unsafe { Wish::of(watcher, infos.kind, infos.at(at), has_allocator) };
-    (0..infos.count).map(wish).collect()
+    let request =
+        |at| unsafe { PipelineRequest::of(capturer, infos.kind, infos.at(at), has_allocator) };
+    (0..infos.count).map(request).collect()
 }
 
 /// A call that is left whole can be deferred, or spread over the driver's threads.
-fn must_split(watcher: &Watcher, call: &Call, wishes: &[Wish]) -> bool {
+fn must_split(capturer: &Capturer, call: &Call, requests: &[PipelineRequest]) -> bool {
     let is_deferred = !call.operation.is_null();
     // A library's handle must be known before the program can link it.
-    if is_deferred && wishes.iter().any(Wish::is_library) {
+    if is_deferred && requests.iter().any(PipelineRequest::is_library) {
         return true;
     }
-    if wishes.iter().all(|wish| wish.lookup.is_err()) {
+    if requests.iter().all(|request| request.lookup.is_err()) {
         return false;
     }
-    if !is_deferred && (wishes.len() == 1 || watcher.device.policy.asks_driver_first) {
+    if !is_deferred && (requests.len() == 1 || capturer.device.policy.asks_driver_first) {
         return true;
     }
-    if wishes.iter().any(|wish| matches!(wish.haste, Haste::Possible)) {
+    if requests.iter().any(|request| matches!(request.quick_first, QuickFirstPlan::Possible)) {
         return true;
     }
-    watcher.session.insist(|| wishes.iter().find(|wish| wish.has_result(watcher)).ok_or(())).is_ok()
+    capturer
+        .session
+        .find_or_refresh(|| requests.iter().find(|request| request.has_result(capturer)).ok_or(()))
+        .is_ok()
 }
 
 /// # Safety
 /// See [`Call`].
-unsafe fn together(
-    watcher: &Watcher,
+unsafe fn create_together(
+    capturer: &Capturer,
     call: &Call,
-    wishes: Vec<Wish>,
+    requests: Vec<PipelineRequest>,
     start: Instant,
 ) -> vk::Result {
     // SAFETY: the caller vouches for the call.
     let result = unsafe { call.forward() };
-    let nanos = start.elapsed().as_nanos() as u64 / wishes.len().max(1) as u64;
+    let nanos = start.elapsed().as_nanos() as u64 / requests.len().max(1) as u64;
     let is_pending = result == vk::Result::OPERATION_DEFERRED_KHR;
-    for (index, wish) in wishes.into_iter().enumerate() {
+    for (index, request) in requests.into_iter().enumerate() {
         // SAFETY: the driver has written every handle, unless it is still at work.
         let handle = if is_pending { 0 } else { unsafe { call.out.add(index).read() }.as_raw() };
-        let fate = if is_pending || handle != 0 { wish.unserved() } else { failure(result) };
-        shield(|| wish.settle(watcher, handle, fate, nanos));
+        let status =
+            if is_pending || handle != 0 { request.unserved_status() } else { failure(result) };
+        catch_panic(|| request.finish(capturer, handle, status, nanos));
     }
     result
 }
 
 /// # Safety
 /// See [`Call`].
-unsafe fn one_by_one(
-    watcher: &Watcher,
+unsafe fn create_one_by_one(
+    capturer: &Capturer,
     call: &Call,
-    wishes: Vec<Wish>,
+    requests: Vec<PipelineRequest>,
     mut start: Instant,
 ) -> vk::Result {
     // SAFETY: the program gave room for every handle. Those that are not reached stay null.
     unsafe { call.out.write_bytes(0, call.infos.count) };
     let mut overall = vk::Result::SUCCESS;
-    for (index, mut wish) in wishes.into_iter().enumerate() {
+    for (index, mut request) in requests.into_iter().enumerate() {
         // SAFETY: the caller vouches for the call, and the earlier handles are written.
-        let made = unsafe { single::create(watcher, call, index, &mut wish) };
-        let (pipeline, fate) = match made {
-            Ok(made) => made,
+        let created = unsafe { single::create(capturer, call, index, &mut request) };
+        let (pipeline, status) = match created {
+            Ok(created) => created,
             Err(result) => {
                 overall = worse(overall, result);
                 (vk::Pipeline::null(), failure(result))
@@ -119,10 +128,11 @@ unsafe fn one_by_one(
         };
         // SAFETY: as above.
         unsafe { call.out.add(index).write(pipeline) };
-        let returns_early = pipeline.is_null() && wish.flags & flag::EARLY_RETURN_ON_FAILURE != 0;
+        let returns_early =
+            pipeline.is_null() && request.flags & flag::EARLY_RETURN_ON_FAILURE != 0;
         let end = Instant::now();
         let nanos = (end - std::mem::replace(&mut start, end)).as_nanos() as u64;
-        shield(|| wish.settle(watcher, pipeline.as_raw(), fate, nanos));
+        catch_panic(|| request.finish(capturer, pipeline.as_raw(), status, nanos));
         if returns_early {
             break;
         }
@@ -133,11 +143,11 @@ unsafe fn one_by_one(
     }
 }
 
-fn failure(result: vk::Result) -> Fate {
+fn failure(result: vk::Result) -> CreationStatus {
     if result == vk::Result::PIPELINE_COMPILE_REQUIRED {
-        Fate::CompileRequired
+        CreationStatus::CompileRequired
     } else {
-        Fate::Failed
+        CreationStatus::Failed
     }
 }
 

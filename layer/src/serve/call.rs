@@ -3,18 +3,19 @@
 
 use std::ffi::c_void;
 
-use ash::vk;
+use ash::{prelude::VkResult, vk};
+use vkwarm_driver::{CreateInfo, DriverError, Pipelines};
 use vkwarm_recipe::Kind;
 
 /// An array of create-infos.
 #[derive(Clone, Copy)]
-pub struct Infos {
+pub struct CreateInfos {
     pub kind: Kind,
     pub first: *const c_void,
     pub count: usize,
 }
 
-impl Infos {
+impl CreateInfos {
     pub fn at(&self, index: usize) -> *const c_void {
         let size = match self.kind {
             Kind::Graphics => size_of::<vk::GraphicsPipelineCreateInfo>(),
@@ -40,7 +41,7 @@ pub struct Call {
     pub device: vk::Device,
     pub operation: vk::DeferredOperationKHR,
     pub cache: vk::PipelineCache,
-    pub infos: Infos,
+    pub infos: CreateInfos,
     pub allocator: *const vk::AllocationCallbacks<'static>,
     pub out: *mut vk::Pipeline,
 }
@@ -69,7 +70,7 @@ impl Call {
 
     /// The call that creates only the element at `index`, at once.
     pub fn only(&self, index: usize) -> Self {
-        let infos = Infos { first: self.infos.at(index), count: 1, ..self.infos };
+        let infos = CreateInfos { first: self.infos.at(index), count: 1, ..self.infos };
         let operation = vk::DeferredOperationKHR::null();
         Self { infos, operation, out: self.out.wrapping_add(index), ..*self }
     }
@@ -83,7 +84,7 @@ impl Call {
             ($info:ty) => {{
                 let info = self.infos.first.cast::<$info>().read();
                 let info = info.base_pipeline_handle(base).base_pipeline_index(-1);
-                let infos = Infos { first: (&raw const info).cast(), ..self.infos };
+                let infos = CreateInfos { first: (&raw const info).cast(), ..self.infos };
                 Self { infos, ..*self }.forward()
             }};
         }
@@ -93,6 +94,27 @@ impl Call {
                 Kind::Graphics => rebased!(vk::GraphicsPipelineCreateInfo),
                 Kind::Compute => rebased!(vk::ComputePipelineCreateInfo),
                 _ => rebased!(vk::RayTracingPipelineCreateInfoKHR),
+            }
+        }
+    }
+
+    /// Has the driver create the first element with `more_flags` added, and without the base that
+    /// `basePipelineIndex` names.
+    ///
+    /// # Safety
+    /// See [`Call`].
+    pub unsafe fn create_with_flags(
+        &self,
+        pipelines: &Pipelines,
+        more_flags: u64,
+    ) -> VkResult<vk::Pipeline> {
+        // SAFETY: the caller vouches for the call.
+        unsafe {
+            let info = CreateInfo::new(self.infos.first).ok_or(vk::Result::ERROR_UNKNOWN)?;
+            match pipelines.create(info, self.cache, more_flags, self.allocator) {
+                Ok(pipeline) => Ok(pipeline),
+                Err(DriverError::Call { result, .. }) => Err(result),
+                Err(_) => Err(vk::Result::ERROR_UNKNOWN),
             }
         }
     }

@@ -1,13 +1,11 @@
-//! Making the pipelines that the program asks for, from stored results where there are any.
+//! Creating the pipelines that the program asks for, from stored results where there are any.
 
 mod batch;
 mod call;
 mod feedback;
-mod haste;
-mod policy;
+mod request;
 mod single;
-mod wish;
+mod unoptimised;
 
 pub use batch::{create, hand_over};
-pub use call::{Call, Function, Infos};
-pub use policy::Policy;
+pub use call::{Call, CreateInfos, Function};

@@ -1,0 +1,41 @@
+//! The driver options that this process runs with, as a profile keeps them.
+
+use std::{collections::BTreeMap, env};
+
+use memchr::memmem;
+use vkwarm_platform::library;
+use vkwarm_protocol::launch::{self, Settings};
+use vkwarm_recipe::options::{
+    self,
+    learned::{self, Term},
+};
+
+/// How the file names of Mesa's Vulkan drivers begin.
+const MESA_DRIVERS: &str = "libvulkan_";
+
+/// The settings that `vkwarm run` or the user gave, or `None` if the layer is turned off.
+pub fn settings() -> Option<Settings> {
+    Settings::from_variables(|name| env::var_os(name))
+}
+
+/// The variables that select a driver or its cache folder, for the device's report.
+pub fn driver_variables() -> BTreeMap<String, String> {
+    let text = env::vars_os().filter_map(|(k, v)| k.into_string().ok().zip(v.into_string().ok()));
+    text.filter(|(name, _)| launch::is_driver_variable(name)).collect()
+}
+
+/// The variables that may be learned, and that a loaded driver declares.
+///
+/// No call lists a driver's options, but each one's name is among the library's constants. Those are
+/// searched only for a variable that looks like an option and is not on the allowlist.
+pub fn driver_options() -> BTreeMap<String, String> {
+    learned::keep_learnable(options::process_variables(), |term| {
+        let text = match term {
+            Term::Driconf(name) => format!("\0{name}\0"),
+            // The compilers that are written in Rust have no zeros around their strings.
+            Term::Other(text) => text.into(),
+        };
+        let finder = memmem::Finder::new(&text);
+        library::any_read_only_segment(MESA_DRIVERS, |constants| finder.find(constants).is_some())
+    })
+}

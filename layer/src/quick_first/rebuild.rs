@@ -1,0 +1,191 @@
+//! Making a twin from its recipe. The program may have destroyed its modules, layout and render
+//! pass long ago, so the twin gets its own: Vulkan takes objects that are defined alike as equal.
+#![allow(unsafe_code)]
+
+use std::{
+    collections::hash_map::Entry,
+    ffi::{CString, c_void},
+    io::Cursor,
+    ptr,
+    sync::{Arc, Weak},
+};
+
+use ash::vk::{self, Handle};
+use bumpalo::Bump;
+use foldhash::HashMap;
+use vkwarm_cache_format::{Compiled, Snapshot};
+use vkwarm_driver::{CreateInfo, Fit, Pipelines};
+use vkwarm_recipe::{Hash, Kind, Object, Reference, materialise};
+
+use super::replacements::Replacement;
+
+type Create =
+    unsafe extern "system" fn(vk::Device, *const c_void, *const c_void, *mut u64) -> vk::Result;
+type Destroy = unsafe extern "system" fn(vk::Device, u64, *const c_void);
+
+/// How to create and destroy objects of one kind.
+pub struct ObjectFunctions {
+    pub kind: Kind,
+    pub create: Create,
+    pub destroy: Destroy,
+}
+
+/// A device, and the next layer's functions for it.
+pub struct DeviceFunctions {
+    pub device: vk::Device,
+    pub bind: vk::PFN_vkCmdBindPipeline,
+    pub destroy_pipeline: Destroy,
+    pub object_functions: Vec<ObjectFunctions>,
+}
+
+/// A debug name, with the next layer's function that gives it.
+pub struct DebugName {
+    pub name: CString,
+    pub set: vk::PFN_vkSetDebugUtilsObjectNameEXT,
+}
+
+/// An object of ours on the program's device. It must be dropped before that is destroyed.
+pub struct OwnedObject {
+    device: vk::Device,
+    handle: u64,
+    destroy: Destroy,
+    /// What must outlive it.
+    _uses: Vec<Arc<OwnedObject>>,
+}
+
+impl Drop for OwnedObject {
+    fn drop(&mut self) {
+        // SAFETY: it was made with no allocator, and is in use no longer than the program's own.
+        unsafe { (self.destroy)(self.device, self.handle, ptr::null()) };
+    }
+}
+
+impl Replacement<DebugName> for OwnedObject {
+    fn handle(&self) -> u64 {
+        self.handle
+    }
+
+    fn set_name(&self, debug_name: &DebugName) {
+        let info = vk::DebugUtilsObjectNameInfoEXT::default().object_name(&debug_name.name);
+        let info = info.object_handle(vk::Pipeline::from_raw(self.handle));
+        // SAFETY: the program has called this function on this device, and the pipeline is live.
+        let _ = unsafe { (debug_name.set)(self.device, &info) };
+    }
+}
+
+/// All that a twin is made from. With it in hand, making one reads no file.
+pub struct ReplacementInputs {
+    identity: Hash,
+    objects: HashMap<Hash, Object>,
+    compiled: Compiled,
+}
+
+impl ReplacementInputs {
+    pub fn read(cache: &Snapshot, variant: Hash, identity: Hash) -> Option<Self> {
+        let mut inputs =
+            Self { identity, objects: HashMap::default(), compiled: Compiled::default() };
+        cache.result(variant, identity, &mut inputs.compiled).ok().filter(|&found| found)?;
+        let mut wanted = vec![identity];
+        while let Some(hash) = wanted.pop() {
+            if let Entry::Vacant(place) = inputs.objects.entry(hash) {
+                // By its hash it is what the program itself gave the driver, and so is valid.
+                let object = cache.object(hash).ok()?.filter(|object| object.hash() == hash)?;
+                wanted.extend(object.references().ok()?.iter().map(|it| it.hash));
+                place.insert(object);
+            }
+        }
+        Some(inputs)
+    }
+}
+
+pub struct Rebuilder {
+    functions: DeviceFunctions,
+    pipelines: Arc<Pipelines>,
+    /// Twins share their layouts and render passes.
+    shared: HashMap<Hash, Weak<OwnedObject>>,
+}
+
+impl Rebuilder {
+    pub fn new(functions: DeviceFunctions, pipelines: Arc<Pipelines>) -> Self {
+        Self { functions, pipelines, shared: HashMap::default() }
+    }
+
+    /// Forgets the objects that have gone with their last twin.
+    pub fn forget_destroyed(&mut self) {
+        self.shared.retain(|_, object| object.strong_count() > 0);
+    }
+
+    /// # Safety
+    /// The device is live. `inputs` is for its variant, and for a pipeline that it has created.
+    pub unsafe fn load(&mut self, inputs: &ReplacementInputs) -> Option<OwnedObject> {
+        let destroy = self.functions.destroy_pipeline;
+        let pipelines = Arc::clone(&self.pipelines);
+        // SAFETY: the caller vouches for the kit, whose result the cache has checked.
+        unsafe {
+            self.build(inputs, inputs.objects.get(&inputs.identity)?, destroy, |info| {
+                let info = CreateInfo::new(info)?;
+                pipelines
+                    .fit(info, &inputs.compiled)
+                    .ok()
+                    .filter(|fit| matches!(fit, Fit::Same))?;
+                let loaded = pipelines.load(info, &inputs.compiled, ptr::null());
+                Some(loaded.ok()?.pipeline.as_raw())
+            })
+        }
+    }
+
+    /// # Safety
+    /// As for [`load`](Self::load).
+    unsafe fn object(
+        &mut self,
+        inputs: &ReplacementInputs,
+        wanted: Reference,
+    ) -> Option<Arc<OwnedObject>> {
+        if let Some(object) = self.shared.get(&wanted.hash).and_then(Weak::upgrade) {
+            return Some(object);
+        }
+        let (device, object) = (self.functions.device, inputs.objects.get(&wanted.hash)?);
+        let of_kind =
+            self.functions.object_functions.iter().find(|of_kind| of_kind.kind == object.kind)?;
+        let ObjectFunctions { create, destroy, .. } = *of_kind;
+        let create = |info: *const c_void| {
+            let mut handle = 0;
+            // SAFETY: it is a valid create-info of the maker's kind.
+            unsafe { create(device, info, ptr::null(), &mut handle) }.result().ok().map(|()| handle)
+        };
+        if object.kind == Kind::Shader {
+            let words = ash::util::read_spv(&mut Cursor::new(&object.bytes)).ok()?;
+            let info = vk::ShaderModuleCreateInfo::default().code(&words);
+            let handle = create((&raw const info).cast())?;
+            return Some(Arc::new(OwnedObject { device, handle, destroy, _uses: Vec::new() }));
+        }
+        // SAFETY: the caller's promise.
+        let made = Arc::new(unsafe { self.build(inputs, object, destroy, create) }?);
+        self.shared.insert(wanted.hash, Arc::downgrade(&made));
+        Some(made)
+    }
+
+    /// Makes what `object` refers to, and has `create` turn its create-info into a handle.
+    ///
+    /// # Safety
+    /// As for [`load`](Self::load).
+    unsafe fn build(
+        &mut self,
+        inputs: &ReplacementInputs,
+        object: &Object,
+        destroy: Destroy,
+        create: impl FnOnce(*const c_void) -> Option<u64>,
+    ) -> Option<OwnedObject> {
+        let mut uses = HashMap::default();
+        for reference in object.references().ok()? {
+            // SAFETY: the caller's promise.
+            uses.insert(reference, unsafe { self.object(inputs, reference) }?);
+        }
+        let arena = Bump::new();
+        let info = materialise(object, &arena, |it| Some(uses.get(&it)?.handle)).ok()?;
+        let handle = create(info.as_ptr())?;
+        uses.retain(|reference, _| reference.kind != Kind::Shader);
+        let device = self.functions.device;
+        Some(OwnedObject { device, handle, destroy, _uses: uses.into_values().collect() })
+    }
+}

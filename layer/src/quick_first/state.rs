@@ -1,0 +1,111 @@
+//! One device's quick-first state, which the program's threads and the swap thread share.
+
+use std::{
+    ffi::CStr,
+    sync::{Arc, Condvar, Mutex, MutexGuard},
+    thread,
+    time::{Duration, Instant},
+};
+
+use ash::vk;
+use vkwarm_recipe::Hash;
+
+use super::{
+    bind_slot::BindSlot,
+    rebuild::{DebugName, OwnedObject},
+    replacements::Replacements,
+};
+use crate::{
+    panics::ignore_poison,
+    recorder::EventQueue,
+    report::{SkipReason, counting},
+    session::Session,
+};
+
+/// How long an exiting process waits for a load. The thread that exits may hold what that needs.
+const EXIT_LOAD_TIMEOUT: Duration = Duration::from_secs(2);
+
+/// One device's unoptimised pipelines, and their twins.
+pub struct QuickFirst {
+    pub slot: &'static BindSlot,
+    /// The one whose cache the warm-up compiles.
+    pub(super) session: Arc<Session>,
+    pub(super) queue: Arc<EventQueue>,
+    /// Never held while a file is read or a pipeline is loaded.
+    replacements: Mutex<Replacements<OwnedObject, DebugName>>,
+    /// Wakes the swapper.
+    pub(super) wake_up: Condvar,
+    /// The swapper holds this while it calls the driver, which it does only while this is true.
+    pub(super) may_load: Mutex<bool>,
+}
+
+impl QuickFirst {
+    pub(super) fn new(
+        slot: &'static BindSlot,
+        session: Arc<Session>,
+        queue: Arc<EventQueue>,
+    ) -> Self {
+        Self {
+            slot,
+            session,
+            queue,
+            replacements: Mutex::new(Replacements::new(&slot.table)),
+            wake_up: Condvar::new(),
+            may_load: Mutex::new(true),
+        }
+    }
+
+    /// Whether one more pipeline of this session can expect a twin.
+    pub fn admits(&self, session: &Arc<Session>) -> Result<(), SkipReason> {
+        if !Arc::ptr_eq(session, &self.session) {
+            return Err("the engine chose a cache of its own");
+        }
+        self.replacements().admits(Instant::now())
+    }
+
+    /// Takes note of an unoptimised pipeline, before the program has its handle.
+    pub fn add(&self, pipeline: u64, identity: Hash) {
+        self.replacements().add(pipeline, identity, Instant::now());
+        self.wake_up.notify_one();
+    }
+
+    /// Gives a pipeline's twin the same debug name, now or when it comes.
+    pub fn name(&self, pipeline: u64, name: &CStr, set: vk::PFN_vkSetDebugUtilsObjectNameEXT) {
+        self.replacements().set_name(pipeline, || DebugName { name: name.into(), set });
+    }
+
+    /// Destroys a pipeline's twin. Call it before the driver can reuse the handle.
+    pub fn remove(&self, pipeline: u64) {
+        let removed = self.replacements().remove(pipeline);
+        if matches!(removed, Some(None)) {
+            self.count_failure("destroyed first");
+        }
+    }
+
+    /// Keeps the swapper out of the driver, whose own exit handlers are about to run.
+    pub fn stop_loading(&self) {
+        let began = Instant::now();
+        while began.elapsed() < EXIT_LOAD_TIMEOUT {
+            match self.may_load.try_lock() {
+                Ok(mut may_load) => return *may_load = false,
+                Err(_) => thread::sleep(Duration::from_millis(1)),
+            }
+        }
+    }
+
+    /// Waits for a load that is under way, and destroys all that is ours on the device.
+    pub fn close(&self) {
+        *ignore_poison(self.may_load.lock()) = false;
+        self.replacements().close();
+        self.wake_up.notify_one();
+        self.slot.release();
+    }
+
+    pub(super) fn replacements(&self) -> MutexGuard<'_, Replacements<OwnedObject, DebugName>> {
+        ignore_poison(self.replacements.lock())
+    }
+
+    pub(super) fn count_failure(&self, reason: &str) {
+        self.queue.count(|counts| counting::add(&mut counts.quick_failures, reason, 1));
+    }
+}

@@ -1,0 +1,50 @@
+//! Where the scribe finds the bytes of an object that the program created earlier.
+
+use std::{collections::VecDeque, sync::Arc};
+
+use vkwarm_cache_format::Snapshot;
+use vkwarm_recipe::{Hash, Object, Reference};
+
+use super::spill_buffer::SpillBuffer;
+use crate::session::Session;
+
+/// The current cache and the two before it.
+const MAX_OPEN_CACHES: usize = 3;
+
+/// It outlives sessions, as the program's objects do.
+#[derive(Default)]
+pub struct ObjectStore {
+    buffer: SpillBuffer,
+    /// A shader that a cache had was never copied, so that cache stays open after it has been
+    /// deleted or left behind. The newest comes first.
+    caches: VecDeque<Arc<Snapshot>>,
+}
+
+impl ObjectStore {
+    /// Takes note of the session's present cache.
+    pub fn keep_cache_open(&mut self, session: &Session) {
+        let is_new = |it: &Arc<_>| !self.caches.iter().any(|known| Arc::ptr_eq(known, it));
+        if let Some(snapshot) = session.snapshot().filter(is_new) {
+            self.caches.truncate(MAX_OPEN_CACHES - 1);
+            self.caches.push_front(snapshot);
+        }
+    }
+
+    /// Says whether the object is now kept.
+    pub fn keep(&mut self, hash: Hash, bytes: &[u8], session: &Session) -> bool {
+        // The cache's folder is on a disk, where the temporary one may be in memory.
+        let beside = session.cache.as_ref().and_then(|cache| cache.path().parent());
+        beside.is_some() && self.buffer.put(hash, bytes, beside)
+            || self.buffer.put(hash, bytes, None)
+    }
+
+    pub fn find(&mut self, reference: Reference, session: &Session) -> Option<Object> {
+        if let Some(object) = self.buffer.get(reference) {
+            return Some(object);
+        }
+        self.keep_cache_open(session);
+        let object = self.caches.iter().find_map(|cache| cache.object(reference.hash).ok()?)?;
+        self.keep(reference.hash, &object.bytes, session);
+        Some(object)
+    }
+}

@@ -1,0 +1,295 @@
+//! Writing one session's part file.
+//!
+//! A pipeline goes in after all that it refers to. Only shader code that the cache has is left
+//! out, so that if the cache is lost the pipeline merely waits for the next launch to supply it.
+
+use std::{
+    collections::HashMap,
+    mem,
+    sync::Arc,
+    time::{Duration, Instant, SystemTime, UNIX_EPOCH},
+};
+
+use vkwarm_cache_format::{
+    Folder, Generation, KnownProfile, Outcome, PartWriter, Record, ShaderUse, Source, Usage,
+    Variant,
+};
+use vkwarm_protocol::launch::{
+    self, Counts, DeviceReport,
+    notes::{DeviceNote, KeyMismatches, MAX_KEY_SAMPLES, SeenDevice},
+};
+use vkwarm_recipe::{Hash, Kind, Object, Profile, Reference};
+
+use super::object_store::ObjectStore;
+use crate::{
+    report::{Creation, CreationStatus, counting},
+    seen_set::SeenSet,
+    session::Session,
+};
+
+/// Uses are summed in memory for at most this many pipelines.
+const MAX_PENDING_USAGES: usize = 1024;
+/// After this long with nothing new, the part is made to outlive a power cut.
+const SYNC_DELAY: Duration = Duration::from_secs(2);
+
+/// Why something was not recorded.
+type WriteResult = Result<(), String>;
+
+/// A part, and what is in it.
+struct Part {
+    writer: PartWriter,
+    /// Whether it has the profile, the generation and the note of the device.
+    has_device_records: bool,
+    objects: SeenSet,
+    shader_uses: SeenSet,
+    /// When the last record was added, if the disk may not have it yet.
+    unsynced: Option<Instant>,
+}
+
+impl Part {
+    fn put(&mut self, record: &Record) -> WriteResult {
+        self.unsynced = Some(Instant::now());
+        self.writer.put(record).map_err(error_text)
+    }
+
+    /// Waiting for the disk in the middle of a burst would let the queue overflow.
+    fn flush(&mut self, may_wait: bool) -> vkwarm_cache_format::Result<()> {
+        match self.unsynced.take_if(|last| may_wait && last.elapsed() >= SYNC_DELAY) {
+            Some(_) => self.writer.sync(),
+            None => self.writer.flush(),
+        }
+    }
+}
+
+pub struct PartRecorder {
+    session: Arc<Session>,
+    /// Whether there is a cache, and leave to record for it.
+    records: bool,
+    variant: (Hash, Variant),
+    profile: (Hash, Profile),
+    generation: (Hash, Generation),
+    /// Made with the first record, so that a device which only probes the GPU leaves nothing.
+    part: Option<Part>,
+    pending: HashMap<Hash, Usage>,
+    /// How many pipelines the session has recorded a use of.
+    order: u64,
+    counts: Counts,
+    /// The pipelines that were new to the cache, until the launch's list has them.
+    learned: Vec<Hash>,
+    /// The first pipelines whose results had other keys than the device gave.
+    key_samples: Vec<(Hash, Vec<u8>)>,
+}
+
+impl PartRecorder {
+    pub fn new(report: &DeviceReport, session: Arc<Session>, records: bool) -> Self {
+        Self {
+            records: records && session.cache.is_some(),
+            session,
+            variant: (report.variant.id(), report.variant.clone()),
+            profile: (report.profile.id(), report.profile.clone()),
+            generation: (report.generation.id(), report.generation.clone()),
+            part: None,
+            pending: HashMap::new(),
+            order: 0,
+            counts: Counts::default(),
+            learned: Vec::new(),
+            key_samples: Vec::new(),
+        }
+    }
+
+    /// Every shader is recorded. Anything else waits until a pipeline needs it, if it can.
+    pub fn object(&mut self, hash: Hash, object: Object, store: &mut ObjectStore) {
+        let is_kept = store.keep(hash, &object.bytes, &self.session);
+        if object.kind == Kind::Shader {
+            self.attempt(|it| it.write(hash, object, store).and_then(|()| it.shader_use(hash)));
+        } else if !is_kept {
+            self.attempt(|it| it.write(hash, object, store));
+        }
+    }
+
+    pub fn stored_shader(&mut self, hash: Hash, store: &mut ObjectStore) {
+        self.attempt(|it| it.require(Reference { kind: Kind::Shader, hash }, store));
+    }
+
+    pub fn identifier(&mut self, algorithm: Hash, identifier: Vec<u8>, shader: Hash) {
+        self.attempt(|it| it.put(&Record::Identifier { algorithm, identifier, shader }));
+    }
+
+    pub fn pipeline(
+        &mut self,
+        identity: Hash,
+        creation: &Creation,
+        bytes: Vec<u8>,
+        store: &mut ObjectStore,
+    ) {
+        if creation.is_library {
+            store.keep(identity, &bytes, &self.session);
+        }
+        self.attempt(|it| {
+            let is_new = !it.part()?.objects.contains(identity) && !it.is_stored(identity);
+            it.write(identity, Object { kind: creation.kind, bytes }, store)?;
+            it.counts.recorded += u64::from(is_new);
+            it.learned.extend(is_new.then_some(identity));
+            let is_use = !matches!(
+                creation.status,
+                CreationStatus::CompileRequired | CreationStatus::HandedOver
+            );
+            it.usage(identity, creation.kind).uses += u64::from(is_use);
+            it.order += 1;
+            if it.pending.len() >= MAX_PENDING_USAGES { it.write_usages() } else { Ok(()) }
+        });
+    }
+
+    /// Names a pipeline that was recorded.
+    pub fn name(&mut self, identity: Hash, kind: Kind, name: &str) {
+        if self.part.as_ref().is_some_and(|part| part.objects.contains(identity)) {
+            self.usage(identity, kind).name = Some(name.into());
+        }
+    }
+
+    /// Has the next precompile replace a result. This is no recording, so it needs no leave.
+    pub fn withdraw(&mut self, identity: Hash) {
+        let (variant, outcome) = (self.variant.0, Outcome::Withdrawn);
+        self.put_or_count(&Record::Outcome { variant, identity, outcome });
+    }
+
+    /// Has the next precompile compare its keys with those of all this variant's results.
+    pub fn key_mismatch(&mut self, identity: Hash, key: &[u8]) {
+        let is_new = self.key_samples.iter().all(|(known, _)| *known != identity);
+        if is_new && self.key_samples.len() < MAX_KEY_SAMPLES {
+            self.key_samples.push((identity, key.into()));
+            let note = KeyMismatches { variant: self.variant.0, samples: self.key_samples.clone() };
+            self.put_or_count(&note.record(self.profile.0, &self.variant.1.seen));
+        }
+    }
+
+    fn put_or_count(&mut self, record: &Record) {
+        if let Err(reason) = self.part().and_then(|part| part.put(record)) {
+            counting::add(&mut self.counts.drops, &reason, 1);
+        }
+    }
+
+    /// Hands everything to the system, and gives what was counted since the last time.
+    /// `may_wait` says that nobody is waiting for it.
+    pub fn flush(&mut self, may_wait: bool) -> Counts {
+        self.attempt(Self::write_usages);
+        if let Some(part) = &mut self.part {
+            if let Err(error) = part.flush(may_wait) {
+                counting::add(&mut self.counts.drops, &error_text(error), 1);
+            }
+            // Someone deleted the folder, so what comes next needs a new part.
+            if part.writer.is_deleted() {
+                self.part = None;
+            }
+        }
+        let learned = mem::take(&mut self.learned);
+        if let Some(folder) = self.session.launch.as_ref().filter(|_| !learned.is_empty()) {
+            // Where this cannot be written the report cannot either, and that is tried again.
+            let _ = launch::list_learned(folder, &learned);
+        }
+        mem::take(&mut self.counts)
+    }
+
+    /// Records something if this session does, and counts a failure.
+    fn attempt(&mut self, record: impl FnOnce(&mut Self) -> WriteResult) {
+        if self.records
+            && let Err(reason) = record(self)
+        {
+            counting::add(&mut self.counts.drops, &reason, 1);
+        }
+    }
+
+    fn part(&mut self) -> Result<&mut Part, String> {
+        match &mut self.part {
+            Some(part) => Ok(part),
+            none => {
+                let cache = self.session.cache.as_ref().ok_or("there is no cache")?;
+                let writer = Folder::of(cache.path()).create_layer_part().map_err(error_text)?;
+                let (objects, shader_uses) = Default::default();
+                Ok(none.insert(Part {
+                    writer,
+                    has_device_records: false,
+                    objects,
+                    shader_uses,
+                    unsynced: None,
+                }))
+            }
+        }
+    }
+
+    fn put(&mut self, record: &Record) -> WriteResult {
+        if !self.part()?.has_device_records {
+            let profile = KnownProfile { profile: self.profile.1.clone(), last_use: now() };
+            let (variant, generation) = (&self.variant.1, self.generation.1.clone());
+            let seen =
+                SeenDevice { variant: variant.clone() }.record(self.profile.0, &variant.seen);
+            for record in [Record::Profile(profile), Record::Generation(generation), seen] {
+                self.part()?.put(&record)?;
+            }
+            self.part()?.has_device_records = true;
+        }
+        self.part()?.put(record)
+    }
+
+    /// Writes an object, after all that it refers to.
+    fn write(&mut self, hash: Hash, object: Object, store: &mut ObjectStore) -> WriteResult {
+        if !self.part()?.objects.contains(hash) {
+            for reference in object.references().map_err(|error| error.to_string())? {
+                self.require(reference, store)?;
+            }
+            self.put(&Record::Object(object))?;
+            self.part()?.objects.insert(hash);
+        }
+        Ok(())
+    }
+
+    /// Sees to it that merging the part leaves the object in the cache.
+    fn require(&mut self, reference: Reference, store: &mut ObjectStore) -> WriteResult {
+        let (hash, is_shader) = (reference.hash, reference.kind == Kind::Shader);
+        if !(self.part()?.objects.contains(hash) || is_shader && self.is_stored(hash)) {
+            let object = store.find(reference, &self.session);
+            self.write(hash, object.ok_or("something that it needs was dropped")?, store)?;
+        }
+        if is_shader { self.shader_use(hash) } else { Ok(()) }
+    }
+
+    fn is_stored(&self, hash: Hash) -> bool {
+        self.session.snapshot().is_some_and(|cache| cache.has_object(hash).unwrap_or(false))
+    }
+
+    fn shader_use(&mut self, shader: Hash) -> WriteResult {
+        if !self.part()?.shader_uses.contains(shader) {
+            let usage = ShaderUse { generations: [self.generation.0].into(), last_use: now() };
+            self.put(&Record::ShaderUse { shader, usage })?;
+            self.part()?.shader_uses.insert(shader);
+        }
+        Ok(())
+    }
+
+    fn usage(&mut self, identity: Hash, kind: Kind) -> &mut Usage {
+        self.pending.entry(identity).or_insert_with(|| Usage {
+            kind,
+            source: Source::Recorded,
+            profiles: [self.profile.0].into(),
+            generations: [self.generation.0].into(),
+            uses: 0,
+            first_use: self.order,
+            last_use: now(),
+            foz_names: Default::default(),
+            name: None,
+        })
+    }
+
+    fn write_usages(&mut self) -> WriteResult {
+        let mut pending = mem::take(&mut self.pending).into_iter();
+        pending.try_for_each(|(identity, usage)| self.put(&Record::Usage { identity, usage }))
+    }
+}
+
+fn error_text(error: vkwarm_cache_format::Error) -> String {
+    error.to_string()
+}
+
+fn now() -> u64 {
+    SystemTime::now().duration_since(UNIX_EPOCH).map_or(0, |since| since.as_secs())
+}

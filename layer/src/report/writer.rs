@@ -1,0 +1,119 @@
+//! Keeping one session's report.
+
+use std::{
+    collections::HashMap,
+    mem,
+    sync::Arc,
+    time::{SystemTime, UNIX_EPOCH},
+};
+
+use vkwarm_cache_format::Outcome;
+use vkwarm_protocol::launch::{self, Counts, DeviceReport};
+use vkwarm_recipe::{Hash, Kind};
+
+use super::{awaited::Backlog, counting, creation::Creation, miss_reason::MissExplainer};
+use crate::session::Session;
+
+/// A program names a pipeline soon after creating it, so only the latest are remembered.
+const MAX_RECENT: usize = 3584;
+
+/// Enough of a creation to find it again among the worst.
+#[derive(Clone, Copy)]
+struct Recent {
+    identity: Option<Hash>,
+    kind: Kind,
+    micros: u64,
+}
+
+pub struct ReportWriter {
+    session: Arc<Session>,
+    name: String,
+    report: DeviceReport,
+    has_changed: bool,
+    has_dropped: bool,
+    explainer: MissExplainer,
+    backlog: Backlog,
+    /// Pipelines by handle: the newer ones, then the older.
+    recent: [HashMap<u64, Recent>; 2],
+}
+
+impl ReportWriter {
+    pub fn new(blank: &DeviceReport, session: Arc<Session>) -> Self {
+        let mut report = blank.clone();
+        report.generation.tag.clone_from(&session.tag);
+        let nanos = SystemTime::now().duration_since(UNIX_EPOCH).unwrap_or_default().as_nanos();
+        Self {
+            session,
+            name: format!("{nanos:020}-{}-{:08x}", std::process::id(), fastrand::u32(..)),
+            explainer: MissExplainer::new(report.variant.id()),
+            report,
+            has_changed: true,
+            has_dropped: false,
+            backlog: Backlog::default(),
+            recent: Default::default(),
+        }
+    }
+
+    pub fn report(&self) -> &DeviceReport {
+        &self.report
+    }
+
+    pub fn add(&mut self, counts: &Counts) {
+        if *counts != Counts::default() {
+            self.report.counts.add(counts);
+            self.has_changed = true;
+            self.has_dropped |= !counts.drops.is_empty();
+        }
+    }
+
+    pub fn count(&mut self, creation: &Creation) {
+        if self.session.launch.is_some() {
+            let explainer = self.explainer.use_snapshot(self.session.snapshot());
+            let counts = counting::of(creation, &self.report.variant, explainer);
+            self.add(&counts);
+        }
+        if let (Some(Ok(())), Some(identity)) = (creation.quick, creation.identity) {
+            self.backlog.push(identity);
+        }
+        if self.recent[0].len() == MAX_RECENT {
+            self.recent.swap(0, 1);
+            self.recent[0].clear();
+        }
+        let Creation { identity, kind, handle, nanos, .. } = *creation;
+        self.recent[0].insert(handle, Recent { identity, kind, micros: counting::micros(nanos) });
+    }
+
+    /// Takes note of a debug name, and says which pipeline has it.
+    pub fn name(&mut self, handle: u64, name: &str) -> Option<(Hash, Kind)> {
+        let Recent { identity, kind, micros } =
+            *self.recent.iter().find_map(|it| it.get(&handle))?;
+        let worst = &mut self.report.counts.worst;
+        if let Some(it) = worst.iter_mut().find(|it| (it.identity, it.micros) == (identity, micros))
+        {
+            it.name = Some(name.into());
+            self.has_changed = true;
+        }
+        Some((identity?, kind))
+    }
+
+    pub fn finish(&mut self) {
+        (self.report.finished, self.has_changed) = (true, true);
+    }
+
+    /// Whether nothing was dropped since this was last asked.
+    pub fn take_is_complete(&mut self) -> bool {
+        !mem::take(&mut self.has_dropped)
+    }
+
+    /// Writes the report if it has changed. After a failure it is tried again the next time.
+    pub fn write(&mut self) {
+        let (cache, variant) = (self.session.snapshot(), self.report.variant.id());
+        self.has_changed |= self.backlog.refill(&mut self.report.awaited, |identity| {
+            let outcome = cache.as_ref().and_then(|it| it.outcome(variant, identity).ok()?);
+            matches!(outcome, None | Some(Outcome::Withdrawn))
+        });
+        if let Some(folder) = self.session.launch.as_ref().filter(|_| self.has_changed) {
+            self.has_changed = launch::write_report(folder, &self.name, &self.report).is_err();
+        }
+    }
+}

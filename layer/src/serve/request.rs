@@ -1,0 +1,183 @@
+//! One pipeline that the program wants: what it is beforehand, and what became of it after.
+#![allow(unsafe_code)]
+
+use std::{ffi::c_void, sync::Arc};
+
+use bumpalo::Bump;
+use vkwarm_cache_format::Outcome;
+use vkwarm_driver::CreateInfo;
+use vkwarm_recipe::{Hash, Kind, capture, vk::pipeline_create as flag};
+
+use crate::{
+    capture::{Capturer, Recipe},
+    handle_tracker::Samplers,
+    quick_first::rules::{self, Candidate},
+    recorder::{Event, QueueBudget, Reservation},
+    report::{Creation, CreationStatus, MissExplainer, SkipReason, counting},
+    serve_policy::PipelineTraits,
+};
+
+/// What quick-first makes of a pipeline, should it miss.
+pub enum QuickFirstPlan {
+    Off,
+    Possible,
+    Skipped(SkipReason),
+    /// It is unoptimised, and this is the room for its recording.
+    Taken(Reservation),
+}
+
+pub struct PipelineRequest {
+    kind: Kind,
+    /// The flags in force.
+    pub flags: u64,
+    recipe: Result<Recipe, Arc<str>>,
+    /// The identity to look up, or why there is none.
+    pub lookup: Result<Hash, Arc<str>>,
+    pub quick_first: QuickFirstPlan,
+    /// Whether creating it would cost compile time. One with no recipe is taken to.
+    compiles: bool,
+}
+
+impl PipelineRequest {
+    /// # Safety
+    /// `info` is a valid create-info for `kind`.
+    pub unsafe fn of(
+        capturer: &Capturer,
+        kind: Kind,
+        info: *const c_void,
+        has_allocator: bool,
+    ) -> Self {
+        // SAFETY: the caller vouches for `info`.
+        let flags = unsafe { capture::pipeline_flags(info) };
+        let has_cache = capturer.session.cache.is_some();
+        let no_cache = || Arc::from("no cache is set");
+        // With no cache only libraries matter, since a link may need them once there is one.
+        let is_wanted = has_cache || flags & flag::LIBRARY_KHR != 0;
+        let recipe = match is_wanted {
+            // SAFETY: as above.
+            true => unsafe { capturer.recipe(kind, info) },
+            false => Err(no_cache()),
+        };
+        let traits = |&Recipe { has_shaders, has_libraries, samplers, .. }: &Recipe| {
+            PipelineTraits { kind, flags, has_shaders, has_libraries, samplers }
+        };
+        let compiles = recipe.as_ref().map_or(true, |recipe| traits(recipe).compiles());
+        let lookup = recipe.as_ref().map_err(Arc::clone).and_then(|recipe| {
+            match capturer.device.policy.pass_reason(traits(recipe)) {
+                Some(reason) => Err(reason.into()),
+                None => has_cache.then_some(recipe.known.hash).ok_or_else(no_cache),
+            }
+        });
+        let quick_first = match (&capturer.device.quick_first, &recipe) {
+            (Some(Err(skip)), _) => QuickFirstPlan::Skipped(skip),
+            (Some(Ok(_)), &Ok(Recipe { has_libraries, samplers, references_are_queued, .. }))
+                if lookup.is_ok() =>
+            {
+                let has_samplers = samplers != Samplers::None;
+                let it = Candidate {
+                    kind,
+                    flags,
+                    has_libraries,
+                    has_samplers,
+                    has_allocator,
+                    references_are_queued,
+                };
+                rules::of_pipeline(it)
+                    .map_or_else(QuickFirstPlan::Skipped, |()| QuickFirstPlan::Possible)
+            }
+            _ => QuickFirstPlan::Off,
+        };
+        Self { kind, flags, recipe, lookup, quick_first, compiles }
+    }
+
+    /// Its create-info as its recipe has it, built in `arena`.
+    ///
+    /// # Safety
+    /// The program's own create-info outlives the result.
+    pub unsafe fn normalised(&self, arena: &Bump) -> Option<CreateInfo> {
+        let Recipe { object, bindings, .. } = self.recipe.as_ref().ok()?;
+        // The program may yet name it as the base of a derivative.
+        let kept_flags = self.flags & flag::ALLOW_DERIVATIVES;
+        // SAFETY: the caller's promise. A recipe of a valid create-info is valid.
+        unsafe { CreateInfo::new(bindings.create_info(object, kept_flags, arena)?) }
+    }
+
+    /// The bytes of its recording.
+    pub fn size(&self) -> usize {
+        self.recipe.as_ref().map_or(0, |recipe| recipe.object.bytes.len())
+    }
+
+    pub fn identity(&self) -> Option<Hash> {
+        self.recipe.as_ref().ok().map(|recipe| recipe.known.hash)
+    }
+
+    pub fn is_library(&self) -> bool {
+        self.flags & flag::LIBRARY_KHR != 0
+    }
+
+    /// Whether the cache lists a result for it. A damaged one counts, so that it is withdrawn.
+    pub fn has_result(&self, capturer: &Capturer) -> bool {
+        let (Ok(identity), Some(cache)) = (&self.lookup, capturer.session.snapshot()) else {
+            return false;
+        };
+        matches!(
+            cache.outcome(capturer.device.variant_id, *identity),
+            Ok(Some(Outcome::Compiled)) | Err(_)
+        )
+    }
+
+    /// Its fate if the driver creates it with no help.
+    pub fn unserved_status(&self) -> CreationStatus {
+        self.lookup.as_ref().map_or_else(
+            |reason| CreationStatus::Passed(Arc::clone(reason)),
+            |_| CreationStatus::Missed,
+        )
+    }
+
+    /// Tracks, counts and records it. `handle` is 0 where the program has none.
+    pub fn finish(self, capturer: &Capturer, handle: u64, status: CreationStatus, nanos: u64) {
+        let Capturer { device, session, .. } = capturer;
+        let (kind, identity, is_library) = (self.kind, self.identity(), self.is_library());
+        if is_library && handle != 0 {
+            let tracked = self.recipe.as_ref().map(Recipe::tracked).map_err(Arc::clone);
+            device.tracker.insert(kind, handle, tracked);
+        }
+        let is_recorded = device.records && status != CreationStatus::Failed;
+        if let Err(reason) = &self.recipe
+            && is_recorded
+            && session.cache.is_some()
+            && status != CreationStatus::CompileRequired
+        {
+            device.queue.count(|counts| counting::add(&mut counts.drops, reason, 1));
+        }
+        let bytes = self.recipe.ok().filter(|_| is_recorded).map(|it| it.object.bytes);
+        let (quick, reservation) = match self.quick_first {
+            QuickFirstPlan::Off => (None, None),
+            // Only a miss of this sort is never tried.
+            QuickFirstPlan::Possible => (Some(Err("its result was rejected")), None),
+            QuickFirstPlan::Skipped(skip) => (Some(Err(skip)), None),
+            QuickFirstPlan::Taken(reservation) => (Some(Ok(())), Some(reservation)),
+        };
+        let compiles = self.compiles;
+        let creation =
+            Creation { kind, identity, is_library, compiles, handle, status, quick, nanos };
+        match reservation
+            .or_else(|| capturer.reserve(QueueBudget::Other, bytes.as_ref().map_or(0, Vec::len)))
+        {
+            Some(reservation) => {
+                device.queue.post(Event::Pipeline(creation, bytes), Some(reservation))
+            }
+            // The scribe is behind, and the counts must still add up.
+            None => {
+                let mut explainer = MissExplainer::new(device.variant_id);
+                let counts = counting::of(
+                    &creation,
+                    &device.variant,
+                    explainer.use_snapshot(session.snapshot()),
+                );
+                device.queue.count(|sum| sum.add(&counts));
+                bytes.inspect(|_| device.queue.count_drop());
+            }
+        }
+    }
+}

@@ -1,0 +1,159 @@
+//! Which pipelines are looked up, and who is asked first.
+
+use vkwarm_cache_format::{Backend, Stamp};
+use vkwarm_driver::{Quirks, can_serve};
+use vkwarm_recipe::{Kind, vk::pipeline_create as flag};
+
+use crate::handle_tracker::Samplers;
+
+/// Why pipelines pass through under a layer that does not hand binaries on.
+pub const OLD_LAYER: &str = "a layer beneath does not know pipeline binaries";
+
+/// What the policy needs to know of a pipeline.
+#[derive(Clone, Copy)]
+pub struct PipelineTraits {
+    pub kind: Kind,
+    pub flags: u64,
+    pub has_shaders: bool,
+    pub has_libraries: bool,
+    pub samplers: Samplers,
+}
+
+impl PipelineTraits {
+    /// Whether creating it compiles anything. A fast link and a library with no shaders do not.
+    pub fn compiles(self) -> bool {
+        let optimises = self.has_libraries && self.flags & flag::LINK_TIME_OPTIMIZATION_EXT != 0;
+        self.kind != Kind::Graphics || self.has_shaders || optimises
+    }
+}
+
+/// One device's rules.
+#[derive(Clone, Copy)]
+pub struct ServePolicy {
+    backend: Backend,
+    quirks: Quirks,
+    /// Why nothing is served on this device.
+    disabled_reason: Option<&'static str>,
+    /// Whether the driver's own cache is asked before ours.
+    pub asks_driver_first: bool,
+}
+
+impl ServePolicy {
+    /// `can_ask` says whether the device may be asked for a pipeline without compiling it.
+    pub fn new(stamp: &Stamp, quirks: Quirks, can_ask: bool, ask_first: Option<bool>) -> Self {
+        let disabled_reason = match stamp.backend {
+            Backend::DriverCache => Some("the driver-cache back end"),
+            _ => quirks.exhausts_address_space(stamp).then_some("a 32-bit program on NVIDIA"),
+        };
+        let asks_driver_first = can_ask && ask_first.unwrap_or(quirks.loads_are_slow);
+        Self { backend: stamp.backend, quirks, disabled_reason, asks_driver_first }
+    }
+
+    /// The same, but serving nothing if a layer beneath `is_too_old` for binaries.
+    pub fn under_old_layer(self, is_too_old: bool) -> Self {
+        Self { disabled_reason: is_too_old.then_some(OLD_LAYER).or(self.disabled_reason), ..self }
+    }
+
+    /// Whether anything at all is served.
+    pub fn serves(&self) -> bool {
+        self.disabled_reason.is_none()
+    }
+
+    /// Why the pipeline goes straight to the driver, if it does.
+    pub fn pass_reason(&self, traits: PipelineTraits) -> Option<&'static str> {
+        let has = |flags| traits.flags & flags != 0;
+        let mut flags = traits.flags;
+        if self.quirks.binaries_keep_link_time_info {
+            flags &= !flag::RETAIN_LINK_TIME_OPTIMIZATION_INFO_EXT;
+        }
+        self.disabled_reason.or(if !traits.compiles() {
+            Some(if traits.has_libraries { "a fast link" } else { "a library with no shaders" })
+        } else if has(flag::CAPTURE_DATA_KHR
+            | flag::CAPTURE_STATISTICS_KHR
+            | flag::CAPTURE_INTERNAL_REPRESENTATIONS_KHR)
+        {
+            Some("the program captures the compiler's output")
+        } else if traits.samplers == Samplers::CustomBorder
+            && self.quirks.compiles_in_border_colour_slots
+        {
+            Some("an immutable sampler with a custom border colour")
+        } else if can_serve(self.backend, flags) {
+            None
+        } else if traits.kind == Kind::RayTracing {
+            Some("replayable group handles")
+        } else {
+            Some("a library kept for link-time optimisation")
+        })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use ash::vk::DriverId;
+
+    use super::*;
+
+    const WHOLE: PipelineTraits = PipelineTraits {
+        kind: Kind::Graphics,
+        flags: 0,
+        has_shaders: true,
+        has_libraries: false,
+        samplers: Samplers::None,
+    };
+    const NVIDIA: DriverId = DriverId::NVIDIA_PROPRIETARY;
+    const NVK: DriverId = DriverId::MESA_NVK;
+    const RADV: DriverId = DriverId::MESA_RADV;
+
+    /// Every one has NVIDIA's vendor number, which must decide nothing.
+    fn stamp(driver: DriverId, pointer_width: u8, backend: Backend) -> (Stamp, Quirks) {
+        let (vendor, cache_uuid) = (0x10de, Default::default());
+        let stamp =
+            Stamp { vendor, device: 0, driver_version: 0, cache_uuid, pointer_width, backend };
+        (stamp, Quirks::of(driver.as_raw()))
+    }
+
+    fn serves((stamp, quirks): &(Stamp, Quirks), traits: PipelineTraits) -> bool {
+        ServePolicy::new(stamp, *quirks, true, None).pass_reason(traits).is_none()
+    }
+
+    #[test]
+    fn only_nvidia_is_asked_first_and_gets_no_32_bit_binaries() {
+        let [nvidia, nvk] = [NVIDIA, NVK].map(|driver| stamp(driver, 32, Backend::Binary));
+        assert!(!serves(&nvidia, WHOLE) && serves(&nvk, WHOLE));
+        assert!(serves(&stamp(NVIDIA, 32, Backend::PipelineCache), WHOLE));
+        assert!(serves(&stamp(NVIDIA, 64, Backend::Binary), WHOLE));
+        let asks = |(stamp, quirks): &(Stamp, Quirks), can, setting| {
+            ServePolicy::new(stamp, *quirks, can, setting).asks_driver_first
+        };
+        assert!(
+            asks(&nvidia, true, None) && !asks(&nvk, true, None) && asks(&nvk, true, Some(true))
+        );
+        assert!(!asks(&nvidia, false, Some(true)) && !asks(&nvidia, true, Some(false)));
+    }
+
+    #[test]
+    fn only_radv_cannot_be_served_custom_border_colours() {
+        let traits = PipelineTraits { samplers: Samplers::CustomBorder, ..WHOLE };
+        assert!(!serves(&stamp(RADV, 64, Backend::Binary), traits));
+        assert!(serves(&stamp(NVK, 64, Backend::Binary), traits));
+    }
+
+    #[test]
+    fn link_time_optimisation_is_never_lost() {
+        let binary = stamp(RADV, 64, Backend::Binary);
+        let library =
+            PipelineTraits { flags: flag::RETAIN_LINK_TIME_OPTIMIZATION_INFO_EXT, ..WHOLE };
+        assert!(
+            !serves(&binary, library) && serves(&stamp(RADV, 64, Backend::PipelineCache), library)
+        );
+        assert!(!serves(&stamp(NVIDIA, 64, Backend::Binary), library));
+        assert!(serves(&stamp(NVK, 64, Backend::Binary), library));
+        let link = PipelineTraits { has_shaders: false, has_libraries: true, ..WHOLE };
+        assert!(!serves(&binary, link));
+        assert!(serves(
+            &binary,
+            PipelineTraits { flags: flag::LINK_TIME_OPTIMIZATION_EXT, ..link }
+        ));
+        assert!(serves(&binary, PipelineTraits { kind: Kind::RayTracing, ..link }));
+    }
+}
