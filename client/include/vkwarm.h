@@ -11,7 +11,7 @@
 #include <stdint.h>
 #include <vulkan/vulkan_core.h>
 
-// The time limit of a wait that has none.
+// The value for vkwarm_wait that sets no time limit.
 #define VKWARM_FOREVER 4294967295
 
 // How a call ended. No failure harms the device: the program can go on without vkwarm.
@@ -57,13 +57,13 @@ enum VkwarmState
   : uint32_t
 #endif // defined(__cplusplus) || __STDC_VERSION__ >= 202311L
  {
-  // Nothing has been asked of them.
+  // No compiling has been asked for.
   VKWARM_STATE_IDLE = 0,
-  // They are at work.
+  // The workers are compiling.
   VKWARM_STATE_COMPILING = 1,
-  // They have work, and wait to be resumed.
+  // There is work left, which waits to be resumed.
   VKWARM_STATE_PAUSED = 2,
-  // They have been through all that was asked.
+  // All the work that was asked for has ended.
   VKWARM_STATE_DONE = 3,
   // The work was given up. What was finished is kept.
   VKWARM_STATE_CANCELLED = 4,
@@ -135,11 +135,11 @@ typedef struct {
 typedef struct {
   // The pipelines that the program got: the sum of the next three.
   uint64_t created;
-  // Those that were not compiled, as a result was ready.
+  // The pipelines that needed no compile, because a result was ready.
   uint64_t hits;
-  // Those that could have been served, and were left to the driver.
+  // The pipelines that could have been served, but had no usable result.
   uint64_t misses;
-  // Those that cannot be served.
+  // The pipelines that cannot be served.
   uint64_t passed_through;
   // The pipelines that were handed over.
   uint64_t handed_over;
@@ -212,7 +212,7 @@ VkwarmStatus vkwarm_compile(const VkwarmSession *session, uint32_t pace, uint16_
 // Holds the work, and any that is asked for later, until vkwarm_resume.
 VkwarmStatus vkwarm_pause(const VkwarmSession *session);
 
-// Lets the work go on.
+// Resumes the work after vkwarm_pause.
 VkwarmStatus vkwarm_resume(const VkwarmSession *session);
 
 // Gives up the work, without waiting. The next vkwarm_compile takes it up again.

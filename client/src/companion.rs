@@ -1,6 +1,6 @@
 //! The `vkwarm` process of a session, and the thread that listens to it.
 //!
-//! It ends when its socket closes or its parent is gone, and its workers end with it.
+//! The process ends when its socket closes or its parent is gone, and its workers end with it.
 
 use std::{
     ffi::OsString,
@@ -18,17 +18,20 @@ use vkwarm_protocol::companion::{self, Event, Request};
 
 use crate::{Error, Progress, Result, progress::ProgressTracker};
 
-/// How long it may take to start.
+/// How long the companion may take to say that it is ready.
 const START_TIMEOUT: Duration = Duration::from_secs(30);
-/// How long it gets to save its work before it is killed.
+/// How long the companion gets to save its work before it is killed.
 const EXIT_TIMEOUT: Duration = Duration::from_secs(3);
 
+/// What the companion has said so far.
 #[derive(Debug, Default)]
 struct CompanionState {
+    /// The launch folder, which the companion names once it is ready.
     launch: Option<PathBuf>,
     tracker: ProgressTracker,
-    /// The last error that it printed.
+    /// The last error message that the companion printed.
     last_error: Option<String>,
+    /// Whether the companion's end of the socket has closed.
     is_gone: bool,
 }
 
@@ -44,7 +47,8 @@ pub struct Companion {
     socket: Arc<Stream>,
     shared: Arc<Shared>,
     listener: Option<JoinHandle<()>>,
-    /// Held while a request is numbered and sent, so that the two orders agree.
+    /// Held while a request is numbered and sent, so that requests are sent in the order of their
+    /// numbers.
     send_lock: Mutex<()>,
 }
 
@@ -91,7 +95,8 @@ impl Companion {
 impl Drop for Companion {
     fn drop(&mut self) {
         let _ = self.socket.shutdown(Shutdown::Write);
-        // Once its end has closed, the program may have reaped it, and its id may be another's.
+        // Kill it only while its end of the socket is open. After that the program may have reaped
+        // it, and its process id may be another's.
         if !self.shared.wait(EXIT_TIMEOUT, |_| false).is_gone {
             let _ = self.child.kill();
         }
@@ -124,7 +129,7 @@ impl Shared {
         self.state.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    /// Waits until `is_enough`, the companion is gone, or `limit` is over.
+    /// Waits until `is_enough` holds for the state, the companion is gone, or `limit` is over.
     fn wait(
         &self,
         limit: Duration,

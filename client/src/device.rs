@@ -26,6 +26,8 @@ pub struct Device {
 }
 
 impl Device {
+    /// Finds the layer's functions on a device, and marks the device as having a session.
+    ///
     /// # Safety
     /// `handle` is null or outlives the result, and `get` is its `vkGetDeviceProcAddr`.
     pub unsafe fn claim(handle: vk::Device, get: vk::PFN_vkGetDeviceProcAddr) -> Result<Self> {
@@ -46,7 +48,7 @@ impl Device {
         self.handle.as_raw() as usize as *mut c_void
     }
 
-    /// Gives the device another cache, launch folder and tag. None of them holds a NUL.
+    /// Gives the device another cache, launch folder and tag, none of which may contain a NUL.
     pub fn configure(&self, settings: &Settings) {
         let Settings { cache, launch, tag, .. } = settings;
         let [cache, launch] = [cache, launch].map(|path| path.as_deref().map(OsStr::new));
@@ -54,8 +56,9 @@ impl Device {
             .map(|text| CString::new(text?.as_encoded_bytes()).ok());
         let [cache, launch, tag] =
             texts.each_ref().map(|text| text.as_deref().map_or(ptr::null(), CStr::as_ptr));
-        // SAFETY: the device is live, and each pointer is null or a string. The change holds
-        // whatever the result, which says only what the report also counts as not recorded.
+        // SAFETY: the device is live, and each pointer is null or a string. The result is ignored:
+        // the change takes effect anyway, and a failure only means that recordings were dropped,
+        // which the report counts too.
         unsafe { (self.configure)(self.raw(), cache, launch, tag) };
     }
 

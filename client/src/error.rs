@@ -33,7 +33,7 @@ pub enum Error {
         action: &'static str,
         /// What it was tried on.
         path: PathBuf,
-        /// The system's answer.
+        /// The system's error.
         source: io::Error,
     },
     /// The device was made without the layer.
@@ -45,7 +45,7 @@ pub enum Error {
     /// The layer was told to record nothing.
     #[error("nothing can be handed over under `vkwarm run --no-record`")]
     NotRecording,
-    /// The companion did not start, or has ended. This has its last words.
+    /// The companion did not start, or has ended. The text is its last error message.
     #[error("the vkwarm process is not running: {0}")]
     Stopped(String),
     /// Compiling ended early. Finished work is kept.

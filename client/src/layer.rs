@@ -85,7 +85,7 @@ fn usual_folders() -> Vec<PathBuf> {
     let files = [env::current_exe().ok(), own_file].into_iter().flatten();
     let beside = files.filter_map(|file| Some(file.canonicalize().ok()?.parent()?.to_owned()));
     let path = env::var_os("PATH").unwrap_or_default();
-    // An empty entry means the working directory, which is no place to take a library from.
+    // An empty entry of `PATH` means the working directory, from which no library should be loaded.
     let all = beside.chain(env::split_paths(&path)).filter(|it| !it.as_os_str().is_empty());
     let mut folders = Vec::from_iter(all);
     folders.dedup();
@@ -108,7 +108,7 @@ fn search_path(
     folder: PathBuf,
     get: impl Fn(&str) -> Option<OsString>,
 ) -> Result<(&'static str, OsString)> {
-    // The loader ignores the second where the first is set.
+    // The loader ignores `VK_ADD_LAYER_PATH` when `VK_LAYER_PATH` is set.
     let name = if get("VK_LAYER_PATH").is_some() { "VK_LAYER_PATH" } else { "VK_ADD_LAYER_PATH" };
     let before = get(name).unwrap_or_default();
     let others = env::split_paths(&before).filter(|it| *it != folder && *it != Path::new(""));

@@ -1,4 +1,4 @@
-//! Where compiling stands, as it follows from what was asked and what was heard.
+//! The progress of compiling, worked out from the requests to the companion and its events.
 
 use vkwarm_protocol::companion::{Event, Request};
 
@@ -8,14 +8,14 @@ use crate::{Error, Result};
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[repr(u32)]
 pub enum State {
-    /// Nothing has been asked of them.
+    /// No compiling has been asked for.
     #[default]
     Idle = 0,
-    /// They are at work.
+    /// The workers are compiling.
     Compiling = 1,
-    /// They have work, and wait to be resumed.
+    /// There is work left, which waits to be resumed.
     Paused = 2,
-    /// They have been through all that was asked.
+    /// All the work that was asked for has ended.
     Done = 3,
     /// The work was given up. What was finished is kept.
     Cancelled = 4,
@@ -45,11 +45,11 @@ pub struct Progress {
 pub struct Counts {
     /// The pipelines that the program got: the sum of the next three.
     pub created: u64,
-    /// Those that were not compiled, as a result was ready.
+    /// The pipelines that needed no compile, because a result was ready.
     pub hits: u64,
-    /// Those that could have been served, and were left to the driver.
+    /// The pipelines that could have been served, but had no usable result.
     pub misses: u64,
-    /// Those that cannot be served.
+    /// The pipelines that cannot be served.
     pub passed_through: u64,
     /// The pipelines that were handed over.
     pub handed_over: u64,
@@ -57,13 +57,15 @@ pub struct Counts {
     pub not_recorded: u64,
 }
 
-/// The books on one companion.
+/// The progress of one companion's work. Each request to compile starts a numbered round.
 #[derive(Debug, Default)]
 pub(crate) struct ProgressTracker {
     figures: Progress,
-    /// The latest round that was asked for, that was cancelled, and that ended.
+    /// The number of the latest round that was asked for.
     asked: u64,
+    /// The number of the latest round that was cancelled.
     cancelled: u64,
+    /// The number of the latest round that ended.
     ended: u64,
     is_paused: bool,
     error: Option<String>,
@@ -103,7 +105,8 @@ impl ProgressTracker {
                     figures.done = totals.total.saturating_sub(totals.pending);
                 }
                 (figures.seconds_left, self.ended) = (0, round);
-                // A later round tries again.
+                // The error is dropped if a later round was asked for, because that one tries
+                // again.
                 self.error = error.filter(|_| round >= self.asked);
             }
         }

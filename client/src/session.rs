@@ -1,4 +1,4 @@
-//! A device's time with vkwarm.
+//! A session, which records, compiles and serves one device's pipelines.
 #![allow(unsafe_code)]
 
 use std::{
@@ -59,14 +59,15 @@ create_infos! {
 pub struct Session {
     device: Device,
     service: PathBuf,
-    /// What the device had from `vkwarm run`, and goes back to.
+    /// The settings that the device had from `vkwarm run`, and gets back when the session ends.
     run_settings: Settings,
-    /// The process that opened it. A forked child has the memory, but not the threads.
+    /// The id of the process that opened the session. A forked child has a copy of the memory but
+    /// not the listening thread, so it must not close the session.
     owner: u32,
     current: ManuallyDrop<OpenTitle>,
 }
 
-/// What a session has for its present title.
+/// The companion, cache and launch folder of a session's current title.
 #[derive(Debug)]
 struct OpenTitle {
     companion: Companion,
@@ -75,7 +76,8 @@ struct OpenTitle {
 }
 
 impl OpenTitle {
-    /// On an error the device is as it was.
+    /// Starts a companion for `title`, and points the device at its cache. On an error the device
+    /// is unchanged.
     fn start(
         device: &Device,
         service: &Path,
@@ -153,7 +155,7 @@ impl Session {
         self.current.companion.send(|_| Request::Pause(true))
     }
 
-    /// Lets the work go on.
+    /// Resumes the work after a [`pause`](Self::pause).
     pub fn resume(&self) -> Result<()> {
         self.current.companion.send(|_| Request::Pause(false))
     }
@@ -163,7 +165,7 @@ impl Session {
         self.current.companion.send(|_| Request::Cancel)
     }
 
-    /// Where the work stands. It never waits, so it suits a frame loop.
+    /// The progress of compiling. It never waits, so it suits a frame loop.
     pub fn progress(&self) -> Result<Progress> {
         self.current.companion.wait(Duration::ZERO)
     }
@@ -199,7 +201,8 @@ impl Session {
 impl Drop for Session {
     fn drop(&mut self) {
         if process::id() == self.owner {
-            // The layer finishes its report first, for the companion to keep.
+            // The layer must finish its report first, so that the companion can store it before it
+            // ends.
             self.device.configure(&self.run_settings);
             // SAFETY: nothing uses it after this.
             unsafe { ManuallyDrop::drop(&mut self.current) };

@@ -17,7 +17,7 @@ const MAX_TEXT_BYTES: usize = 1024;
 pub struct Title {
     /// The name that `vkwarm --app` knows it by.
     pub name: Option<String>,
-    /// Its part of the generation: change it when the same content gives other shaders.
+    /// The title's part of the generation: change it when the same content gives other shaders.
     pub tag: Option<String>,
     /// The cache file, in place of the name's own. It need not exist yet.
     pub cache: Option<PathBuf>,
@@ -29,7 +29,7 @@ impl Title {
         Self { name: Some(name.into()), ..Self::default() }
     }
 
-    /// Its cache and tag, in a program that was started with the settings `run_settings`.
+    /// The title's cache and tag, in a program that was started with `run_settings`.
     pub(crate) fn resolve(&self, run_settings: &Settings) -> Result<(PathBuf, Option<String>)> {
         let is_bad =
             |text: &String| !(1..=MAX_TEXT_BYTES).contains(&text.len()) || text.contains('\0');

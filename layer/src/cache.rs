@@ -27,7 +27,7 @@ impl FileState {
 
 pub struct Cache {
     path: PathBuf,
-    /// The file at the last look. Holding this is the right to take another.
+    /// The file's state at the last refresh. Only the thread that holds this lock may refresh.
     state: Mutex<Option<FileState>>,
     current: RwLock<Option<Arc<Snapshot>>>,
 }
@@ -43,18 +43,19 @@ impl Cache {
         &self.path
     }
 
-    /// What the cache held at the last look, if it could be read.
+    /// The cache's contents as of the last refresh, or `None` if the file could not be read.
     pub fn snapshot(&self) -> Option<Arc<Snapshot>> {
         ignore_poison(self.current.read()).clone()
     }
 
-    /// Takes another look.
+    /// Brings the snapshot up to date with the file.
     pub fn refresh(&self) {
         let mut state = ignore_poison(self.state.lock());
         self.reload(&mut state);
     }
 
-    /// Takes another look, unless some thread is doing so.
+    /// Brings the snapshot up to date, unless another thread is doing so. It never waits for that
+    /// one.
     pub fn try_refresh(&self) {
         if let Ok(mut state) = self.state.try_lock() {
             self.reload(&mut state);
@@ -68,7 +69,8 @@ impl Cache {
         match self.snapshot() {
             Some(snapshot) if has_grown => drop(snapshot.refresh()),
             _ if now.is_none() && before.is_none() => {}
-            // A new snapshot leaves the old one readable, for the shaders that only it has.
+            // The file is new, shorter or gone. The old snapshot stays readable for those who hold
+            // it, because it may have shaders that the new one lacks.
             _ => {
                 let opened = Snapshot::open_without_salvage(&self.path).ok().map(Arc::new);
                 let _closed_outside_the_lock =

@@ -21,22 +21,26 @@ use crate::{
 pub struct Device {
     pub pipelines: Arc<Pipelines>,
     pub policy: ServePolicy,
-    /// The variant that its results are stored under.
+    /// The variant that this device's results are stored under.
     pub variant: Variant,
-    /// That variant's id.
+    /// The id of `variant`.
     pub variant_id: Hash,
-    /// Its `shaderModuleIdentifierAlgorithmUUID`.
+    /// The device's `shaderModuleIdentifierAlgorithmUUID`.
     pub algorithm: Hash,
+    /// Whether pipelines are recorded. `vkwarm run --no-record` turns this off.
     pub records: bool,
     pub tracker: HandleTracker,
+    /// The queue to this device's recorder thread.
     pub queue: Arc<EventQueue>,
-    /// Where quick-first was asked for, its state or why this device cannot have it.
+    /// The state of quick-first, or why this device cannot have it. `None` if it was not asked for,
+    /// or if nothing is served on this device.
     pub quick_first: Option<Result<Arc<QuickFirst>, SkipReason>>,
     session: RwLock<Arc<Session>>,
 }
 
 impl Device {
-    /// Opens the cache and starts the scribe, whose reports begin as `report`.
+    /// Opens the cache and starts the recorder thread. Each session's report starts as a copy of
+    /// `report`.
     pub fn start(
         pipelines: Pipelines,
         policy: ServePolicy,
@@ -63,6 +67,7 @@ impl Device {
         })
     }
 
+    /// The state of quick-first, if it is on for this device.
     pub fn quick(&self) -> Option<&QuickFirst> {
         self.quick_first.as_ref()?.as_deref().ok()
     }
@@ -71,10 +76,11 @@ impl Device {
         thread_exit::postponed_during(|| ignore_poison(self.session.read()).clone())
     }
 
-    /// Moves to another cache, launch folder and tag.
+    /// Starts a new session, with the cache, launch folder and tag of `settings`.
     pub fn switch(&self, settings: &Settings) {
         let next = Session::new(settings);
-        // The scribe hears of it before any thread can use it, and in the same order.
+        // The event is posted under the lock, so the recorder thread gets it before any event of
+        // the new session, and sees switches in the order in which they happened.
         let mut session = ignore_poison(self.session.write());
         self.queue.post(Event::Switch(Arc::clone(&next)), None);
         *session = next;

@@ -1,4 +1,5 @@
-//! The driver options that this process runs with, as a profile keeps them.
+//! Everything that the layer reads from the program's environment variables. The settings are read
+//! when an instance is created, and the rest when a device is.
 
 use std::{collections::BTreeMap, env};
 
@@ -24,10 +25,11 @@ pub fn driver_variables() -> BTreeMap<String, String> {
     text.filter(|(name, _)| launch::is_driver_variable(name)).collect()
 }
 
-/// The variables that may be learned, and that a loaded driver declares.
+/// The driver options for the device's profile: the variables that may be learned, and that a
+/// loaded driver declares.
 ///
-/// No call lists a driver's options, but each one's name is among the library's constants. Those are
-/// searched only for a variable that looks like an option and is not on the allowlist.
+/// No call lists a driver's options, but each option's name is among the library's constants. Those
+/// are searched only for a variable that looks like an option and is not on the allowlist.
 pub fn driver_options() -> BTreeMap<String, String> {
     learned::keep_learnable(options::process_variables(), |term| {
         let text = match term {

@@ -7,13 +7,14 @@ use vkwarm_recipe::{Hash, Kind, Known};
 
 use crate::panics::ignore_poison;
 
-/// Past this many, the identifiers are forgotten. The cache has them by then.
+/// At this many module identifiers, all are forgotten. By then they can be found in the cache.
 const MAX_IDENTIFIERS: usize = 28_000;
 
-/// The most that fits a table of 2^19 slots. A pipeline that uses a later object passes through.
+/// The most handles that fit a hash table of 2^19 slots. A later object is not tracked, and a
+/// pipeline that uses it passes through.
 const MAX_HANDLES: usize = 458_752;
 
-/// What an object is.
+/// What a create-info that refers to an object needs to know of that object.
 #[derive(Clone, Copy)]
 pub struct TrackedObject {
     pub known: Known,
@@ -29,22 +30,23 @@ pub enum Samplers {
     CustomBorder,
 }
 
-/// What an object is, or why it cannot be recorded.
+/// A tracked object, or the reason why it cannot be recorded.
 pub type Tracked = Result<TrackedObject, Arc<str>>;
 
 struct Entry {
     tracked: Tracked,
-    /// A driver may give equal objects one handle, which then lives until each is destroyed.
+    /// How many live objects have this handle. A driver may give equal objects the same one.
     ref_count: u32,
 }
 
 #[derive(Default)]
 pub struct HandleTracker {
     handles: RwLock<HashMap<(Kind, u64), Entry>>,
+    /// Each shader's hash, by the hash of its module identifier.
     identifiers: RwLock<HashMap<Hash, Hash>>,
 }
 
-/// Kinds that share a type of handle share a key.
+/// The table's key for a handle. Kinds that have the same Vulkan handle type get the same key.
 fn key(kind: Kind, handle: u64) -> (Kind, u64) {
     match kind {
         Kind::RenderPass2 => (Kind::RenderPass, handle),
@@ -63,7 +65,8 @@ impl HandleTracker {
         }
     }
 
-    /// Call it before the driver destroys the object, as the handle can be reused right after.
+    /// Forgets a handle. Call it before the driver destroys the object, because the driver can
+    /// reuse the handle right after that.
     pub fn remove(&self, kind: Kind, handle: u64) {
         let mut handles = ignore_poison(self.handles.write());
         match handles.get_mut(&key(kind, handle)) {
@@ -79,7 +82,8 @@ impl HandleTracker {
             .map(|entry| entry.tracked.clone())
     }
 
-    /// Says whether the identifier is new.
+    /// Notes the shader that a module identifier stands for, and returns whether the identifier is
+    /// new.
     pub fn identify(&self, identifier: &[u8], shader: Hash) -> bool {
         let mut identifiers = ignore_poison(self.identifiers.write());
         if identifiers.len() == MAX_IDENTIFIERS {

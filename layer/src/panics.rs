@@ -7,7 +7,7 @@ use std::{
 
 use crate::thread_exit;
 
-/// Runs `work`, and gives nothing if it panics. Wine cannot end the thread in the middle of it.
+/// Runs `work`, and returns `None` if it panics. Wine cannot end the thread in the middle of it.
 pub fn catch_panic<T>(work: impl FnOnce() -> T) -> Option<T> {
     thread_exit::postponed_during(|| catch_unwind(AssertUnwindSafe(work)).ok())
 }

@@ -1,4 +1,5 @@
-//! A set of hashes in fixed memory, which may forget but never invents.
+//! A set of hashes in fixed memory. It may forget a hash, but does not report one that it never
+//! had.
 
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
@@ -17,7 +18,7 @@ impl Default for SeenSet {
 }
 
 impl SeenSet {
-    /// The slots where `hash` may be, and what stands for it there, which is never 0.
+    /// The slots that may hold `hash`, and the value that stands for it there, which is never 0.
     fn slots_and_tag(&self, hash: Hash) -> (&[AtomicU64], u64) {
         let bits = u128::from_le_bytes(hash.0);
         let start = (bits as usize % BUCKETS) * WAYS;

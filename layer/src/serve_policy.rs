@@ -1,4 +1,4 @@
-//! Which pipelines are looked up, and who is asked first.
+//! Which pipelines are looked up in the cache, and whether the driver's own cache is asked first.
 
 use vkwarm_cache_format::{Backend, Stamp};
 use vkwarm_driver::{Quirks, can_serve};
@@ -6,7 +6,7 @@ use vkwarm_recipe::{Kind, vk::pipeline_create as flag};
 
 use crate::handle_tracker::Samplers;
 
-/// Why pipelines pass through under a layer that does not hand binaries on.
+/// The reason given for pipelines that pass through because a lower layer cannot handle binaries.
 pub const OLD_LAYER: &str = "a layer beneath does not know pipeline binaries";
 
 /// What the policy needs to know of a pipeline.
@@ -27,19 +27,20 @@ impl PipelineTraits {
     }
 }
 
-/// One device's rules.
+/// The rules for serving on one device.
 #[derive(Clone, Copy)]
 pub struct ServePolicy {
     backend: Backend,
     quirks: Quirks,
-    /// Why nothing is served on this device.
+    /// Why nothing is served on this device, if that is so.
     disabled_reason: Option<&'static str>,
     /// Whether the driver's own cache is asked before ours.
     pub asks_driver_first: bool,
 }
 
 impl ServePolicy {
-    /// `can_ask` says whether the device may be asked for a pipeline without compiling it.
+    /// `can_ask` says whether the device can be asked for a pipeline without compiling it.
+    /// `ask_first` is the user's setting, which overrides the driver's quirk.
     pub fn new(stamp: &Stamp, quirks: Quirks, can_ask: bool, ask_first: Option<bool>) -> Self {
         let disabled_reason = match stamp.backend {
             Backend::DriverCache => Some("the driver-cache back end"),
@@ -49,7 +50,7 @@ impl ServePolicy {
         Self { backend: stamp.backend, quirks, disabled_reason, asks_driver_first }
     }
 
-    /// The same, but serving nothing if a layer beneath `is_too_old` for binaries.
+    /// This policy, changed to serve nothing if a lower layer `is_too_old` for pipeline binaries.
     pub fn under_old_layer(self, is_too_old: bool) -> Self {
         Self { disabled_reason: is_too_old.then_some(OLD_LAYER).or(self.disabled_reason), ..self }
     }
@@ -104,7 +105,7 @@ mod tests {
     const NVK: DriverId = DriverId::MESA_NVK;
     const RADV: DriverId = DriverId::MESA_RADV;
 
-    /// Every one has NVIDIA's vendor number, which must decide nothing.
+    /// Every driver here gets NVIDIA's vendor number, to show that only the driver ID decides.
     fn stamp(driver: DriverId, pointer_width: u8, backend: Backend) -> (Stamp, Quirks) {
         let (vendor, cache_uuid) = (0x10de, Default::default());
         let stamp =

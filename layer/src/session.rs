@@ -1,4 +1,5 @@
-//! A device's time with one cache and one generation. An engine can start another.
+//! A session: the period in which a device uses one cache, launch folder and tag. An engine can end
+//! it and start another.
 
 use std::{path::PathBuf, sync::Arc};
 
@@ -9,9 +10,11 @@ use crate::{cache::Cache, seen_set::SeenSet};
 
 pub struct Session {
     pub cache: Option<Cache>,
+    /// The folder that the device's report is written to.
     pub launch: Option<PathBuf>,
+    /// The caller's part of the generation.
     pub tag: Option<String>,
-    /// The objects that the scribe has been told of.
+    /// The objects that have been queued for the recorder thread in this session.
     pub queued_objects: SeenSet,
 }
 
@@ -31,8 +34,8 @@ impl Session {
         self.cache.as_ref()?.snapshot()
     }
 
-    /// Tries `find`, and again on the latest commit if it fails. A compile is about to take
-    /// milliseconds, so a miss is worth a second look at the file.
+    /// Calls `find`. If that fails, refreshes the cache and calls it again. A miss leads to a
+    /// compile of some milliseconds, so it is worth reading the file once more.
     pub fn find_or_refresh<T, E>(&self, mut find: impl FnMut() -> Result<T, E>) -> Result<T, E> {
         find().or_else(|_| {
             self.cache.iter().for_each(Cache::try_refresh);

@@ -27,9 +27,9 @@ unsafe extern "C" {
     ) -> c_int;
 }
 
-/// The personality routine of all our frames, by the linker flag in `build.rs`. A forced unwind
-/// passes them as it does frames of C: it runs no destructor, and nothing catches it. All that is
-/// lost is the memory of that one call.
+/// The personality routine of all the layer's frames, through the linker flag in `build.rs`. A
+/// forced unwind passes those frames as it does frames of C: it runs no destructor, and nothing
+/// catches it. Only the memory of the interrupted call is lost.
 ///
 /// # Safety
 /// Only the unwinder calls it.

@@ -20,7 +20,7 @@ use super::{
 };
 use crate::{Counts, CreateInfo, Error, Layer, Pace, Progress, Result, Session, Title};
 
-/// The time limit of a wait that has none.
+/// The value for vkwarm_wait that sets no time limit.
 pub const FOREVER: u32 = 0xffff_ffff;
 
 /// `PFN_vkGetDeviceProcAddr` as C has it, where it may be null.
@@ -171,7 +171,7 @@ pub extern "C" fn vkwarm_pause(session: Option<&Session>) -> Status {
     guard(|| given(session)?.pause())
 }
 
-/// Lets the work go on.
+/// Resumes the work after vkwarm_pause.
 #[unsafe(no_mangle)]
 pub extern "C" fn vkwarm_resume(session: Option<&Session>) -> Status {
     guard(|| given(session)?.resume())

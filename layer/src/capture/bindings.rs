@@ -31,7 +31,7 @@ impl Bindings {
         self.0.push((object, given));
     }
 
-    /// Readies it for [`create_info`](Self::create_info), once all have been added.
+    /// Sorts the bindings for [`create_info`](Self::create_info). Call it once all have been added.
     pub fn sort(&mut self) {
         self.0.sort_by_key(|&(object, _)| object);
     }

@@ -1,4 +1,4 @@
-//! Turning a create-info into canonical bytes, and telling the scribe of what it has not had.
+//! Turning a create-info into canonical bytes, and queueing new objects for the recorder thread.
 #![allow(unsafe_code)]
 
 use std::{cell::Cell, ffi::c_void, sync::Arc};
@@ -18,6 +18,7 @@ use crate::{
 };
 
 thread_local! {
+    /// The buffers that this thread reuses from one capture to the next.
     static CAPTURE: Cell<Option<Box<Capture>>> = const { Cell::new(None) };
 }
 
@@ -31,7 +32,7 @@ pub struct Recipe {
     /// Whether it links libraries.
     pub has_libraries: bool,
     pub samplers: Samplers,
-    /// Whether the scribe is known to have had all that it refers to.
+    /// Whether every object that it refers to is known to have been queued for the recorder thread.
     pub references_are_queued: bool,
 }
 
@@ -41,11 +42,12 @@ impl Recipe {
     }
 }
 
-/// Looks at create-infos for one call of the program's.
+/// Captures the create-infos of one Vulkan call, all in the same session.
 pub struct Capturer<'a> {
     pub device: &'a Device,
     pub session: Arc<Session>,
-    /// Whether to wait for room in the queue, as an engine that hands work over wants.
+    /// Whether to wait when the recorder's queue is full. That is right for pipelines that an
+    /// engine hands over; otherwise the recording is dropped.
     pub waits_for_room: bool,
 }
 
@@ -54,7 +56,7 @@ impl<'a> Capturer<'a> {
         Self { device, session: device.session(), waits_for_room: false }
     }
 
-    /// Room in the scribe's queue for `size` more bytes.
+    /// Reserves room in the recorder's queue for an event that owns `size` bytes.
     pub fn reserve(&self, budget: QueueBudget, size: usize) -> Option<Reservation> {
         loop {
             let reservation = budget.reserve(size);
@@ -65,7 +67,8 @@ impl<'a> Capturer<'a> {
         }
     }
 
-    /// Sends the scribe something that it can do without, if there is room for it.
+    /// Queues an event for the recorder thread and returns `true`, or counts a drop if there is no
+    /// room.
     pub fn queue_if_room(
         &self,
         budget: QueueBudget,
@@ -81,7 +84,8 @@ impl<'a> Capturer<'a> {
         admitted
     }
 
-    /// The hash of a shader. Its code is copied only if neither the scribe nor the cache has it.
+    /// Records a shader and returns its hash. The code is copied only if it has not been queued
+    /// before and the cache lacks it.
     pub fn shader(&self, code: &[u8]) -> Hash {
         let hash = Hash::of(code);
         if self.device.records && !self.session.queued_objects.contains(hash) {
@@ -116,7 +120,7 @@ impl<'a> Capturer<'a> {
         }
     }
 
-    /// Captures something that pipelines refer to.
+    /// Captures and records an object that pipelines refer to, such as a layout or a render pass.
     ///
     /// # Safety
     /// `info` is a valid create-info for `kind`, which is neither a shader nor a pipeline.
@@ -139,7 +143,7 @@ impl<'a> Capturer<'a> {
     /// # Safety
     /// `info` is a valid create-info for `kind`.
     pub unsafe fn recipe(&self, kind: Kind, info: *const c_void) -> Result<Recipe, Arc<str>> {
-        // A thread that is ending has no buffer of its own any more.
+        // A thread that is ending has lost its thread-local buffers, and gets new ones.
         let mut capture = CAPTURE.try_with(Cell::take).ok().flatten().unwrap_or_default();
         let (samplers, bindings) = (Samplers::None, Bindings::default());
         let mut resolver = HandleResolver { capturer: self, failure: None, samplers, bindings };
@@ -176,10 +180,11 @@ fn samplers_of(sampler: &vk::SamplerCreateInfo) -> Samplers {
     }
 }
 
-/// Resolves one create-info's handles, and notes what it meets.
+/// Resolves one create-info's handles, code and identifiers to hashes, and notes how each was
+/// given.
 struct HandleResolver<'a> {
     capturer: &'a Capturer<'a>,
-    /// Why something that it refers to cannot be recorded.
+    /// Why an object that the create-info refers to cannot be recorded.
     failure: Option<Arc<str>>,
     samplers: Samplers,
     bindings: Bindings,

@@ -1,4 +1,5 @@
-//! The one hook that takes a command buffer. Only a device with quick-first gets it.
+//! The hook for `vkCmdBindPipeline`, the only one that takes a command buffer. Only a device with
+//! quick-first gets it.
 #![allow(unsafe_code)]
 
 use std::{ffi::CStr, mem, ptr, sync::atomic::Ordering::Relaxed};
@@ -20,8 +21,8 @@ unsafe extern "system" fn bind<const SLOT: usize>(
 ) {
     let BindSlot { next, table } = &SLOTS[SLOT];
     let pipeline = table.get(pipeline.as_raw()).map_or(pipeline, vk::Pipeline::from_raw);
-    // SAFETY: the slot holds this function while its device lives, and a twin lives as long as
-    // the pipeline that it stands for.
+    // SAFETY: the slot holds this function while its device lives, and a replacement lives as long
+    // as the pipeline that it stands for.
     unsafe {
         let next = mem::transmute::<*mut (), vk::PFN_vkCmdBindPipeline>(next.load(Relaxed));
         next(buffer, point, pipeline);
@@ -36,7 +37,7 @@ pub fn hook(slot: &BindSlot) -> vk::PFN_vkVoidFunction {
     untyped!(hook)
 }
 
-/// The functions with which twins are made and bound.
+/// The next layer's functions with which replacements are created and bound.
 ///
 /// # Safety
 /// `next` is that of `device`, which is live.

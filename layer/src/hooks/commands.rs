@@ -8,7 +8,7 @@ use vkwarm_recipe::Kind;
 
 use super::ffi::typed;
 
-/// Each hook is generic over its command's number, so that one serves several commands.
+/// Declares [`Command`]. `for KIND` names the kind of object that a command creates or destroys.
 macro_rules! commands {
     ($($command:ident $(for $kind:ident)?,)*) => {
         #[derive(Clone, Copy, PartialEq, Eq)]
@@ -89,6 +89,8 @@ impl NextFunctions {
         Self { get_device_proc_addr, functions: std::array::from_fn(|at| find(Command::ALL[at])) }
     }
 
+    /// The next layer's function for the command with this number.
+    ///
     /// # Safety
     /// `F` is the type of the command with this number.
     pub unsafe fn get<F: Copy>(&self, number: usize) -> Option<F> {

@@ -62,7 +62,7 @@ pub unsafe extern "system" fn create(
         }
     }
     let get = position.link.last;
-    // SAFETY: the device now exists, made as `CreatedDevice` says.
+    // SAFETY: the device now exists, and was created as `CreatedDevice` says.
     unsafe {
         let next = next_functions(&instance, get, *out);
         let actual = amended.as_ref().map(|(it, _)| it.enabled());
@@ -113,7 +113,8 @@ pub unsafe extern "system" fn destroy<const COMMAND: usize>(
             catch_panic(|| device.quick().map(QuickFirst::close));
             catch_panic(|| device.queue.ask(Request::Stop));
         }
-        // It may be a parent's, with charges that this process never made.
+        // After a fork the device may be the parent's. Dropping it would give back queue
+        // reservations that this process never made.
         None => std::mem::forget(hooked),
     }
     if let Some(next) = next {
@@ -122,7 +123,8 @@ pub unsafe extern "system" fn destroy<const COMMAND: usize>(
     }
 }
 
-/// What the GPU offers, and the create-info for its best back end if that can be had.
+/// What the GPU offers, and the create-info amended for its best back end, if that is usable.
+/// `None` if the layer is off or the GPU cannot be queried.
 ///
 /// # Safety
 /// `physical` is a GPU of `instance`, and `info` is valid while the result lives.
@@ -154,7 +156,8 @@ unsafe fn next_functions(
     // SAFETY: the caller vouches for the handles.
     NextFunctions::load(get, |command| unsafe {
         let name = command.name().as_ptr();
-        // It belongs to an instance extension, and older layers give it only for the instance.
+        // `vkSetDebugUtilsObjectNameEXT` belongs to an instance extension, and older layers give it
+        // only for the instance.
         let of_instance = || (instance.get_proc_addr)(instance.next.handle(), name);
         get(handle, name)
             .or_else(|| (command == Command::SetDebugUtilsObjectNameEXT).then(of_instance)?)

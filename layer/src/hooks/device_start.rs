@@ -26,23 +26,25 @@ use crate::{
     serve_policy::ServePolicy,
 };
 
-/// How a device was made.
+/// A device that has just been created, and what it was created with.
 pub struct CreatedDevice {
     pub handle: vk::Device,
     pub physical: vk::PhysicalDevice,
     pub offer: Offer,
-    /// What the program asked for.
+    /// The features and extensions that the program asked for.
     pub requested: Enabled,
-    /// What it got, and the back end that this is enough for.
+    /// The features and extensions in use, which include those that `backend` needs.
     pub enabled: Enabled,
     pub backend: Backend,
-    /// Whether it or its instance has allocation callbacks.
+    /// Whether the device or its instance has allocation callbacks.
     pub has_allocator: bool,
     pub lower_layers: WorstLowerLayer,
 }
 
+/// Learns the device's variant and profile, and starts its recorder thread and quick-first.
+///
 /// # Safety
-/// `created` is true, and `next` is that device's.
+/// `created` describes a live device of `instance`, and `next` is that device's.
 pub unsafe fn start(
     instance: &Instance,
     next: &NextFunctions,
@@ -118,7 +120,7 @@ struct Ids {
 }
 
 /// # Safety
-/// `created` is true.
+/// `created` describes a live device of `instance`.
 unsafe fn ids(instance: &Instance, created: &CreatedDevice) -> Ids {
     let mut driver = vk::PhysicalDeviceDriverProperties::default();
     let mut ids = vk::PhysicalDeviceIDProperties::default();

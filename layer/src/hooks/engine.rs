@@ -21,6 +21,7 @@ use crate::{
 
 const UNAVAILABLE: vk::Result = vk::Result::ERROR_INITIALIZATION_FAILED;
 
+/// The private function called `name`, if there is one.
 pub fn named(name: &CStr) -> vk::PFN_vkVoidFunction {
     let hand_over = |function: engine::HandOver| untyped!(function);
     let functions = [
@@ -33,6 +34,8 @@ pub fn named(name: &CStr) -> vk::PFN_vkVoidFunction {
     functions.into_iter().find(|(known, _)| *known == name)?.1
 }
 
+/// Runs `work` on the layer's state for the device `handle`, and returns a raw `VkResult`.
+///
 /// # Safety
 /// `handle` is null or a live device.
 unsafe fn with_device(handle: *mut c_void, work: impl FnOnce(&Device) -> vk::Result) -> i32 {

@@ -1,4 +1,5 @@
-//! The layer's one export, and how the loader finds the rest.
+//! The layer's one exported function, and the `vkGet…ProcAddr` through which the loader and the
+//! program find the hooks.
 #![allow(unsafe_code)]
 
 use std::ffi::{CStr, c_char, c_void};
@@ -79,7 +80,7 @@ unsafe extern "system" fn get_device_proc_addr(
     }
 }
 
-/// Our hook in place of `next`, where we have one and the command exists.
+/// The hook for the command `name`, or else `next`. It is null if the next layer lacks the command.
 fn hook_or_next(next: vk::PFN_vkVoidFunction, name: &CStr) -> vk::PFN_vkVoidFunction {
     next.and(Command::named(name).map_or(next, hook))
 }

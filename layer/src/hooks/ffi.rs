@@ -5,7 +5,8 @@ use std::ffi::{CStr, c_char};
 
 use ash::vk;
 
-/// What a dispatchable handle shares with its children: the address of the loader's table.
+/// The address of the loader's dispatch table, which a dispatchable handle shares with its
+/// children.
 ///
 /// # Safety
 /// `handle` is live.
@@ -14,7 +15,7 @@ pub unsafe fn dispatch_key(handle: impl vk::Handle) -> usize {
     unsafe { *(handle.as_raw() as usize as *const usize) }
 }
 
-/// A function as the type that its name stands for.
+/// Casts a function from `vkGet…ProcAddr` to its real type.
 ///
 /// # Safety
 /// `F` is the function's real type.
@@ -24,7 +25,7 @@ pub unsafe fn typed<F: Copy>(function: vk::PFN_vkVoidFunction) -> Option<F> {
     function.map(|function| unsafe { std::mem::transmute_copy(&function) })
 }
 
-/// One of our functions as `vkGet…ProcAddr` gives it.
+/// Casts a hook to the type that `vkGet…ProcAddr` returns.
 macro_rules! untyped {
     ($function:expr) => {
         // SAFETY: whoever asked for it by name casts it back before calling it.

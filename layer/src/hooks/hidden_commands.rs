@@ -1,4 +1,5 @@
-//! The device commands that the program would not find without the layer.
+//! Hiding the device commands that exist only because the layer enabled an extension or raised the
+//! API version.
 #![allow(unsafe_code)]
 
 use std::{
@@ -12,13 +13,13 @@ use vkwarm_driver::device::{Enabled, gained_commands};
 use super::instance_state::Instance;
 use crate::panics::catch_panic;
 
-/// The commands for which `vkGetDeviceProcAddr` gives null, whatever the device beneath gives.
+/// The commands for which `vkGetDeviceProcAddr` gives null, whatever the next layer gives.
 #[derive(Default)]
 pub struct HiddenCommands(BTreeSet<&'static str>);
 
 impl HiddenCommands {
-    /// Those of a device that the program asked for with `info`. `amended` is what went down, if
-    /// that was more.
+    /// The hidden commands of a device that the program asked for with `info`. `amended` is what
+    /// the layer enabled, if that was more.
     ///
     /// # Safety
     /// `info` is valid, `handle` is the live device, and `get` is the next layer's.

@@ -88,7 +88,7 @@ pub unsafe extern "system" fn destroy(
 fn read_settings_and_mark_loaded() -> Option<Settings> {
     let settings = environment::settings()?;
     if let Some(folder) = &settings.launch {
-        // With no folder to write in, there is nobody to tell.
+        // A failure is ignored: the launch folder is the only place where it could be reported.
         let _ = launch::mark_loaded(folder);
     }
     Some(settings)

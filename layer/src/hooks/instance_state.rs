@@ -8,11 +8,11 @@ pub struct Instance {
     pub get_proc_addr: vk::PFN_vkGetInstanceProcAddr,
     /// The next layer's functions.
     pub next: ash::Instance,
-    /// `None` where the layer is turned off.
+    /// The layer's settings, or `None` if it is turned off.
     pub settings: Option<Settings>,
-    /// What the program said of itself.
+    /// The program's `VkApplicationInfo`.
     pub application: Application,
-    /// The `apiVersion` that went down, which may be higher than the program's.
+    /// The `apiVersion` that the next layer got, which may be higher than the program's.
     pub version: u32,
     pub extensions: Vec<String>,
     pub has_allocator: bool,

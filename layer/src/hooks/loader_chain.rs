@@ -5,7 +5,7 @@ use std::ffi::c_void;
 
 use ash::vk;
 
-/// `VkLayerInstanceLink` or `VkLayerDeviceLink`, by what comes last.
+/// `VkLayerInstanceLink` or `VkLayerDeviceLink`, which differ only in the type of the last member.
 #[repr(C)]
 #[derive(Clone, Copy)]
 pub struct Link<Last> {
@@ -26,7 +26,8 @@ struct LayerInfo<Last> {
 /// `VK_LAYER_LINK_INFO`. Structs with the same sType carry other things.
 const LINK_INFO: i32 = 0;
 
-/// Our place in the chain of layers, during a call that creates an instance or a device.
+/// This layer's position in the chain of layers, during a call that creates an instance or a
+/// device.
 pub struct ChainPosition<Last> {
     info: *mut LayerInfo<Last>,
     pub link: Link<Last>,
@@ -46,14 +47,15 @@ impl<Last: Copy> ChainPosition<Last> {
         }
     }
 
-    /// The functions of each layer beneath ours. The last link leads to the loader, and is left out.
+    /// The link to each lower layer. The last link leads to the loader, and is left out.
     pub fn lower_layers(&self) -> impl Iterator<Item = Link<Last>> {
         // SAFETY: `find` was promised that the chain lives.
         let following = |link: &Link<Last>| unsafe { link.next.as_ref() }.copied();
         std::iter::successors(Some(self.link), following).filter(|link| !link.next.is_null())
     }
 
-    /// Points the chain at the next layer. Those below move it on, so each attempt needs this.
+    /// Points the chain at the next layer. The lower layers move it further, so call this again
+    /// before each attempt to create the instance or device.
     pub fn advance(&self) {
         // SAFETY: `find` was promised that the struct lives, and layers are meant to write it.
         unsafe { (*self.info).link = self.link.next };

@@ -1,4 +1,4 @@
-//! Whether the layers beneath ours can be trusted with pipeline binaries.
+//! Whether the layers between this one and the driver can be trusted with pipeline binaries.
 
 use std::{ffi::CStr, path::PathBuf};
 
@@ -8,25 +8,27 @@ use vkwarm_platform::library;
 
 use super::loader_chain::{ChainPosition, Link};
 
-/// What the layers beneath do to a call with binaries. The later is the worse.
+/// What a lower layer does to a call with pipeline binaries. A later variant is worse.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub enum BinaryHandling {
-    /// None of them looks into pipeline creation without knowing binaries.
+    /// It does not hook pipeline creation, or it knows binaries.
     #[default]
     Passes,
-    /// One does, and so might drop the struct that holds them.
+    /// It hooks pipeline creation without knowing binaries, and so might drop the struct that holds
+    /// them.
     MayDrop,
-    /// One that wraps handles knows binaries. It may be validating our calls.
+    /// It wraps handles and knows binaries. It may be validating our calls.
     Checks,
-    /// One that wraps handles does not know them. It would drop the struct, complain of the
-    /// extension, and let its own handles through to the driver's function for keys.
+    /// It wraps handles and does not know binaries. It would drop the struct, complain of the
+    /// extension, and let its own handles through to the driver's `vkGetPipelineKeyKHR`.
     Breaks,
 }
 
-/// The worst handling of binaries among the layers beneath ours, and that layer's library.
+/// The worst handling of binaries among the lower layers, and the library of the layer that has it.
 pub type WorstLowerLayer = (BinaryHandling, PathBuf);
 
-/// `find` asks one layer for a function.
+/// Finds the lower layer that handles binaries worst. `find` asks one layer for a function; a layer
+/// hooks a command if that function lies in its own library.
 pub fn inspect_layers(
     position: &ChainPosition<vk::PFN_vkGetDeviceProcAddr>,
     find: impl Fn(&Link<vk::PFN_vkGetDeviceProcAddr>, &CStr) -> vk::PFN_vkVoidFunction,
@@ -39,13 +41,15 @@ pub fn inspect_layers(
     position.lower_layers().filter_map(inspect).max().unwrap_or_default()
 }
 
+/// Whether `backend` works through lower layers that handle binaries so.
 pub fn is_usable(backend: Backend, lower_layers: BinaryHandling) -> bool {
     (backend, lower_layers) != (Backend::Binary, BinaryHandling::Breaks)
 }
 
 /// The handling by one layer. `hooks` says whether it has a function of its own for a command.
 fn handling(hooks: impl Fn(&CStr) -> bool) -> BinaryHandling {
-    // Recorders and overlays do not follow a layout to its end. A layer that wraps handles must.
+    // Recorders and overlays do not hook the destruction of a layout. A layer that wraps handles
+    // must.
     let wraps_handles = hooks(c"vkDestroyPipelineLayout") && hooks(c"vkCmdBindPipeline");
     match (wraps_handles, hooks(c"vkGetPipelineKeyKHR")) {
         (true, true) => BinaryHandling::Checks,

@@ -1,4 +1,4 @@
-//! The hooks for what pipelines refer to, for module identifiers and for debug names.
+//! The hooks for the objects that pipelines refer to, for module identifiers and for debug names.
 #![allow(unsafe_code)]
 
 use std::{ffi::c_void, slice};

@@ -25,7 +25,7 @@ unsafe fn serve_or_forward(hooked: &HookedDevice, call: &Call) -> vk::Result {
     unsafe { hooked.device().map_or_else(|| call.forward(), |device| serve::create(device, call)) }
 }
 
-/// Graphics or compute pipelines.
+/// The hook for `vkCreateGraphicsPipelines` and `vkCreateComputePipelines`.
 pub unsafe extern "system" fn create<const COMMAND: usize>(
     device: vk::Device,
     cache: vk::PipelineCache,

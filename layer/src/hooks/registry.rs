@@ -26,12 +26,13 @@ use crate::{
     thread_exit,
 };
 
-/// A device as the hooks see it.
+/// What the hooks keep for every device, whether or not the layer is on for it.
 pub struct HookedDevice {
     pub next: NextFunctions,
     pub hidden: HiddenCommands,
-    /// `None` where the layer is off, or could not start.
+    /// The state for recording and serving, or `None` if the layer is off or could not start.
     device: Option<Device>,
+    /// The value of [`FORKS`] when the device was created.
     forks: u32,
 }
 
@@ -40,7 +41,8 @@ impl HookedDevice {
         Self { next, hidden, device, forks: FORKS.load(Relaxed) }
     }
 
-    /// A forked child has no scribe, and locks that nobody will release. Its calls only pass.
+    /// The state for recording and serving. A forked child gets `None`, so that its calls pass
+    /// through: it has no recorder thread, and has locks that nobody will release.
     pub fn device(&self) -> Option<&Device> {
         self.device.as_ref().filter(|_| self.forks == FORKS.load(Relaxed))
     }
@@ -54,7 +56,7 @@ impl HookedDevice {
     }
 }
 
-/// Everything by its dispatch key.
+/// The live instances and devices, by dispatch key.
 pub struct Registry {
     pub instances: BTreeMap<usize, Arc<Instance>>,
     pub devices: BTreeMap<usize, Arc<HookedDevice>>,
@@ -69,6 +71,7 @@ thread_local! {
     static HELD_FOR_FORK: Cell<Option<RwLockWriteGuard<'static, Registry>>> = const { Cell::new(None) };
 }
 
+/// Changes the registry. The first call installs the handlers for fork and exit.
 pub fn edit<T>(change: impl FnOnce(&mut Registry) -> T) -> T {
     static HANDLERS: Once = Once::new();
     HANDLERS.call_once(|| {
@@ -79,7 +82,10 @@ pub fn edit<T>(change: impl FnOnce(&mut Registry) -> T) -> T {
             at_exit,
         })
     });
-    thread_exit::postponed_during(|| change(&mut ignore_poison(REGISTRY.write())))
+    thread_exit::postponed_during(|| {
+        let mut registry = ignore_poison(REGISTRY.write());
+        change(&mut registry)
+    })
 }
 
 /// # Safety

@@ -1,4 +1,4 @@
-//! What a bind needs to know of its device.
+//! The static slots through which the `vkCmdBindPipeline` hook finds its device's state.
 //!
 //! Each slot has a bind hook of its own, so that a bind takes no lock to find its device.
 
@@ -29,12 +29,13 @@ impl BindSlot {
         SLOTS.iter().find(|slot| slot.next.compare_exchange(free, next, AcqRel, Acquire).is_ok())
     }
 
-    /// Its table must be empty.
+    /// Frees the slot for another device. Its table must be empty.
     pub fn release(&self) {
         self.next.store(ptr::null_mut(), Release);
     }
 
-    /// Ends all swapping in a forked child, where nobody removes what the program destroys.
+    /// Turns replacing off in a forked child, where destroyed pipelines are not removed from the
+    /// tables.
     pub fn abandon_all() {
         SLOTS.iter().for_each(|slot| slot.table.abandon());
     }

@@ -1,4 +1,5 @@
-//! The map that every bind looks at, from the program's handle to its twin's.
+//! The lock-free map that every bind reads, from the program's pipeline handle to its
+//! replacement's.
 
 use std::sync::{
     OnceLock,
@@ -15,26 +16,29 @@ pub const CAPACITY: usize = CELLS / 2;
 
 #[derive(Default)]
 struct Cell {
-    /// 0 where the cell is free.
+    /// The program's handle, or 0 where the cell is free.
     key: AtomicU64,
     value: AtomicU64,
-    /// How many entries found this cell taken, and went on. A search ends where none did.
+    /// How many entries found this cell taken and are stored further on. A search ends where this
+    /// is 0.
     passed: AtomicU32,
 }
 
-/// Readers never wait, and write nothing. Writers must take turns.
+/// A hash table with linear probing. Readers never wait, and write nothing. Only one thread may
+/// write at a time.
 ///
 /// Entries never move, so a reader can only be misled about a key that is being removed. Vulkan
 /// forbids binding a pipeline while it is being destroyed.
 pub struct BindTable {
     len: AtomicUsize,
-    /// Made with the first entry: 768 KiB.
+    /// The cells, which take 768 KiB and are allocated with the first entry.
     cells: OnceLock<Box<[Cell]>>,
 }
 
-/// Where `key` may be, in the order of search.
+/// The cells that may hold `key`, in the order in which they are searched.
 fn probe_sequence(cells: &[Cell], key: u64) -> impl Iterator<Item = &Cell> {
-    // Handles are mostly aligned addresses, whose low bits say nothing.
+    // Handles are mostly aligned addresses with equal low bits, so the product's high bits are
+    // used.
     let home = (key.wrapping_mul(0x9e37_79b9_7f4a_7c15) >> (u64::BITS - BITS)) as usize;
     (home..home + CELLS).map(move |at| &cells[at % CELLS])
 }
@@ -60,7 +64,7 @@ impl BindTable {
         None
     }
 
-    /// `key` is not 0, and not in the table.
+    /// Adds an entry. `key` must not be 0, nor in the table already.
     pub fn insert(&self, key: u64, value: u64) {
         let cells = self.cells.get_or_init(|| (0..CELLS).map(|_| Cell::default()).collect());
         for cell in probe_sequence(cells, key) {
@@ -86,7 +90,7 @@ impl BindTable {
         }
     }
 
-    /// Has every lookup fail. Nothing may be inserted afterwards.
+    /// Makes every lookup fail. Nothing may be inserted afterwards.
     pub fn abandon(&self) {
         self.len.store(0, Relaxed);
     }

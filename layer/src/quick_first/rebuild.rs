@@ -1,5 +1,6 @@
-//! Making a twin from its recipe. The program may have destroyed its modules, layout and render
-//! pass long ago, so the twin gets its own: Vulkan takes objects that are defined alike as equal.
+//! Creating a replacement from its recipe and result. The program may have destroyed the shader
+//! modules, layout and render pass long ago, so the replacement gets its own: Vulkan treats objects
+//! that are defined identically as compatible.
 #![allow(unsafe_code)]
 
 use std::{
@@ -38,18 +39,19 @@ pub struct DeviceFunctions {
     pub object_functions: Vec<ObjectFunctions>,
 }
 
-/// A debug name, with the next layer's function that gives it.
+/// A debug name, with the next layer's function that sets it.
 pub struct DebugName {
     pub name: CString,
     pub set: vk::PFN_vkSetDebugUtilsObjectNameEXT,
 }
 
-/// An object of ours on the program's device. It must be dropped before that is destroyed.
+/// An object that the layer created on the program's device. It must be dropped before the device
+/// is destroyed.
 pub struct OwnedObject {
     device: vk::Device,
     handle: u64,
     destroy: Destroy,
-    /// What must outlive it.
+    /// The layouts and render passes that must outlive this object.
     _uses: Vec<Arc<OwnedObject>>,
 }
 
@@ -73,7 +75,8 @@ impl Replacement<DebugName> for OwnedObject {
     }
 }
 
-/// All that a twin is made from. With it in hand, making one reads no file.
+/// The recipe, objects and result that a replacement is made from. They are read beforehand, so
+/// that loading reads no file.
 pub struct ReplacementInputs {
     identity: Hash,
     objects: HashMap<Hash, Object>,
@@ -88,7 +91,8 @@ impl ReplacementInputs {
         let mut wanted = vec![identity];
         while let Some(hash) = wanted.pop() {
             if let Entry::Vacant(place) = inputs.objects.entry(hash) {
-                // By its hash it is what the program itself gave the driver, and so is valid.
+                // The hash shows that this is what the program itself gave the driver, so it is
+                // valid.
                 let object = cache.object(hash).ok()?.filter(|object| object.hash() == hash)?;
                 wanted.extend(object.references().ok()?.iter().map(|it| it.hash));
                 place.insert(object);
@@ -98,10 +102,11 @@ impl ReplacementInputs {
     }
 }
 
+/// Creates the replacements of one device, and the objects that they refer to.
 pub struct Rebuilder {
     functions: DeviceFunctions,
     pipelines: Arc<Pipelines>,
-    /// Twins share their layouts and render passes.
+    /// The layouts and render passes that replacements share, by hash.
     shared: HashMap<Hash, Weak<OwnedObject>>,
 }
 
@@ -110,17 +115,19 @@ impl Rebuilder {
         Self { functions, pipelines, shared: HashMap::default() }
     }
 
-    /// Forgets the objects that have gone with their last twin.
+    /// Forgets the shared objects that were destroyed with the last replacement that used them.
     pub fn forget_destroyed(&mut self) {
         self.shared.retain(|_, object| object.strong_count() > 0);
     }
 
+    /// Creates a replacement from its stored result, without compiling.
+    ///
     /// # Safety
     /// The device is live. `inputs` is for its variant, and for a pipeline that it has created.
     pub unsafe fn load(&mut self, inputs: &ReplacementInputs) -> Option<OwnedObject> {
         let destroy = self.functions.destroy_pipeline;
         let pipelines = Arc::clone(&self.pipelines);
-        // SAFETY: the caller vouches for the kit, whose result the cache has checked.
+        // SAFETY: the caller vouches for the inputs, whose result the cache has checked.
         unsafe {
             self.build(inputs, inputs.objects.get(&inputs.identity)?, destroy, |info| {
                 let info = CreateInfo::new(info)?;
@@ -134,6 +141,8 @@ impl Rebuilder {
         }
     }
 
+    /// Creates an object that a replacement refers to, or finds it among the shared ones.
+    ///
     /// # Safety
     /// As for [`load`](Self::load).
     unsafe fn object(
@@ -150,7 +159,7 @@ impl Rebuilder {
         let ObjectFunctions { create, destroy, .. } = *of_kind;
         let create = |info: *const c_void| {
             let mut handle = 0;
-            // SAFETY: it is a valid create-info of the maker's kind.
+            // SAFETY: it is a valid create-info of the kind that the function creates.
             unsafe { create(device, info, ptr::null(), &mut handle) }.result().ok().map(|()| handle)
         };
         if object.kind == Kind::Shader {

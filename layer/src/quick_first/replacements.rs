@@ -1,4 +1,4 @@
-//! Which of the program's pipelines are unoptimised, and which of those have their twin.
+//! Which of the program's pipelines are unoptimised, and which of those have their replacement.
 
 use std::time::{Duration, Instant};
 
@@ -8,7 +8,8 @@ use vkwarm_recipe::Hash;
 use super::bind_table::{BindTable, CAPACITY};
 use crate::report::SkipReason;
 
-/// If pipelines wait this long and none gets an answer, the warm-up is dead, paused or starved.
+/// If pipelines wait this long and none gets an outcome, the warm-up is dead, paused or starved,
+/// and no more are created unoptimised.
 const WARM_UP_TIMEOUT: Duration = Duration::from_secs(30);
 
 /// An optimised pipeline, which is destroyed when dropped. `L` is a debug name.
@@ -17,28 +18,32 @@ pub trait Replacement<L> {
     fn set_name(&self, debug_name: &L);
 }
 
-/// One unoptimised pipeline.
+/// An unoptimised pipeline that has no replacement yet.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct WaitingPipeline {
     pub pipeline: u64,
-    /// This tells it from a later pipeline with the same handle.
+    /// The recipe's identity, which tells this pipeline from a later one with the same handle.
     pub identity: Hash,
 }
 
 struct Entry<T, L> {
     identity: Hash,
-    /// A driver may give equal objects one handle, which then lives until each is destroyed.
+    /// How many live pipelines have this handle. A driver may give equal pipelines the same one.
     ref_count: u32,
     replacement: Option<T>,
+    /// The debug name to give the replacement once it is loaded.
     debug_name: Option<L>,
 }
 
-/// The only writer of its table.
+/// A device's unoptimised pipelines, each with its replacement `T` once that is loaded. This is the
+/// only writer of its bind table.
 pub struct Replacements<T, L> {
     table: &'static BindTable,
     entries: HashMap<u64, Entry<T, L>>,
+    /// How many entries have no replacement.
     waiting: usize,
-    /// When the last answer came, or the waiting began.
+    /// When a pipeline last got its replacement or was given up, or else when the first began to
+    /// wait.
     since: Option<Instant>,
     /// How many pipelines were ever added.
     pub added: u64,
@@ -51,6 +56,7 @@ impl<T: Replacement<L>, L> Replacements<T, L> {
         Self { table, entries, waiting: 0, since: None, added: 0, is_closed: false }
     }
 
+    /// Whether one more unoptimised pipeline can expect a replacement, or why not.
     pub fn admits(&self, now: Instant) -> Result<(), SkipReason> {
         if self.entries.len() >= CAPACITY {
             Err("too many are alive")
@@ -92,7 +98,8 @@ impl<T: Replacement<L>, L> Replacements<T, L> {
         entry.is_some_and(|entry| entry.identity == waiter.identity && entry.replacement.is_none())
     }
 
-    /// Has binds use `replacement` from now on. It comes back if its pipeline has been destroyed.
+    /// Makes binds use `replacement` from now on. It is returned if the unoptimised pipeline has
+    /// been destroyed.
     pub fn swap(&mut self, waiter: WaitingPipeline, replacement: T, now: Instant) -> Result<(), T> {
         let is_waiting = self.is_waiting(waiter);
         let Some(entry) = self.entries.get_mut(&waiter.pipeline).filter(|_| is_waiting) else {
@@ -125,7 +132,8 @@ impl<T: Replacement<L>, L> Replacements<T, L> {
         }
     }
 
-    /// If this was the end of an unoptimised pipeline, gives what it had for a twin.
+    /// Notes that the program destroyed `pipeline`. If that ends an unoptimised pipeline, the
+    /// result is `Some`, and holds the replacement if there was one.
     pub fn remove(&mut self, pipeline: u64) -> Option<Option<T>> {
         let entry = self.entries.get_mut(&pipeline)?;
         entry.ref_count -= 1;
@@ -150,7 +158,7 @@ mod tests {
 
     use super::*;
 
-    /// A handle, and its name.
+    /// A handle, and its debug name.
     type FakePipeline = Rc<(u64, Cell<&'static str>)>;
 
     impl Replacement<&'static str> for FakePipeline {

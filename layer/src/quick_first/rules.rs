@@ -6,11 +6,13 @@ use vkwarm_recipe::{Kind, vk::pipeline_create as flag};
 
 use crate::report::SkipReason;
 
-/// Callbacks may only be called on the thread that called Vulkan, and a twin is made on ours.
+/// Allocation callbacks may only be called on the thread that called Vulkan, but a replacement is
+/// created on the swap thread.
 pub const ALLOCATOR: SkipReason = "the program has allocation callbacks";
 pub const UNRECORDED: SkipReason = "it could not be recorded";
 
-/// The flags with which a handle is good for nothing but binding. A new flag is in doubt.
+/// The flags that give a handle no use other than binding. Any other flag, including one that
+/// Vulkan adds later, rules quick-first out.
 const BIND_ONLY_FLAGS: u64 = flag::DERIVATIVE
     | flag::EARLY_RETURN_ON_FAILURE
     | flag::VIEW_INDEX_FROM_DEVICE_INDEX
@@ -42,30 +44,32 @@ pub struct Candidate {
     pub has_libraries: bool,
     pub has_samplers: bool,
     pub has_allocator: bool,
-    /// Whether the scribe has had all that it refers to.
+    /// Whether every object that it refers to has been queued for the recorder thread.
     pub references_are_queued: bool,
 }
 
+/// Whether a pipeline may be created unoptimised, or why not.
 pub fn of_pipeline(it: Candidate) -> Result<(), SkipReason> {
     let flags = EXCLUDED_FLAGS.map(|(flags, skip)| (it.flags & flags != 0, skip));
     first_of(flags.into_iter().chain([
-        // Its group handles are in the program's buffers.
+        // The program has copied the pipeline's shader group handles into its own buffers.
         (it.kind == Kind::RayTracing, "ray tracing"),
         (it.has_libraries, "a link of libraries"),
         (it.flags & !BIND_ONLY_FLAGS != 0, "it has an unusual flag"),
-        // A twin's layout would need samplers of its own, which a device has few of.
+        // A replacement's layout would need samplers of its own, and a device allows only few.
         (it.has_samplers, "its layout has immutable samplers"),
         (it.has_allocator, ALLOCATOR),
         (!it.references_are_queued, UNRECORDED),
     ]))
 }
 
+/// Whether a device may have quick-first, or why not.
 pub fn of_device(enabled: &Enabled, records: bool, has_allocator: bool) -> Result<(), SkipReason> {
     let generates = enabled.extensions.iter().any(|it| it.contains("device_generated_commands"));
     first_of([
         (!records, "recording is off"),
         (has_allocator, ALLOCATOR),
-        // Such commands name the pipeline that is bound, whatever its flags.
+        // Generated commands name the pipeline that is bound, whatever its flags.
         (generates, "the device can generate commands"),
         (!enabled.has("pipelineCreationCacheControl"), "the driver's cache cannot be asked"),
     ])

@@ -22,20 +22,21 @@ use crate::{
     session::Session,
 };
 
-/// How long an exiting process waits for a load. The thread that exits may hold what that needs.
+/// How long an exiting process waits for a load to end. The wait has a limit because the exiting
+/// thread may hold a lock that the load needs.
 const EXIT_LOAD_TIMEOUT: Duration = Duration::from_secs(2);
 
-/// One device's unoptimised pipelines, and their twins.
+/// One device's unoptimised pipelines, and their replacements.
 pub struct QuickFirst {
     pub slot: &'static BindSlot,
-    /// The one whose cache the warm-up compiles.
+    /// The session whose cache the warm-up compiles: the device's first.
     pub(super) session: Arc<Session>,
     pub(super) queue: Arc<EventQueue>,
-    /// Never held while a file is read or a pipeline is loaded.
+    /// This lock is never held while a file is read or a pipeline is loaded.
     replacements: Mutex<Replacements<OwnedObject, DebugName>>,
-    /// Wakes the swapper.
+    /// Wakes the swap thread when a pipeline is added or the device closes.
     pub(super) wake_up: Condvar,
-    /// The swapper holds this while it calls the driver, which it does only while this is true.
+    /// Whether the swap thread may still call the driver. It holds this lock while it does so.
     pub(super) may_load: Mutex<bool>,
 }
 
@@ -55,7 +56,7 @@ impl QuickFirst {
         }
     }
 
-    /// Whether one more pipeline of this session can expect a twin.
+    /// Whether one more unoptimised pipeline of `session` can expect a replacement, or why not.
     pub fn admits(&self, session: &Arc<Session>) -> Result<(), SkipReason> {
         if !Arc::ptr_eq(session, &self.session) {
             return Err("the engine chose a cache of its own");
@@ -69,12 +70,13 @@ impl QuickFirst {
         self.wake_up.notify_one();
     }
 
-    /// Gives a pipeline's twin the same debug name, now or when it comes.
+    /// Gives a pipeline's replacement the same debug name, now or once it is loaded.
     pub fn name(&self, pipeline: u64, name: &CStr, set: vk::PFN_vkSetDebugUtilsObjectNameEXT) {
         self.replacements().set_name(pipeline, || DebugName { name: name.into(), set });
     }
 
-    /// Destroys a pipeline's twin. Call it before the driver can reuse the handle.
+    /// Destroys a pipeline's replacement. Call it before the driver can reuse the pipeline's
+    /// handle.
     pub fn remove(&self, pipeline: u64) {
         let removed = self.replacements().remove(pipeline);
         if matches!(removed, Some(None)) {
@@ -82,7 +84,7 @@ impl QuickFirst {
         }
     }
 
-    /// Keeps the swapper out of the driver, whose own exit handlers are about to run.
+    /// Keeps the swap thread from calling the driver, whose own exit handlers are about to run.
     pub fn stop_loading(&self) {
         let began = Instant::now();
         while began.elapsed() < EXIT_LOAD_TIMEOUT {
@@ -93,7 +95,7 @@ impl QuickFirst {
         }
     }
 
-    /// Waits for a load that is under way, and destroys all that is ours on the device.
+    /// Waits for a load that is under way, and destroys every replacement on the device.
     pub fn close(&self) {
         *ignore_poison(self.may_load.lock()) = false;
         self.replacements().close();

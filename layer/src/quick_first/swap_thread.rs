@@ -1,4 +1,4 @@
-//! The thread that watches the cache, and loads each twin when its result is there.
+//! The thread that polls the cache, and loads each replacement once its result is there.
 #![allow(unsafe_code)]
 
 use std::{
@@ -26,7 +26,7 @@ use crate::{
     session::Session,
 };
 
-/// How often the cache is looked at, while some pipeline waits.
+/// How often the cache is read while some pipeline waits for its replacement.
 const POLL_INTERVAL: Duration = Duration::from_millis(100);
 
 /// Turns quick-first on for a device of `variant`: takes a bind slot, and starts the swap thread.
@@ -52,7 +52,8 @@ struct SwapThread {
     quick: Arc<QuickFirst>,
     variant: Hash,
     rebuilder: Rebuilder,
-    /// The cache's revision and the number of pipelines added, at the last look.
+    /// The revision of the cache's outcomes and the number of pipelines ever added, at the last
+    /// poll. If neither has changed, there is nothing to do.
     seen: Option<(u64, u64)>,
 }
 
@@ -64,7 +65,7 @@ impl SwapThread {
         }
     }
 
-    /// Says whether the device is still there.
+    /// Waits until some pipeline lacks its replacement. Returns `false` once the device is closed.
     fn wait_for_work(&self) -> bool {
         let replacements = self.quick.replacements();
         !ignore_poison(
@@ -113,7 +114,8 @@ impl SwapThread {
         if swapped.is_ok() {
             quick.queue.count(|counts| counts.quick_swapped += 1);
         }
-        // A twin that came too late is destroyed while the device is sure to be there.
+        // A replacement whose pipeline is gone is destroyed under the lock, which keeps the device
+        // alive.
         drop(swapped);
         drop(may_load);
     }

@@ -1,4 +1,4 @@
-//! What the program's threads tell the scribe.
+//! The events that the program's threads send to the recorder thread.
 
 use std::sync::{Arc, mpsc::SyncSender};
 
@@ -13,27 +13,28 @@ pub enum Event {
     StoredShader(Hash),
     /// The driver gave the program this identifier for a shader.
     Identifier { algorithm: Hash, identifier: Vec<u8>, shader: Hash },
-    /// The program asked for a pipeline. With it come its canonical bytes, if it is to be recorded.
+    /// The program asked for a pipeline. The bytes are its recipe, if it is to be recorded.
     Pipeline(Creation, Option<Vec<u8>>),
     /// A pipeline's result is damaged, or the driver did not take it.
     Rejected(Hash),
     /// The program gave a pipeline a debug name.
     Named { pipeline: u64, name: Arc<str> },
-    /// What follows belongs to this session.
+    /// The events after this one belong to the given session.
     Switch(Arc<Session>),
-    /// Someone waits for this.
+    /// A request, and the channel on which a thread of the program waits for the answer.
     Request(Request, SyncSender<bool>),
 }
 
+/// What a thread of the program can ask the recorder thread to do, and then wait for.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Request {
-    /// Only answer.
+    /// Answer once the earlier events have been handled.
     Drain,
-    /// Write everything out, and look at the cache again.
+    /// Refresh the cache, and write the part file and the report.
     Flush,
-    /// As `Flush`, with the report marked as the last: the process is ending. Its other exit
-    /// handlers may still use the device, so the scribe stays.
+    /// As `Flush`, with the report marked as finished, because the process is ending. Its other
+    /// exit handlers may still use the device, so the recorder thread goes on.
     Exit,
-    /// As `Exit`, and end: the device is gone.
+    /// As `Exit`, and then end the thread, because the device is being destroyed.
     Stop,
 }

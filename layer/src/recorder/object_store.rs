@@ -1,4 +1,4 @@
-//! Where the scribe finds the bytes of an object that the program created earlier.
+//! Where the recorder thread finds the bytes of an object that the program created earlier.
 
 use std::{collections::VecDeque, sync::Arc};
 
@@ -8,20 +8,20 @@ use vkwarm_recipe::{Hash, Object, Reference};
 use super::spill_buffer::SpillBuffer;
 use crate::session::Session;
 
-/// The current cache and the two before it.
+/// How many caches stay open: the current one and the two before it.
 const MAX_OPEN_CACHES: usize = 3;
 
-/// It outlives sessions, as the program's objects do.
+/// The objects of one device. It outlives sessions, as the program's objects do.
 #[derive(Default)]
 pub struct ObjectStore {
     buffer: SpillBuffer,
-    /// A shader that a cache had was never copied, so that cache stays open after it has been
-    /// deleted or left behind. The newest comes first.
+    /// The latest caches, the newest first. The code of a shader that a cache had was never copied,
+    /// so that cache stays open after it is deleted or the session has switched to another.
     caches: VecDeque<Arc<Snapshot>>,
 }
 
 impl ObjectStore {
-    /// Takes note of the session's present cache.
+    /// Adds the session's current snapshot to the caches that stay open.
     pub fn keep_cache_open(&mut self, session: &Session) {
         let is_new = |it: &Arc<_>| !self.caches.iter().any(|known| Arc::ptr_eq(known, it));
         if let Some(snapshot) = session.snapshot().filter(is_new) {
@@ -30,9 +30,10 @@ impl ObjectStore {
         }
     }
 
-    /// Says whether the object is now kept.
+    /// Stores an object for later, and returns whether it could.
     pub fn keep(&mut self, hash: Hash, bytes: &[u8], session: &Session) -> bool {
-        // The cache's folder is on a disk, where the temporary one may be in memory.
+        // The cache's folder is tried first: it is on a disk, while the temporary folder may be in
+        // memory.
         let beside = session.cache.as_ref().and_then(|cache| cache.path().parent());
         beside.is_some() && self.buffer.put(hash, bytes, beside)
             || self.buffer.put(hash, bytes, None)

@@ -1,7 +1,7 @@
 //! Writing one session's part file.
 //!
-//! A pipeline goes in after all that it refers to. Only shader code that the cache has is left
-//! out, so that if the cache is lost the pipeline merely waits for the next launch to supply it.
+//! A pipeline is written after all that it refers to. Only shader code that the cache has is left
+//! out. If the cache is then lost, the pipeline waits for the next launch to supply that code.
 
 use std::{
     collections::HashMap,
@@ -27,18 +27,18 @@ use crate::{
     session::Session,
 };
 
-/// Uses are summed in memory for at most this many pipelines.
+/// Use counts are summed in memory for at most this many pipelines, and then written.
 const MAX_PENDING_USAGES: usize = 1024;
-/// After this long with nothing new, the part is made to outlive a power cut.
+/// After this long with no new record, the part file is synced, so that it outlives a power cut.
 const SYNC_DELAY: Duration = Duration::from_secs(2);
 
-/// Why something was not recorded.
+/// Success, or the reason to report for something that was not recorded.
 type WriteResult = Result<(), String>;
 
-/// A part, and what is in it.
+/// An open part file, and what has been written to it.
 struct Part {
     writer: PartWriter,
-    /// Whether it has the profile, the generation and the note of the device.
+    /// Whether the file has the profile, the generation and the note of the device.
     has_device_records: bool,
     objects: SeenSet,
     shader_uses: SeenSet,
@@ -52,7 +52,8 @@ impl Part {
         self.writer.put(record).map_err(error_text)
     }
 
-    /// Waiting for the disk in the middle of a burst would let the queue overflow.
+    /// Writes the buffered records. It syncs only after a quiet time, because waiting for the disk
+    /// in the middle of a burst would let the queue overflow.
     fn flush(&mut self, may_wait: bool) -> vkwarm_cache_format::Result<()> {
         match self.unsynced.take_if(|last| may_wait && last.elapsed() >= SYNC_DELAY) {
             Some(_) => self.writer.sync(),
@@ -63,18 +64,20 @@ impl Part {
 
 pub struct PartRecorder {
     session: Arc<Session>,
-    /// Whether there is a cache, and leave to record for it.
+    /// Whether the session has a cache, and recording is on.
     records: bool,
     variant: (Hash, Variant),
     profile: (Hash, Profile),
     generation: (Hash, Generation),
-    /// Made with the first record, so that a device which only probes the GPU leaves nothing.
+    /// The part file. It is created with the first record, so that a device which only probes the
+    /// GPU leaves no file.
     part: Option<Part>,
+    /// The usage records that are not yet written, by the pipeline's identity.
     pending: HashMap<Hash, Usage>,
     /// How many pipelines the session has recorded a use of.
     order: u64,
     counts: Counts,
-    /// The pipelines that were new to the cache, until the launch's list has them.
+    /// The pipelines that were new to the cache, and are not yet listed in the launch folder.
     learned: Vec<Hash>,
     /// The first pipelines whose results had other keys than the device gave.
     key_samples: Vec<(Hash, Vec<u8>)>,
@@ -97,7 +100,9 @@ impl PartRecorder {
         }
     }
 
-    /// Every shader is recorded. Anything else waits until a pipeline needs it, if it can.
+    /// Takes an object that the program created. A shader is written at once. Any other object
+    /// waits in `store` until a pipeline needs it, and is written now only if the store cannot keep
+    /// it.
     pub fn object(&mut self, hash: Hash, object: Object, store: &mut ObjectStore) {
         let is_kept = store.keep(hash, &object.bytes, &self.session);
         if object.kind == Kind::Shader {
@@ -140,20 +145,22 @@ impl PartRecorder {
         });
     }
 
-    /// Names a pipeline that was recorded.
+    /// Gives a debug name to a pipeline that was recorded.
     pub fn name(&mut self, identity: Hash, kind: Kind, name: &str) {
         if self.part.as_ref().is_some_and(|part| part.objects.contains(identity)) {
             self.usage(identity, kind).name = Some(name.into());
         }
     }
 
-    /// Has the next precompile replace a result. This is no recording, so it needs no leave.
+    /// Marks a result as withdrawn, so that the next precompile replaces it. This happens even with
+    /// recording off.
     pub fn withdraw(&mut self, identity: Hash) {
         let (variant, outcome) = (self.variant.0, Outcome::Withdrawn);
         self.put_or_count(&Record::Outcome { variant, identity, outcome });
     }
 
-    /// Has the next precompile compare its keys with those of all this variant's results.
+    /// Notes a pipeline key that differs from its result's, so that the next precompile checks the
+    /// keys of all this variant's results.
     pub fn key_mismatch(&mut self, identity: Hash, key: &[u8]) {
         let is_new = self.key_samples.iter().all(|(known, _)| *known != identity);
         if is_new && self.key_samples.len() < MAX_KEY_SAMPLES {
@@ -169,8 +176,8 @@ impl PartRecorder {
         }
     }
 
-    /// Hands everything to the system, and gives what was counted since the last time.
-    /// `may_wait` says that nobody is waiting for it.
+    /// Writes all pending records, and returns what was counted since the last flush. `may_wait`
+    /// allows a sync to disk.
     pub fn flush(&mut self, may_wait: bool) -> Counts {
         self.attempt(Self::write_usages);
         if let Some(part) = &mut self.part {
@@ -184,13 +191,13 @@ impl PartRecorder {
         }
         let learned = mem::take(&mut self.learned);
         if let Some(folder) = self.session.launch.as_ref().filter(|_| !learned.is_empty()) {
-            // Where this cannot be written the report cannot either, and that is tried again.
+            // A failure is ignored: the report goes to the same folder, and its failure is retried.
             let _ = launch::list_learned(folder, &learned);
         }
         mem::take(&mut self.counts)
     }
 
-    /// Records something if this session does, and counts a failure.
+    /// Runs `record` if this session records, and counts its failure as a drop.
     fn attempt(&mut self, record: impl FnOnce(&mut Self) -> WriteResult) {
         if self.records
             && let Err(reason) = record(self)
@@ -243,7 +250,7 @@ impl PartRecorder {
         Ok(())
     }
 
-    /// Sees to it that merging the part leaves the object in the cache.
+    /// Makes sure that the cache has the object once the part file is merged.
     fn require(&mut self, reference: Reference, store: &mut ObjectStore) -> WriteResult {
         let (hash, is_shader) = (reference.hash, reference.kind == Kind::Shader);
         if !(self.part()?.objects.contains(hash) || is_shader && self.is_stored(hash)) {

@@ -1,4 +1,4 @@
-//! The bounded queue from the program's threads to a device's scribe.
+//! The bounded queue from the program's threads to a device's recorder thread.
 
 use std::{
     mem,
@@ -16,22 +16,24 @@ use vkwarm_recipe::Hash;
 use super::event::{Event, Request};
 use crate::{panics::ignore_poison, report::counting};
 
-/// The scribe is woken when a pool grows past this. Below it, posting makes no system call.
+/// The recorder thread is woken early once this much of a budget is in use. Below that, posting an
+/// event makes no system call.
 const WAKE_THRESHOLD_BYTES: usize = 512 << 10;
-/// How long the program waits for a scribe, which may be stuck on a dead disk.
+/// How long the program waits for the recorder thread, which may be stuck on a dead disk.
 const ANSWER_TIMEOUT: Duration = Duration::from_secs(10);
 
-/// A budget of queued bytes, which all devices share. Code has its own, so that a flood of
-/// shaders cannot crowd out the small things.
+/// A limit on queued bytes, which all devices share. Shader code has its own, so that a flood of
+/// shaders cannot crowd out the small events.
 #[derive(Clone, Copy)]
 pub enum QueueBudget {
     Code,
     Other,
 }
 
+/// The bytes in use of each [`QueueBudget`].
 static QUEUED: [AtomicUsize; 2] = [const { AtomicUsize::new(0) }; 2];
 
-/// Bytes of a pool, which go back when this is dropped.
+/// Bytes of a [`QueueBudget`], which are given back when this is dropped.
 pub struct Reservation {
     queued: &'static AtomicUsize,
     size: usize,
@@ -39,7 +41,8 @@ pub struct Reservation {
 }
 
 impl QueueBudget {
-    /// Room for an event that owns `size` bytes. An empty pool has room for anything.
+    /// Reserves room for an event that owns `size` bytes. An unused budget has room for any one
+    /// event.
     pub fn reserve(self, size: usize) -> Option<Reservation> {
         let limit = match self {
             Self::Code => 10 << 20,
@@ -52,7 +55,7 @@ impl QueueBudget {
         )
     }
 
-    /// Forgets the parent's charges in a forked child, where nothing will drop them.
+    /// Forgets the parent's reservations in a forked child, where nothing will drop them.
     pub fn reset() {
         QUEUED.iter().for_each(|queued| queued.store(0, Relaxed));
     }
@@ -74,12 +77,13 @@ impl Drop for Reservation {
 
 pub type QueuedEvent = (Event, Option<Reservation>);
 
-/// What has come since the scribe last looked.
+/// What has been posted since the recorder thread last collected.
 #[derive(Default)]
 pub struct EventBatch {
     pub events: Vec<QueuedEvent>,
     /// What the program's threads counted themselves.
     pub counts: Counts,
+    /// Whether the recorder thread has been woken for this batch.
     urgent: bool,
 }
 
@@ -90,7 +94,8 @@ pub struct EventQueue {
 }
 
 impl EventQueue {
-    /// Queues an event. One with no charge is a request that someone waits for.
+    /// Queues an event. One with no reservation is a request or a switch, and wakes the thread at
+    /// once.
     pub fn post(&self, event: Event, reservation: Option<Reservation>) {
         let wakes = reservation.as_ref().is_none_or(|reservation| reservation.wakes);
         let mut batch = ignore_poison(self.batch.lock());
@@ -101,7 +106,7 @@ impl EventQueue {
         }
     }
 
-    /// Counts something without an event, and so even when the queue is full.
+    /// Adds to the report's counts without an event, so it works even when the queue is full.
     pub fn count(&self, count: impl FnOnce(&mut Counts)) {
         count(&mut ignore_poison(self.batch.lock()).counts);
     }
@@ -110,31 +115,35 @@ impl EventQueue {
         self.count(|counts| counting::add(&mut counts.drops, "the queue was full", 1));
     }
 
+    /// Queues a pipeline's debug name, if there is room.
     pub fn name(&self, pipeline: u64, name: Arc<str>) {
         if let Some(reservation) = QueueBudget::Other.reserve(name.len()) {
             self.post(Event::Named { pipeline, name }, Some(reservation));
         }
     }
 
+    /// Queues the withdrawal of a result that was rejected, if there is room.
     pub fn withdraw(&self, identity: Hash) {
         if let Some(reservation) = QueueBudget::Other.reserve(0) {
             self.post(Event::Rejected(identity), Some(reservation));
         }
     }
 
-    /// Waits until the scribe has dealt with all that was posted. `None` if it does not answer.
+    /// Waits until the recorder thread has handled all that was posted. `None` if it does not
+    /// answer.
     pub fn drain(&self) -> Option<()> {
         self.ask(Request::Drain).map(drop)
     }
 
-    /// Waits for the answer to `request`: whether nothing was dropped since the last flush.
+    /// Waits for the answer to `request`, which is `true` if no recording was dropped since the
+    /// last flush. `None` if the recorder thread does not answer.
     pub fn ask(&self, request: Request) -> Option<bool> {
         let (answer, answered) = mpsc::sync_channel(1);
         self.post(Event::Request(request, answer), None);
         answered.recv_timeout(ANSWER_TIMEOUT).ok()
     }
 
-    /// Waits for something urgent, or at most `timeout`, and takes all that there is.
+    /// Waits to be woken, or at most `timeout`, and takes all that has been posted.
     pub(super) fn collect(&self, timeout: Duration) -> EventBatch {
         let waited =
             self.wake_up

@@ -1,16 +1,17 @@
-//! A private store for objects that a later recording may need, in bounded memory.
+//! The bytes of objects that a later recording may need: in memory up to a limit, and beyond that
+//! in a temporary file.
 //!
-//! Vulkan lets a program free a create-info at once and use the object hours later, by when the
-//! cache may be another one.
+//! Vulkan lets a program free a create-info at once and use the object hours later, when the device
+//! may have switched to another cache.
 
 use std::{collections::HashMap, fs::File, io, path::Path};
 
 use vkwarm_platform::file::{read_exact_at, write_all_at};
 use vkwarm_recipe::{Hash, Object, Reference};
 
-/// What stays in memory. A small program never needs the file.
+/// The most that is kept in memory. A small program never needs the file.
 const MAX_MEMORY_BYTES: usize = 1 << 20;
-/// The most that fits a table of 65,536 slots, which takes 1.6 MiB.
+/// The most objects that fit a hash table of 65,536 slots, which takes 1.6 MiB.
 const MAX_OBJECTS: usize = 57_344;
 const MAX_BYTES: usize = 1 << 30;
 
@@ -18,14 +19,15 @@ const MAX_BYTES: usize = 1 << 30;
 pub struct SpillBuffer {
     /// Each object's offset and size.
     locations: HashMap<Hash, (u32, u32)>,
-    /// A file with no name, which has all that comes before `tail`.
+    /// A file with no name, which holds the first `spilled` bytes. `tail` holds the rest.
     file: Option<File>,
     spilled: usize,
     tail: Vec<u8>,
 }
 
 impl SpillBuffer {
-    /// Says whether the object is now kept. A file, if one is needed, is made in `folder`.
+    /// Stores an object, and returns whether it could. The file, if one is needed, is created in
+    /// `folder`, or else in the system's temporary folder.
     pub fn put(&mut self, hash: Hash, bytes: &[u8], folder: Option<&Path>) -> bool {
         if self.locations.contains_key(&hash) {
             return true;

@@ -1,4 +1,4 @@
-//! The thread that writes a device's recordings and reports, so that the program's do not.
+//! The recorder thread's loop: it handles a device's events, and writes its part file and report.
 
 use std::{
     io,
@@ -21,10 +21,11 @@ use crate::{
     session::Session,
 };
 
-/// How often recordings reach the part file, and a changed report its folder.
+/// How often recordings are written to the part file, and a changed report to the launch folder.
 const FLUSH_INTERVAL: Duration = Duration::from_millis(250);
 
-/// Starts a device's scribe. Each session's report begins as `blank`.
+/// Starts a device's recorder thread, and returns its queue. Each session's report starts as a copy
+/// of `blank`.
 pub fn start(
     blank: DeviceReport,
     session: Arc<Session>,
@@ -116,7 +117,9 @@ impl RecorderThread {
         self.write_out(false);
     }
 
-    /// The part goes first: whoever reads a count in the report can merge what it counts.
+    /// Refreshes the cache, then writes the part file and the report. The part file goes first, so
+    /// that whoever reads a count in the report can merge what it counts. `may_wait` allows a sync
+    /// to disk, and is false when a thread of the program is waiting.
     fn write_out(&mut self, may_wait: bool) {
         self.store.keep_cache_open(&self.session);
         if let Some(cache) = &self.session.cache {

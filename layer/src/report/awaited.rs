@@ -1,14 +1,14 @@
-//! The pipelines that the warm-up is asked to compile first.
+//! The unoptimised pipelines that a report asks the warm-up to compile first.
 
 use std::collections::VecDeque;
 
 use vkwarm_protocol::launch::MAX_AWAITED;
 use vkwarm_recipe::Hash;
 
-/// Past this many, pipelines wait for the warm-up's next whole pass.
+/// Pipelines beyond this many are not listed, and wait for the warm-up's next full pass.
 const MAX_BACKLOG: usize = 1 << 14;
 
-/// Those that a report has had no room for yet, the oldest first.
+/// The awaited pipelines that the report has had no room for yet, the oldest first.
 #[derive(Default)]
 pub struct Backlog(VecDeque<Hash>);
 
@@ -19,7 +19,8 @@ impl Backlog {
         }
     }
 
-    /// Brings a report's list up to date, and says whether it changed.
+    /// Removes from a report's list the pipelines that are no longer awaited, fills it from the
+    /// backlog, and returns whether it changed.
     pub fn refill(&mut self, listed: &mut Vec<Hash>, is_awaited: impl Fn(Hash) -> bool) -> bool {
         let before = listed.len();
         listed.retain(|&identity| is_awaited(identity));

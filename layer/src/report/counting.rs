@@ -13,12 +13,13 @@ use super::{
 /// Past this many distinct reasons, the rest are counted together.
 const MAX_REASONS: usize = 64;
 
+/// Adds `count` to the number for `reason`, or to that for "other" if there are too many reasons.
 pub fn add(reasons: &mut BTreeMap<String, u64>, reason: &str, count: u64) {
     let has_place = reasons.len() < MAX_REASONS || reasons.contains_key(reason);
     *reasons.entry(if has_place { reason } else { "other" }.into()).or_default() += count;
 }
 
-/// Counts things that were created and can never be served.
+/// Counts `count` creations as passed through for `reason`.
 pub fn pass(counts: &mut Counts, reason: &str, count: u64) {
     counts.created += count;
     counts.passed_through += count;

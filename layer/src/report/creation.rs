@@ -15,25 +15,27 @@ pub struct Creation {
     pub is_library: bool,
     /// Whether creating it costs compile time, unless it is served.
     pub compiles: bool,
-    /// Its handle, or 0 where it has none yet.
+    /// The pipeline's handle, or 0 if its creation failed or is deferred.
     pub handle: u64,
     pub status: CreationStatus,
     /// For a miss under quick-first: whether it was created unoptimised, or why not.
     pub quick: Option<Result<(), SkipReason>>,
+    /// How long the creation took.
     pub nanos: u64,
 }
 
+/// Where a pipeline came from, or why the program did not get one.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum CreationStatus {
     /// It was made from a stored result.
     Served,
     /// The driver's own cache had it.
     FoundByDriver,
-    /// There was no result. The scribe works out why.
+    /// The cache had no result. `miss_reason` works out why.
     Missed,
-    /// Its result was of no use.
+    /// Its result was damaged, or the driver did not accept it.
     Rejected,
-    /// Its result has another pipeline key than this one, which the device gave.
+    /// The device gave this pipeline key, which differs from the one that its result has.
     KeyChanged(Vec<u8>),
     /// It was not looked up, for this reason.
     Passed(Arc<str>),
@@ -41,6 +43,6 @@ pub enum CreationStatus {
     CompileRequired,
     /// The driver gave an error, or the batch ended before it.
     Failed,
-    /// An engine handed it over.
+    /// An engine handed it over to be recorded, without creating it.
     HandedOver,
 }

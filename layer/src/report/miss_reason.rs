@@ -1,4 +1,4 @@
-//! Why a pipeline missed.
+//! Deciding the reason for a miss, from what the cache knows of the pipeline.
 
 use std::{
     collections::{BTreeMap, BTreeSet},
@@ -11,13 +11,13 @@ use vkwarm_cache_format::{
 use vkwarm_protocol::launch::MissReason;
 use vkwarm_recipe::Hash;
 
-/// A miss's reason, with the fields that changed if that is the reason.
+/// A miss's reason, and for `ProfileChanged` the names of the settings that changed.
 pub type Explanation = (MissReason, Vec<String>);
 
-/// Looks into the cache on behalf of one variant.
+/// Explains the hits and misses of a device of one variant.
 pub struct MissExplainer {
     variant: Hash,
-    /// The cache's variants as of a revision.
+    /// All the cache's variants, and the revision of the cache at which they were listed.
     others: Option<(Revision, BTreeMap<Hash, KnownVariant>)>,
     cache: Option<Arc<Snapshot>>,
 }
@@ -27,11 +27,13 @@ impl MissExplainer {
         Self { variant, others: None, cache: None }
     }
 
+    /// Sets the snapshot that later questions are answered from.
     pub fn use_snapshot(&mut self, cache: Option<Arc<Snapshot>>) -> &mut Self {
         self.cache = cache;
         self
     }
 
+    /// Whether the pipeline's recipe was derived, as opposed to recorded or imported.
     pub fn is_derived(&self, identity: Hash) -> bool {
         let usage = self.cache.as_ref().and_then(|cache| cache.usage(identity).ok()?);
         usage.is_some_and(|usage| usage.source == Source::Derived)
@@ -45,11 +47,12 @@ impl MissExplainer {
         }
     }
 
+    /// Why the pipeline `identity` had no result for the device's variant, `own`.
     pub fn miss(&mut self, identity: Hash, own: &Variant) -> Explanation {
         let plain = |reason| (reason, Vec::new());
         let Some(cache) = &self.cache else { return plain(MissReason::NeverSeen) };
         match cache.outcome(self.variant, identity) {
-            // A compiled one was finished between the miss and now.
+            // If the outcome is `Compiled`, a worker finished the pipeline after the miss.
             Ok(Some(Outcome::Compiled | Outcome::Evicted)) => {
                 return plain(MissReason::NotCompiledYet);
             }
@@ -69,7 +72,7 @@ impl MissExplainer {
     }
 }
 
-/// What keeps `own` from the nearest of the variants that have a result.
+/// How `own` differs from the most similar of `others`, the variants that have a result.
 fn nearest<'a>(own: &Variant, others: impl Iterator<Item = &'a Variant>) -> Explanation {
     let explanations = others.map(|other| difference(own, other));
     explanations.min_by_key(distance).unwrap_or((MissReason::NotCompiledYet, Vec::new()))

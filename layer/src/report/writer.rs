@@ -1,4 +1,4 @@
-//! Keeping one session's report.
+//! Keeping one session's report up to date, and writing it to the launch folder.
 
 use std::{
     collections::HashMap,
@@ -17,7 +17,7 @@ use crate::session::Session;
 /// A program names a pipeline soon after creating it, so only the latest are remembered.
 const MAX_RECENT: usize = 3584;
 
-/// Enough of a creation to find it again among the worst.
+/// Enough of a creation to find it in the report's list of the worst pipelines.
 #[derive(Clone, Copy)]
 struct Recent {
     identity: Option<Hash>,
@@ -27,13 +27,14 @@ struct Recent {
 
 pub struct ReportWriter {
     session: Arc<Session>,
+    /// The name of the report's file, which no other session has.
     name: String,
     report: DeviceReport,
     has_changed: bool,
     has_dropped: bool,
     explainer: MissExplainer,
     backlog: Backlog,
-    /// Pipelines by handle: the newer ones, then the older.
+    /// The latest pipelines by handle, in two generations: the newer map, then the older.
     recent: [HashMap<u64, Recent>; 2],
 }
 
@@ -83,7 +84,8 @@ impl ReportWriter {
         self.recent[0].insert(handle, Recent { identity, kind, micros: counting::micros(nanos) });
     }
 
-    /// Takes note of a debug name, and says which pipeline has it.
+    /// Adds a debug name to the report, and returns the identity and kind of the pipeline that has
+    /// it.
     pub fn name(&mut self, handle: u64, name: &str) -> Option<(Hash, Kind)> {
         let Recent { identity, kind, micros } =
             *self.recent.iter().find_map(|it| it.get(&handle))?;
@@ -100,7 +102,7 @@ impl ReportWriter {
         (self.report.finished, self.has_changed) = (true, true);
     }
 
-    /// Whether nothing was dropped since this was last asked.
+    /// Whether no recording was dropped since the last call.
     pub fn take_is_complete(&mut self) -> bool {
         !mem::take(&mut self.has_dropped)
     }

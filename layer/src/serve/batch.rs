@@ -1,4 +1,5 @@
-//! A whole call: passed down as one where nothing in it can be served, and else split.
+//! Answering a call that creates several pipelines. It goes to the next layer whole where nothing
+//! in it can be served, and is otherwise split into one call for each pipeline.
 #![allow(unsafe_code)]
 
 use std::time::Instant;
@@ -61,7 +62,8 @@ unsafe fn requests(capturer: &Capturer, call: &Call) -> Vec<PipelineRequest> {
     (0..infos.count).map(request).collect()
 }
 
-/// A call that is left whole can be deferred, or spread over the driver's threads.
+/// Whether the pipelines must be created one by one. That is avoided where possible, because the
+/// driver can defer a whole call, or spread it over its threads.
 fn must_split(capturer: &Capturer, call: &Call, requests: &[PipelineRequest]) -> bool {
     let is_deferred = !call.operation.is_null();
     // A library's handle must be known before the program can link it.
@@ -151,7 +153,8 @@ fn failure(result: vk::Result) -> CreationStatus {
     }
 }
 
-/// The first error outranks a refusal to compile, which outranks success.
+/// The result of a split call so far: the first error outranks a refusal to compile, which outranks
+/// success.
 fn worse(so_far: vk::Result, next: vk::Result) -> vk::Result {
     if so_far.as_raw() < 0 { so_far } else { next }
 }

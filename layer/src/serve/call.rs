@@ -1,11 +1,11 @@
-//! A call that creates pipelines, whichever of the three kinds.
+//! The arguments of a call that creates graphics, compute or ray tracing pipelines.
 #![allow(unsafe_code)]
 
 use std::ffi::c_void;
 
 use ash::{prelude::VkResult, vk};
 use vkwarm_driver::{CreateInfo, DriverError, Pipelines};
-use vkwarm_recipe::Kind;
+use vkwarm_recipe::{Kind, vk::pipeline_create as flag};
 
 /// An array of create-infos.
 #[derive(Clone, Copy)]
@@ -26,7 +26,7 @@ impl CreateInfos {
     }
 }
 
-/// The next layer's function.
+/// The next layer's function for creating pipelines of the call's kind.
 #[derive(Clone, Copy)]
 pub enum Function {
     Graphics(vk::PFN_vkCreateGraphicsPipelines),
@@ -68,14 +68,15 @@ impl Call {
         }
     }
 
-    /// The call that creates only the element at `index`, at once.
+    /// The call that creates only the element at `index`, without a deferred operation.
     pub fn only(&self, index: usize) -> Self {
         let infos = CreateInfos { first: self.infos.at(index), count: 1, ..self.infos };
         let operation = vk::DeferredOperationKHR::null();
         Self { infos, operation, out: self.out.wrapping_add(index), ..*self }
     }
 
-    /// Passes down a call of one element whose base is now `base`, and no longer an index.
+    /// Passes down a call of one derivative pipeline, with its base named by the handle `base` in
+    /// place of an index.
     ///
     /// # Safety
     /// See [`Call`].
@@ -117,6 +118,15 @@ impl Call {
                 Err(_) => Err(vk::Result::ERROR_UNKNOWN),
             }
         }
+    }
+
+    /// Creates the first element only if the driver's cache or the program's already has it.
+    ///
+    /// # Safety
+    /// See [`Call`].
+    pub unsafe fn create_without_compiling(&self, pipelines: &Pipelines) -> VkResult<vk::Pipeline> {
+        // SAFETY: the caller vouches for the call.
+        unsafe { self.create_with_flags(pipelines, flag::FAIL_ON_PIPELINE_COMPILE_REQUIRED) }
     }
 
     /// The first element's `basePipelineIndex`, unless it is negative.

@@ -6,7 +6,7 @@ use std::{ffi::c_void, time::Instant};
 
 use ash::vk::{self, PipelineCreationFeedbackFlags as Flags};
 
-/// The program's feedback, during a load.
+/// The program's `VkPipelineCreationFeedback` for a pipeline that is being loaded.
 pub struct Feedback {
     whole: *mut vk::PipelineCreationFeedback,
     start: Instant,
@@ -35,7 +35,7 @@ impl Feedback {
         }
     }
 
-    /// Gives the pipeline's own feedback. That of its stages stays marked as not given.
+    /// Fills in the feedback for the whole pipeline. That for its stages stays marked as not given.
     pub fn complete(self) {
         // SAFETY: `clear` has initialised it, and was promised that it lives.
         let whole = unsafe { &mut *self.whole };

@@ -1,4 +1,5 @@
-//! One pipeline that the program wants: what it is beforehand, and what became of it after.
+//! One pipeline that the program asks for: capturing it before it is created, and counting and
+//! recording it afterwards.
 #![allow(unsafe_code)]
 
 use std::{ffi::c_void, sync::Arc};
@@ -17,24 +18,29 @@ use crate::{
     serve_policy::PipelineTraits,
 };
 
-/// What quick-first makes of a pipeline, should it miss.
+/// What quick-first does with a pipeline if it misses.
 pub enum QuickFirstPlan {
+    /// Quick-first is off, or the pipeline is not looked up.
     Off,
+    /// The pipeline may be created unoptimised.
     Possible,
+    /// The pipeline is compiled as usual, for this reason.
     Skipped(SkipReason),
-    /// It is unoptimised, and this is the room for its recording.
+    /// The pipeline was created unoptimised. The reservation ensures that its recording is not
+    /// dropped.
     Taken(Reservation),
 }
 
 pub struct PipelineRequest {
     kind: Kind,
-    /// The flags in force.
+    /// The pipeline's creation flags, from `VkPipelineCreateFlags2CreateInfo` if it has that.
     pub flags: u64,
+    /// The captured create-info, or why it cannot be recorded.
     recipe: Result<Recipe, Arc<str>>,
-    /// The identity to look up, or why there is none.
+    /// The identity to look up in the cache, or why the pipeline passes through.
     pub lookup: Result<Hash, Arc<str>>,
     pub quick_first: QuickFirstPlan,
-    /// Whether creating it would cost compile time. One with no recipe is taken to.
+    /// Whether creating it would cost compile time. That is assumed of a pipeline with no recipe.
     compiles: bool,
 }
 
@@ -90,7 +96,7 @@ impl PipelineRequest {
         Self { kind, flags, recipe, lookup, quick_first, compiles }
     }
 
-    /// Its create-info as its recipe has it, built in `arena`.
+    /// The create-info rebuilt from the recipe, in `arena`.
     ///
     /// # Safety
     /// The program's own create-info outlives the result.
@@ -102,7 +108,7 @@ impl PipelineRequest {
         unsafe { CreateInfo::new(bindings.create_info(object, kept_flags, arena)?) }
     }
 
-    /// The bytes of its recording.
+    /// The size of its recipe in bytes, or 0 if it has none.
     pub fn size(&self) -> usize {
         self.recipe.as_ref().map_or(0, |recipe| recipe.object.bytes.len())
     }
@@ -126,7 +132,7 @@ impl PipelineRequest {
         )
     }
 
-    /// Its fate if the driver creates it with no help.
+    /// Its status if the driver creates it without a stored result.
     pub fn unserved_status(&self) -> CreationStatus {
         self.lookup.as_ref().map_or_else(
             |reason| CreationStatus::Passed(Arc::clone(reason)),
@@ -134,7 +140,8 @@ impl PipelineRequest {
         )
     }
 
-    /// Tracks, counts and records it. `handle` is 0 where the program has none.
+    /// Tracks, counts and records the pipeline. `handle` is 0 if its creation failed or is
+    /// deferred.
     pub fn finish(self, capturer: &Capturer, handle: u64, status: CreationStatus, nanos: u64) {
         let Capturer { device, session, .. } = capturer;
         let (kind, identity, is_library) = (self.kind, self.identity(), self.is_library());
@@ -153,7 +160,7 @@ impl PipelineRequest {
         let bytes = self.recipe.ok().filter(|_| is_recorded).map(|it| it.object.bytes);
         let (quick, reservation) = match self.quick_first {
             QuickFirstPlan::Off => (None, None),
-            // Only a miss of this sort is never tried.
+            // The plan is still `Possible` after a miss only if the miss was a rejected result.
             QuickFirstPlan::Possible => (Some(Err("its result was rejected")), None),
             QuickFirstPlan::Skipped(skip) => (Some(Err(skip)), None),
             QuickFirstPlan::Taken(reservation) => (Some(Ok(())), Some(reservation)),
@@ -167,7 +174,8 @@ impl PipelineRequest {
             Some(reservation) => {
                 device.queue.post(Event::Pipeline(creation, bytes), Some(reservation))
             }
-            // The scribe is behind, and the counts must still add up.
+            // The recorder's queue is full. The creation is counted here, so that the counts still
+            // add up.
             None => {
                 let mut explainer = MissExplainer::new(device.variant_id);
                 let counts = counting::of(

@@ -1,4 +1,5 @@
-//! Making one pipeline: from the driver's cache where that is faster, else from ours, else anew.
+//! Creating one pipeline: from the driver's own cache where that is faster, else from a stored
+//! result, else by compiling it.
 #![allow(unsafe_code)]
 
 use std::cell::Cell;
@@ -15,10 +16,10 @@ use vkwarm_recipe::{Hash, vk::pipeline_create as flag};
 use super::{call::Call, feedback::Feedback, request::PipelineRequest, unoptimised};
 use crate::{capture::Capturer, panics::catch_panic, report::CreationStatus, serve_policy};
 
-/// A thread keeps its buffers from one result to the next, up to this size.
+/// A thread reuses its buffers from one result to the next, unless they have grown beyond this.
 const MAX_KEPT_BYTES: usize = 128 << 10;
 
-/// Room for most create-infos.
+/// The first size of the arena that a create-info is rebuilt in. Most need no more.
 const ARENA_BYTES: usize = 4 << 10;
 
 thread_local! {
@@ -45,9 +46,10 @@ pub unsafe fn create(
         Some(Err(status)) => status,
         None => request.unserved_status(),
     };
+    // SAFETY: as above.
+    let create_unoptimised = || unsafe { unoptimised::create(capturer, &call, request) };
     if status == CreationStatus::Missed
-        // SAFETY: as above.
-        && let Some(Some(pipeline)) = catch_panic(|| unsafe { unoptimised::create(capturer, &call, request) })
+        && let Some(Some(pipeline)) = catch_panic(create_unoptimised)
     {
         return Ok((pipeline, status));
     }
@@ -68,7 +70,7 @@ pub unsafe fn create(
     }
 }
 
-/// Gives the pipeline if that needs no compile, and else what its fate will be.
+/// Returns the pipeline if it can be had without compiling, and else the status to count it under.
 ///
 /// # Safety
 /// See [`Call`].
@@ -80,7 +82,7 @@ unsafe fn serve(
 ) -> Result<Created, CreationStatus> {
     if capturer.device.policy.asks_driver_first
         // SAFETY: the caller vouches for the call.
-        && let Ok(pipeline) = unsafe { call.create_with_flags(&capturer.device.pipelines, flag::FAIL_ON_PIPELINE_COMPILE_REQUIRED) }
+        && let Ok(pipeline) = unsafe { call.create_without_compiling(&capturer.device.pipelines) }
     {
         return Ok((pipeline, CreationStatus::FoundByDriver));
     }
@@ -113,7 +115,8 @@ fn read(
     })
 }
 
-/// Where the index itself is damaged, the result may be sound, and must not be withdrawn.
+/// Whether the cache's index lists a result. If the index itself is damaged, the result may be
+/// sound, and must not be withdrawn.
 fn is_listed(capturer: &Capturer, identity: Hash) -> bool {
     let outcome =
         capturer.session.snapshot().map(|it| it.outcome(capturer.device.variant_id, identity));
@@ -146,7 +149,8 @@ unsafe fn load(
     };
     let is_binaries = compiled.code().iter().any(|piece| !piece.key.is_empty());
     let Loaded { pipeline, from } = loaded.map_err(|error| match error {
-        // A driver that is given binaries never needs to compile, so they did not reach it.
+        // A driver that gets binaries never needs to compile, so a lower layer must have dropped
+        // them.
         DriverError::Call { result: vk::Result::PIPELINE_COMPILE_REQUIRED, .. } if is_binaries => {
             CreationStatus::Passed(serve_policy::OLD_LAYER.into())
         }

@@ -1,4 +1,5 @@
-//! Creating a miss unoptimised, where [quick-first](crate::quick) allows it.
+//! Creating a pipeline that missed without optimisation, where [quick-first](crate::quick_first)
+//! allows it.
 #![allow(unsafe_code)]
 
 use ash::vk::{self, Handle};
@@ -15,7 +16,7 @@ use crate::{
     report::SkipReason,
 };
 
-/// Gives the pipeline, unless it is to be compiled as usual.
+/// Returns the pipeline, or `None` if it is to be compiled as usual. It updates the request's plan.
 ///
 /// # Safety
 /// See [`Call`], which has one element: that of `request`.
@@ -27,10 +28,11 @@ pub unsafe fn create(
     if !matches!(request.quick_first, QuickFirstPlan::Possible) {
         return None;
     }
-    // The driver's cache or the program's may have the optimised one, which beats any compile.
+    // The driver's cache or the program's may have the optimised pipeline, which is faster than any
+    // compile.
     if !capturer.device.policy.asks_driver_first
         // SAFETY: the caller vouches for the call.
-        && let Ok(pipeline) = unsafe { call.create_with_flags(&capturer.device.pipelines, flag::FAIL_ON_PIPELINE_COMPILE_REQUIRED) }
+        && let Ok(pipeline) = unsafe { call.create_without_compiling(&capturer.device.pipelines) }
     {
         request.quick_first = QuickFirstPlan::Skipped("the driver's cache had it");
         return Some(pipeline);

@@ -15,7 +15,8 @@ pub struct LimitGroup {
 
 impl LimitGroup {
     /// A new group with a `limit` in bytes, whose name starts with `prefix`. It is a cgroup beside
-    /// our own, so the result is `None` unless their parent is delegated to us and can limit memory.
+    /// our own, so the result is `None` unless their parent is delegated to us and can limit
+    /// memory.
     pub fn new(prefix: &str, limit: u64) -> Option<Self> {
         let parent = parent_of(&fs::read_to_string("/proc/self/cgroup").ok()?)?;
         // systemd manages many cgroups that a user can write to. It marks those that it delegates.

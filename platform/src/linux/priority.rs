@@ -14,7 +14,7 @@ const YIELD_INTERVAL_NANOSECONDS: libc::c_long = 150_000;
 /// The timer's signal. Nothing else in this crate uses it, and by default it is ignored.
 const SIGNAL: libc::c_int = libc::SIGURG;
 
-/// Sets the CPU and I/O priority of this thread, and so of the threads and processes that it starts.
+/// Sets the CPU and I/O priority of this thread, and of the threads and processes that it starts.
 pub fn set(priority: Priority) {
     const THIS_THREAD: [libc::c_int; 2] = [1, 0];
     const LOWEST_BEST_EFFORT: libc::c_int = 2 << 13 | 7;
