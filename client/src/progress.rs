@@ -1,4 +1,4 @@
-//! Where compiling stands, as it follows from what was asked and what was heard.
+//! The progress of compiling, worked out from the requests to the companion and its events.
 
 use vkwarm_protocol::companion::{Event, Request};
 
@@ -8,14 +8,14 @@ use crate::{Error, Result};
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[repr(u32)]
 pub enum State {
-    /// Nothing has been asked of them.
+    /// No compiling has been asked for.
     #[default]
     Idle = 0,
-    /// They are at work.
+    /// The workers are compiling.
     Compiling = 1,
-    /// They have work, and wait to be resumed.
+    /// There is work left, which waits to be resumed.
     Paused = 2,
-    /// They have been through all that was asked.
+    /// All the work that was asked for has ended.
     Done = 3,
     /// The work was given up. What was finished is kept.
     Cancelled = 4,
@@ -45,11 +45,11 @@ pub struct Progress {
 pub struct Counts {
     /// The pipelines that the program got: the sum of the next three.
     pub created: u64,
-    /// Those that were not compiled, as a result was ready.
+    /// The pipelines that needed no compile, because a result was ready.
     pub hits: u64,
-    /// Those that could have been served, and were left to the driver.
+    /// The pipelines that could have been served, but had no usable result.
     pub misses: u64,
-    /// Those that cannot be served.
+    /// The pipelines that cannot be served.
     pub passed_through: u64,
     /// The pipelines that were handed over.
     pub handed_over: u64,
@@ -57,19 +57,21 @@ pub struct Counts {
     pub not_recorded: u64,
 }
 
-/// The books on one companion.
+/// The progress of one companion's work. Each request to compile starts a numbered round.
 #[derive(Debug, Default)]
-pub(crate) struct Tracker {
+pub(crate) struct ProgressTracker {
     figures: Progress,
-    /// The latest round that was asked for, that was cancelled, and that ended.
+    /// The number of the latest round that was asked for.
     asked: u64,
+    /// The number of the latest round that was cancelled.
     cancelled: u64,
+    /// The number of the latest round that ended.
     ended: u64,
     is_paused: bool,
     error: Option<String>,
 }
 
-impl Tracker {
+impl ProgressTracker {
     pub fn next_round(&self) -> u64 {
         self.asked + 1
     }
@@ -78,7 +80,7 @@ impl Tracker {
         self.ended < self.asked
     }
 
-    pub fn ask(&mut self, request: Request) {
+    pub fn note_request(&mut self, request: Request) {
         match request {
             Request::Compile(round) => (self.asked, self.error) = (round.number, None),
             Request::Pause(paused) => self.is_paused = paused,
@@ -87,7 +89,7 @@ impl Tracker {
         }
     }
 
-    pub fn hear(&mut self, event: Event) {
+    pub fn receive(&mut self, event: Event) {
         let figures = &mut self.figures;
         match event {
             Event::Ready { .. } => {}
@@ -103,7 +105,8 @@ impl Tracker {
                     figures.done = totals.total.saturating_sub(totals.pending);
                 }
                 (figures.seconds_left, self.ended) = (0, round);
-                // A later round tries again.
+                // The error is dropped if a later round was asked for, because that one tries
+                // again.
                 self.error = error.filter(|_| round >= self.asked);
             }
         }
@@ -128,9 +131,9 @@ mod tests {
 
     use super::*;
 
-    fn compile(tracker: &mut Tracker) {
+    fn compile(tracker: &mut ProgressTracker) {
         let number = tracker.next_round();
-        tracker.ask(Request::Compile(Round { number, background: false, jobs: 0 }));
+        tracker.note_request(Request::Compile(Round { number, background: false, jobs: 0 }));
     }
 
     fn ended(round: u64, total: u64, error: Option<&str>) -> Event {
@@ -138,31 +141,31 @@ mod tests {
         Event::Ended { round, totals, error: error.map(String::from) }
     }
 
-    fn standing(tracker: &Tracker) -> (State, u64, u64) {
+    fn summary(tracker: &ProgressTracker) -> (State, u64, u64) {
         let Progress { state, done, total, .. } = tracker.progress().unwrap();
         (state, done, total)
     }
 
     #[test]
     fn work_is_done_only_with_its_last_round_and_the_bar_never_goes_back() {
-        let mut tracker = Tracker::default();
+        let mut tracker = ProgressTracker::default();
         compile(&mut tracker);
         compile(&mut tracker);
-        tracker.hear(ended(1, 5, None));
-        tracker.hear(Event::Progress { done: 0, total: 9, seconds_left: 0 });
-        assert_eq!(standing(&tracker), (State::Compiling, 5, 9));
-        tracker.hear(ended(2, 9, None));
-        tracker.ask(Request::Cancel);
-        assert_eq!(standing(&tracker), (State::Done, 9, 9));
+        tracker.receive(ended(1, 5, None));
+        tracker.receive(Event::Progress { done: 0, total: 9, seconds_left: 0 });
+        assert_eq!(summary(&tracker), (State::Compiling, 5, 9));
+        tracker.receive(ended(2, 9, None));
+        tracker.note_request(Request::Cancel);
+        assert_eq!(summary(&tracker), (State::Done, 9, 9));
     }
 
     #[test]
     fn an_error_stands_until_the_next_try() {
-        let mut tracker = Tracker::default();
+        let mut tracker = ProgressTracker::default();
         compile(&mut tracker);
-        tracker.hear(ended(1, 0, Some("no driver")));
+        tracker.receive(ended(1, 0, Some("no driver")));
         assert!(matches!(tracker.progress(), Err(Error::Compile(why)) if why == "no driver"));
         compile(&mut tracker);
-        assert_eq!(standing(&tracker), (State::Compiling, 0, 0));
+        assert_eq!(summary(&tracker), (State::Compiling, 0, 0));
     }
 }

@@ -1,20 +1,21 @@
-//! A call that creates pipelines, whichever of the three kinds.
+//! The arguments of a call that creates graphics, compute or ray tracing pipelines.
 #![allow(unsafe_code)]
 
 use std::ffi::c_void;
 
-use ash::vk;
-use vkwarm_recipe::Kind;
+use ash::{prelude::VkResult, vk};
+use vkwarm_driver::{CreateInfo, DriverError, Pipelines};
+use vkwarm_recipe::{Kind, vk::pipeline_create as flag};
 
 /// An array of create-infos.
 #[derive(Clone, Copy)]
-pub struct Infos {
+pub struct CreateInfos {
     pub kind: Kind,
     pub first: *const c_void,
     pub count: usize,
 }
 
-impl Infos {
+impl CreateInfos {
     pub fn at(&self, index: usize) -> *const c_void {
         let size = match self.kind {
             Kind::Graphics => size_of::<vk::GraphicsPipelineCreateInfo>(),
@@ -25,7 +26,7 @@ impl Infos {
     }
 }
 
-/// The next layer's function.
+/// The next layer's function for creating pipelines of the call's kind.
 #[derive(Clone, Copy)]
 pub enum Function {
     Graphics(vk::PFN_vkCreateGraphicsPipelines),
@@ -40,7 +41,7 @@ pub struct Call {
     pub device: vk::Device,
     pub operation: vk::DeferredOperationKHR,
     pub cache: vk::PipelineCache,
-    pub infos: Infos,
+    pub infos: CreateInfos,
     pub allocator: *const vk::AllocationCallbacks<'static>,
     pub out: *mut vk::Pipeline,
 }
@@ -67,14 +68,15 @@ impl Call {
         }
     }
 
-    /// The call that creates only the element at `index`, at once.
+    /// The call that creates only the element at `index`, without a deferred operation.
     pub fn only(&self, index: usize) -> Self {
-        let infos = Infos { first: self.infos.at(index), count: 1, ..self.infos };
+        let infos = CreateInfos { first: self.infos.at(index), count: 1, ..self.infos };
         let operation = vk::DeferredOperationKHR::null();
         Self { infos, operation, out: self.out.wrapping_add(index), ..*self }
     }
 
-    /// Passes down a call of one element whose base is now `base`, and no longer an index.
+    /// Passes down a call of one derivative pipeline, with its base named by the handle `base` in
+    /// place of an index.
     ///
     /// # Safety
     /// See [`Call`].
@@ -83,7 +85,7 @@ impl Call {
             ($info:ty) => {{
                 let info = self.infos.first.cast::<$info>().read();
                 let info = info.base_pipeline_handle(base).base_pipeline_index(-1);
-                let infos = Infos { first: (&raw const info).cast(), ..self.infos };
+                let infos = CreateInfos { first: (&raw const info).cast(), ..self.infos };
                 Self { infos, ..*self }.forward()
             }};
         }
@@ -95,6 +97,36 @@ impl Call {
                 _ => rebased!(vk::RayTracingPipelineCreateInfoKHR),
             }
         }
+    }
+
+    /// Has the driver create the first element with `more_flags` added, and without the base that
+    /// `basePipelineIndex` names.
+    ///
+    /// # Safety
+    /// See [`Call`].
+    pub unsafe fn create_with_flags(
+        &self,
+        pipelines: &Pipelines,
+        more_flags: u64,
+    ) -> VkResult<vk::Pipeline> {
+        // SAFETY: the caller vouches for the call.
+        unsafe {
+            let info = CreateInfo::new(self.infos.first).ok_or(vk::Result::ERROR_UNKNOWN)?;
+            match pipelines.create(info, self.cache, more_flags, self.allocator) {
+                Ok(pipeline) => Ok(pipeline),
+                Err(DriverError::Call { result, .. }) => Err(result),
+                Err(_) => Err(vk::Result::ERROR_UNKNOWN),
+            }
+        }
+    }
+
+    /// Creates the first element only if the driver's cache or the program's already has it.
+    ///
+    /// # Safety
+    /// See [`Call`].
+    pub unsafe fn create_without_compiling(&self, pipelines: &Pipelines) -> VkResult<vk::Pipeline> {
+        // SAFETY: the caller vouches for the call.
+        unsafe { self.create_with_flags(pipelines, flag::FAIL_ON_PIPELINE_COMPILE_REQUIRED) }
     }
 
     /// The first element's `basePipelineIndex`, unless it is negative.
