@@ -1,4 +1,5 @@
-//! Reading every record of a cache, to say what damage has cost, and repairing it.
+//! Checking every record of a cache, and reporting which results, objects and pipelines are lost to
+//! damage.
 
 use std::{collections::BTreeSet, sync::Arc};
 
@@ -6,30 +7,31 @@ use serde::Serialize;
 use vkwarm_recipe::{Hash, Kind};
 
 use crate::{
-    Result, Snapshot, Writer,
+    Result, Snapshot,
     error::intact,
     file::{
-        Entry, Key, REMOVED, Scanner, Table,
-        header::{self, Header, SLOTS, START},
+        Entry, Key, Scanner, Table,
+        header::{self, Header, SLOT_OFFSETS, START},
     },
-    read::{View, parse_object},
+    read::View,
     values::{
         self,
         blob::{self, Blob},
         outcome::{self, Stored},
+        parse_object,
     },
 };
 
-/// Something in use that cannot be read back.
+/// A record, header slot or index page that is in use and cannot be read back.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 pub struct Damaged {
     /// Where it starts in the file.
     pub offset: u64,
-    /// What it is, for people.
+    /// What kind of thing is damaged, as a word for messages, such as "object" or "index".
     pub what: &'static str,
 }
 
-/// What a check found.
+/// The findings of [`Snapshot::check`].
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
 pub struct Report {
     /// How many current records are intact.
@@ -46,11 +48,11 @@ pub struct Report {
     pub lost_pipelines: BTreeSet<Hash>,
     /// Records whose checksums hold and whose contents are wrong, which a new index would keep.
     #[serde(skip)]
-    wrong: Vec<Key>,
+    pub(crate) wrong: Vec<Key>,
 }
 
 impl Report {
-    /// Whether all that is in use is intact.
+    /// Whether every record, header slot and index page that is in use is intact.
     pub fn is_sound(&self) -> bool {
         self.damaged.is_empty() && self.lost_results.is_empty()
     }
@@ -78,27 +80,6 @@ impl Snapshot {
     }
 }
 
-impl Writer {
-    /// Checks the cache and, if it is damaged, forgets the damaged records and withdraws the
-    /// results that needed them, so that the next run replaces them. It commits, and gives the
-    /// findings from before.
-    pub fn repair(&mut self) -> Result<Report> {
-        self.commit()?;
-        let report = self.snapshot()?.check()?;
-        if !report.is_sound() {
-            self.guarded(|writer| {
-                writer.store.rebuild()?;
-                report
-                    .wrong
-                    .iter()
-                    .try_for_each(|key| writer.store.set(*key, REMOVED, &[]).map(drop))
-            })?;
-            self.commit()?;
-        }
-        Ok(report)
-    }
-}
-
 struct Check<'a> {
     snapshot: &'a Snapshot,
     view: &'a Arc<View>,
@@ -117,13 +98,14 @@ impl<'a> Check<'a> {
         self.report.damaged.push(Damaged { offset, what });
     }
 
+    /// Checks the header slots and the index, and counts the bytes that are in no intact record.
     fn structure(&mut self) -> Result<()> {
         let slots = match header::read(&self.view.log)? {
             Header::Empty => [true; 2],
             Header::Committed { intact, .. } => intact,
             Header::Lost(_) => [false; 2],
         };
-        for (offset, _) in SLOTS.into_iter().zip(slots).filter(|(_, intact)| !intact) {
+        for (offset, _) in SLOT_OFFSETS.into_iter().zip(slots).filter(|(_, intact)| !intact) {
             self.note(offset, "header");
         }
         match self.view.indexed(None).find_map(Result::err) {
@@ -139,12 +121,13 @@ impl<'a> Check<'a> {
         Ok(())
     }
 
+    /// Checks the checksum and the contents of every current record.
     fn records(&mut self) -> Result<()> {
         let (mut buffer, mut data, mut context) = (Vec::new(), Vec::new(), None);
         for entry in self.view.entries(None) {
             let entry = entry?;
             let Some(value) = intact(self.view.log.read(&entry, &mut buffer))? else {
-                self.lose(&entry);
+                self.report_lost(&entry);
                 continue;
             };
             let right = match entry.key.table {
@@ -152,9 +135,11 @@ impl<'a> Check<'a> {
                     parse_object(&entry, value).is_some_and(|it| it.hash() == entry.key.hash)
                 }
                 Table::Blob => match Blob::parse(value) {
-                    Some(Blob { stamp, driver_key, packed }) => {
-                        let blobs = &self.snapshot.blobs;
-                        blobs.unpack(self.view, &packed, &mut context, &mut data)?.is_some()
+                    Some(Blob { stamp, driver_key, compressed }) => {
+                        let reader = &self.snapshot.result_reader;
+                        reader
+                            .decompress(self.view, &compressed, &mut context, &mut data)?
+                            .is_some()
                             && blob::key(stamp, driver_key, &data) == entry.key
                     }
                     None => false,
@@ -165,13 +150,13 @@ impl<'a> Check<'a> {
                 self.report.intact += 1;
             } else {
                 self.report.wrong.push(entry.key);
-                self.lose(&entry);
+                self.report_lost(&entry);
             }
         }
         Ok(())
     }
 
-    fn lose(&mut self, entry: &Entry) {
+    fn report_lost(&mut self, entry: &Entry) {
         let (what, lost) = match entry.key.table {
             Table::Object => ("object", Some(&mut self.report.lost_objects)),
             Table::Usage => ("usage", Some(&mut self.report.lost_pipelines)),
@@ -205,7 +190,8 @@ impl<'a> Check<'a> {
         self.name_lost_outcomes()
     }
 
-    /// A damaged outcome leaves only its key, so it is named by trying every pipeline's.
+    /// Adds the damaged outcomes to the lost results. Only the key of such a record is known, which
+    /// is a hash of its variant and identity, so every variant is tried with every pipeline.
     fn name_lost_outcomes(&mut self) -> Result<()> {
         if self.bad_outcomes.is_empty() {
             return Ok(());
@@ -220,12 +206,13 @@ impl<'a> Check<'a> {
         Ok(())
     }
 
-    /// Follows lost objects up to the pipelines that need them.
+    /// Finds the pipelines that need a lost object, directly or through other objects.
     fn pipelines(&mut self) -> Result<()> {
         if self.report.lost_objects.is_empty() {
             return Ok(());
         }
-        // Nothing refers to most pipelines, so only the references of the rest are held in memory.
+        // Most objects are pipelines that nothing refers to. To save memory, references are
+        // collected only from the objects that are themselves referred to.
         let mut broken = self.report.lost_objects.clone();
         let mut users = BTreeSet::new();
         let mut passed_on = BTreeSet::new();

@@ -19,7 +19,7 @@ pub enum Error {
         /// The file.
         path: PathBuf,
     },
-    /// The file is something else.
+    /// The file is not a vkwarm cache.
     #[error("{path:?} is not a vkwarm cache, and was left as it is; name another file")]
     Foreign {
         /// The file.
@@ -43,14 +43,14 @@ pub enum Error {
         /// Where the record starts.
         offset: u64,
     },
-    /// The system refused.
+    /// A file operation failed.
     #[error("cannot {action} {path:?}: {cause}")]
     Io {
-        /// What was tried.
+        /// The operation that failed, as a verb.
         action: &'static str,
         /// The file or folder.
         path: PathBuf,
-        /// The system's answer.
+        /// The operating system's error.
         cause: io::Error,
     },
     /// A write failed earlier, so the changes since the last commit are incomplete.
@@ -78,7 +78,7 @@ pub enum Error {
 }
 
 impl Error {
-    /// Whether one record was turned away, with no harm to the file or its writer.
+    /// Whether only one record was refused, so that the file is unharmed and its writer can go on.
     pub fn is_refusal(&self) -> bool {
         matches!(self, Self::TooLarge { .. } | Self::Collision { .. })
     }

@@ -14,12 +14,13 @@ pub struct Folder {
     path: PathBuf,
 }
 
-/// The right to change a cache, until it is dropped.
+/// The cache's exclusive lock, which is held until this value is dropped.
 pub(crate) struct Lock(File);
 
 impl Drop for Lock {
     fn drop(&mut self) {
-        // Closing is not enough while a child that was forked meanwhile has the descriptor.
+        // Closing the file would not release the lock while a child that was forked meanwhile still
+        // has the descriptor.
         let _ = self.0.unlock();
     }
 }
@@ -58,7 +59,8 @@ impl Folder {
         fs::create_dir_all(self.parts_path()).map_err(Error::io("create", &self.path))
     }
 
-    /// Takes the lock. Unless told to `wait`, gives `None` when another has it.
+    /// Takes the cache's lock. If another process holds it, waits if `wait` is set, and otherwise
+    /// returns `None`.
     pub(crate) fn lock(&self, wait: bool) -> Result<Option<Lock>> {
         self.create()?;
         let path = self.path.join("lock");

@@ -9,18 +9,20 @@
 
 mod check;
 mod compact;
-mod entries;
 mod error;
 mod file;
 mod folder;
 mod index;
 pub mod limits;
+mod manifest;
 mod os;
 mod part;
 #[cfg(test)]
-mod power_cut;
+mod power_cut_tests;
 mod read;
 mod recapture;
+mod records;
+mod repair;
 pub mod seed;
 mod sizes;
 mod values;
@@ -31,12 +33,12 @@ extern crate self as vkwarm_cache_format;
 
 pub use check::{Damaged, Report};
 pub use compact::{Compaction, Policy};
-pub use entries::*;
 pub use error::{Error, Result};
-pub use file::Revision;
 pub use folder::Folder;
+pub use manifest::Revision;
 pub use part::{Part, PartWriter};
 pub use read::Snapshot;
 pub use recapture::{Recapture, Recaptured};
+pub use records::*;
 pub use sizes::{Counts, Sizes, StampSizes};
 pub use write::{Joined, Merged, Writer};

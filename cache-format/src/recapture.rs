@@ -11,7 +11,7 @@ use vkwarm_recipe::{Hash, Kind, Object};
 use crate::{
     Error, Record, Result, Snapshot, Usage, Writer,
     file::{Entry, Table},
-    read::parse_object,
+    values::parse_object,
 };
 
 /// Collects objects that earlier capture rules may have made.
@@ -20,7 +20,7 @@ pub struct Recapture {
     _folder: TempDir,
 }
 
-/// Those objects as the present rules make them, in a file that has no name.
+/// The objects of a [`Recapture`] as the present capture rules make them, in a temporary file.
 pub struct Recaptured {
     snapshot: Snapshot,
     /// How many fewer pipelines there are than were added, as several have become one.
@@ -42,8 +42,8 @@ impl Recapture {
         records.try_for_each(|record| self.writer.put_unless_refused(&record).map(drop))
     }
 
-    /// Applies the rules. What the objects refer to and was not added takes its name from the former
-    /// names of `cache`.
+    /// Applies the present capture rules. An object that is referred to and was not added takes its
+    /// name from the former names of `cache`.
     pub fn finish(mut self, cache: Option<&Snapshot>) -> Result<Recaptured> {
         let pipelines =
             |writer: &Writer| writer.store.manifest.tally.sum(|it| it.table == Table::Usage).count;

@@ -8,8 +8,9 @@ use vkwarm_recipe::{Hash, Kind};
 use crate::{
     Problem, Result, Snapshot,
     error::intact,
-    file::{Account, Table, Tally, header::START},
+    file::{Table, header::START},
     index,
+    manifest::{RecordGroup, Tally},
     values::outcome::{self, COMPILED, EVICTED, Stored, WITHDRAWN},
     write::trainable_bytes,
 };
@@ -23,10 +24,11 @@ pub struct Sizes {
     pub recordings: u64,
     /// About how much any compaction would save.
     pub garbage: u64,
-    /// The part of `garbage` that no longer counts after a compaction.
+    /// The part of `garbage` that a compaction brings to zero. The rest is an estimate of the blobs
+    /// that only withdrawn results had.
     #[serde(skip)]
     pub slack: u64,
-    /// What the validator said of shaders, and their module identifiers. No stamp owns these.
+    /// The validator's verdicts on shaders, and their module identifiers. No stamp owns these.
     #[serde(skip)]
     pub shader_facts: u64,
     /// How many pipelines have a usage.
@@ -72,13 +74,14 @@ impl Snapshot {
     pub fn sizes(&self) -> Result<Sizes> {
         let tally = self.tally()?;
         let file = self.view().end;
-        let is_shader = |it: &Account| it.table == Table::Object && it.class == Kind::Shader as u8;
+        let is_shader =
+            |it: &RecordGroup| it.table == Table::Object && it.class == Kind::Shader as u8;
         let mut sizes = Sizes {
             file,
-            recordings: footprint(&tally, |it| it.table.is_recording()),
+            recordings: size_with_index(&tally, |it| it.table.is_recording()),
             garbage: 0,
-            slack: file.saturating_sub(footprint(&tally, |_| true)).saturating_sub(START),
-            shader_facts: footprint(&tally, |it| {
+            slack: file.saturating_sub(size_with_index(&tally, |_| true)).saturating_sub(START),
+            shader_facts: size_with_index(&tally, |it| {
                 matches!(it.table, Table::Verdict | Table::Identifier)
             }),
             pipelines: tally.sum(|it| it.table == Table::Usage).count,
@@ -90,8 +93,8 @@ impl Snapshot {
         }
         for (&id, stamp) in &mut sizes.stamps {
             let owns = |owner| owner == id || stamp.variants.contains_key(&owner);
-            stamp.bytes = footprint(&tally, |it| it.owner.is_some_and(owns));
-            sizes.garbage = sizes.garbage.saturating_add(orphaned(&tally, id, stamp));
+            stamp.bytes = size_with_index(&tally, |it| it.owner.is_some_and(owns));
+            sizes.garbage = sizes.garbage.saturating_add(orphaned_blob_bytes(&tally, id, stamp));
             sizes.slack = sizes.slack.saturating_add(self.recoding_gain(&tally, id)?);
         }
         sizes.garbage = sizes.garbage.saturating_add(sizes.slack);
@@ -111,7 +114,8 @@ impl Snapshot {
         Ok(Some(entry.size() as u64 + blobs.into_iter().map(size_of).sum::<Result<u64>>()?))
     }
 
-    /// Guesses what a dictionary would save of the stamp's blobs that have none: half.
+    /// Estimates how many bytes a dictionary would save of the stamp's blobs that have none, as
+    /// half of their size.
     fn recoding_gain(&self, tally: &Tally, stamp: Hash) -> Result<u64> {
         let Some(bytes) = trainable_bytes(tally, stamp) else { return Ok(0) };
         let training = intact(self.view().decoded::<Option<Hash>>(Table::Training.key(stamp)))?;
@@ -136,15 +140,15 @@ impl Snapshot {
     }
 }
 
-/// The size of some records with their index entries.
-fn footprint(tally: &Tally, wanted: impl Fn(&Account) -> bool) -> u64 {
+/// The size of the records in the `wanted` groups, with their index entries.
+fn size_with_index(tally: &Tally, wanted: impl Fn(&RecordGroup) -> bool) -> u64 {
     let amount = tally.sum(wanted);
     amount.bytes.saturating_add(index::size_for(amount.count))
 }
 
 fn counts(tally: &Tally, variant: Hash) -> Counts {
-    let account = |class| Account { table: Table::Outcome, class, owner: Some(variant) };
-    let count = |class| tally.0.get(&account(class)).map_or(0, |amount| amount.count);
+    let group = |class| RecordGroup { table: Table::Outcome, class, owner: Some(variant) };
+    let count = |class| tally.0.get(&group(class)).map_or(0, |amount| amount.count);
     let problems =
         (0..=u8::MAX).filter_map(|class| Some((outcome::problem_of(class)?, count(class))));
     Counts {
@@ -155,8 +159,9 @@ fn counts(tally: &Tally, variant: Hash) -> Counts {
     }
 }
 
-/// Guesses the size of the blobs that only withdrawn results had. Nothing counts references.
-fn orphaned(tally: &Tally, id: Hash, stamp: &StampSizes) -> u64 {
+/// Estimates the size of the stamp's blobs that only withdrawn results had, from the share of
+/// results that are withdrawn. References to blobs are not counted anywhere.
+fn orphaned_blob_bytes(tally: &Tally, id: Hash, stamp: &StampSizes) -> u64 {
     let total =
         |of: fn(&Counts) -> u64| stamp.variants.values().map(|it| of(it) as f64).sum::<f64>();
     let (withdrawn, compiled) = (total(|it| it.withdrawn), total(|it| it.compiled));

@@ -7,31 +7,32 @@ use vkwarm_recipe::Hash;
 use super::{new_index::NewIndex, plan::Plan};
 use crate::{
     Result,
-    file::{Entry, Key, Log, Manifest, Scanner, Storage, Table, frame::HEAD, header::START},
+    file::{Entry, Key, Log, Scanner, Storage, Table, frame::HEAD_SIZE, header::START},
+    manifest::Manifest,
     read::View,
     values::{
         self,
         blob::{self, Blob},
+        compressed::{Compressor, LZ4},
         dictionary::{self, COMPACTION_LEVEL, Encoder},
         outcome::EVICTED,
-        packed::{LZ4, Packer},
         rules_note,
     },
-    write::Store,
+    write::KeyValueStore,
 };
 
 /// The stamp and bytes of each dictionary, by id.
 type Dictionaries = BTreeMap<Hash, (Hash, Vec<u8>)>;
 
-/// Writes and commits the new file. `trained` has the stamps' new dictionaries, and temporary files
-/// go in `folder`.
+/// Writes the records that `plan` keeps to `storage`, and commits the new file. `trained` has each
+/// stamp's newly trained dictionary, or `None` if training failed. Temporary files go in `folder`.
 pub fn copy(
     view: &View,
     plan: &Plan,
     trained: BTreeMap<Hash, Option<Vec<u8>>>,
     storage: Arc<dyn Storage>,
     folder: &Path,
-) -> Result<Store> {
+) -> Result<KeyValueStore> {
     let mut manifest = Manifest { revision: view.revision, ..Manifest::default() };
     if plan.summary.forgotten + plan.summary.dropped_objects > 0 {
         manifest.revision.note_change(Table::Usage);
@@ -40,10 +41,10 @@ pub fn copy(
         manifest.revision.note_change(Table::Outcome);
     }
     let mut copier = Copier {
-        store: Store::new(Log::new(storage, &view.log.path), None, manifest, START),
+        store: KeyValueStore::new(Log::new(storage, &view.log.path), None, manifest, START),
         index: NewIndex::new(folder)?,
         encoders: encoders(view, plan)?,
-        packer: Packer::default(),
+        compressor: Compressor::default(),
     };
     let mut dictionaries = plan.dictionaries.clone();
     for (stamp, bytes) in trained {
@@ -80,10 +81,10 @@ fn encoders(view: &View, plan: &Plan) -> Result<BTreeMap<Hash, Encoder>> {
 }
 
 struct Copier {
-    store: Store,
+    store: KeyValueStore,
     index: NewIndex,
     encoders: BTreeMap<Hash, Encoder>,
-    packer: Packer,
+    compressor: Compressor,
 }
 
 impl Copier {
@@ -99,18 +100,21 @@ impl Copier {
         for &offset in &plan.kept {
             let (entry, record) = scanner.at(offset)?.ok_or_else(|| view.log.damaged(offset))?;
             if evicted.next_if_eq(&&offset).is_some() {
-                let names = record.get(HEAD..HEAD + 32).ok_or_else(|| view.log.damaged(offset))?;
+                let names = record
+                    .get(HEAD_SIZE..HEAD_SIZE + 32)
+                    .ok_or_else(|| view.log.damaged(offset))?;
                 self.write(entry.key, EVICTED, names)?;
             } else if entry.key == rules_note::key()
-                && rules_note::holds(&record[HEAD..], view.revision)
+                && rules_note::holds(&record[HEAD_SIZE..], view.revision)
             {
-                // Forgetting changes the revision, and leaves the other recipes as current as before.
+                // Dropping recordings changes the revision, but the remaining recipes still follow
+                // the present capture rules. So the note is rewritten for the new revision.
                 self.write(entry.key, 0, &rules_note::encode(self.store.manifest.revision))?;
-            } else if let Some((codec, value)) = self.recode(&entry, &record[HEAD..]) {
+            } else if let Some((codec, value)) = self.recode(&entry, &record[HEAD_SIZE..]) {
                 self.write(entry.key, codec, &value)?;
             } else {
                 let entry = self.store.file.copy(&entry, record)?;
-                self.enter(entry, &record[HEAD..])?;
+                self.enter(entry, &record[HEAD_SIZE..])?;
             }
         }
         Ok(())
@@ -119,13 +123,13 @@ impl Copier {
     /// Compresses again a blob that was stored before its stamp had a dictionary.
     fn recode(&mut self, entry: &Entry, value: &[u8]) -> Option<(u8, Vec<u8>)> {
         let is_early = entry.key.table == Table::Blob && entry.class == LZ4;
-        let Blob { stamp, driver_key, packed } = is_early.then(|| Blob::parse(value))??;
+        let Blob { stamp, driver_key, compressed } = is_early.then(|| Blob::parse(value))??;
         let encoder = self.encoders.get(&stamp)?;
         let (mut data, mut value) = (Vec::new(), Vec::new());
-        packed.unpack(&mut data)?;
-        let packed = self.packer.pack(&data, Some(encoder));
-        blob::encode(stamp, driver_key, packed, &mut value);
-        Some((packed[0], value))
+        compressed.decompress(&mut data)?;
+        let compressed = self.compressor.compress(&data, Some(encoder));
+        blob::encode(stamp, driver_key, compressed, &mut value);
+        Some((compressed[0], value))
     }
 
     fn write(&mut self, key: Key, class: u8, value: &[u8]) -> Result<()> {
@@ -133,6 +137,7 @@ impl Copier {
         self.enter(entry, value)
     }
 
+    /// Adds a record that has been written to the new file's tally and index.
     fn enter(&mut self, entry: Entry, value: &[u8]) -> Result<()> {
         self.store.manifest.tally.add(&entry, value);
         self.index.add(entry)

@@ -1,13 +1,13 @@
 //! Compaction: choose the records to keep, copy them to a new file, and rename that.
 
 mod copy;
-mod forget;
 mod new_index;
 mod plan;
+mod policy;
+mod unneeded_objects;
 
 use std::{collections::BTreeSet, sync::Arc};
 
-use serde::Serialize;
 use vkwarm_recipe::Hash;
 
 use crate::{
@@ -15,44 +15,7 @@ use crate::{
     write::first_dictionaries,
 };
 use plan::Plan;
-
-/// What to drop, beyond superseded, damaged and unreferenced records. The default is nothing.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct Policy {
-    /// The stamps to drop, with their variants, results and outcomes. Every other is kept, so one
-    /// that another process has just added is safe.
-    pub drop_stamps: BTreeSet<Hash>,
-    /// The variant and identity of each result to turn into [`Evicted`](crate::Outcome::Evicted).
-    pub evict: BTreeSet<(Hash, Hash)>,
-    /// The pipelines whose usages and outcomes to drop, with the objects that only they need.
-    /// Shaders stay.
-    pub forget: BTreeSet<Hash>,
-    /// The shaders to drop, unless a remaining pipeline uses them.
-    pub forget_shaders: BTreeSet<Hash>,
-    /// Whether to drop the shaders that no remaining pipeline uses.
-    pub drop_unused_shaders: bool,
-}
-
-/// What a compaction did, or would do.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
-pub struct Compaction {
-    /// The file's size before.
-    pub size_before: u64,
-    /// The file's size after. A dry run does not count what recompressing saves.
-    pub size_after: u64,
-    /// How many stamps were dropped.
-    pub dropped_stamps: u64,
-    /// How many results and outcomes went with a stamp or a forgotten pipeline.
-    pub dropped_outcomes: u64,
-    /// How many blobs no remaining result needed.
-    pub dropped_blobs: u64,
-    /// How many objects were dropped.
-    pub dropped_objects: u64,
-    /// How many results were evicted.
-    pub evicted: u64,
-    /// How many usages were forgotten.
-    pub forgotten: u64,
-}
+pub use policy::{Compaction, Policy};
 
 impl Snapshot {
     /// A dry run of [`Writer::compact`].
@@ -62,11 +25,12 @@ impl Snapshot {
 }
 
 impl Writer {
-    /// Commits, and replaces the cache with a file of only what is to be kept. Until the rename
-    /// the old file is as it was, and readers keep it until they refresh.
+    /// Commits, and replaces the cache with a new file that holds only the records to keep. The old
+    /// file is unchanged until the new one is renamed over it, and readers keep the old one until
+    /// they refresh.
     pub fn compact(&mut self, policy: &Policy) -> Result<Compaction> {
         self.commit()?;
-        let compacted = self.guarded(|writer| match intact(writer.rewrite(policy))? {
+        let compacted = self.abandon_on_error(|writer| match intact(writer.rewrite(policy))? {
             Some(done) => Ok(done),
             None => {
                 writer.store.rebuild()?;
@@ -74,25 +38,26 @@ impl Writer {
                 writer.rewrite(policy)
             }
         });
-        self.volume.discard();
+        self.location.discard();
         compacted
     }
 
-    /// Stops at the first damage that it meets, which only a repair knows how to make up for.
+    /// Writes the new file and renames it over the cache. Fails at the first damaged record, so
+    /// that the caller can rebuild the index and try again.
     fn rewrite(&mut self, policy: &Policy) -> Result<Compaction> {
         let view = Arc::new(View::open(self.store.log().clone(), false)?);
         let plan = Plan::make(&view, policy, &remaining_parts(&self.folder)?)?;
         let trained = first_dictionaries(&mut self.store, plan.stamps.iter().copied())?;
-        let store = copy::copy(&view, &plan, trained, self.volume.stage()?, self.folder.path())?;
-        self.volume.publish()?;
+        let store = copy::copy(&view, &plan, trained, self.location.stage()?, self.folder.path())?;
+        self.location.publish()?;
         let size_after = store.file.end();
         self.switch_to(store);
         Ok(Compaction { size_after, ..plan.summary })
     }
 }
 
-/// The parts whose progress must be remembered: a power cut could bring back any whose deletion
-/// is not synced.
+/// The ids of the parts that still exist, whose progress records must be kept. The parts folder is
+/// synced, because a power cut could otherwise bring back a deleted part without its record.
 fn remaining_parts(folder: &Folder) -> Result<BTreeSet<Hash>> {
     folder.create()?;
     let parts = folder.parts()?.iter().map(|part| part.id()).collect();

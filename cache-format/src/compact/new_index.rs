@@ -9,9 +9,11 @@ use crate::{
     write::MAX_PENDING,
 };
 
+/// The index of the file that a compaction is writing.
 pub struct NewIndex {
     entries: Vec<Entry>,
-    /// A nameless file for the sorted runs, which would be garbage in the cache.
+    /// A temporary file for the sorted runs. Written to the new cache, they would remain in it as
+    /// garbage.
     scratch: Appender,
     runs: Vec<Segment>,
 }
@@ -35,7 +37,7 @@ impl NewIndex {
 
     pub fn write(mut self, file: &mut Appender) -> Result<Vec<Segment>> {
         let (spilled, rest) = (Index::new(self.scratch.log, 0), drain_sorted(&mut self.entries));
-        let segments = index::build(file, spilled.entries_then(&self.runs, None, rest))?;
+        let segments = index::build(file, spilled.entries_with_newer(&self.runs, None, rest))?;
         file.flush().map(|()| segments)
     }
 }

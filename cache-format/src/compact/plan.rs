@@ -7,10 +7,10 @@ use std::{
 
 use vkwarm_recipe::Hash;
 
-use super::{Compaction, Policy, forget};
+use super::{Compaction, Policy, unneeded_objects::unneeded_objects};
 use crate::{
     KnownVariant, Result,
-    file::{Entry, Key, Scanner, Table, frame::HEAD, header::START},
+    file::{Entry, Key, Scanner, Table, frame::HEAD_SIZE, header::START},
     index,
     read::View,
     values::{
@@ -20,15 +20,17 @@ use crate::{
 };
 
 /// The size of an outcome with no detail.
-const EVICTED_SIZE: usize = HEAD + 32;
+const EVICTED_SIZE: usize = HEAD_SIZE + 32;
 
+/// What a compaction writes to its new file.
 #[derive(Default)]
 pub struct Plan {
     /// The offsets of the records to copy, in order.
     pub kept: Vec<u64>,
-    /// The offsets of those that are results to evict, in order.
+    /// The offsets of the kept records that are results to evict, in order.
     pub evicted: Vec<u64>,
-    /// The stamp and bytes of each dictionary to keep, by id. They are placed anew, not copied.
+    /// The stamp and bytes of each dictionary to keep, by id. Dictionaries are not in `kept`,
+    /// because their two copies are written at the two ends of the new file.
     pub dictionaries: BTreeMap<Hash, (Hash, Vec<u8>)>,
     /// The stamps that have a variant left.
     pub stamps: BTreeSet<Hash>,
@@ -41,22 +43,23 @@ struct Planner<'a> {
     parts: &'a BTreeSet<Hash>,
     unneeded: BTreeSet<Hash>,
     variants: BTreeSet<Hash>,
-    /// The offsets of the outcomes that are yet to be looked at.
+    /// The offsets of the outcome records that have been neither kept nor dropped yet.
     outcomes: Vec<u64>,
-    /// The start of the hash of each blob that a kept result needs.
+    /// The first eight bytes of the hash of each blob that a kept result needs.
     blobs: Vec<u64>,
     buffer: Vec<u8>,
     plan: Plan,
 }
 
 impl Plan {
-    /// Plans in one pass. Tables come in key order, which has each before those that depend on it.
+    /// Plans in one pass over the index. Tables come in key order, in which each table comes before
+    /// the tables that depend on it. `parts` has the ids of the parts that still exist.
     pub fn make(view: &Arc<View>, policy: &Policy, parts: &BTreeSet<Hash>) -> Result<Self> {
         let mut planner = Planner {
             view,
             policy,
             parts,
-            unneeded: forget::unneeded_objects(view, policy)?,
+            unneeded: unneeded_objects(view, policy)?,
             variants: BTreeSet::new(),
             outcomes: Vec::new(),
             blobs: Vec::new(),
@@ -66,7 +69,7 @@ impl Plan {
         for entry in view.entries(None) {
             let entry = entry?;
             if entry.key.table > Table::Outcome {
-                planner.settle_outcomes()?;
+                planner.decide_outcomes()?;
             }
             match planner.keeps(&entry) {
                 Ok(true) => planner.keep(&entry),
@@ -75,7 +78,7 @@ impl Plan {
                 _ => {}
             }
         }
-        planner.settle_outcomes()?;
+        planner.decide_outcomes()?;
         let mut plan = planner.plan;
         plan.kept.sort_unstable();
         plan.evicted.sort_unstable();
@@ -89,8 +92,8 @@ fn prefix(key: Key) -> u64 {
     (key.rank().1 >> 64) as u64
 }
 
-/// Counts a record that is dropped, and says whether it is kept.
-fn unless(dropped: bool, count: &mut u64) -> bool {
+/// Adds one to `count` if the record is `dropped`, and returns whether the record is kept.
+fn keep_unless(dropped: bool, count: &mut u64) -> bool {
     *count += u64::from(dropped);
     !dropped
 }
@@ -105,11 +108,13 @@ impl Planner<'_> {
     fn keeps(&mut self, entry: &Entry) -> Result<bool> {
         let (hash, summary) = (&entry.key.hash, &mut self.plan.summary);
         Ok(match entry.key.table {
-            Table::Object => unless(self.unneeded.contains(hash), &mut summary.dropped_objects),
-            Table::Usage => unless(self.policy.forget.contains(hash), &mut summary.forgotten),
+            Table::Object => {
+                keep_unless(self.unneeded.contains(hash), &mut summary.dropped_objects)
+            }
+            Table::Usage => keep_unless(self.policy.forget.contains(hash), &mut summary.forgotten),
             Table::ShaderUse | Table::Verdict => !self.unneeded.contains(hash),
             Table::Stamp => {
-                unless(self.policy.drop_stamps.contains(hash), &mut summary.dropped_stamps)
+                keep_unless(self.policy.drop_stamps.contains(hash), &mut summary.dropped_stamps)
             }
             Table::Training => !self.policy.drop_stamps.contains(hash),
             Table::Variant => self.keeps_variant(entry)?,
@@ -119,7 +124,10 @@ impl Planner<'_> {
             }
             Table::Blob => {
                 while self.blobs.pop_if(|needed| *needed < prefix(entry.key)).is_some() {}
-                unless(self.blobs.last() != Some(&prefix(entry.key)), &mut summary.dropped_blobs)
+                keep_unless(
+                    self.blobs.last() != Some(&prefix(entry.key)),
+                    &mut summary.dropped_blobs,
+                )
             }
             Table::Dictionary => self.take_dictionary(entry).map(|()| false)?,
             Table::Identifier if !self.unneeded.is_empty() => {
@@ -139,8 +147,9 @@ impl Planner<'_> {
         Ok(stamp.is_some())
     }
 
-    /// Decides on the outcomes in the file's order, which takes far fewer reads than the index's.
-    fn settle_outcomes(&mut self) -> Result<()> {
+    /// Keeps or drops each collected outcome record. They are read in the file's order, which takes
+    /// far fewer reads than the order of the index.
+    fn decide_outcomes(&mut self) -> Result<()> {
         if self.outcomes.is_empty() {
             return Ok(());
         }
@@ -149,7 +158,7 @@ impl Planner<'_> {
         for offset in std::mem::take(&mut self.outcomes) {
             match scanner.at(offset)? {
                 Some((entry, record)) if entry.key.table == Table::Outcome => {
-                    if self.keeps_outcome(&entry, &record[HEAD..]) {
+                    if self.keeps_outcome(&entry, &record[HEAD_SIZE..]) {
                         self.keep(&entry);
                     }
                 }
@@ -181,7 +190,7 @@ impl Planner<'_> {
     }
 
     fn take_dictionary(&mut self, entry: &Entry) -> Result<()> {
-        let unpacked = dictionary::unpack(self.view.log.read(entry, &mut self.buffer)?);
+        let unpacked = dictionary::decompress(self.view.log.read(entry, &mut self.buffer)?);
         if let Some((stamp, bytes)) = unpacked.filter(|it| !self.policy.drop_stamps.contains(&it.0))
         {
             self.plan.summary.size_after += entry.size() as u64;

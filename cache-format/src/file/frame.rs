@@ -7,10 +7,11 @@ use super::{Key, Table};
 use crate::{limits::MAX_RECORD, os};
 
 /// The size of a record's head.
-pub const HEAD: usize = 42;
-/// Where a head has its key's hash.
-pub const HASH_AT: usize = 9;
-const CHECKED: usize = HEAD - 4;
+pub const HEAD_SIZE: usize = 42;
+/// The offset of the key's hash within a record's head.
+pub const HASH_OFFSET: usize = 9;
+/// How many bytes at the start of a head its own check covers.
+const CHECKED_SIZE: usize = HEAD_SIZE - 4;
 
 /// The bytes that start every record of one file. Most are random, and a head's check covers its
 /// position, so neither a payload nor a copy of the file inside another can pose as a record.
@@ -28,7 +29,7 @@ impl Marker {
     }
 }
 
-/// Which record lies where.
+/// A record's key, class, and position in the file.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Entry {
     pub key: Key,
@@ -42,7 +43,7 @@ pub struct Entry {
 impl Entry {
     /// The size of the whole record.
     pub fn size(&self) -> usize {
-        HEAD + self.length as usize
+        HEAD_SIZE + self.length as usize
     }
 
     pub fn end(&self) -> u64 {
@@ -57,30 +58,30 @@ pub fn field<const N: usize>(bytes: &[u8], at: usize) -> [u8; N] {
     field
 }
 
-pub fn head(marker: Marker, entry: &Entry, checksum: u64) -> [u8; HEAD] {
-    let mut head = [0; HEAD];
+pub fn head(marker: Marker, entry: &Entry, checksum: u64) -> [u8; HEAD_SIZE] {
+    let mut head = [0; HEAD_SIZE];
     head[..8].copy_from_slice(&marker.0);
     head[8] = entry.key.table as u8;
-    head[HASH_AT..25].copy_from_slice(&entry.key.hash.0);
+    head[HASH_OFFSET..25].copy_from_slice(&entry.key.hash.0);
     head[25] = entry.class;
     head[26..30].copy_from_slice(&entry.length.to_le_bytes());
-    head[30..CHECKED].copy_from_slice(&checksum.to_le_bytes());
+    head[30..CHECKED_SIZE].copy_from_slice(&checksum.to_le_bytes());
     let check = head_check(&head, entry.offset);
-    head[CHECKED..].copy_from_slice(&check);
+    head[CHECKED_SIZE..].copy_from_slice(&check);
     head
 }
 
-fn head_check(head: &[u8; HEAD], offset: u64) -> [u8; 4] {
-    (xxh3_64_with_seed(&head[..CHECKED], offset) as u32).to_le_bytes()
+fn head_check(head: &[u8; HEAD_SIZE], offset: u64) -> [u8; 4] {
+    (xxh3_64_with_seed(&head[..CHECKED_SIZE], offset) as u32).to_le_bytes()
 }
 
 /// Reads the head that `bytes` start with, if it is intact and belongs at `offset`.
 pub fn parse_head(marker: Marker, offset: u64, bytes: &[u8]) -> Option<Entry> {
-    let head = bytes.first_chunk::<HEAD>()?;
-    if head[..8] != marker.0 || head[CHECKED..] != head_check(head, offset) {
+    let head = bytes.first_chunk::<HEAD_SIZE>()?;
+    if head[..8] != marker.0 || head[CHECKED_SIZE..] != head_check(head, offset) {
         return None;
     }
-    let key = Table::from_byte(head[8])?.key(Hash(field(head, HASH_AT)));
+    let key = Table::from_byte(head[8])?.key(Hash(field(head, HASH_OFFSET)));
     let length = u32::from_le_bytes(field(head, 26));
     (length as usize <= MAX_RECORD).then_some(Entry { key, class: head[25], offset, length })
 }
@@ -91,5 +92,5 @@ pub fn stated_checksum(record: &[u8]) -> u64 {
 }
 
 pub fn value_is_intact(record: &[u8]) -> bool {
-    xxh3_64(&record[HEAD..]) == stated_checksum(record)
+    xxh3_64(&record[HEAD_SIZE..]) == stated_checksum(record)
 }

@@ -1,7 +1,8 @@
 //! The two slots at the start of a cache, which say what it is and name its latest commit.
 //!
-//! A commit writes the first, syncs, and then writes the same bytes to the second. So one is whole
-//! whenever the power fails, and at rest either can be lost at no cost.
+//! A commit writes the first slot, syncs, and then writes the same bytes to the second. So one slot
+//! is whole whenever the power fails, and between commits either slot can be lost without losing
+//! data.
 
 use memchr::memmem;
 use xxhash_rust::xxh3::xxh3_64;
@@ -14,17 +15,17 @@ use crate::{Error, Result};
 
 const MAGIC: [u8; 8] = *b"vkwarm\0C";
 const VERSION: u32 = 1;
-const SLOT: usize = 48;
-/// Where the slots are: in separate disk blocks.
-pub const SLOTS: [u64; 2] = [0, 4096];
+const SLOT_SIZE: usize = 48;
+/// The offsets of the two slots, which are in separate disk blocks.
+pub const SLOT_OFFSETS: [u64; 2] = [0, 4096];
 /// Where the records start.
 pub const START: u64 = 8192;
 /// How much of each end of a file with no header is searched for records.
-const SEARCHED: u64 = 4 << 20;
-/// The index has 48 bits for an offset.
+const MARKER_SEARCH_SIZE: u64 = 4 << 20;
+/// The limit of a record's offset, for which the index has 48 bits.
 const MAX_OFFSET: u64 = 1 << 48;
 
-/// One commit.
+/// The contents of a header slot, which name one commit.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Slot {
     pub marker: Marker,
@@ -48,7 +49,7 @@ impl Slot {
         bytes
     }
 
-    fn decode(bytes: &[u8; SLOT]) -> Option<Self> {
+    fn decode(bytes: &[u8; SLOT_SIZE]) -> Option<Self> {
         let manifest = Entry {
             key: Table::Manifest.unnamed(),
             class: 0,
@@ -74,15 +75,15 @@ pub enum Header {
     Lost(Option<Marker>),
 }
 
-fn read_slots(log: &Log) -> Result<[[u8; SLOT]; 2]> {
-    let mut slots = [[0; SLOT]; 2];
-    for (bytes, offset) in slots.iter_mut().zip(SLOTS) {
+fn read_slots(log: &Log) -> Result<[[u8; SLOT_SIZE]; 2]> {
+    let mut slots = [[0; SLOT_SIZE]; 2];
+    for (bytes, offset) in slots.iter_mut().zip(SLOT_OFFSETS) {
         log.read_at(bytes, offset)?;
     }
     Ok(slots)
 }
 
-fn latest_of(slots: &[[u8; SLOT]; 2]) -> Option<Slot> {
+fn latest_of(slots: &[[u8; SLOT_SIZE]; 2]) -> Option<Slot> {
     Slot::decode(&slots[0]).or_else(|| Slot::decode(&slots[1]))
 }
 
@@ -113,17 +114,18 @@ pub fn read(log: &Log) -> Result<Header> {
     }
 }
 
-/// Looks for the head of a cache's record. The end comes first: the last record is a manifest,
-/// which holds no byte that a stranger chose.
+/// Finds the marker of a file with no header, by searching for the head of a record. The end of the
+/// file is searched first: the last record is a manifest, which holds no byte that a stranger
+/// chose.
 fn find_marker(log: &Log, size: u64) -> Result<Option<Marker>> {
-    let mut bytes = vec![0; size.min(SEARCHED) as usize];
-    for start in [size.saturating_sub(SEARCHED), 0] {
+    let mut bytes = vec![0; size.min(MARKER_SEARCH_SIZE) as usize];
+    for start in [size.saturating_sub(MARKER_SEARCH_SIZE), 0] {
         let count = log.read_at(&mut bytes, start)?;
         let found = memmem::rfind_iter(&bytes[..count], &Marker::PREFIX).find_map(|at| {
             let rest = &bytes[at..count];
             let marker = Marker(*rest.first_chunk()?);
             let entry = frame::parse_head(marker, start + at as u64, rest)?;
-            (entry.key.table != Table::Proposal).then_some(marker)
+            (entry.key.table != Table::PartRecord).then_some(marker)
         });
         if found.is_some() {
             return Ok(found);

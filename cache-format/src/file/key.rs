@@ -31,7 +31,7 @@ pub enum Table {
     Manifest,
     Padding,
     /// A record of a part.
-    Proposal,
+    PartRecord,
 }
 
 impl Table {
@@ -54,7 +54,7 @@ impl Table {
         Self::Page,
         Self::Manifest,
         Self::Padding,
-        Self::Proposal,
+        Self::PartRecord,
     ];
 
     pub fn from_byte(byte: u8) -> Option<Self> {
@@ -70,7 +70,8 @@ impl Table {
         self <= Self::Generation
     }
 
-    /// Whether a new record builds on the one before, so that an old one is better than none.
+    /// Whether a new record of this table includes the previous record of its key, so that the
+    /// previous one is a useful substitute when the new one is damaged.
     pub fn accumulates(self) -> bool {
         matches!(self, Self::Usage | Self::ShaderUse | Self::Profile | Self::Stamp)
     }

@@ -6,7 +6,7 @@ use memchr::memmem;
 
 use super::{
     Entry, Key, Marker, Storage,
-    frame::{self, HASH_AT, HEAD},
+    frame::{self, HASH_OFFSET, HEAD_SIZE},
 };
 use crate::{Error, Result, limits::MAX_RECORD};
 
@@ -14,7 +14,7 @@ use crate::{Error, Result, limits::MAX_RECORD};
 #[derive(Clone)]
 pub struct Log {
     pub storage: Arc<dyn Storage>,
-    /// What errors call the file.
+    /// The file's name in error messages.
     pub path: Arc<Path>,
     pub marker: Marker,
 }
@@ -73,7 +73,7 @@ impl Log {
         let intact = is_whole
             && frame::parse_head(self.marker, entry.offset, record) == Some(*entry)
             && frame::value_is_intact(record);
-        if intact { Ok((before, &record[HEAD..])) } else { Err(self.damaged(entry.offset)) }
+        if intact { Ok((before, &record[HEAD_SIZE..])) } else { Err(self.damaged(entry.offset)) }
     }
 
     /// The value of the last intact record of `key` in `bytes`, which end at `end` in the file.
@@ -81,9 +81,12 @@ impl Log {
         let value_at = |start: usize| {
             let (offset, rest) = (end - (bytes.len() - start) as u64, &bytes[start..]);
             let entry = frame::parse_head(self.marker, offset, rest).filter(|it| it.key == key)?;
-            rest.get(..entry.size()).filter(|it| frame::value_is_intact(it)).map(|it| &it[HEAD..])
+            rest.get(..entry.size())
+                .filter(|it| frame::value_is_intact(it))
+                .map(|it| &it[HEAD_SIZE..])
         };
-        let starts = memmem::find_iter(bytes, &key.hash.0).filter_map(|at| at.checked_sub(HASH_AT));
+        let starts =
+            memmem::find_iter(bytes, &key.hash.0).filter_map(|at| at.checked_sub(HASH_OFFSET));
         starts.filter_map(value_at).last()
     }
 }

@@ -1,12 +1,12 @@
 //! The container: a header, then checksummed records that can be found again after damage.
 
 mod append;
-mod behind;
+mod background_write;
 pub mod frame;
 pub mod header;
 mod key;
 mod log;
-mod manifest;
+
 mod scan;
 mod storage;
 
@@ -14,6 +14,6 @@ pub use append::Appender;
 pub use frame::{Entry, Marker};
 pub use key::{Key, REMOVED, Table};
 pub use log::Log;
-pub use manifest::{Account, Amount, Manifest, Revision, Tally};
+
 pub use scan::Scanner;
-pub use storage::{Storage, Volume, open_cache};
+pub use storage::{CacheLocation, Storage, open_cache};

@@ -6,19 +6,19 @@ use memchr::memmem;
 
 use super::{
     Entry, Log,
-    frame::{self, HEAD},
+    frame::{self, HEAD_SIZE},
 };
 use crate::Result;
 
-const CHUNK: usize = 256 << 10;
+const READ_SIZE: usize = 256 << 10;
 
 /// Yields every intact record of a range, in time that is linear whatever the bytes are.
 pub struct Scanner {
     log: Log,
     position: u64,
     end: u64,
-    /// How far past the last intact record it looks for another.
-    patience: u64,
+    /// How many bytes past the last intact record the scanner searches for another.
+    max_gap: u64,
     buffer: Vec<u8>,
     /// The part of the file that `buffer` starts with.
     buffered: Range<u64>,
@@ -30,21 +30,22 @@ impl Scanner {
             log: log.clone(),
             position: range.start,
             end: range.end,
-            patience: u64::MAX,
+            max_gap: u64::MAX,
             buffer: Vec::new(),
             buffered: 0..0,
         }
     }
 
-    pub fn giving_up_after(self, patience: u64) -> Self {
-        Self { patience, ..self }
+    pub fn with_max_gap(self, max_gap: u64) -> Self {
+        Self { max_gap, ..self }
     }
 
-    /// The record at `offset`, with its head, if it is intact. Offsets must not fall.
+    /// The record at `offset`, with its head, if it is intact. `offset` must be no lower than in
+    /// the previous call.
     pub fn at(&mut self, offset: u64) -> Result<Option<(Entry, &[u8])>> {
         self.position = offset.max(self.buffered.start);
         let head =
-            self.fill(HEAD)?.then(|| frame::parse_head(self.log.marker, offset, self.rest()));
+            self.fill(HEAD_SIZE)?.then(|| frame::parse_head(self.log.marker, offset, self.rest()));
         let Some(entry) = head.flatten() else { return Ok(None) };
         let record = self.fill(entry.size())?.then(|| &self.rest()[..entry.size()]);
         Ok(record.filter(|it| frame::value_is_intact(it)).map(|record| (entry, record)))
@@ -52,8 +53,8 @@ impl Scanner {
 
     /// The next intact record, with its head. What lies between two of them is damage.
     pub fn next(&mut self) -> Result<Option<(Entry, &[u8])>> {
-        let last = self.position.saturating_add(self.patience);
-        while self.position <= last && self.fill(HEAD)? {
+        let last = self.position.saturating_add(self.max_gap);
+        while self.position <= last && self.fill(HEAD_SIZE)? {
             let Some(entry) = frame::parse_head(self.log.marker, self.position, self.rest()) else {
                 self.skip_to_marker();
                 continue;
@@ -89,7 +90,7 @@ impl Scanner {
             return Ok(false);
         }
         if wanted > self.buffered.end {
-            let size = (self.end - self.position).min(size.max(CHUNK) as u64) as usize;
+            let size = (self.end - self.position).min(size.max(READ_SIZE) as u64) as usize;
             if self.buffer.len() < size {
                 self.buffer.resize(size, 0);
             }

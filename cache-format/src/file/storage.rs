@@ -1,4 +1,5 @@
-//! The seam between the format and the disk, where tests cut the power.
+//! The traits through which a cache reaches the disk. Tests implement them to simulate power cuts
+//! and full disks.
 
 use std::{
     fs::{self, File, OpenOptions},
@@ -18,12 +19,13 @@ pub trait Storage: Send + Sync {
     fn size(&self) -> io::Result<u64>;
     fn truncate(&self, size: u64) -> io::Result<()>;
     fn sync(&self) -> io::Result<()>;
-    /// Lets the disk begin on a range, so that `sync` has less to wait for. It promises nothing.
+    /// Asks the system to start writing a range to the disk, so that `sync` has less to wait for.
+    /// The range is not durable until `sync` returns.
     fn start_sync(&self, _range: Range<u64>) {}
 }
 
-/// The place where a cache lives, and is replaced whole.
-pub trait Volume: Send {
+/// The place where a cache file is kept, and where a new file can replace it atomically.
+pub trait CacheLocation: Send {
     /// The cache, for writing, if there is one.
     fn open(&self) -> Result<Option<Arc<dyn Storage>>>;
     /// An empty file that can become the cache.
@@ -70,7 +72,7 @@ pub fn open_cache(path: &Path, write: bool) -> Result<Option<File>> {
     }
 }
 
-impl Volume for Folder {
+impl CacheLocation for Folder {
     fn open(&self) -> Result<Option<Arc<dyn Storage>>> {
         Ok(open_cache(self.cache(), true)?.map(|file| Arc::new(file) as _))
     }

@@ -4,7 +4,7 @@ use std::iter;
 
 use super::{
     Segment,
-    page::{self, ENTRY, FULL},
+    page::{self, ENTRY_SIZE, PAGE_SIZE},
 };
 use crate::{
     Result,
@@ -49,15 +49,15 @@ fn segment(
 
 struct Tree<'a> {
     file: &'a mut Appender,
-    /// The open page of each level, leaves first. None is empty between pushes.
+    /// The page that is being filled at each level, leaves first. No page is empty between pushes.
     levels: Vec<Vec<u8>>,
 }
 
 impl Tree<'_> {
     fn push(&mut self, level: usize, entry: &Entry) -> Result<()> {
         match self.levels.get(level) {
-            None => self.levels.push(Vec::with_capacity(FULL)),
-            Some(page) if page.len() == FULL => self.close(level)?,
+            None => self.levels.push(Vec::with_capacity(PAGE_SIZE)),
+            Some(page) if page.len() == PAGE_SIZE => self.close(level)?,
             Some(_) => {}
         }
         page::encode(entry, &mut self.levels[level]);
@@ -70,7 +70,7 @@ impl Tree<'_> {
 
     fn close(&mut self, level: usize) -> Result<()> {
         let place = self.write(level)?;
-        let first = page::decode(&self.levels[level][..ENTRY]).expect("it was encoded here");
+        let first = page::decode(&self.levels[level][..ENTRY_SIZE]).expect("it was encoded here");
         self.levels[level].clear();
         self.push(level + 1, &Entry { key: first.key, ..place })
     }

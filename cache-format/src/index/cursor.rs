@@ -50,7 +50,8 @@ impl Cursor {
             } else if place.class > 0 {
                 self.below = Some(page::child_of(place, &entry));
             } else if self.last.replace(entry.key).is_some_and(|it| it.rank() >= entry.key.rank()) {
-                // Without this, pages that share children could make a walk exponentially long.
+                // Keys must rise strictly. In a forged file, pages that share children could
+                // otherwise make a walk exponentially long.
                 return Err(self.log.damaged(place.offset));
             } else {
                 return Ok(Some(entry));
@@ -59,8 +60,8 @@ impl Cursor {
     }
 }
 
-/// Chains runs. It ends after an error.
-pub fn one_after_another(runs: Vec<Run<'_>>) -> Run<'_> {
+/// Yields all entries of each run in turn, and ends after the first error.
+pub fn chain(runs: Vec<Run<'_>>) -> Run<'_> {
     let until_error = |has_failed: &mut bool, entry: Result<Entry>| {
         let entry = (!*has_failed).then_some(entry)?;
         *has_failed = entry.is_err();

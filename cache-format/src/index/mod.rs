@@ -5,60 +5,21 @@ mod build;
 mod cursor;
 mod page;
 mod page_cache;
+mod segment;
 
 use std::collections::{BTreeSet, VecDeque};
-
-use serde::{Deserialize, Serialize};
 
 pub use build::build;
 pub use cursor::Run;
 use cursor::newest_of;
 use page::Page;
 use page_cache::PageCache;
+pub use segment::{Segment, size_for};
 
 use crate::{
     Result,
-    file::{Entry, Key, Log, Table, frame::HEAD},
+    file::{Entry, Key, Log, Table},
 };
-
-/// No tree of full pages is taller.
-const MAX_HEIGHT: u8 = 8;
-
-/// About how many bytes the pages for this many entries take.
-pub fn size_for(entries: u64) -> u64 {
-    let pages = entries.div_ceil((page::FULL / page::ENTRY) as u64 - 1);
-    let page_heads = pages.saturating_mul((HEAD + page::ENTRY) as u64);
-    entries.saturating_mul(page::ENTRY as u64).saturating_add(page_heads)
-}
-
-/// Where one tree is.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Segment {
-    pub table: Table,
-    root_offset: u64,
-    root_length: u32,
-    /// The number of levels above the leaves.
-    height: u8,
-    pub entries: u64,
-}
-
-impl Segment {
-    pub fn fits_before(&self, end: u64) -> bool {
-        self.table.is_indexed()
-            && self.height <= MAX_HEIGHT
-            && self.root_offset < end
-            && self.entries < end
-    }
-
-    /// About how much of the file it takes.
-    pub fn size(&self) -> u64 {
-        size_for(self.entries)
-    }
-
-    fn root(&self) -> Entry {
-        page::locate(self.root_offset, self.root_length, self.height)
-    }
-}
 
 /// Searches the segments of one file.
 pub struct Index {
@@ -102,21 +63,22 @@ impl Index {
         }
     }
 
-    /// Reads up to `most` of the pages that lookups in `table` share into memory, highest first:
-    /// all above the leaves, and the leaves of segments with at most `small` entries.
+    /// Reads up to `max_pages` of the pages that lookups in `table` share into memory, highest
+    /// first: all pages above the leaves, and the leaves of segments with at most `max_entries`
+    /// entries.
     pub fn preload(
         &self,
         segments: &[Segment],
         table: Table,
-        small: u64,
-        most: usize,
+        max_entries: u64,
+        max_pages: usize,
     ) -> Result<()> {
         let own = segments.iter().filter(|it| it.table == table);
         let mut queue: VecDeque<_> = own.map(|it| (it, it.root())).collect();
-        for _ in 0..most {
+        for _ in 0..max_pages {
             let Some((segment, place)) = queue.pop_front() else { break };
             let page = Page::read(&self.log, &place)?;
-            if place.class > u8::from(segment.entries > small) {
+            if place.class > u8::from(segment.entries > max_entries) {
                 let entries = (0..).map_while(|at| page.entry(at));
                 queue.extend(entries.map(|it| (segment, page::child_of(&place, &it))));
             }
@@ -135,11 +97,12 @@ impl Index {
             let mut runs: Vec<_> = own.map(|segment| cursor::run(&self.log, segment)).collect();
             if runs.len() == 1 { runs.remove(0) } else { newest_of(runs) }
         };
-        cursor::one_after_another(tables.into_iter().map(of_table).collect())
+        cursor::chain(tables.into_iter().map(of_table).collect())
     }
 
-    /// As [`entries`](Self::entries), with `newer` ones, which are in key order too.
-    pub fn entries_then<'a>(
+    /// As [`entries`](Self::entries), joined with `newer` entries, which must be in key order and
+    /// which hide the segments' entries of the same key.
+    pub fn entries_with_newer<'a>(
         &self,
         segments: &[Segment],
         table: Option<Table>,

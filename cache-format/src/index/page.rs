@@ -7,13 +7,14 @@ use crate::{
     Result,
     file::{
         Entry, Key, Log, Table,
-        frame::{HEAD, field},
+        frame::{HEAD_SIZE, field},
     },
 };
 
-pub const ENTRY: usize = 28;
+/// The size of one entry in a page.
+pub const ENTRY_SIZE: usize = 28;
 /// The size of a full page's value. A leaf is read and checked for most lookups, so it is small.
-pub const FULL: usize = 64 * ENTRY;
+pub const PAGE_SIZE: usize = 64 * ENTRY_SIZE;
 
 /// A checked page, with its record's head.
 pub struct Page(Vec<u8>);
@@ -46,7 +47,7 @@ pub fn decode(bytes: &[u8]) -> Option<Entry> {
 
 impl Page {
     pub fn read(log: &Log, place: &Entry) -> Result<Self> {
-        if !(ENTRY..=FULL).contains(&(place.length as usize)) {
+        if !(ENTRY_SIZE..=PAGE_SIZE).contains(&(place.length as usize)) {
             return Err(log.damaged(place.offset));
         }
         let mut record = Vec::new();
@@ -54,8 +55,8 @@ impl Page {
         Ok(Self(record))
     }
 
-    fn entries(&self) -> &[[u8; ENTRY]] {
-        self.0[HEAD..].as_chunks().0
+    fn entries(&self) -> &[[u8; ENTRY_SIZE]] {
+        self.0[HEAD_SIZE..].as_chunks().0
     }
 
     pub fn entry(&self, at: usize) -> Option<Entry> {
@@ -64,7 +65,7 @@ impl Page {
 
     /// The place of the last entry that is not after `key`.
     pub fn floor(&self, key: Key) -> Option<usize> {
-        let rank = |bytes: &[u8; ENTRY]| (bytes[0], u128::from_be_bytes(field(bytes, 1)));
+        let rank = |bytes: &[u8; ENTRY_SIZE]| (bytes[0], u128::from_be_bytes(field(bytes, 1)));
         self.entries().partition_point(|bytes| rank(bytes) <= key.rank()).checked_sub(1)
     }
 }

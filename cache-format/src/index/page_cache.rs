@@ -4,12 +4,13 @@ use std::{collections::HashMap, sync::RwLock};
 
 use super::{
     Segment,
-    page::{FULL, Page},
+    page::{PAGE_SIZE, Page},
 };
 use crate::file::Entry;
 
 /// Holds the upper pages of every tree and the leaves of small ones, so that a lookup reads one
-/// leaf of each large segment and nothing else. It never waits: a busy cache is a miss.
+/// leaf of each large segment and nothing else. A lookup never waits: while another thread holds
+/// the cache's lock, pages are read from the file.
 pub struct PageCache {
     memory: usize,
     pages: RwLock<HashMap<u64, Page>>,
@@ -29,7 +30,7 @@ impl PageCache {
             return;
         }
         if let Ok(mut pages) = self.pages.try_write() {
-            if pages.len() >= self.memory / FULL {
+            if pages.len() >= self.memory / PAGE_SIZE {
                 pages.clear();
             }
             pages.insert(place.offset, page);

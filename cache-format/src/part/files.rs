@@ -15,17 +15,18 @@ use crate::{
     Error, Folder, Result,
     file::{
         Log, Marker,
-        frame::{self, HEAD, field},
+        frame::{self, HEAD_SIZE, field},
     },
     os,
 };
 
-/// The extension of a part that is not locked yet, and so would look finished.
-const UNBORN: &str = "new";
-/// An unborn part that is this old has lost its creator.
-const ABANDONED_AFTER: Duration = Duration::from_secs(3600);
+/// The extension of a part that is being created. Its creator has not locked it yet, so under its
+/// final name it would look finished.
+const CREATING_EXTENSION: &str = "new";
+/// A part that is still being created after this long was left by a process that died.
+const CREATION_TIMEOUT: Duration = Duration::from_secs(3600);
 
-/// The name of a part. The part is live while its file is open anywhere, and finished after.
+/// A part file. The part is live while its writer has the file open, and finished afterwards.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Part {
     path: PathBuf,
@@ -37,11 +38,12 @@ pub struct Part {
 pub struct OpenPart {
     pub file: Arc<File>,
     pub live: bool,
-    /// Whether a later vkwarm wrote it, and should be left to merge it.
+    /// Whether the part has a newer format version, so that a later vkwarm must merge it.
     pub newer: bool,
-    /// Its size, taken after `live`: a part that is not live has no more than this.
+    /// The file's size, read after `live` was determined: a part that is not live cannot grow past
+    /// it.
     pub size: u64,
-    /// Its records, if it has any.
+    /// The part's records. `None` if its marker cannot be found.
     pub log: Option<Log>,
 }
 
@@ -84,12 +86,12 @@ impl Part {
         };
         let log = Log::new(file.clone(), &self.path);
         let size = log.size()?;
-        let mut start = [0; START as usize + HEAD];
+        let mut start = [0; START as usize + HEAD_SIZE];
         log.read_at(&mut start, 0)?;
         let (header, first) = start.split_at(START as usize);
         let named = header.starts_with(&MAGIC);
         let newer = named && u32::from_le_bytes(field(header, 8)) > VERSION;
-        // The first record's marker makes up for a damaged header.
+        // If the header is damaged, the marker is taken from the first record.
         let marker = Some(Marker(field(first, 0)))
             .filter(|marker| frame::parse_head(*marker, START, first).is_some())
             .or(named.then(|| Marker(field(header, 12))));
@@ -116,11 +118,12 @@ impl Folder {
         self.create()?;
         let id = Hash::of_value(&[os::random(), os::random()]);
         let path = self.parts_path().join(role.file_name(id));
-        let unborn = path.with_extension(UNBORN);
+        let creating = path.with_extension(CREATING_EXTENSION);
         let create = || {
-            let file = OpenOptions::new().read(true).write(true).create_new(true).open(&unborn)?;
+            let file =
+                OpenOptions::new().read(true).write(true).create_new(true).open(&creating)?;
             file.lock()?;
-            fs::rename(&unborn, &path).map(|()| file)
+            fs::rename(&creating, &path).map(|()| file)
         };
         let file = create().map_err(Error::io("create", &path))?;
         Ok((Part { path, id, role }, file))
@@ -142,17 +145,18 @@ impl Folder {
                 parts.push(Part { path: entry.path(), id, role });
             }
         }
-        // A layer withdraws a result that was merged before, never one that still waits in a part.
+        // Layers' parts are merged first: a layer withdraws a result that was merged before, never
+        // one that still waits in a worker's part.
         parts.sort_by_key(|part| (part.role != Role::Layer, part.id));
         Ok(parts)
     }
 
     /// Deletes the empty files of processes that died while creating a part.
-    pub(crate) fn sweep(&self) {
+    pub(crate) fn delete_abandoned_parts(&self) {
         for entry in fs::read_dir(self.parts_path()).into_iter().flatten().flatten() {
             let age = || entry.metadata().ok()?.modified().ok()?.elapsed().ok();
-            if entry.path().extension().is_some_and(|it| it == UNBORN)
-                && age() > Some(ABANDONED_AFTER)
+            if entry.path().extension().is_some_and(|it| it == CREATING_EXTENSION)
+                && age() > Some(CREATION_TIMEOUT)
             {
                 let _ = fs::remove_file(entry.path());
             }

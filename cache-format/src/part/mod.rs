@@ -1,12 +1,12 @@
 //! Parts: the files that workers and the layer write, for the holder of the lock to merge.
 
 mod files;
-mod proposal;
+mod part_record;
 mod role;
 mod writer;
 
 pub use files::Part;
-pub use proposal::Proposal;
+pub use part_record::PartRecord;
 pub use role::Role;
 pub use writer::PartWriter;
 

@@ -1,8 +1,9 @@
-//! What a part may hold. Its name says, since its writer controls every byte inside it.
+//! Which records a part may hold. The role is stated in the file's name, because the part's writer
+//! controls every byte inside the file.
 
 use vkwarm_recipe::Hash;
 
-use super::Proposal;
+use super::PartRecord;
 use crate::{Outcome, Record};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -32,11 +33,11 @@ impl Role {
         Some((id.parse().ok()?, role))
     }
 
-    pub fn allows(self, proposal: &Proposal) -> bool {
-        match proposal {
-            Proposal::Object { .. } => self == Self::Layer,
-            Proposal::Result { variant, .. } => self == Self::Worker(Some(*variant)),
-            Proposal::Other(record) => match **record {
+    pub fn allows(self, part_record: &PartRecord) -> bool {
+        match part_record {
+            PartRecord::Object { .. } => self == Self::Layer,
+            PartRecord::Result { variant, .. } => self == Self::Worker(Some(*variant)),
+            PartRecord::Other(record) => match **record {
                 Record::Identifier { .. } => true,
                 Record::Verdict { .. } => self != Self::Layer,
                 Record::Note { ref key, .. } => {

@@ -2,7 +2,7 @@
 
 use std::{fs::File, path::Path, sync::Arc};
 
-use super::{MAGIC, START, VERSION, proposal};
+use super::{MAGIC, START, VERSION, part_record};
 use crate::{
     Record, Result,
     file::{Appender, Log},
@@ -36,7 +36,7 @@ impl PartWriter {
     /// Adds a record to the buffer, which is written when it is full. After an error the record
     /// has not been added, and the part is still sound.
     pub fn put(&mut self, record: &Record) -> Result<()> {
-        proposal::append(&mut self.file, record).map(|_| ())
+        part_record::append(&mut self.file, record).map(|_| ())
     }
 
     /// Writes the buffer. Its records can then be merged, and outlive this process.

@@ -13,7 +13,7 @@ use crate::{
 };
 
 impl View {
-    /// The name that took the place of `former`. A damaged record is as good as none.
+    /// The name that replaced `former`, if any. A damaged record counts as missing.
     pub fn next_name(&self, former: Hash) -> Result<Option<Hash>> {
         Ok(intact(self.decoded(former_name::key(former)))?.flatten())
     }
@@ -37,7 +37,7 @@ impl Snapshot {
         self.view().former_names()
     }
 
-    /// Whether it may have former names. It reads nothing.
+    /// Whether the cache may have former names. Nothing is read from the file.
     pub fn has_former_names(&self) -> bool {
         self.view().manifest.as_ref().is_none_or(|it| former_name::any_in(&it.tally))
     }

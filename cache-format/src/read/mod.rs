@@ -1,13 +1,13 @@
 //! Reading a cache with no lock.
 
-mod blobs;
+mod commit_view;
 mod former_names;
 mod references;
 mod renaming;
+mod result_reader;
 mod snapshot;
-mod view;
 
-pub use blobs::Blobs;
+pub use commit_view::View;
 pub use renaming::Renaming;
-pub use snapshot::{Snapshot, parse_object};
-pub use view::View;
+pub use result_reader::ResultReader;
+pub use snapshot::Snapshot;

@@ -8,7 +8,7 @@ use super::View;
 use crate::{Result, error::intact, file::Table};
 
 impl View {
-    /// What an object refers to. One that is a shader, missing or damaged refers to nothing.
+    /// The references of the object named `hash`. Empty if it is a shader, missing or damaged.
     pub fn references(&self, hash: Hash) -> Result<Vec<Reference>> {
         if self.find(Table::Object.key(hash))?.is_none_or(|it| it.class == Kind::Shader as u8) {
             return Ok(Vec::new());

@@ -21,7 +21,7 @@ use crate::{
 /// The objects of one commit that are renamed. It holds names only, and reads the rest when asked.
 pub struct Renaming {
     pub view: Arc<View>,
-    /// The new name of each, by its old one.
+    /// The new name of each renamed object, by its old name.
     pub names: HashMap<Hash, Hash>,
     /// The outcomes of the renamed pipelines, in the file's order.
     pub outcomes: Vec<Entry>,
@@ -29,15 +29,16 @@ pub struct Renaming {
 }
 
 impl Renaming {
-    /// Captures each recipe of `view` again. What they refer to and `view` lacks takes its name from
-    /// the former names of `view`, or else from those of `elsewhere`.
+    /// Captures each recipe of `view` again, under the present rules. An object that is referred to
+    /// and missing from `view` takes its name from the former names of `view`, or else from those
+    /// of `elsewhere`.
     pub fn of(view: Arc<View>, elsewhere: Option<&View>) -> Result<Self> {
         let (names, canonicaliser) = Default::default();
         let mut walk = Walk { view: &view, elsewhere, names, canonicaliser };
         for entry in view.entries(Some(Table::Object)) {
             let entry = entry?;
             if entry.class != Kind::Shader as u8 {
-                walk.settle(entry.key.hash)?;
+                walk.resolve_name(entry.key.hash)?;
             }
         }
         // A pipeline whose recipe was lost to damage has a usage still, and an import may have
@@ -45,7 +46,7 @@ impl Renaming {
         for former in view.former_names() {
             let former = former?;
             if view.find(Table::Usage.key(former))?.is_some() {
-                walk.settle(former)?;
+                walk.resolve_name(former)?;
             }
         }
         let mut names = walk.names;
@@ -73,8 +74,9 @@ impl Renaming {
         Ok(None)
     }
 
-    /// The history of the pipeline `new`, with those of its `olds`. Their uses add up, except those
-    /// of a name that was replaced before, which have been added then.
+    /// The usage of the pipeline `new`, united with the usages under its old names `olds`. Use
+    /// counts are added, except that of a name which an earlier migration already replaced, and
+    /// whose count was added then.
     pub fn usage(&self, new: Hash, olds: &[Hash]) -> Result<Option<Usage>> {
         let (mut united, mut uses) = (None::<Usage>, 0u64);
         for &name in olds.iter().chain([&new]) {
@@ -124,8 +126,8 @@ enum Origin {
 
 impl Walk<'_> {
     /// Finds the present name of `root`, after those of all that it refers to.
-    fn settle(&mut self, root: Hash) -> Result<()> {
-        // Each name comes with whether those that it depends on have been put above it.
+    fn resolve_name(&mut self, root: Hash) -> Result<()> {
+        // Each name is paired with whether the names that it depends on have been pushed above it.
         let mut stack = vec![(root, false)];
         while let Some((hash, is_expanded)) = stack.pop() {
             if !is_expanded && self.names.contains_key(&hash) {
@@ -135,7 +137,8 @@ impl Walk<'_> {
             let mut needed = if is_expanded { Vec::new() } else { origin.depends_on() };
             needed.retain(|it| !self.names.contains_key(it));
             if !needed.is_empty() {
-                // It has its old name meanwhile, which ends a circle of forged references.
+                // Until its references are resolved, the object keeps its old name. This ends a
+                // circle of forged references.
                 self.names.insert(hash, hash);
                 stack.push((hash, true));
                 stack.extend(needed.into_iter().map(|it| (it, false)));

@@ -9,7 +9,7 @@ use std::{
 
 use vkwarm_recipe::{Hash, Kind, Object};
 
-use super::{Blobs, View};
+use super::{ResultReader, View};
 use crate::{
     Compiled, Error, Generation, KnownProfile, KnownStamp, KnownVariant, Outcome, Result, Revision,
     ShaderUse, Usage, Verdict,
@@ -18,7 +18,6 @@ use crate::{
     values::{
         self,
         outcome::{self, COMPILED, Stored},
-        packed::Packed,
     },
 };
 
@@ -27,10 +26,11 @@ use crate::{
 /// Looking up a damaged record gives [`Error::Damaged`]; listings leave it out. When the header or
 /// the index is damaged, the whole file is read once to find every intact record.
 pub struct Snapshot {
-    /// Where a replacement for the file would be.
+    /// The cache's path, where a compaction puts its new file. `None` if the snapshot was made from
+    /// an open file.
     path: Option<PathBuf>,
     current: RwLock<(Arc<View>, Option<FileId>)>,
-    pub(crate) blobs: Blobs,
+    pub(crate) result_reader: ResultReader,
 }
 
 impl Snapshot {
@@ -52,13 +52,13 @@ impl Snapshot {
 
     pub(crate) fn of_log(log: Log) -> Result<Self> {
         let current = RwLock::new((Arc::new(View::open(log, true)?), None));
-        Ok(Self { path: None, current, blobs: Blobs::default() })
+        Ok(Self { path: None, current, result_reader: ResultReader::default() })
     }
 
     fn follow(path: &Path, may_salvage: bool) -> Result<Self> {
         let current = RwLock::new(open_view(path, may_salvage)?);
         let path = std::path::absolute(path).map_err(Error::io("find", path))?;
-        Ok(Self { path: Some(path), current, blobs: Blobs::default() })
+        Ok(Self { path: Some(path), current, result_reader: ResultReader::default() })
     }
 
     pub(crate) fn view(&self) -> Arc<View> {
@@ -81,7 +81,7 @@ impl Snapshot {
             *current = next;
             return Ok(true);
         }
-        // Another thread moved first, perhaps to an older commit than this call must see.
+        // Another thread refreshed first, perhaps to an older commit than this call must see.
         drop(current);
         self.refresh().map(|_| true)
     }
@@ -159,7 +159,7 @@ impl Snapshot {
         self.view().named(Table::Variant).collect()
     }
 
-    /// Where a pipeline stands under a variant; `None` if it was never tried.
+    /// A pipeline's outcome under a variant; `None` if it was never tried.
     pub fn outcome(&self, variant: Hash, identity: Hash) -> Result<Option<Outcome>> {
         let parse = |entry: &Entry, value: &[u8]| Stored::parse(entry.class, value)?.outcome();
         self.view().get(outcome::key(variant, identity), parse)
@@ -173,19 +173,19 @@ impl Snapshot {
         })
     }
 
-    /// Reads a result into `compiled`, reusing its buffers, and says whether there is one. After
-    /// anything but `Ok(true)`, what `compiled` holds means nothing.
+    /// Reads a result into `compiled`, reusing its buffers, and returns whether there is one. After
+    /// anything but `Ok(true)`, the contents of `compiled` are unspecified.
     pub fn result(&self, variant: Hash, identity: Hash, compiled: &mut Compiled) -> Result<bool> {
         let view = self.view();
         match view.find(outcome::key(variant, identity))? {
             Some(entry) if entry.class == COMPILED => {
-                self.blobs.assemble(&view, &entry, compiled).map(|()| true)
+                self.result_reader.assemble(&view, &entry, compiled).map(|()| true)
             }
             _ => Ok(false),
         }
     }
 
-    /// What the validator said of a shader.
+    /// What the SPIR-V validator found in a shader.
     pub fn verdict(&self, shader: Hash) -> Result<Option<Verdict>> {
         self.view().decoded(Table::Verdict.key(shader))
     }
@@ -195,7 +195,7 @@ impl Snapshot {
         self.view().decoded(values::identifier_key(algorithm, identifier))
     }
 
-    /// The note named `key`. A damaged note is as good as none.
+    /// The note named `key`. A damaged note counts as missing.
     pub fn note(&self, key: &str) -> Result<Option<Vec<u8>>> {
         let note = self.view().decoded::<(String, Vec<u8>)>(values::note_key(key));
         Ok(crate::error::intact(note)?.flatten().map(|(_, value)| value))
@@ -214,10 +214,4 @@ fn open_view(path: &Path, may_salvage: bool) -> Result<(Arc<View>, Option<FileId
     let file = open_cache(path, false)?.ok_or_else(|| Error::Missing { path: path.to_owned() })?;
     let id = os::file_id(&file.metadata().map_err(Error::io("read", path))?);
     Ok((Arc::new(View::open(Log::new(Arc::new(file), path), may_salvage)?), Some(id)))
-}
-
-pub fn parse_object(entry: &Entry, value: &[u8]) -> Option<Object> {
-    let mut object = Object { kind: Kind::from_byte(entry.class)?, bytes: Vec::new() };
-    Packed::parse(value)?.unpack(&mut object.bytes)?;
-    Some(object)
 }

@@ -24,10 +24,10 @@ const MAGIC: [u8; 8] = *b"vkwarm\0S";
 const VERSION: u32 = 1;
 /// Where the first block is.
 pub const START: u64 = 12;
-const BLOCK_HEAD: usize = 8;
-const CHECKSUM: usize = 8;
-/// Part of what makes a seed's bytes repeatable: changing it changes them.
-const LEVEL: i32 = 9;
+const BLOCK_HEAD_SIZE: usize = 8;
+const CHECKSUM_SIZE: usize = 8;
+/// The zstd level of the blocks. A seed's bytes must be repeatable, and changing this changes them.
+const ZSTD_LEVEL: i32 = 9;
 
 /// Whether the file starts as a seed does, whatever its name, version and state.
 pub fn is_seed(path: impl AsRef<Path>) -> bool {
@@ -60,14 +60,14 @@ impl Blocks {
         }
         let size = file.metadata().map_err(SeedError::io("read", path))?.len();
         let blocks =
-            Self { file, path: path.to_owned(), end: size.saturating_sub(CHECKSUM as u64) };
+            Self { file, path: path.to_owned(), end: size.saturating_sub(CHECKSUM_SIZE as u64) };
         blocks.check_sum()?;
         blocks.check_total()?;
         Ok(blocks)
     }
 
     pub fn size(&self) -> u64 {
-        self.end + CHECKSUM as u64
+        self.end + CHECKSUM_SIZE as u64
     }
 
     fn read_exact(&self, buffer: &mut [u8], offset: u64) -> Result<()> {
@@ -88,7 +88,7 @@ impl Blocks {
             self.read_exact(&mut chunk, offset)?;
             hasher.update(&chunk);
         }
-        let mut stated = [0; CHECKSUM];
+        let mut stated = [0; CHECKSUM_SIZE];
         self.read_exact(&mut stated, self.end)?;
         if stated != hasher.digest().to_le_bytes() {
             return Err(SeedError::damaged(
@@ -103,7 +103,7 @@ impl Blocks {
         let (mut offset, mut total) = (START, 0);
         while offset < self.end {
             let (stored, inflated) = self.sizes(offset, MAX_BLOCK)?;
-            offset += (BLOCK_HEAD + stored) as u64;
+            offset += (BLOCK_HEAD_SIZE + stored) as u64;
             total += inflated as u64;
             within(&self.path, "its uncompressed size", total, MAX_TOTAL)?;
         }
@@ -112,11 +112,11 @@ impl Blocks {
 
     /// The stored and the inflated size of the block at `offset`.
     fn sizes(&self, offset: u64, limit: u64) -> Result<(usize, usize)> {
-        let mut head = [0; BLOCK_HEAD];
+        let mut head = [0; BLOCK_HEAD_SIZE];
         self.read_exact(&mut head, offset)?;
         let [stored, inflated] = [0, 4].map(|at| u32::from_le_bytes(field(&head, at)) as usize);
         within(&self.path, "a block's size", inflated as u64, limit)?;
-        let fits = offset + BLOCK_HEAD as u64 + stored as u64 <= self.end;
+        let fits = offset + BLOCK_HEAD_SIZE as u64 + stored as u64 <= self.end;
         if !fits || inflated == 0 || stored > zstd::zstd_safe::compress_bound(inflated) {
             return Err(SeedError::damaged(&self.path, "a block's size is wrong"));
         }
@@ -130,8 +130,8 @@ impl Blocks {
         }
         let (stored, inflated) = self.sizes(*offset, limit)?;
         let mut bytes = vec![0; stored];
-        self.read_exact(&mut bytes, *offset + BLOCK_HEAD as u64)?;
-        *offset += (BLOCK_HEAD + stored) as u64;
+        self.read_exact(&mut bytes, *offset + BLOCK_HEAD_SIZE as u64)?;
+        *offset += (BLOCK_HEAD_SIZE + stored) as u64;
         let block = zstd::bulk::decompress(&bytes, inflated).ok().filter(|it| it.len() == inflated);
         block.map(Some).ok_or_else(|| SeedError::damaged(&self.path, "a block does not inflate"))
     }
@@ -148,7 +148,7 @@ pub struct BlockWriter {
 
 impl BlockWriter {
     pub fn create(output: &Path) -> Result<Self> {
-        refuse_if_precious(output)?;
+        check_replaceable(output)?;
         let path = fs::canonicalize(output).unwrap_or_else(|_| output.to_owned());
         let file =
             tempfile::Builder::new().make_in(os::folder_of(&path), |it| File::create_new(it));
@@ -169,7 +169,7 @@ impl BlockWriter {
         within(&self.path, "a block's size", block.len() as u64, limit)?;
         within(&self.path, "its uncompressed size", self.inflated, MAX_TOTAL)?;
         let stored =
-            zstd::bulk::compress(block, LEVEL).map_err(SeedError::io("write", &self.path))?;
+            zstd::bulk::compress(block, ZSTD_LEVEL).map_err(SeedError::io("write", &self.path))?;
         self.write([stored.len(), block.len()].map(|it| (it as u32).to_le_bytes()).as_flattened())?;
         self.write(&stored)
     }
@@ -185,9 +185,9 @@ impl BlockWriter {
     }
 }
 
-/// A slip of the keyboard must not replace a cache, a folder or a device.
-fn refuse_if_precious(path: &Path) -> Result<()> {
-    let precious = match os::open_regular(path, false) {
+/// Fails if `path` is a cache, a folder or a device, which a mistyped output name must not replace.
+fn check_replaceable(path: &Path) -> Result<()> {
+    let is_protected = match os::open_regular(path, false) {
         Ok(Some(file)) => {
             let header = header::read(&Log::new(Arc::new(file), path));
             !matches!(header, Ok(header::Header::Empty) | Err(crate::Error::Foreign { .. }))
@@ -195,5 +195,5 @@ fn refuse_if_precious(path: &Path) -> Result<()> {
         Ok(None) => true,
         Err(_) => path.exists(),
     };
-    if precious { Err(SeedError::Occupied { path: path.to_owned() }) } else { Ok(()) }
+    if is_protected { Err(SeedError::Occupied { path: path.to_owned() }) } else { Ok(()) }
 }

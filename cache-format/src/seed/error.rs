@@ -7,10 +7,12 @@ use std::{
 
 use vkwarm_recipe::Hash;
 
+pub type Result<T> = std::result::Result<T, SeedError>;
+
 /// Why a seed was not read or written. An existing output is then as it was.
 #[derive(Debug, thiserror::Error)]
 pub enum SeedError {
-    /// The file is something else.
+    /// The file is not a vkwarm seed.
     #[error("{path:?} is not a vkwarm seed")]
     Foreign {
         /// The file.
@@ -58,7 +60,7 @@ pub enum SeedError {
         /// The output.
         path: PathBuf,
     },
-    /// The system refused, or the cache could not be read.
+    /// A file operation failed, or the cache could not be read.
     #[error(transparent)]
     File(#[from] crate::Error),
 }
@@ -73,7 +75,7 @@ impl SeedError {
     }
 }
 
-pub fn within(path: &Path, what: &'static str, size: u64, limit: u64) -> super::Result<()> {
+pub fn within(path: &Path, what: &'static str, size: u64, limit: u64) -> Result<()> {
     if size > limit {
         Err(SeedError::TooLarge { path: path.to_owned(), what, limit })
     } else {

@@ -50,7 +50,7 @@ pub fn export(
             if entry.class != kind as u8 || left_out.contains(&hash) {
                 continue;
             }
-            let object = intact(view.parse(&entry, &mut Vec::new(), crate::read::parse_object))?;
+            let object = intact(view.parse(&entry, &mut Vec::new(), crate::values::parse_object))?;
             let usage = if kind.is_pipeline() {
                 intact(view.decoded(Table::Usage.key(hash)))?
             } else {

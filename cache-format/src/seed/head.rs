@@ -25,7 +25,8 @@ pub struct Program {
     pub version: Option<String>,
 }
 
-/// Everything here has been scrubbed, and is filed under its id after that.
+/// The contents of a seed's first block. Every value has been scrubbed, and is filed under the id
+/// that it has after scrubbing.
 #[derive(Default)]
 pub struct Head {
     pub programs: BTreeSet<Program>,
@@ -82,7 +83,8 @@ impl Head {
     }
 }
 
-/// A list that refuses to grow past the limit: an empty profile is far larger in memory than stored.
+/// A list whose decoding fails past `MAX_LISTED` elements. The limit on bytes is not enough,
+/// because an empty profile is far larger in memory than in the file.
 struct List<T>(Vec<T>);
 
 impl<'de, T: Deserialize<'de>> Deserialize<'de> for List<T> {

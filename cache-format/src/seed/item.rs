@@ -32,7 +32,7 @@ struct StoredUsage {
     foz_names: Vec<[u8; 8]>,
     uses: u64,
     derived: bool,
-    /// Places in the head's lists.
+    /// Positions in the head's list of profiles, as `generations` has for its list of generations.
     profiles: Vec<u16>,
     generations: Vec<u16>,
     name: Option<String>,
@@ -44,7 +44,8 @@ impl Item {
         (self.object.kind, self.hash)
     }
 
-    /// The bytes before the object's own. `ids` are sorted, and others are left out.
+    /// The bytes that come before the object's own. The lists in `ids` must be sorted. Profiles and
+    /// generations that they lack are left out.
     pub fn encode_start(&self, ids: &Ids) -> Vec<u8> {
         let places = |wanted: &BTreeSet<Hash>, all: &[Hash]| {
             wanted.iter().filter_map(|id| u16::try_from(all.binary_search(id).ok()?).ok()).collect()

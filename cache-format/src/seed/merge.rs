@@ -1,4 +1,4 @@
-//! Joining seeds. Each is sorted, so they stream side by side.
+//! Merging seeds into one. Each seed is sorted, so they are read side by side in one pass.
 
 use std::path::Path;
 

@@ -14,6 +14,7 @@ mod summary;
 mod writer;
 
 pub use blocks::is_seed;
+use error::Result;
 pub use error::SeedError;
 pub use export::{Contents, Exported, export};
 pub use head::Program;
@@ -21,5 +22,3 @@ pub use merge::merge;
 pub use reader::Seed;
 pub use scrub::profile as scrubbed;
 pub use summary::Summary;
-
-type Result<T> = std::result::Result<T, SeedError>;

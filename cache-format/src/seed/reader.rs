@@ -21,7 +21,8 @@ pub struct Seed {
     pub(super) head: Head,
     ids: Ids,
     first_item_block: u64,
-    /// What stands in for all items but the shaders, if the present capture rules change any.
+    /// The recaptured objects that replace all stored items but the shaders. `None` if the present
+    /// capture rules change no item.
     recaptured: Option<Recaptured>,
 }
 
@@ -36,9 +37,9 @@ impl Seed {
         Ok(Self { blocks, head, ids, first_item_block: offset, recaptured: None })
     }
 
-    /// Reads it through, checking every item. From then on it gives its recipes as the present
-    /// capture rules make them, and the uses of those that have become one added up. The file stays
-    /// as it is.
+    /// Reads the whole seed and checks every item. Afterwards the seed gives its recipes as the
+    /// present capture rules make them, and adds up the uses of recipes that have become one. The
+    /// file is not changed.
     pub fn recapture(&mut self) -> Result<()> {
         if self.recaptured.is_none() && self.is_outdated()? {
             let mut recapture = Recapture::new(&env::temp_dir())?;
@@ -78,7 +79,7 @@ impl Seed {
         &self.head.programs
     }
 
-    /// Reads it through, checking every item.
+    /// Counts the seed's contents, which reads the whole file and checks every item.
     pub fn summary(&self) -> Result<Summary> {
         let mut counter = Counter::new(&self.head);
         self.items().try_for_each(|item| counter.add(&item?, self.path()))?;

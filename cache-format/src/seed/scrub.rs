@@ -1,4 +1,4 @@
-//! Taking out what a seed must not tell of its maker, or do to its user.
+//! Removing from a seed what could identify its maker (paths) or harm its user (unsafe options).
 
 use vkwarm_recipe::{Profile, options};
 

@@ -1,4 +1,4 @@
-//! What a seed holds, for people.
+//! The counts that describe a seed to a user.
 
 use std::{
     collections::{BTreeMap, BTreeSet},
@@ -24,7 +24,7 @@ pub struct Summary {
     pub size: u64,
     /// What it was recorded from. A merged seed can have several.
     pub programs: BTreeSet<Program>,
-    /// What its profiles told Vulkan.
+    /// The application infos of the seed's profiles.
     pub applications: BTreeSet<Application>,
     /// How many profiles it has.
     pub profiles: u64,
@@ -38,7 +38,7 @@ pub struct Summary {
     pub derived: u64,
     /// How many shaders it has the code of.
     pub shaders: u64,
-    /// How many more its recipes name.
+    /// How many shaders its recipes refer to without the seed having their code.
     pub missing_shaders: u64,
 }
 
@@ -46,7 +46,7 @@ pub struct Summary {
 pub struct Counter {
     pub summary: Summary,
     objects: u64,
-    /// The start of each shader's hash, which is enough to count by.
+    /// The first eight bytes of each shader's hash, which is enough to count distinct shaders.
     shaders: BTreeSet<u64>,
 }
 

@@ -13,8 +13,8 @@ use super::{
 };
 use crate::limits::MAX_ENTRY;
 
-/// A block ends before the item that would take it past this.
-const BLOCK: usize = 2 << 20;
+/// The size that a block is filled to: it ends before the item that would take it past this.
+const BLOCK_SIZE: usize = 2 << 20;
 
 pub struct SeedWriter {
     blocks: BlockWriter,
@@ -34,7 +34,7 @@ impl SeedWriter {
     pub fn add(&mut self, item: &Item) -> Result<()> {
         let start = item.encode_start(&self.ids);
         within(&self.blocks.path, "a usage's size", start.len() as u64, MAX_ENTRY as u64)?;
-        if self.block.len() + start.len() + item.object.bytes.len() > BLOCK {
+        if self.block.len() + start.len() + item.object.bytes.len() > BLOCK_SIZE {
             self.end_block()?;
         }
         self.block.extend_from_slice(&start);

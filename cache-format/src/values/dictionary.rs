@@ -8,9 +8,10 @@ use crate::{
     limits::MAX_ENTRY,
 };
 
-/// A merge must keep up with the disk.
+/// The zstd level for blobs that are merged. It is low, because merging must keep up with the disk.
 pub const MERGE_LEVEL: i32 = 1;
-/// A compaction compresses only the few blobs that came before their dictionary.
+/// The zstd level in a compaction, which compresses only the few blobs that were stored before
+/// their stamp had a dictionary.
 pub const COMPACTION_LEVEL: i32 = 3;
 
 /// The keys of a dictionary's two copies.
@@ -18,21 +19,21 @@ pub fn keys(id: Hash) -> [Key; 2] {
     [0, 1].map(|copy| Table::Dictionary.key_of_pair(id, Hash([copy; 16])))
 }
 
-/// The value of each copy.
+/// The value that is stored in each of a dictionary's two records.
 pub fn value(stamp: Hash, bytes: &[u8]) -> Vec<u8> {
     let frame = zstd::bulk::compress(bytes, COMPACTION_LEVEL).expect("any bytes compress");
     [&stamp.0[..], &frame].concat()
 }
 
 /// The stamp and the dictionary in a record's value.
-pub fn unpack(value: &[u8]) -> Option<(Hash, Vec<u8>)> {
+pub fn decompress(value: &[u8]) -> Option<(Hash, Vec<u8>)> {
     let (stamp, frame) = super::split_hash(value)?;
     Some((stamp, zstd::bulk::decompress(frame, MAX_ENTRY).ok()?))
 }
 
 /// The dictionary in a record's value, if it is the one named `id`.
 pub fn parse(id: Hash, value: &[u8]) -> Option<Vec<u8>> {
-    unpack(value).map(|(_, bytes)| bytes).filter(|bytes| Hash::of(bytes) == id)
+    decompress(value).map(|(_, bytes)| bytes).filter(|bytes| Hash::of(bytes) == id)
 }
 
 /// A dictionary that is ready to compress with.

@@ -7,25 +7,27 @@ use vkwarm_recipe::Hash;
 
 use crate::{
     Result,
-    file::{Key, Table, Tally},
+    file::{Key, Table},
+    manifest::Tally,
 };
 
-/// Tells a former name from a module identifier, whose class is 0.
+/// The class of a former name's record. It tells it from a module identifier, whose class is 0.
 pub const CLASS: u8 = 1;
 
-/// Each change of the rules adds at most one step. The limit ends a circle in a forged file.
+/// The longest chain of renamings that is followed. Each change of the capture rules adds at most
+/// one step, and the limit ends a circle in a forged file.
 const MAX_STEPS: usize = 16;
 
 pub fn key(former: Hash) -> Key {
     Table::Identifier.key(former)
 }
 
-/// Whether a cache has any. Most have none, and are spared the lookups.
+/// Whether the cache has any former names. Most caches have none, and are spared the lookups.
 pub fn any_in(tally: &Tally) -> bool {
     tally.sum(|it| it.table == Table::Identifier && it.class == CLASS).count > 0
 }
 
-/// The last name in the row that starts with `name`, where `next` gives each one's successor.
+/// Follows the renamings of `name` to the latest name. `next` gives the name that replaced a name.
 pub fn follow(mut name: Hash, mut next: impl FnMut(Hash) -> Result<Option<Hash>>) -> Result<Hash> {
     for _ in 0..MAX_STEPS {
         let Some(successor) = next(name)? else { break };

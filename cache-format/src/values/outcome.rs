@@ -23,8 +23,8 @@ pub fn problem_of(class: u8) -> Option<Problem> {
     PROBLEMS.get(usize::from(class.checked_sub(FIRST_PROBLEM)?)).copied()
 }
 
-/// Which of two caches' outcomes is kept: the one with the higher number.
-pub fn worth(class: u8) -> u8 {
+/// The rank of an outcome's class. When two outcomes have one key, the one of higher rank is kept.
+pub fn rank(class: u8) -> u8 {
     match class {
         WITHDRAWN => 0,
         EVICTED => 1,

@@ -3,7 +3,10 @@
 use serde::{Deserialize, Serialize};
 use vkwarm_recipe::{Kind, capture::RULES_REVISION};
 
-use crate::file::{Key, Manifest, Revision, Table};
+use crate::{
+    file::{Key, Table},
+    manifest::{Manifest, Revision},
+};
 
 const NAME: &str = "capture-rules";
 
@@ -11,7 +14,7 @@ const NAME: &str = "capture-rules";
 struct RulesNote {
     rules: u32,
     /// The cache's revision of recordings when the note was written. An earlier vkwarm that adds
-    /// recipes changes the revision and leaves the note, which shows that it was there.
+    /// recipes changes the revision without updating the note, which makes the note invalid.
     recordings: u64,
 }
 
@@ -35,7 +38,7 @@ pub fn holds(value: &[u8], revision: Revision) -> bool {
         .is_some_and(|note| note.rules >= RULES_REVISION && note.recordings == revision.recordings)
 }
 
-/// Whether the cache has anything that the rules apply to. Without that it needs no note.
+/// Whether the cache has any object that the capture rules apply to. If not, it needs no note.
 pub fn is_needed(manifest: &Manifest) -> bool {
     manifest.tally.sum(|it| it.table == Table::Object && it.class != Kind::Shader as u8).count > 0
 }

@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use vkwarm_recipe::{Hash, Kind, Object, tree::Canonicaliser};
 
-use super::{Writer, rules::Uses};
+use super::{Writer, merge_rules::UseCountMerge, writer::CaptureRulesState};
 use crate::{
     Problem, Record, Result,
     error::intact,
@@ -19,20 +19,10 @@ use crate::{
     },
 };
 
-/// What a writer knows of the rules that made its cache's recipes.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Rules {
-    /// Some may be of earlier rules. The note is left as it is, so the next writer looks.
-    Unknown,
-    /// All are of the present rules. The note was written at this revision of the recordings, if
-    /// it is there.
-    Current { noted: Option<u64> },
-}
-
 /// What taking in a [`Renaming`] changed.
 #[derive(Default)]
 pub struct Renamed {
-    /// How many records.
+    /// How many records changed the cache.
     pub changed: u64,
     /// How many of them are results.
     pub results: u64,
@@ -45,7 +35,7 @@ impl Writer {
             || (self.store.get(rules_note::key(), &mut Vec::new())?)
                 .is_some_and(|(_, value)| rules_note::holds(value, self.revision()));
         if is_current {
-            self.rules = Rules::Current { noted: Some(self.revision().recordings) };
+            self.rules = CaptureRulesState::Current { noted: Some(self.revision().recordings) };
             return Ok(());
         }
         self.migrate(None)
@@ -54,28 +44,12 @@ impl Writer {
     /// Captures every recipe again, and commits. `elsewhere` is as for [`Renaming::of`].
     pub(crate) fn migrate(&mut self, elsewhere: Option<&View>) -> Result<()> {
         self.commit()?;
-        self.guarded(|writer| {
+        self.abandon_on_error(|writer| {
             let view = Arc::new(View::open(writer.store.log().clone(), true)?);
             writer.take_renamed(&Renaming::of(view, elsewhere)?)
         })?;
-        self.rules = Rules::Current { noted: None };
+        self.rules = CaptureRulesState::Current { noted: None };
         self.commit()
-    }
-
-    /// Brings the note up to the recordings that are about to be committed.
-    pub(super) fn note_rules(&mut self) -> Result<()> {
-        // A rebuilt index can uncover records that a migration had removed.
-        if self.store.rebuilt {
-            self.rules = Rules::Unknown;
-        }
-        let noted = Some(self.revision().recordings);
-        if matches!(self.rules, Rules::Current { noted: earlier } if earlier != noted)
-            && rules_note::is_needed(&self.store.manifest)
-        {
-            self.store.set(rules_note::key(), 0, &rules_note::encode(self.revision()))?;
-            self.rules = Rules::Current { noted };
-        }
-        Ok(())
     }
 
     /// Files the renamed objects, usages and outcomes of this cache or another under their new
@@ -103,7 +77,7 @@ impl Writer {
         }
         if let Some(usage) = renaming.usage(new, olds)? {
             let record = Record::Usage { identity: new, usage };
-            changed += u64::from(self.apply(&record, Uses::Larger)?);
+            changed += u64::from(self.apply(&record, UseCountMerge::Larger)?);
         }
         for &old in olds {
             changed += u64::from(self.set_former_name(old, new)?);
@@ -114,7 +88,8 @@ impl Writer {
         Ok(changed)
     }
 
-    /// Of the outcomes that come to share a name, the one stays that a join would keep.
+    /// Files the outcomes of renamed pipelines under their new names. Where several get one name,
+    /// the outcome of highest rank stays, as when caches are merged.
     fn take_outcomes(&mut self, renaming: &Renaming, renamed: &mut Renamed) -> Result<()> {
         let (mut buffer, mut our_buffer) = (Vec::new(), Vec::new());
         for entry in &renaming.outcomes {
@@ -122,16 +97,17 @@ impl Writer {
             let Some(stored) = value.and_then(|it| Stored::parse(entry.class, it)) else {
                 continue;
             };
-            // These two judge the old bytes, in which a leftover may have been the very cause.
-            let is_void = matches!(
+            // `Unsupported` and `Invalid` were judged on the old bytes, and may have been caused by
+            // a member that the present rules leave out. Such outcomes are dropped.
+            let is_obsolete = matches!(
                 outcome::problem_of(entry.class),
                 Some(Problem::Unsupported | Problem::Invalid)
             );
             let identity = renaming.names[&stored.identity];
             let key = outcome::key(stored.variant, identity);
             let ours = self.store.get(key, &mut our_buffer)?;
-            let is_better = |class| outcome::worth(entry.class) > outcome::worth(class);
-            if !is_void && ours.is_none_or(|(ours, _)| is_better(ours.class)) {
+            let is_better = |class| outcome::rank(entry.class) > outcome::rank(class);
+            if !is_obsolete && ours.is_none_or(|(ours, _)| is_better(ours.class)) {
                 self.store.write(ours, key, entry.class, &stored.encode_for(identity))?;
                 renamed.changed += 1;
                 renamed.results += u64::from(entry.class == COMPILED);
@@ -142,14 +118,15 @@ impl Writer {
     }
 
     /// Notes that the object which earlier capture rules called `former` is now called `current`,
-    /// and says whether that is news. It is saved by the next commit.
+    /// and returns whether that changed the cache. It is saved by the next commit.
     pub fn put_former_name(&mut self, former: Hash, current: Hash) -> Result<bool> {
-        self.guarded(|writer| {
-            // Damage had hidden this name from the migration, which has more to do now.
+        self.abandon_on_error(|writer| {
+            // The cache has another successor or still a usage for this name, so damage hid it from
+            // the migration. The next writer must migrate again.
             if writer.next_name(former)?.is_some_and(|next| next != current)
                 || writer.store.get(Table::Usage.key(former), &mut Vec::new())?.is_some()
             {
-                writer.rules = Rules::Unknown;
+                writer.rules = CaptureRulesState::Unknown;
                 writer.store.set(rules_note::key(), REMOVED, &[])?;
             }
             writer.set_former_name(former, current)

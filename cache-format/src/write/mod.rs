@@ -1,18 +1,21 @@
 //! Changing a cache, under its lock.
 
-mod batch;
+mod commit;
 mod dictionaries;
-mod join;
-mod merge;
+mod key_value_store;
+mod merge_caches;
+mod merge_parts;
+mod merge_rules;
+mod merged_part;
 mod migration;
 mod open;
+mod recovery;
+mod result_batch;
 mod results;
-mod rules;
-mod store;
 mod writer;
 
 pub use dictionaries::{first_dictionaries, trainable_bytes};
-pub use join::Joined;
-pub use merge::Merged;
-pub use store::{MAX_PENDING, Store};
+pub use key_value_store::{KeyValueStore, MAX_PENDING};
+pub use merge_caches::Joined;
+pub use merge_parts::Merged;
 pub use writer::Writer;

@@ -1,83 +1,79 @@
-//! Getting a cache ready to be written: creating it, or clearing up after a crash or damage.
+//! Opening a [`Writer`]: taking the lock, recovering the file, and migrating its recipes.
 
-use std::path::Path;
+use std::{collections::BTreeMap, path::Path, sync::Arc};
 
-use super::store::Store;
+use vkwarm_recipe::tree::Canonicaliser;
+
+use super::{
+    Writer, dictionaries::Dictionaries, recovery, result_batch::ResultQueue,
+    writer::CaptureRulesState,
+};
 use crate::{
-    Result,
-    error::intact,
-    file::{
-        Log, Manifest, Revision, Scanner, Volume,
-        header::{self, Header, SLOTS, START, Slot},
-    },
+    Error, Folder, Result,
+    file::{CacheLocation, Log, header, open_cache},
+    folder::Lock,
+    values::compressed::Compressor,
 };
 
-pub fn open(volume: &dyn Volume, path: &Path) -> Result<Store> {
-    volume.discard();
-    let Some(storage) = volume.open()? else { return create(volume, path) };
-    let mut log = Log::new(storage, path);
-    match header::read(&log)? {
-        Header::Empty => create(volume, path),
-        Header::Committed { latest, intact: [first_is_intact, _] } => {
-            log.marker = latest.marker;
-            // The lost slot may have named a later commit, whose records were synced before it.
-            if !first_is_intact && log.size()? > latest.manifest.end() {
-                return recover(log, Some(latest));
+impl Writer {
+    /// Waits for the lock of the cache at `path`. A missing or empty file becomes a new cache, a
+    /// damaged header is repaired, and a foreign or newer file is refused with nothing changed.
+    /// Recipes that earlier capture rules made get their present names, and keep their histories.
+    pub fn open(path: impl AsRef<Path>) -> Result<Self> {
+        Ok(Self::lock(path.as_ref(), true)?.expect("a lock that is waited for is taken"))
+    }
+
+    /// As [`open`](Self::open), but gives `None` at once if another has the lock.
+    pub fn try_open(path: impl AsRef<Path>) -> Result<Option<Self>> {
+        Self::lock(path.as_ref(), false)
+    }
+
+    fn lock(path: &Path, wait: bool) -> Result<Option<Self>> {
+        // Taking the lock makes a folder, which a file that is refused must not be left with.
+        if let Some(file) = open_cache(path, true)? {
+            header::read(&Log::new(Arc::new(file), path))?;
+        }
+        let folder = Folder::of(path);
+        let Some(lock) = folder.lock(wait)? else { return Ok(None) };
+        Self::on(Box::new(folder.clone()), folder, Some(lock)).map(Some)
+    }
+
+    pub(crate) fn on(
+        location: Box<dyn CacheLocation>,
+        folder: Folder,
+        lock: Option<Lock>,
+    ) -> Result<Self> {
+        let mut writer = Self::unmigrated(location, folder, lock)?;
+        match writer.migrate_if_outdated() {
+            // A full disk must not stop the commands that free space, so the cache is opened
+            // without migrating. The next writer migrates it.
+            Err(Error::Io { .. }) => {
+                drop(writer.store);
+                Self::unmigrated(writer.location, writer.folder, writer._lock)
             }
-            resume(log, latest)
-        }
-        Header::Lost(marker) => {
-            log.marker = marker.unwrap_or(log.marker);
-            recover(log, None)
+            migrated => migrated.map(|()| writer),
         }
     }
-}
 
-fn create(volume: &dyn Volume, path: &Path) -> Result<Store> {
-    let manifest = Manifest { revision: Revision::random(), ..Manifest::default() };
-    let mut store = Store::new(Log::new(volume.stage()?, path), None, manifest, START);
-    store.commit()?;
-    volume.publish()?;
-    Ok(store)
-}
-
-/// Drops what an unfinished commit left, and goes on from `latest`.
-fn resume(log: Log, latest: Slot) -> Result<Store> {
-    let end = latest.manifest.end();
-    if log.size()? > end {
-        log.truncate(end)?;
+    fn unmigrated(
+        location: Box<dyn CacheLocation>,
+        folder: Folder,
+        lock: Option<Lock>,
+    ) -> Result<Self> {
+        let mut writer = Self {
+            store: recovery::open_or_create(&*location, folder.cache())?,
+            folder,
+            location,
+            compressor: Compressor::default(),
+            queue: ResultQueue::default(),
+            dictionaries: Dictionaries::default(),
+            stamps: BTreeMap::new(),
+            merged_parts: Vec::new(),
+            rules: CaptureRulesState::Unknown,
+            canonicaliser: Canonicaliser::default(),
+            _lock: lock,
+        };
+        writer.commit()?;
+        Ok(writer)
     }
-    let Some(manifest) = intact(Manifest::read(&log, &latest))? else {
-        return recover(log, Some(latest));
-    };
-    mirror(&log, &latest)?;
-    Ok(Store::new(log, Some(latest), manifest, end))
-}
-
-/// Brings the slot that is behind or damaged up to `latest`, without touching the other.
-fn mirror(log: &Log, latest: &Slot) -> Result<()> {
-    let wanted = latest.encode();
-    for offset in SLOTS {
-        let mut found = vec![0; wanted.len()];
-        log.read_at(&mut found, offset)?;
-        if found != wanted {
-            log.sync()?;
-            log.write_at(&wanted, offset)?;
-        }
-    }
-    Ok(())
-}
-
-/// Keeps every intact record, and indexes them again.
-fn recover(log: Log, latest: Option<Slot>) -> Result<Store> {
-    let mut scanner = Scanner::new(&log, START..log.size()?);
-    let mut end = START;
-    while let Some((entry, _)) = scanner.next()? {
-        end = entry.end();
-    }
-    // A cut-off record's head would claim the records that are added after it.
-    log.truncate(end)?;
-    let mut store = Store::new(log, latest, Manifest::default(), end);
-    store.rebuild()?;
-    Ok(store)
 }

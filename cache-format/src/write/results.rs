@@ -1,41 +1,27 @@
 //! Storing results as shared, compressed blobs, and withdrawing those that have lost one.
 
-use std::{
-    collections::{HashSet, VecDeque},
-    mem, panic,
-    sync::LazyLock,
-    thread::{self, JoinHandle},
-};
+use std::{mem, panic, sync::LazyLock, thread};
 
 use vkwarm_recipe::Hash;
 
-use super::{Writer, batch::Batch};
+use super::{Writer, result_batch::Batch};
 use crate::{
     Error, KnownVariant, Outcome, Result,
     error::intact,
     file::{Key, Table},
-    limits,
+    limits::{self, MAX_ENTRY, within},
     values::{
         blob::{self, Blob},
         outcome::{self, COMPILED, Stored},
     },
 };
 
-/// More than two would only wait for the thread that looks blobs up and writes them.
-static HELPERS: LazyLock<usize> =
+/// How many threads compress batches. More than two would only wait for the thread that looks blobs
+/// up and writes them.
+static COMPRESSION_THREADS: LazyLock<usize> =
     LazyLock::new(|| thread::available_parallelism().map_or(1, |it| it.get().min(2)));
+/// The most blobs that the queue remembers before it is written out.
 const MAX_SEEN: usize = 100_000;
-
-/// The results that are queued. While there are any, no other outcome may be changed.
-#[derive(Default)]
-pub struct Queue {
-    filling: Batch,
-    /// The full batches that other threads are compressing, oldest first.
-    packing: VecDeque<JoinHandle<Batch>>,
-    /// The blobs that are queued, or were found intact.
-    seen: HashSet<Hash>,
-    changed: u64,
-}
 
 impl Writer {
     /// Queues a result, given each binary's key and data. All in a queue are of one variant.
@@ -59,10 +45,10 @@ impl Writer {
         }
         self.queue.filling.stamp = stamp;
         self.queue.filling.add_result(outcome::key(variant, identity), &value);
-        if self.queue.seen.len() >= MAX_SEEN || self.queue.filling.is_outsize() {
+        if self.queue.seen.len() >= MAX_SEEN || self.queue.filling.is_oversized() {
             self.queue.changed = self.write_queued()?;
         } else if self.queue.filling.is_full() {
-            self.pack_elsewhere()?;
+            self.compress_in_background()?;
         }
         Ok(())
     }
@@ -70,28 +56,34 @@ impl Writer {
     /// Writes every queued result, and says how many of them changed the cache.
     pub(super) fn write_queued(&mut self) -> Result<u64> {
         self.choose_encoder()?;
-        self.queue.filling.pack();
+        self.queue.filling.compress();
         while self.write_oldest()?.is_some() {}
         self.queue.seen.clear();
         Ok(mem::take(&mut self.queue.changed) + self.queue.filling.write(&mut self.store)?)
     }
 
-    fn pack_elsewhere(&mut self) -> Result<()> {
-        let spare = if self.queue.packing.len() >= *HELPERS { self.write_oldest()? } else { None };
+    fn compress_in_background(&mut self) -> Result<()> {
+        let spare = if self.queue.compressing.len() >= *COMPRESSION_THREADS {
+            self.write_oldest()?
+        } else {
+            None
+        };
         self.choose_encoder()?;
         let mut batch = mem::replace(&mut self.queue.filling, spare.unwrap_or_default());
-        let helper = thread::Builder::new().spawn(move || {
-            batch.pack();
+        let compressing_thread = thread::Builder::new().spawn(move || {
+            batch.compress();
             batch
         });
-        let helper = helper.map_err(Error::io("start a thread for", self.folder.cache()))?;
-        self.queue.packing.push_back(helper);
+        let compressing_thread =
+            compressing_thread.map_err(Error::io("start a thread for", self.folder.cache()))?;
+        self.queue.compressing.push_back(compressing_thread);
         Ok(())
     }
 
     fn write_oldest(&mut self) -> Result<Option<Batch>> {
-        let Some(helper) = self.queue.packing.pop_front() else { return Ok(None) };
-        let mut batch = helper.join().unwrap_or_else(|payload| panic::resume_unwind(payload));
+        let Some(compressing_thread) = self.queue.compressing.pop_front() else { return Ok(None) };
+        let mut batch =
+            compressing_thread.join().unwrap_or_else(|payload| panic::resume_unwind(payload));
         self.queue.changed += batch.write(&mut self.store)?;
         Ok(Some(batch))
     }
@@ -104,7 +96,8 @@ impl Writer {
         Ok(())
     }
 
-    /// The blobs of a variant that is not known yet go under a stamp of all zeros.
+    /// The stamp under which a variant's blobs are stored: all zeros if the variant is not known
+    /// yet.
     fn stamp_of(&mut self, variant: Hash) -> Result<Hash> {
         if let Some(stamp) = self.stamps.get(&variant) {
             return Ok(*stamp);
@@ -117,7 +110,7 @@ impl Writer {
     fn blob_is_intact(&mut self, key: Key) -> Result<Option<bool>> {
         let mut buffer = Vec::new();
         let Some((_, value)) = self.store.get(key, &mut buffer)? else { return Ok(None) };
-        match Blob::parse(value).map(|blob| blob.packed.dictionary) {
+        match Blob::parse(value).map(|blob| blob.compressed.dictionary) {
             Some(Some(id)) => self.dictionaries.has(&mut self.store, id).map(Some),
             parsed => Ok(Some(parsed.is_some())),
         }
@@ -127,7 +120,19 @@ impl Writer {
         Ok(self.blob_is_intact(key)? == Some(true))
     }
 
-    /// Withdraws a result. Any other outcome, such as a quarantine, stays.
+    pub(super) fn put_outcome(
+        &mut self,
+        variant: Hash,
+        identity: Hash,
+        it: &Outcome,
+    ) -> Result<bool> {
+        let (class, detail) = outcome::encode(it);
+        within("a reason's size", detail.len(), MAX_ENTRY)?;
+        let value = [&variant.0, &identity.0, detail].concat();
+        self.store.set(outcome::key(variant, identity), class, &value)
+    }
+
+    /// Withdraws a result. Any other outcome, such as a crash, stays.
     pub(super) fn withdraw(&mut self, variant: Hash, identity: Hash) -> Result<bool> {
         match self.store.get(outcome::key(variant, identity), &mut Vec::new())? {
             Some((entry, _)) if entry.class == COMPILED => {

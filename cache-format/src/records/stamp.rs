@@ -49,13 +49,14 @@ pub struct Stamp {
 }
 
 impl Stamp {
-    /// The stamp's name.
+    /// The hash by which variants and commands refer to this stamp.
     pub fn id(&self) -> Hash {
         Hash::of_value(self)
     }
 }
 
-/// A stamp, with what tells a person which it is and compaction whether it is stale.
+/// A stamp, with the names that identify it to a user and the facts from which compaction decides
+/// whether it is stale.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct KnownStamp {
     /// The stamp.
@@ -101,13 +102,14 @@ impl Variant {
         unkeyed.settings.remove(Self::PROBE_KEY).map(|_| unkeyed)
     }
 
-    /// The variant's name.
+    /// The hash under which this variant's results are stored.
     pub fn id(&self) -> Hash {
         Hash::of_value(self)
     }
 }
 
-/// A variant, with the stamp whose results it shares a dictionary and a fate with.
+/// A variant and its stamp. The variant's results use that stamp's dictionary, and are dropped when
+/// the stamp is.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct KnownVariant {
     /// The variant.

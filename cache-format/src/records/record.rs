@@ -8,8 +8,9 @@ use super::{
     Verdict,
 };
 
-/// One fact for a cache. Each says how it merges with what is there.
-// Parts store the number of the variant, so new ones go at the end.
+/// One piece of data to put into a cache. Each variant's comment says how it merges with a stored
+/// record of the same key.
+// Parts store the number of the enum variant, so new variants go at the end.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Record {
     /// A recipe, a shader, or something that a recipe refers to. It is set once: different bytes
@@ -20,24 +21,24 @@ pub enum Record {
     Usage {
         /// The pipeline.
         identity: Hash,
-        /// Its history.
+        /// The pipeline's history.
         usage: Usage,
     },
     /// A launch created this shader. Merged by [`ShaderUse::unite`].
     ShaderUse {
         /// The shader.
         shader: Hash,
-        /// When, and under which generations.
+        /// When the shader was created, and under which generations.
         usage: ShaderUse,
     },
     /// A profile, merged by [`KnownProfile::unite`].
     Profile(KnownProfile),
     /// A generation.
     Generation(Generation),
-    /// A stamp. The last one wins.
+    /// A stamp. It replaces a stored record of the same stamp.
     Stamp(KnownStamp),
-    /// A variant. The last one wins. Put it before its results, so that they use its stamp's
-    /// dictionary.
+    /// A variant. It replaces a stored record of the same variant. Put it before its results, so
+    /// that they are compressed with its stamp's dictionary.
     Variant(KnownVariant),
     /// A compiled pipeline. It replaces any result or outcome.
     Result {
@@ -45,28 +46,28 @@ pub enum Record {
         variant: Hash,
         /// The pipeline.
         identity: Hash,
-        /// What the driver gave.
+        /// The binaries that the driver returned.
         compiled: Compiled,
     },
-    /// Where a pipeline stands. It replaces any result or outcome; [`Outcome::Compiled`] is a
-    /// result with no binaries. A layer's part may hold only [`Outcome::Withdrawn`], which then
-    /// replaces only a result.
+    /// A pipeline's outcome under a variant. It replaces any result or outcome;
+    /// [`Outcome::Compiled`] is a result with no binaries. A layer's part may hold only
+    /// [`Outcome::Withdrawn`], which then replaces only a result.
     Outcome {
         /// The [`Variant::id`](crate::Variant::id) of the device.
         variant: Hash,
         /// The pipeline.
         identity: Hash,
-        /// Where it stands.
+        /// The pipeline's outcome.
         outcome: Outcome,
     },
-    /// What the validator said of a shader. The last one wins.
+    /// What the SPIR-V validator found in a shader. It replaces a stored verdict on that shader.
     Verdict {
         /// The shader.
         shader: Hash,
-        /// The finding.
+        /// The validator's finding.
         verdict: Verdict,
     },
-    /// A driver's module identifier for a shader. The last one wins.
+    /// A driver's module identifier for a shader. It replaces a stored record of that identifier.
     Identifier {
         /// `shaderModuleIdentifierAlgorithmUUID`.
         algorithm: Hash,
@@ -75,16 +76,16 @@ pub enum Record {
         /// The shader that it stands for.
         shader: Hash,
     },
-    /// A small value that the service keeps under a name. The last one wins.
+    /// A small value that the service keeps under a name. It replaces a stored note of that name.
     Note {
-        /// Its name.
+        /// The note's name.
         key: String,
-        /// Its value, or `None` to remove it.
+        /// The note's value, or `None` to remove the note.
         value: Option<Vec<u8>>,
     },
 }
 
 impl Record {
-    /// How the names of the notes that a layer's part may hold begin.
+    /// The prefix of the only note names that a layer's part may hold.
     pub const LAYER_NOTES: &str = "layer/";
 }

@@ -22,8 +22,8 @@ fn a_migration_that_is_cut_off_counts_each_use_once() {
     assert_eq!(contents(&writer_on(&disk, &cache.folder()).unwrap()), (vec![4; 10], 10));
     let (moments, mut random) = (disk.state().moments.clone(), fastrand::Rng::with_seed(1));
     assert!(moments.len() >= 5);
-    for wreck in moments.iter().flat_map(|moment| moment.wrecks(&mut random)) {
-        let writer = writer_on(&Disk::holding(wreck), &cache.folder()).unwrap();
+    for contents_left in moments.iter().flat_map(|moment| moment.after_power_cut(&mut random)) {
+        let writer = writer_on(&Disk::holding(contents_left), &cache.folder()).unwrap();
         assert_eq!(contents(&writer), (vec![4; 10], 10));
     }
 }

@@ -11,36 +11,38 @@ use std::{
 use serde::de::DeserializeOwned;
 use vkwarm_recipe::{Hash, Object};
 
-use super::parse_object;
 use crate::{
     Result,
     error::intact,
     file::{
-        Entry, Key, Log, Manifest, REMOVED, Revision, Scanner, Table,
+        Entry, Key, Log, REMOVED, Scanner, Table,
         header::{self, Header, START, Slot},
     },
     index::{Index, Run},
-    values,
+    manifest::{Manifest, Revision},
+    values::{self, parse_object},
 };
 
-/// Enough for the upper pages of five million records.
+/// How many bytes of index pages a reader keeps in memory: enough for the upper pages of five
+/// million records.
 const PAGE_MEMORY: usize = 3 << 20;
 /// The most pages that are read ahead for outcomes, and again for blobs.
-const PRELOADED_PAGES: usize = 600;
+const MAX_PRELOADED_PAGES: usize = 600;
 /// A segment of up to this many outcomes is read ahead whole.
-const PRELOADED_ENTRIES: u64 = 16_000;
+const MAX_PRELOADED_ENTRIES: u64 = 16_000;
 
+/// The records of one commit, by key.
 pub struct View {
     pub log: Log,
     /// The commit, if a slot names one.
     pub slot: Option<Slot>,
-    /// `None` when it is damaged, which leaves the whole index out of reach.
+    /// The commit's manifest. `None` if it is damaged, in which case the index cannot be found.
     pub manifest: Option<Manifest>,
     pub revision: Revision,
     /// Where the commit's records end.
     pub end: u64,
     index: Index,
-    /// Whether a damaged index may be made up for by reading the whole file.
+    /// Whether a lookup that meets a damaged index may scan the whole file instead.
     pub may_salvage: bool,
     salvaged: OnceLock<Arc<[Entry]>>,
     preloaded: AtomicBool,
@@ -91,12 +93,13 @@ impl View {
         self.manifest.as_ref().ok_or_else(|| self.log.damaged(offset))
     }
 
-    /// Reads ahead what lookups of results share, once. A lookup will meet any error again.
+    /// Reads the index pages that lookups of results share into memory, on the first call only.
+    /// Errors are ignored, because a lookup will meet them again.
     pub fn preload(&self) {
         if !self.preloaded.swap(true, Relaxed) {
             let segments = self.manifest.as_ref().map_or(&[][..], |it| &it.segments);
-            for (table, small) in [(Table::Outcome, PRELOADED_ENTRIES), (Table::Blob, 0)] {
-                let _ = self.index.preload(segments, table, small, PRELOADED_PAGES);
+            for (table, small) in [(Table::Outcome, MAX_PRELOADED_ENTRIES), (Table::Blob, 0)] {
+                let _ = self.index.preload(segments, table, small, MAX_PRELOADED_PAGES);
             }
         }
     }
@@ -145,7 +148,7 @@ impl View {
         self.get(Table::Object.key(hash), parse_object)
     }
 
-    /// The entries that the index lists, with no making up for damage.
+    /// The entries that the index lists. Damage gives an error, and no salvage is tried.
     pub fn indexed(&self, table: Option<Table>) -> Run<'static> {
         match self.manifest() {
             Ok(manifest) => self.index.entries(&manifest.segments, table),
@@ -186,7 +189,7 @@ impl View {
         }))
     }
 
-    /// Every record of a table whose keys are their names, except the damaged ones.
+    /// The key's hash and the decoded value of every record of `table`, except the damaged ones.
     pub fn named<T: DeserializeOwned>(
         self: &Arc<Self>,
         table: Table,

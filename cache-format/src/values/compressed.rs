@@ -10,20 +10,21 @@ pub const PLAIN: u8 = 0;
 pub const LZ4: u8 = 1;
 pub const ZSTD: u8 = 2;
 
-/// In less than this, as in most recipes, LZ4 finds too little to be kept.
-const LEAST_FOR_LZ4: usize = 256;
+/// The size below which LZ4 is not tried. In less data, as in most recipes, it saves too little.
+const MIN_LZ4_SIZE: usize = 256;
 
 /// Compresses, keeping its buffer and context from one call to the next.
 #[derive(Default)]
-pub struct Packer {
+pub struct Compressor {
     context: Option<CCtx<'static>>,
     buffer: Vec<u8>,
 }
 
-impl Packer {
-    /// Packs `data` with the dictionary, or else with LZ4. What shrinks by less than an eighth is
-    /// not worth the time to inflate, and stays as it is. The first byte is the codec.
-    pub fn pack(&mut self, data: &[u8], dictionary: Option<&Encoder>) -> &[u8] {
+impl Compressor {
+    /// Compresses `data` with the dictionary, or else with LZ4. Data that shrinks by less than an
+    /// eighth is not worth the time to inflate, and is stored as it is. The first byte returned is
+    /// the codec.
+    pub fn compress(&mut self, data: &[u8], dictionary: Option<&Encoder>) -> &[u8] {
         let start = if dictionary.is_some() { 21 } else { 5 };
         let room = start + lz4_flex::block::get_maximum_output_size(data.len());
         if self.buffer.len() < room {
@@ -38,7 +39,7 @@ impl Packer {
             context.compress_using_cdict(body, data, &dictionary.tables).ok()
         } else {
             head[0] = LZ4;
-            let is_worth_trying = data.len() >= LEAST_FOR_LZ4;
+            let is_worth_trying = data.len() >= MIN_LZ4_SIZE;
             is_worth_trying.then(|| lz4_flex::block::compress_into(data, body).ok()).flatten()
         };
         match size.map(|size| start + size) {
@@ -52,14 +53,15 @@ impl Packer {
     }
 }
 
-pub struct Packed<'a> {
+/// Compressed data, with its header parsed.
+pub struct Compressed<'a> {
     codec: u8,
     pub size: usize,
     pub dictionary: Option<Hash>,
     body: &'a [u8],
 }
 
-impl<'a> Packed<'a> {
+impl<'a> Compressed<'a> {
     pub fn parse(bytes: &'a [u8]) -> Option<Self> {
         let (&codec, rest) = bytes.split_first()?;
         let (size, rest) = rest.split_first_chunk()?;
@@ -73,7 +75,7 @@ impl<'a> Packed<'a> {
     }
 
     /// Replaces `out` with the data, when that needs no dictionary.
-    pub fn unpack(&self, out: &mut Vec<u8>) -> Option<()> {
+    pub fn decompress(&self, out: &mut Vec<u8>) -> Option<()> {
         match self.codec {
             PLAIN => self.body.clone_into(out),
             LZ4 => {
@@ -87,7 +89,12 @@ impl<'a> Packed<'a> {
     }
 
     /// Replaces `out` with the data, given the dictionary that it names.
-    pub fn unpack_with(&self, context: &mut DCtx, tables: &DDict, out: &mut Vec<u8>) -> Option<()> {
+    pub fn decompress_with(
+        &self,
+        context: &mut DCtx,
+        tables: &DDict,
+        out: &mut Vec<u8>,
+    ) -> Option<()> {
         out.clear();
         out.reserve_exact(self.size);
         (context.decompress_using_ddict(out, self.body, tables).ok()? == self.size).then_some(())

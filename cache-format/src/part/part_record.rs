@@ -13,7 +13,8 @@ const OBJECT: u8 = 0;
 const RESULT: u8 = 1;
 const OTHER: u8 = 2;
 
-pub enum Proposal<'a> {
+/// One record of a part. Objects and results borrow their bytes from the part's buffer.
+pub enum PartRecord<'a> {
     /// An object whose hash has been checked.
     Object {
         kind: Kind,
@@ -29,20 +30,20 @@ pub enum Proposal<'a> {
     Other(Box<Record>),
 }
 
-impl<'a> Proposal<'a> {
+impl<'a> PartRecord<'a> {
     pub fn parse(entry: &Entry, value: &'a [u8]) -> Option<Self> {
         let hash = entry.key.hash;
         match (entry.key.table, entry.class) {
-            (Table::Proposal, OBJECT) => {
+            (Table::PartRecord, OBJECT) => {
                 let (&kind, bytes) = value.split_first()?;
                 let kind = Kind::from_byte(kind)?;
                 (Hash::of(bytes) == hash).then_some(Self::Object { kind, hash, bytes })
             }
-            (Table::Proposal, RESULT) => {
+            (Table::PartRecord, RESULT) => {
                 let (variant, rest) = split_hash(value)?;
                 Some(Self::Result { variant, identity: hash, binaries: parse_binaries(rest)? })
             }
-            (Table::Proposal, OTHER) => values::decode(value).map(Self::Other),
+            (Table::PartRecord, OTHER) => values::decode(value).map(Self::Other),
             _ => None,
         }
     }
@@ -64,7 +65,7 @@ pub fn append(file: &mut Appender, record: &Record) -> Result<Entry> {
     match record {
         Record::Object(object) => {
             within("an object's size", object.bytes.len(), MAX_INFLATED)?;
-            let key = Table::Proposal.key(object.hash());
+            let key = Table::PartRecord.key(object.hash());
             file.append(key, OBJECT, &[&[object.kind as u8], &object.bytes])
         }
         Record::Result { variant, identity, compiled } => {
@@ -73,7 +74,7 @@ pub fn append(file: &mut Appender, record: &Record) -> Result<Entry> {
         other => {
             let value = values::encode(other);
             within("an entry's size", value.len(), MAX_ENTRY)?;
-            file.append(Table::Proposal.unnamed(), OTHER, &[&value])
+            file.append(Table::PartRecord.unnamed(), OTHER, &[&value])
         }
     }
 }
@@ -92,5 +93,5 @@ fn append_result(
     for ((key_size, data_size), binary) in heads.iter().zip(&it.binaries) {
         pieces.extend([&key_size[..], data_size, &binary.key, &binary.data]);
     }
-    file.append(Table::Proposal.key(identity), RESULT, &pieces)
+    file.append(Table::PartRecord.key(identity), RESULT, &pieces)
 }

@@ -9,14 +9,15 @@ use std::{
 use super::Log;
 use crate::{Error, Result};
 
-/// A write that is under way. Dropping it waits, so that none outlasts the cache's lock.
-pub struct Behind {
+/// A write that another thread is making. Dropping it waits for that thread, so that no write goes
+/// on after the cache's lock is released.
+pub struct BackgroundWrite {
     pub offset: u64,
     pub bytes: Arc<Vec<u8>>,
     thread: Option<JoinHandle<Result<()>>>,
 }
 
-impl Behind {
+impl BackgroundWrite {
     pub fn start(log: &Log, bytes: Vec<u8>, offset: u64) -> Result<Self> {
         let (own_log, bytes) = (log.clone(), Arc::new(bytes));
         let own_bytes = Arc::clone(&bytes);
@@ -38,7 +39,7 @@ impl Behind {
     }
 }
 
-impl Drop for Behind {
+impl Drop for BackgroundWrite {
     fn drop(&mut self) {
         let _ = self.thread.take().map(JoinHandle::join);
     }

@@ -6,24 +6,28 @@ use crate::{
     Error, Result,
     error::intact,
     file::{
-        Appender, Entry, Key, Log, Manifest, REMOVED, Revision, Scanner, Table,
-        frame::HEAD,
-        header::{SLOTS, START, Slot},
+        Appender, Entry, Key, Log, REMOVED, Scanner, Table,
+        frame::HEAD_SIZE,
+        header::{SLOT_OFFSETS, START, Slot},
     },
     index::{self, Index, Run},
+    manifest::{Manifest, Revision},
     values,
 };
 
-/// How many entries wait in memory for a segment: as many as fit a table of 2^19 places.
+/// The most entries that wait in memory to be written as a segment: as many as fit a hash table of
+/// 2^19 buckets.
 pub const MAX_PENDING: usize = if cfg!(test) { 500 } else { 450_000 };
 const PAGE_MEMORY: usize = 32 << 20;
-/// A segment is merged into the next unless it is more than this many times as large.
-const TIER: u64 = 3;
+/// An older segment is merged with a new one unless it has more than this many times as many
+/// entries.
+const TIER_RATIO: u64 = 3;
 
-/// A key's current record, as [`Store::get`] found it.
+/// A key's current record, as [`KeyValueStore::get`] found it.
 pub type Found<'a> = Option<(Entry, &'a [u8])>;
 
-pub struct Store {
+/// A cache file that is open for writing.
+pub struct KeyValueStore {
     pub file: Appender,
     pub manifest: Manifest,
     /// The latest commit.
@@ -31,19 +35,20 @@ pub struct Store {
     index: Index,
     /// The entries that no segment has yet.
     pending: HashMap<Key, Entry>,
-    /// More of them, which no lookup finds until then.
+    /// Entries copied from another file that no segment has yet. Unlike `pending`, lookups do not
+    /// find them.
     adopted: Vec<Entry>,
     /// Whether the index was rebuilt since the last commit, so that results may have lost their blobs.
     pub rebuilt: bool,
     abandoned: bool,
 }
 
-impl Store {
-    /// Goes on from a commit, or else from `end` with nothing indexed.
+impl KeyValueStore {
+    /// Continues a file whose records end at `end`. `slot` is its latest commit, if it has one.
     pub fn new(log: Log, slot: Option<Slot>, manifest: Manifest, end: u64) -> Self {
         Self {
             index: Index::new(log.clone(), PAGE_MEMORY),
-            file: Appender::writing_behind(log, end),
+            file: Appender::writing_in_background(log, end),
             manifest,
             slot,
             pending: HashMap::new(),
@@ -57,7 +62,7 @@ impl Store {
         &self.file.log
     }
 
-    /// Forbids any further commit, since a change is half made.
+    /// Forbids any further commit, because an error has left a change incomplete.
     pub fn abandon(&mut self) {
         self.abandoned = true;
     }
@@ -78,13 +83,14 @@ impl Store {
         entry.map(|entry| self.file.read(&entry, buffer).map(|_| entry)).transpose()
     }
 
-    /// The current record of `key`. Damage on the way is repaired first.
+    /// The current record of `key`. If the lookup meets damage, the index is rebuilt and the lookup
+    /// repeated.
     pub fn get<'b>(&mut self, key: Key, buffer: &'b mut Vec<u8>) -> Result<Found<'b>> {
         let entry = match intact(self.try_get(key, buffer))? {
             Some(entry) => entry,
             None => self.rebuild().and_then(|()| self.try_get(key, buffer))?,
         };
-        Ok(entry.map(|entry| (entry, &buffer[HEAD..entry.size()])))
+        Ok(entry.map(|entry| (entry, &buffer[HEAD_SIZE..entry.size()])))
     }
 
     /// Makes `value` the record of `key`, in place of `old`. Says whether that is a change.
@@ -103,16 +109,16 @@ impl Store {
         }
         self.count(&entry, value);
         self.pending.insert(key, entry);
-        if self.pending.len() >= MAX_PENDING { self.seal() } else { Ok(()) }
+        if self.pending.len() >= MAX_PENDING { self.index_pending() } else { Ok(()) }
     }
 
     /// Adds an intact record of another file, whose key has no record here. That key must not be
-    /// used before the next [`seal`](Self::seal).
+    /// used before the next [`index_pending`](Self::index_pending).
     pub fn adopt(&mut self, entry: &Entry, record: &[u8]) -> Result<()> {
         let entry = self.file.copy(entry, record)?;
-        self.count(&entry, &record[HEAD..]);
+        self.count(&entry, &record[HEAD_SIZE..]);
         self.adopted.push(entry);
-        if self.adopted.len() >= 2 * MAX_PENDING { self.seal() } else { Ok(()) }
+        if self.adopted.len() >= 2 * MAX_PENDING { self.index_pending() } else { Ok(()) }
     }
 
     fn count(&mut self, entry: &Entry, value: &[u8]) {
@@ -135,15 +141,15 @@ impl Store {
         let wanted = |entry: &Entry| table.is_none_or(|table| entry.key.table == table);
         let mut pending: Vec<Entry> = self.pending.values().copied().filter(wanted).collect();
         pending.sort_unstable_by_key(|entry| entry.key.rank());
-        self.index.entries_then(&self.manifest.segments, table, pending)
+        self.index.entries_with_newer(&self.manifest.segments, table, pending)
     }
 
-    /// Puts every entry into a segment.
-    pub fn seal(&mut self) -> Result<()> {
-        intact(self.try_seal())?.map_or_else(|| self.rebuild(), Ok)
+    /// Writes the pending and adopted entries out as index segments.
+    pub fn index_pending(&mut self) -> Result<()> {
+        intact(self.try_index_pending())?.map_or_else(|| self.rebuild(), Ok)
     }
 
-    fn try_seal(&mut self) -> Result<()> {
+    fn try_index_pending(&mut self) -> Result<()> {
         let mut all = std::mem::take(&mut self.adopted);
         all.extend(self.pending.values());
         all.sort_unstable_by_key(|entry| entry.key.rank());
@@ -159,12 +165,12 @@ impl Store {
         let segments = &mut self.manifest.segments;
         let (mut merged, mut entries) = (Vec::new(), new.len() as u64);
         while let Some(last) = segments.iter().rposition(|it| it.table == table)
-            && segments[last].entries <= entries.saturating_mul(TIER)
+            && segments[last].entries <= entries.saturating_mul(TIER_RATIO)
         {
             entries += segments[last].entries;
             merged.insert(0, segments.remove(last));
         }
-        let entries = self.index.entries_then(&merged, None, new.iter().copied());
+        let entries = self.index.entries_with_newer(&merged, None, new.iter().copied());
         segments.extend(index::build(&mut self.file, entries)?);
         Ok(())
     }
@@ -186,10 +192,10 @@ impl Store {
         while let Some((entry, _)) = scanner.next()? {
             self.pending.extend(entry.key.table.is_indexed().then_some((entry.key, entry)));
             if self.pending.len() >= MAX_PENDING {
-                self.try_seal()?;
+                self.try_index_pending()?;
             }
         }
-        self.try_seal()
+        self.try_index_pending()
     }
 
     fn recount(&mut self) -> Result<()> {
@@ -207,16 +213,17 @@ impl Store {
         if !self.rebuilt && self.slot.is_some_and(|slot| slot.manifest.end() == self.file.end()) {
             return Ok(());
         }
-        // After a failed sync nobody knows what the disk holds, so there is no second try.
+        // After a failed sync the contents of the disk are unknown, so a commit that fails is never
+        // tried again. The flag is cleared once this one has succeeded.
         self.abandoned = true;
-        self.seal()?;
+        self.index_pending()?;
         self.manifest.tally.0.retain(|_, amount| amount.count > 0);
         let value = values::encode(&self.manifest);
         let manifest = self.file.append(Table::Manifest.unnamed(), 0, &[&value])?;
         self.file.flush()?;
         let sequence = self.slot.map_or(1, |slot| slot.sequence.wrapping_add(1));
         let slot = Slot { marker: self.log().marker, sequence, manifest };
-        for offset in SLOTS {
+        for offset in SLOT_OFFSETS {
             self.log().sync()?;
             self.log().write_at(&slot.encode(), offset)?;
         }

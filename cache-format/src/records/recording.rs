@@ -9,20 +9,20 @@ use vkwarm_recipe::{Hash, Kind, Profile};
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Source {
-    /// The program created it here.
+    /// The layer recorded the program creating the pipeline.
     Recorded,
-    /// A seed or a `.foz` held it.
+    /// The pipeline was imported from a seed or a `.foz`.
     Seed,
-    /// It was predicted.
+    /// The pipeline was predicted from the program's shaders and other pipelines.
     Derived,
 }
 
-/// One pipeline's history. A pipeline is work only if it has one.
+/// One pipeline's history. Only a pipeline that has a usage is compiled.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Usage {
     /// Which kind of pipeline it is.
     pub kind: Kind,
-    /// How it came here.
+    /// How the pipeline came into the cache.
     pub source: Source,
     /// The profiles of the devices that created it.
     pub profiles: BTreeSet<Hash>,
@@ -73,7 +73,8 @@ impl ShaderUse {
     }
 }
 
-/// The versions under which pipelines were seen. It orders and retires work.
+/// The versions under which pipelines were seen. Generations decide which pipelines are compiled
+/// first, and which are too old to be compiled.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Generation {
     /// `VkApplicationInfo::engineVersion`.
@@ -85,7 +86,7 @@ pub struct Generation {
 }
 
 impl Generation {
-    /// The generation's name.
+    /// The hash by which usages refer to this generation.
     pub fn id(&self) -> Hash {
         Hash::of_value(self)
     }
@@ -101,7 +102,7 @@ pub struct KnownProfile {
 }
 
 impl KnownProfile {
-    /// Adds what another sighting of the same profile knows.
+    /// Adds the needs of `other`, a record of the same profile, and keeps the later time of use.
     pub fn unite(&mut self, other: &Self) {
         self.profile.needs.extend(other.profile.needs.iter().cloned());
         self.last_use = self.last_use.max(other.last_use);

@@ -1,18 +1,24 @@
-//! Results on their way into the file. Compressing them needs no store, so any thread can.
+//! Batches of results that wait to be compressed and written. Compressing needs no access to the
+//! file, so other threads can do it.
 
-use std::{ops::Range, sync::Arc};
+use std::{
+    collections::{HashSet, VecDeque},
+    ops::Range,
+    sync::Arc,
+    thread::JoinHandle,
+};
 
 use vkwarm_recipe::Hash;
 
-use super::store::Store;
+use super::key_value_store::KeyValueStore;
 use crate::{
     Result,
     file::Key,
-    values::{blob, dictionary::Encoder, outcome::COMPILED, packed::Packer},
+    values::{blob, compressed::Compressor, dictionary::Encoder, outcome::COMPILED},
 };
 
-/// Enough work to be worth a thread.
-const FULL: usize = 1 << 20;
+/// The size at which a batch is full: enough work to be worth starting a thread.
+const BATCH_SIZE: usize = 1 << 20;
 
 /// Some results of one stamp. It keeps its buffers from one use to the next.
 #[derive(Default)]
@@ -25,12 +31,13 @@ pub struct Batch {
     input: Vec<u8>,
     /// The values of the records.
     values: Vec<u8>,
-    packer: Packer,
+    compressor: Compressor,
 }
 
 struct NewBlob {
     key: Key,
-    /// Whether it replaces a record that cannot be inflated.
+    /// Whether the cache has a record of this key that cannot be inflated, which this blob
+    /// replaces.
     is_listed: bool,
     driver_key: Range<usize>,
     data: Range<usize>,
@@ -41,7 +48,7 @@ struct NewBlob {
 struct NewResult {
     key: Key,
     value: Range<usize>,
-    /// The blobs that it is the first to need.
+    /// The positions in the batch's list of the blobs that this result is the first to need.
     blobs: Range<usize>,
 }
 
@@ -52,12 +59,13 @@ fn extend(buffer: &mut Vec<u8>, bytes: &[u8]) -> Range<usize> {
 
 impl Batch {
     pub fn is_full(&self) -> bool {
-        self.input.len() + self.values.len() >= FULL
+        self.input.len() + self.values.len() >= BATCH_SIZE
     }
 
-    /// Whether one result has made it so large that there is no memory for several like it.
-    pub fn is_outsize(&self) -> bool {
-        self.input.len() >= 8 * FULL
+    /// Whether one result has made the batch so large that several like it must not be held in
+    /// memory.
+    pub fn is_oversized(&self) -> bool {
+        self.input.len() >= 8 * BATCH_SIZE
     }
 
     pub fn has_blobs(&self) -> bool {
@@ -75,18 +83,24 @@ impl Batch {
         self.results.push(NewResult { key, value: extend(&mut self.values, value), blobs });
     }
 
-    pub fn pack(&mut self) {
+    pub fn compress(&mut self) {
         for new in &mut self.blobs {
-            let packed = self.packer.pack(&self.input[new.data.clone()], self.encoder.as_deref());
+            let compressed =
+                self.compressor.compress(&self.input[new.data.clone()], self.encoder.as_deref());
             let start = self.values.len();
-            blob::encode(self.stamp, &self.input[new.driver_key.clone()], packed, &mut self.values);
-            (new.codec, new.value) = (packed[0], start..self.values.len());
+            blob::encode(
+                self.stamp,
+                &self.input[new.driver_key.clone()],
+                compressed,
+                &mut self.values,
+            );
+            (new.codec, new.value) = (compressed[0], start..self.values.len());
         }
     }
 
-    /// Writes what is packed, empties the batch, and says how many results changed the cache.
-    /// A result follows its new blobs, so that one read can fetch them together.
-    pub fn write(&mut self, store: &mut Store) -> Result<u64> {
+    /// Writes the compressed batch, empties it, and returns how many results changed the cache. A
+    /// result follows its new blobs, so that one read can fetch them together.
+    pub fn write(&mut self, store: &mut KeyValueStore) -> Result<u64> {
         let mut changed = 0;
         for result in self.results.drain(..) {
             for new in &self.blobs[result.blobs.clone()] {
@@ -99,14 +113,25 @@ impl Batch {
             let is_new = store.set(result.key, COMPILED, &self.values[result.value])?;
             changed += u64::from(is_new || !result.blobs.is_empty());
         }
-        if self.is_outsize() {
-            self.packer = Packer::default();
+        if self.is_oversized() {
+            self.compressor = Compressor::default();
         }
         self.blobs.clear();
         for buffer in [&mut self.input, &mut self.values] {
             buffer.clear();
-            buffer.shrink_to(2 * FULL);
+            buffer.shrink_to(2 * BATCH_SIZE);
         }
         Ok(changed)
     }
+}
+
+/// The results that wait to be written. While there are any, no other outcome may be changed.
+#[derive(Default)]
+pub struct ResultQueue {
+    pub filling: Batch,
+    /// The full batches that other threads are compressing, oldest first.
+    pub compressing: VecDeque<JoinHandle<Batch>>,
+    /// The blobs that are queued, or were found intact.
+    pub seen: HashSet<Hash>,
+    pub changed: u64,
 }

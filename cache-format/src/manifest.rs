@@ -5,10 +5,14 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 use vkwarm_recipe::Hash;
 
-use super::{Entry, Log, REMOVED, Table, header::Slot};
-use crate::{Result, index::Segment, os, values};
+use crate::{
+    Result,
+    file::{Entry, Log, REMOVED, Table, header::Slot},
+    index::Segment,
+    os,
+};
 
-/// More segments than merging in tiers can leave.
+/// The most segments that a manifest may list. Merging in tiers never leaves this many.
 const MAX_SEGMENTS: usize = 512;
 
 /// Counters that tell whether a cache has changed. Compare them only for equality: they start at
@@ -40,49 +44,50 @@ impl Revision {
 
 /// A group of records that are counted together.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-pub struct Account {
+pub struct RecordGroup {
     pub table: Table,
     pub class: u8,
     /// The variant of an outcome, or the stamp of a blob or a dictionary.
     pub owner: Option<Hash>,
 }
 
-impl Account {
+impl RecordGroup {
     fn of(entry: &Entry, value: &[u8]) -> Self {
         let table = entry.key.table;
         let owned = matches!(table, Table::Outcome | Table::Blob | Table::Dictionary);
-        Self { table, class: entry.class, owner: values::owner(value).filter(|_| owned) }
+        Self { table, class: entry.class, owner: owner(value).filter(|_| owned) }
     }
 }
 
+/// A number of records, and their size in the file.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Amount {
     pub count: u64,
     pub bytes: u64,
 }
 
-/// The number and size of the current records, kept up as they are written.
+/// The number and size of the current records in each group, updated as records are written.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Tally(pub BTreeMap<Account, Amount>);
+pub struct Tally(pub BTreeMap<RecordGroup, Amount>);
 
 impl Tally {
     pub fn add(&mut self, entry: &Entry, value: &[u8]) {
         if entry.class != REMOVED {
-            let amount = self.0.entry(Account::of(entry, value)).or_default();
+            let amount = self.0.entry(RecordGroup::of(entry, value)).or_default();
             amount.count = amount.count.saturating_add(1);
             amount.bytes = amount.bytes.saturating_add(entry.size() as u64);
         }
     }
 
     pub fn remove(&mut self, entry: &Entry, value: &[u8]) {
-        if let Some(amount) = self.0.get_mut(&Account::of(entry, value)) {
+        if let Some(amount) = self.0.get_mut(&RecordGroup::of(entry, value)) {
             amount.count = amount.count.saturating_sub(1);
             amount.bytes = amount.bytes.saturating_sub(entry.size() as u64);
         }
     }
 
-    pub fn sum(&self, wanted: impl Fn(&Account) -> bool) -> Amount {
-        let amounts = self.0.iter().filter(|(account, _)| wanted(account));
+    pub fn sum(&self, wanted: impl Fn(&RecordGroup) -> bool) -> Amount {
+        let amounts = self.0.iter().filter(|(group, _)| wanted(group));
         amounts.fold(Amount::default(), |sum, (_, amount)| Amount {
             count: sum.count.saturating_add(amount.count),
             bytes: sum.bytes.saturating_add(amount.bytes),
@@ -90,6 +95,7 @@ impl Tally {
     }
 }
 
+/// The last record of a commit.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Manifest {
     pub revision: Revision,
@@ -107,4 +113,10 @@ impl Manifest {
         };
         manifest.ok().filter(plausible).ok_or_else(|| log.damaged(slot.manifest.offset))
     }
+}
+
+/// The hash that a record's value starts with: the variant of an outcome, or the stamp of a blob or
+/// a dictionary.
+pub fn owner(value: &[u8]) -> Option<Hash> {
+    value.first_chunk().copied().map(Hash)
 }

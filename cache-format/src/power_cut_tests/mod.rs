@@ -11,7 +11,7 @@ use std::{env, fs};
 
 use crate::{
     Error, Folder, Policy, Record, Result, Snapshot, Writer,
-    file::{Log, Volume},
+    file::{CacheLocation, Log},
 };
 use disk::Disk;
 use support::*;
@@ -46,12 +46,12 @@ fn run_step(writer: &mut Writer, step: usize) -> Result<()> {
     }
 }
 
-struct Scene {
+struct Fixture {
     cache: Cache,
     part: (std::path::PathBuf, Vec<u8>),
 }
 
-impl Scene {
+impl Fixture {
     fn new() -> Self {
         let cache = Cache::missing();
         let mut part = cache.folder().create_layer_part().unwrap();
@@ -90,8 +90,8 @@ impl Scene {
 #[test]
 fn a_power_cut_loses_nothing_that_was_reported_saved() {
     let rounds = if env::var_os("VKWARM_LONG_TESTS").is_some() { 20 } else { 1 };
-    let (scene, disk) = (Scene::new(), Disk::default());
-    let mut writer = writer_on(&disk, &scene.cache.folder()).unwrap();
+    let (fixture, disk) = (Fixture::new(), Disk::default());
+    let mut writer = writer_on(&disk, &fixture.cache.folder()).unwrap();
     let mut moments = Vec::new();
     for step in 0..STEPS {
         run_step(&mut writer, step).unwrap();
@@ -101,8 +101,8 @@ fn a_power_cut_loses_nothing_that_was_reported_saved() {
     }
     let (mut random, mut cuts) = (fastrand::Rng::with_seed(1), 0);
     for (saved, moment) in moments.iter().cycle().take(rounds * moments.len()) {
-        for wreck in moment.wrecks(&mut random) {
-            scene.assert_recovers(&Disk::holding(wreck), *saved);
+        for contents_left in moment.after_power_cut(&mut random) {
+            fixture.assert_recovers(&Disk::holding(contents_left), *saved);
             cuts += 1;
         }
     }
@@ -113,12 +113,12 @@ fn a_power_cut_loses_nothing_that_was_reported_saved() {
 #[test]
 fn a_full_disk_gives_an_error_and_loses_nothing() {
     for full_from in 1.. {
-        let (scene, disk) = (Scene::new(), Disk::default());
+        let (fixture, disk) = (Fixture::new(), Disk::default());
         disk.state().full_from = Some(full_from);
-        let mut writer = writer_on(&disk, &scene.cache.folder());
+        let mut writer = writer_on(&disk, &fixture.cache.folder());
         let failure = match &mut writer {
             Ok(writer) => (0..STEPS).find_map(|step| Some((step, run_step(writer, step).err()?))),
-            Err(_) => Some((0, Error::Missing { path: scene.cache.path.clone() })),
+            Err(_) => Some((0, Error::Missing { path: fixture.cache.path.clone() })),
         };
         let Some((saved, error)) = failure else {
             return assert!(full_from > 5 * STEPS);
@@ -128,6 +128,6 @@ fn a_full_disk_gives_an_error_and_loses_nothing() {
             assert!(error.to_string().contains("no storage space"), "{error}");
             assert!(matches!(writer.commit(), Err(Error::Abandoned { .. })));
         }
-        scene.assert_recovers(&disk, saved);
+        fixture.assert_recovers(&disk, saved);
     }
 }

@@ -1,4 +1,4 @@
-//! What a cache holds, as plain data.
+//! The records that a cache holds, as plain data that says nothing of how they are stored.
 
 mod record;
 mod recording;

@@ -1,4 +1,4 @@
-//! What came of compiling a pipeline.
+//! The results and other outcomes of compiling a pipeline, and the validator's verdict on a shader.
 
 use serde::{Deserialize, Serialize};
 
@@ -14,13 +14,14 @@ pub struct Binary {
 /// A compiled pipeline.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Compiled {
-    /// Its pieces in the driver's order. Having none is a result too: there is nothing to load.
-    /// After them may come an entry with no data, which holds the [pipeline key](Self::pipeline_key).
+    /// The pipeline's binaries, in the driver's order. The list may be empty: the pipeline
+    /// compiled, and there is nothing to load. The last element may have no data, and then holds
+    /// the [pipeline key](Self::pipeline_key).
     pub binaries: Vec<Binary>,
 }
 
 impl Compiled {
-    /// The pieces to give to the driver.
+    /// The binaries to give to the driver: all but the element that holds the pipeline key.
     pub fn code(&self) -> &[Binary] {
         &self.binaries[..self.binaries.len() - usize::from(self.pipeline_key().is_some())]
     }
@@ -33,7 +34,7 @@ impl Compiled {
         }
     }
 
-    /// Sets the pipeline key, unless there is nothing to load.
+    /// Sets the pipeline key. A result with no binaries gets none.
     pub fn set_pipeline_key(&mut self, key: &[u8]) {
         self.binaries.truncate(self.code().len());
         if !self.binaries.is_empty() {
@@ -58,16 +59,16 @@ pub enum Problem {
     Stalled,
 }
 
-/// Where a pipeline stands under one variant.
+/// What became of a pipeline under one variant.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Outcome {
-    /// It has a result.
+    /// The pipeline has a result.
     Compiled,
-    /// It was tried and has none.
+    /// The pipeline was tried and has no result.
     Problem {
-        /// The kind of trouble.
+        /// The kind of problem.
         problem: Problem,
-        /// The cause, for people.
+        /// The cause, as text for messages.
         reason: String,
     },
     /// Its result was withdrawn, and the next run compiles it again.
@@ -76,10 +77,10 @@ pub enum Outcome {
     Evicted,
 }
 
-/// What the validator said of a shader. It holds for every driver.
+/// What the SPIR-V validator found in a shader. It holds for every driver.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Verdict {
-    /// It found nothing.
+    /// The validator found no fault.
     Clean,
     /// The module parses, and breaks this rule.
     Warning(String),

@@ -1,4 +1,4 @@
-//! Which objects a policy leaves without a use.
+//! Finding the objects that no pipeline needs once a compaction policy has been applied.
 
 use std::{collections::BTreeSet, sync::Arc};
 
@@ -11,7 +11,7 @@ pub fn unneeded_objects(view: &Arc<View>, policy: &Policy) -> Result<BTreeSet<Ha
     view.unneeded_among(candidates(view, policy)?)
 }
 
-/// All that the policy puts up for dropping, whatever else may need it.
+/// The objects that the policy would drop, before checking whether a remaining object needs them.
 fn candidates(view: &Arc<View>, policy: &Policy) -> Result<BTreeSet<Hash>> {
     let mut candidates = BTreeSet::new();
     let mut queue: Vec<Hash> = policy.forget.iter().copied().collect();

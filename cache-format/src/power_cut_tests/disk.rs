@@ -8,7 +8,7 @@ use std::{
 
 use crate::{
     Error, Result,
-    file::{Storage, Volume},
+    file::{CacheLocation, Storage},
 };
 
 #[derive(Clone)]
@@ -45,11 +45,11 @@ pub struct FileState {
 
 impl FileState {
     /// Some of the contents that a power cut could leave: always the two extremes.
-    pub fn wrecks(&self, random: &mut fastrand::Rng) -> Vec<Vec<u8>> {
-        let mut wrecks = vec![self.synced.clone()];
+    pub fn after_power_cut(&self, random: &mut fastrand::Rng) -> Vec<Vec<u8>> {
+        let mut after_power_cut = vec![self.synced.clone()];
         if !self.unsynced.is_empty() {
-            wrecks.push(self.current.clone());
-            wrecks.extend((0..6).map(|_| {
+            after_power_cut.push(self.current.clone());
+            after_power_cut.extend((0..6).map(|_| {
                 let mut bytes = self.synced.clone();
                 for change in &self.unsynced {
                     match random.u8(..3) {
@@ -61,7 +61,7 @@ impl FileState {
                 bytes
             }));
         }
-        wrecks
+        after_power_cut
     }
 }
 
@@ -101,7 +101,7 @@ impl Disk {
     }
 }
 
-impl Volume for Disk {
+impl CacheLocation for Disk {
     fn open(&self) -> Result<Option<Arc<dyn Storage>>> {
         Ok(self.state().cache.map(|cache| Arc::new(File(self.clone(), cache)) as _))
     }

@@ -1,4 +1,4 @@
-//! Taking the contents of another cache into this one, without inflating them.
+//! Merging another cache into this one, without inflating its objects and blobs.
 
 use std::{cmp::Ordering, num::NonZeroU64, sync::Arc};
 
@@ -8,11 +8,12 @@ use super::Writer;
 use crate::{
     KnownProfile, KnownStamp, Result, ShaderUse, Snapshot, Usage,
     error::intact,
-    file::{Entry, Scanner, Table, frame::HEAD, header::START},
-    read::{Renaming, View, parse_object},
+    file::{Entry, Scanner, Table, frame::HEAD_SIZE, header::START},
+    read::{Renaming, View},
     values::{
         self,
         outcome::{self, COMPILED},
+        parse_object,
     },
 };
 
@@ -27,7 +28,7 @@ pub struct Joined {
     pub damaged: u64,
 }
 
-/// A record of the other cache.
+/// A record of the other cache that is to be merged.
 #[derive(Clone, Copy)]
 struct Wanted {
     offset: u64,
@@ -37,23 +38,25 @@ struct Wanted {
 
 impl Writer {
     /// Adds all that `other` holds, except its notes. Histories unite. Of two outcomes, a result
-    /// beats a problem, which beats a milder one and the rest; in any tie, what is here stays. A result that damage
-    /// to `other` has cost is withdrawn. Recipes of earlier capture rules arrive as they would be
-    /// after a migration of `other`.
+    /// wins over a problem, a worse problem over a milder one, and any problem over an evicted or
+    /// withdrawn result; in a tie, this cache's outcome stays. A result whose blob is damaged in
+    /// `other` is withdrawn. Recipes of earlier capture rules arrive as they would be after a
+    /// migration of `other`.
     pub fn merge_cache(&mut self, other: &Snapshot) -> Result<Joined> {
         let view = other.view();
         let is_outdated = !other.follows_current_rules()?;
         let renaming = is_outdated.then(|| Renaming::of(Arc::clone(&view), None)).transpose()?;
         let renaming = renaming.as_ref();
-        self.guarded(|writer| {
-            // Only a read from the file checks that a record is the one that was asked for.
+        self.abandon_on_error(|writer| {
+            // Buffered records are written first, because only a read from the file checks that a
+            // record is the one that was asked for.
             writer.store.file.flush()?;
             let wanted = match intact(writer.wanted_of(&view, renaming))? {
                 Some(wanted) => wanted,
                 None => writer.store.rebuild().and_then(|()| writer.wanted_of(&view, renaming))?,
             };
             let mut joined = writer.join(&view, &wanted)?;
-            writer.store.seal()?;
+            writer.store.index_pending()?;
             if let Some(renaming) = renaming {
                 let renamed = writer.take_renamed(renaming)?;
                 joined.changed += renamed.changed;
@@ -67,7 +70,8 @@ impl Writer {
         })
     }
 
-    /// Walks both indexes side by side, which spares a lookup for each record that is new.
+    /// Lists the records of `other` that are to be merged, in the file's order. Both indexes are
+    /// walked side by side, which spares a lookup for each record that is new.
     fn wanted_of(&self, other: &Arc<View>, renaming: Option<&Renaming>) -> Result<Vec<Wanted>> {
         let mut ours = self.store.entries(None);
         let mut next = ours.next().transpose()?;
@@ -81,7 +85,8 @@ impl Writer {
             let is_wanted = match key.table {
                 Table::Note | Table::Progress => false,
                 _ if renaming.is_some_and(|it| it.moves(key)) => false,
-                // Its key is its hash, and shards have all of theirs in common.
+                // An object's key is the hash of its bytes, so one of the same kind and size is not
+                // read. Shards have all of their objects in common.
                 Table::Object => known.is_none_or(|it| (it.class, it.length) != (class, length)),
                 _ => true,
             };
@@ -98,13 +103,18 @@ impl Writer {
         let (mut dictionary_end, mut buffer) = (0, Vec::new());
         for found in wanted {
             let Some((entry, record)) = scanner.at(found.offset)? else { continue };
-            if !entry.key.table.is_indexed() || !values::is_well_formed(&entry, &record[HEAD..]) {
+            if !entry.key.table.is_indexed()
+                || !values::is_well_formed(&entry, &record[HEAD_SIZE..])
+            {
                 continue;
             }
             let changed = if let Some(ours) = found.ours {
-                // Most are the same, which takes no lookup to see.
-                let (twin, value) = (Entry { offset: ours.get(), ..entry }, &record[HEAD..]);
-                let is_same = self.store.file.read(&twin, &mut buffer).is_ok_and(|it| it == value);
+                // Most records that both caches have are identical, which a read at the known
+                // offset shows without a lookup.
+                let (same_key, value) =
+                    (Entry { offset: ours.get(), ..entry }, &record[HEAD_SIZE..]);
+                let is_same =
+                    self.store.file.read(&same_key, &mut buffer).is_ok_and(|it| it == value);
                 if is_same { Ok(false) } else { self.reconcile(&entry, value) }
             } else if entry.key.table == Table::Dictionary {
                 self.store.file.leave_gap_after(dictionary_end)?;
@@ -125,7 +135,7 @@ impl Writer {
         Ok(joined)
     }
 
-    /// Merges a well-formed record whose key is known here.
+    /// Merges a well-formed record of the other cache with this cache's record of the same key.
     fn reconcile(&mut self, entry: &Entry, value: &[u8]) -> Result<bool> {
         let (key, mut buffer) = (entry.key, Vec::new());
         let Some((ours, our_value)) = self.store.get(key, &mut buffer)? else {
@@ -145,7 +155,7 @@ impl Writer {
             Table::ShaderUse => return self.unite_encoded(key, value, ShaderUse::unite),
             Table::Profile => return self.unite_encoded(key, value, KnownProfile::unite),
             Table::Stamp => last_use(value).cmp(&last_use(our_value)),
-            Table::Outcome => outcome::worth(entry.class).cmp(&outcome::worth(ours.class)),
+            Table::Outcome => outcome::rank(entry.class).cmp(&outcome::rank(ours.class)),
             Table::Blob if !self.has_blob(key)? => Ordering::Greater,
             _ => Ordering::Equal,
         };

@@ -1,16 +1,13 @@
-//! Taking the records of parts into the cache.
-
-use std::{fs, fs::File, path::PathBuf, sync::Arc};
+//! Merging the parts that workers and the layer wrote into the cache.
 
 use vkwarm_recipe::Hash;
 
-use super::{Writer, rules::Uses};
+use super::{Writer, merge_rules::UseCountMerge, merged_part::MergedPart};
 use crate::{
     Part, Record, Result,
-    file::{Scanner, Table, frame::HEAD},
+    file::{Scanner, Table, frame::HEAD_SIZE},
     limits::MAX_RECORD,
-    os,
-    part::{self, Proposal, Role},
+    part::{self, PartRecord, Role},
 };
 
 /// What merging did. It is saved by the next commit.
@@ -28,26 +25,7 @@ pub struct Merged {
     pub live_parts: u64,
 }
 
-/// A part that was merged up to `merged`.
-pub struct Consumed {
-    path: PathBuf,
-    file: Arc<File>,
-    merged: u64,
-    finished: bool,
-}
-
-impl Consumed {
-    /// Frees its space. A failure loses nothing: the cache remembers how far it has read.
-    pub fn release(self) {
-        if self.finished {
-            let _ = fs::remove_file(&self.path);
-        } else {
-            os::release(&self.file, part::START..self.merged);
-        }
-    }
-}
-
-/// Each part holds a descriptor until the commit, and a process has only so many.
+/// The most parts that are merged in one commit. Each holds a file descriptor until the commit.
 const MAX_OPEN_PARTS: usize = 64;
 
 impl Writer {
@@ -55,16 +33,18 @@ impl Writer {
     /// A part that is gone was merged by another process, and gives nothing.
     pub fn merge_part(&mut self, part: &Part) -> Result<Merged> {
         let mut merged = Merged::default();
-        self.guarded(|writer| writer.merge_into(part, &mut merged))?;
+        self.abandon_on_error(|writer| writer.merge_into(part, &mut merged))?;
         Ok(merged)
     }
 
     /// Merges what is new in every part of the folder, commits, and deletes the finished ones.
     pub fn merge_all(&mut self) -> Result<Merged> {
         let mut merged = Merged::default();
-        self.folder.sweep();
+        self.folder.delete_abandoned_parts();
         for parts in self.folder.parts()?.chunks(MAX_OPEN_PARTS) {
-            self.guarded(|it| parts.iter().try_for_each(|part| it.merge_into(part, &mut merged)))?;
+            self.abandon_on_error(|it| {
+                parts.iter().try_for_each(|part| it.merge_into(part, &mut merged))
+            })?;
             self.commit()?;
         }
         self.commit()?;
@@ -74,7 +54,9 @@ impl Writer {
     fn merge_into(&mut self, part: &Part, merged: &mut Merged) -> Result<()> {
         let Some(open) = part.open()? else { return Ok(()) };
         merged.live_parts += u64::from(open.live);
-        // Its results would be refused now, and are good once it has a variant.
+        // A live worker's part with no variant yet is left for later: its results would be refused
+        // now, and are allowed once it has one. A part of a newer format is left for a later
+        // vkwarm.
         if open.live && part.role() == Role::Worker(None) || open.newer {
             return Ok(());
         }
@@ -83,12 +65,14 @@ impl Writer {
         let mut end = start;
         if let Some(log) = &open.log {
             let mut scanner =
-                Scanner::new(log, start..open.size).giving_up_after(2 * MAX_RECORD as u64);
+                Scanner::new(log, start..open.size).with_max_gap(2 * MAX_RECORD as u64);
             while let Some((entry, record)) = scanner.next()? {
                 merged.damaged_bytes += entry.offset - end;
                 end = entry.end();
-                let proposal = Proposal::parse(&entry, &record[HEAD..]);
-                match proposal.filter(|it| part.role().allows(it)).map(|it| self.accept(it, merged))
+                let part_record = PartRecord::parse(&entry, &record[HEAD_SIZE..]);
+                match part_record
+                    .filter(|it| part.role().allows(it))
+                    .map(|it| self.accept(it, merged))
                 {
                     Some(Ok(changed)) => merged.changed += u64::from(changed),
                     Some(Err(error)) if !error.is_refusal() => return Err(error),
@@ -103,10 +87,11 @@ impl Writer {
         if !open.live {
             merged.damaged_bytes += open.size.saturating_sub(end);
         }
-        // A layer's part is kept whole while it lives: if the cache is deleted, it is all there is.
+        // A layer's part is kept whole while it is live: if the cache is deleted, the part is the
+        // only copy of that launch's recordings.
         if !open.live || end > start && part.role() != Role::Layer {
             let path = part.path().to_owned();
-            self.consumed.push(Consumed {
+            self.merged_parts.push(MergedPart {
                 path,
                 file: open.file,
                 merged: end,
@@ -116,26 +101,26 @@ impl Writer {
         Ok(())
     }
 
-    fn accept(&mut self, proposal: Proposal, merged: &mut Merged) -> Result<bool> {
-        match proposal {
-            Proposal::Object { kind, hash, bytes } => self.put_recaptured(kind, hash, bytes),
-            Proposal::Result { variant, identity, binaries } => {
+    fn accept(&mut self, part_record: PartRecord, merged: &mut Merged) -> Result<bool> {
+        match part_record {
+            PartRecord::Object { kind, hash, bytes } => self.put_recaptured(kind, hash, bytes),
+            PartRecord::Result { variant, identity, binaries } => {
                 let identity = self.current_name(identity)?;
                 self.queue_result(variant, identity, &binaries)?;
                 merged.results.push((variant, identity));
-                // It is counted when it is written.
+                // A queued result is counted as a change when the queue is written.
                 Ok(false)
             }
-            Proposal::Other(record) => match *record {
+            PartRecord::Other(record) => match *record {
                 Record::Outcome { variant, identity, .. } => {
                     let identity = self.current_name(identity)?;
                     self.withdraw(variant, identity)
                 }
                 Record::Usage { identity, usage } => {
                     let identity = self.current_name(identity)?;
-                    self.apply(&Record::Usage { identity, usage }, Uses::Added)
+                    self.apply(&Record::Usage { identity, usage }, UseCountMerge::Added)
                 }
-                record => self.apply(&record, Uses::Added),
+                record => self.apply(&record, UseCountMerge::Added),
             },
         }
     }

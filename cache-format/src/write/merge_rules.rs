@@ -5,23 +5,36 @@ use vkwarm_recipe::{Hash, Kind};
 
 use super::Writer;
 use crate::{
-    Error, KnownProfile, Outcome, Record, Result, ShaderUse, Usage,
+    Error, KnownProfile, Record, Result, ShaderUse, Usage,
     file::{Key, REMOVED, Table},
     limits::{MAX_ENTRY, MAX_INFLATED, within},
-    values::{self, outcome, packed::Packed},
+    values::{self, compressed::Compressed},
 };
 
-/// How a usage's count joins the stored one.
+/// How the use count of a new usage is combined with the stored count.
 #[derive(Clone, Copy)]
-pub enum Uses {
-    /// It is a total, which may have been seen before.
+pub enum UseCountMerge {
+    /// The new count is a total that may have been merged before, so the larger count is kept.
     Larger,
-    /// It counts new uses.
+    /// The new count is of further uses, so it is added.
     Added,
 }
 
 impl Writer {
-    pub(super) fn apply(&mut self, record: &Record, uses: Uses) -> Result<bool> {
+    /// Merges `record` with what is stored, and says whether that changed anything. After an error
+    /// that is no [refusal](crate::Error::is_refusal), the writer can commit no more.
+    pub fn put(&mut self, record: &Record) -> Result<bool> {
+        self.abandon_on_error(|writer| writer.apply(record, UseCountMerge::Larger))
+    }
+
+    /// As [`put`](Self::put), where a record that is refused just changes nothing.
+    pub fn put_unless_refused(&mut self, record: &Record) -> Result<bool> {
+        self.put(record).or_else(|error| if error.is_refusal() { Ok(false) } else { Err(error) })
+    }
+
+    /// Merges `record` with the stored record of its key, and returns whether that changed the
+    /// cache.
+    pub(super) fn apply(&mut self, record: &Record, uses: UseCountMerge) -> Result<bool> {
         match record {
             Record::Object(object) => self.put_object(object.kind, object.hash(), &object.bytes),
             Record::Usage { identity, usage } => self.put_usage(*identity, usage, uses),
@@ -67,7 +80,9 @@ impl Writer {
         let (mut buffer, mut known) = (Vec::new(), Vec::new());
         let old = self.store.get(key, &mut buffer)?;
         if let Some((entry, value)) = old
-            && Packed::parse(value).and_then(|packed| packed.unpack(&mut known)).is_some()
+            && Compressed::parse(value)
+                .and_then(|compressed| compressed.decompress(&mut known))
+                .is_some()
         {
             if entry.class == kind as u8 && known == bytes {
                 return Ok(false);
@@ -76,28 +91,16 @@ impl Writer {
                 return Err(Error::Collision { hash });
             }
         }
-        self.store.replace(old, key, kind as u8, self.packer.pack(bytes, None))
+        self.store.replace(old, key, kind as u8, self.compressor.compress(bytes, None))
     }
 
-    fn put_usage(&mut self, identity: Hash, usage: &Usage, uses: Uses) -> Result<bool> {
+    fn put_usage(&mut self, identity: Hash, usage: &Usage, uses: UseCountMerge) -> Result<bool> {
         self.unite(Table::Usage.key(identity), usage, |stored, new| {
-            if let Uses::Added = uses {
+            if let UseCountMerge::Added = uses {
                 stored.uses = stored.uses.saturating_add(new.uses);
             }
             stored.unite(new);
         })
-    }
-
-    pub(super) fn put_outcome(
-        &mut self,
-        variant: Hash,
-        identity: Hash,
-        it: &Outcome,
-    ) -> Result<bool> {
-        let (class, detail) = outcome::encode(it);
-        within("a reason's size", detail.len(), MAX_ENTRY)?;
-        let value = [&variant.0, &identity.0, detail].concat();
-        self.store.set(outcome::key(variant, identity), class, &value)
     }
 
     pub(super) fn overwrite(&mut self, key: Key, value: &impl Serialize) -> Result<bool> {

@@ -14,16 +14,18 @@ use crate::{
     error::intact,
     file::Entry,
     limits::{MAX_BINARIES, MAX_INFLATED},
-    values::{blob::Blob, dictionary, outcome::Stored, packed::Packed},
+    values::{blob::Blob, compressed::Compressed, dictionary, outcome::Stored},
 };
 
-/// A cache that was joined from shards has one from each.
-const KEPT_DICTIONARIES: usize = 64;
-const KEPT_SCRATCHES: usize = 8;
-const KEPT_BUFFER: usize = 256 << 10;
-/// A result follows the blobs that it brought, so reading this much more often spares looking them
-/// up. A blob that is larger takes far longer to inflate than to find.
-const LEAD: usize = 4 << 10;
+/// The most dictionaries kept in memory. A cache that was joined from shards has one from each
+/// shard.
+const MAX_KEPT_DICTIONARIES: usize = 64;
+const MAX_KEPT_SCRATCHES: usize = 8;
+const MAX_KEPT_BUFFER_SIZE: usize = 256 << 10;
+/// How many bytes before a result's record are read along with it. A result is written after its
+/// new blobs, so this often spares looking them up. A blob that is larger takes far longer to
+/// inflate than to find.
+const LEAD_SIZE: usize = 4 << 10;
 
 #[derive(Default)]
 struct Scratch {
@@ -32,22 +34,23 @@ struct Scratch {
     context: Option<DCtx<'static>>,
 }
 
-/// What is kept from one result to the next. No thread waits for it: a busy one makes its own.
+/// Reads results, and keeps dictionaries and buffers from one result to the next. No thread waits
+/// for those: while another thread holds their lock, it makes its own.
 #[derive(Default)]
-pub struct Blobs {
+pub struct ResultReader {
     dictionaries: RwLock<BTreeMap<Hash, Arc<DDict<'static>>>>,
     scratches: Mutex<Vec<Scratch>>,
 }
 
-impl Blobs {
+impl ResultReader {
     /// Replaces `out` with the result whose record is `entry`.
     pub fn assemble(&self, view: &View, entry: &Entry, out: &mut Compiled) -> Result<()> {
         let kept = self.scratches.try_lock().ok().and_then(|mut kept| kept.pop());
         let mut scratch = kept.unwrap_or_default();
         let assembled = self.assemble_in(&mut scratch, view, entry, out);
-        if scratch.result.len() + scratch.blob.len() <= KEPT_BUFFER
+        if scratch.result.len() + scratch.blob.len() <= MAX_KEPT_BUFFER_SIZE
             && let Ok(mut kept) = self.scratches.try_lock()
-            && kept.len() < KEPT_SCRATCHES
+            && kept.len() < MAX_KEPT_SCRATCHES
         {
             kept.push(scratch);
         }
@@ -62,7 +65,7 @@ impl Blobs {
         out: &mut Compiled,
     ) -> Result<()> {
         let damaged = || view.log.damaged(entry.offset);
-        let (lead, value) = view.log.read_with_lead(entry, LEAD, &mut scratch.result)?;
+        let (lead, value) = view.log.read_with_lead(entry, LEAD_SIZE, &mut scratch.result)?;
         let (mut count, mut room) = (0, MAX_INFLATED);
         for key in Stored::parse(entry.class, value).ok_or_else(damaged)?.blobs() {
             let key = key.filter(|_| count < MAX_BINARIES).ok_or_else(damaged)?;
@@ -71,11 +74,11 @@ impl Blobs {
             }
             let binary = &mut out.binaries[count];
             let mut fill = |value: &[u8]| {
-                let Some(blob) = Blob::parse(value).filter(|it| it.packed.size <= room) else {
+                let Some(blob) = Blob::parse(value).filter(|it| it.compressed.size <= room) else {
                     return Ok(None);
                 };
                 blob.driver_key.clone_into(&mut binary.key);
-                self.unpack(view, &blob.packed, &mut scratch.context, &mut binary.data)
+                self.decompress(view, &blob.compressed, &mut scratch.context, &mut binary.data)
             };
             if view.log.find_in(lead, entry.offset, key).map_or(Ok(None), &mut fill)?.is_none() {
                 let blob = view.find(key)?.ok_or_else(damaged)?;
@@ -89,16 +92,18 @@ impl Blobs {
     }
 
     /// Replaces `out` with the data, or gives `None` if it or its dictionary is damaged.
-    pub fn unpack(
+    pub fn decompress(
         &self,
         view: &View,
-        packed: &Packed,
+        compressed: &Compressed,
         context: &mut Option<DCtx<'static>>,
         out: &mut Vec<u8>,
     ) -> Result<Option<()>> {
-        let Some(id) = packed.dictionary else { return Ok(packed.unpack(out)) };
+        let Some(id) = compressed.dictionary else { return Ok(compressed.decompress(out)) };
         let context = context.get_or_insert_with(DCtx::create);
-        Ok(self.dictionary(view, id)?.and_then(|tables| packed.unpack_with(context, &tables, out)))
+        Ok(self
+            .dictionary(view, id)?
+            .and_then(|tables| compressed.decompress_with(context, &tables, out)))
     }
 
     fn dictionary(&self, view: &View, id: Hash) -> Result<Option<Arc<DDict<'static>>>> {
@@ -109,7 +114,7 @@ impl Blobs {
             let bytes = intact(view.get(key, |_, value| dictionary::parse(id, value)))?.flatten();
             if let Some(tables) = bytes.and_then(|bytes| DDict::try_create(&bytes)).map(Arc::new) {
                 if let Ok(mut known) = self.dictionaries.try_write() {
-                    if known.len() == KEPT_DICTIONARIES {
+                    if known.len() == MAX_KEPT_DICTIONARIES {
                         known.clear();
                     }
                     known.insert(id, Arc::clone(&tables));

@@ -1,0 +1,26 @@
+//! Freeing the disk space of a part whose records have been committed to the cache.
+
+use std::{fs, fs::File, path::PathBuf, sync::Arc};
+
+use crate::{os, part};
+
+/// A part whose records have been merged up to the offset `merged`, and whose space can be freed
+/// after the next commit.
+pub struct MergedPart {
+    pub path: PathBuf,
+    pub file: Arc<File>,
+    pub merged: u64,
+    pub finished: bool,
+}
+
+impl MergedPart {
+    /// Deletes the part if it is finished, and otherwise frees the disk space of its merged
+    /// records. A failure loses nothing: the cache remembers how far the part has been merged.
+    pub fn release(self) {
+        if self.finished {
+            let _ = fs::remove_file(&self.path);
+        } else {
+            os::release(&self.file, part::START..self.merged);
+        }
+    }
+}
