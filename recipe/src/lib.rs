@@ -1,12 +1,13 @@
 //! Driver-independent descriptions of Vulkan pipelines.
 
-mod bytes;
+mod canonical_bytes;
 pub mod capture;
+mod facts;
 pub mod features;
 pub mod foz;
 mod hash;
 mod known;
-mod materialise;
+
 pub mod needs;
 mod object;
 pub mod options;
@@ -16,9 +17,10 @@ pub mod spirv;
 pub mod tree;
 pub mod vk;
 
-pub use bytes::{DecodeError, MAX_OBJECT_BYTES};
+pub use canonical_bytes::{DecodeError, MAX_OBJECT_BYTES};
+pub use facts::Facts;
 pub use hash::Hash;
-pub use known::{Facts, Known};
-pub use materialise::{Binding, MaterialiseError, Materialised, materialise};
+pub use known::Known;
 pub use object::{Kind, Object, Reference};
 pub use profile::{Application, Origin, Profile};
+pub use tree::materialise::{Binding, MaterialiseError, Materialised, materialise};

@@ -1,4 +1,4 @@
-//! What applies to one create-info, as far as the rules need to know.
+//! The facts about one create-info from which the rules decide which members Vulkan ignores.
 
 use ash::vk::{ATTACHMENT_UNUSED, Format};
 
@@ -16,13 +16,14 @@ pub const TESSELLATION_STAGES: u32 =
 
 const _: () = assert!(DynamicState::ALL.len() <= u128::BITS as usize);
 
-/// The survey's findings. Cleaned structs may point into it, so it does not move during a capture.
+/// Which state of a create-info applies, as `applicable_state` found it. Cleaned structs may point
+/// into the context, so it must not move during a capture.
 #[derive(Default)]
 pub struct Context {
-    /// The pipeline's flags, without those of the call.
+    /// The pipeline's flags, without those that only say how the creating call behaves.
     pub flags: u64,
     pub dynamic: DynamicStates,
-    /// The library parts whose state this very create-info gives.
+    /// The library parts whose state this create-info gives itself, not through linked libraries.
     pub parts: u32,
     /// The stages in `pStages`.
     pub stages: u32,
@@ -36,10 +37,11 @@ pub struct Context {
     pub uses_advanced_blending: bool,
     /// Whether the shading rate is given as NVIDIA's enum, and not as a fragment size.
     pub uses_shading_rate_enum: bool,
-    /// For a `VkRenderPassCreateInfo2`, what its attachments are.
+    /// For a `VkRenderPassCreateInfo2`, the aspects and uses of its attachments.
     pub attachments: Attachments,
-    /// Stands in for an ignored blend state that earlier versions of Vulkan require.
-    pub spare_blend_state: Option<vk::PipelineColorBlendStateCreateInfo>,
+    /// A blank blend state to store in place of an ignored one, where earlier versions of Vulkan
+    /// require the pointer to be valid.
+    pub blank_blend_state: Option<vk::PipelineColorBlendStateCreateInfo>,
 }
 
 /// Which of the two aspects a format has. A colour format has neither.
@@ -67,8 +69,8 @@ impl Aspects {
     }
 }
 
-/// Facts about the first 64 attachments of a render pass, as a bit for each. A later one counts as
-/// having both aspects and giving no shading rate, so nothing is left out on its account.
+/// Facts about the first 64 attachments of a render pass, as one bit for each. A later attachment
+/// counts as having both aspects and giving no shading rate, so no member is cleared because of it.
 #[derive(Default)]
 pub struct Attachments {
     lack_depth: u64,
@@ -90,7 +92,7 @@ impl Attachments {
         self.give_shading_rate |= bit(attachment);
     }
 
-    /// The aspects of an attachment. The unused one has neither.
+    /// The aspects of an attachment. `VK_ATTACHMENT_UNUSED` has neither.
     pub fn aspects(&self, attachment: u32) -> Aspects {
         let has = |lacking: u64| attachment != ATTACHMENT_UNUSED && lacking & bit(attachment) == 0;
         Aspects { depth: has(self.lack_depth), stencil: has(self.lack_stencil) }
@@ -114,7 +116,7 @@ impl Default for DynamicStates {
 }
 
 impl DynamicStates {
-    /// Fills the set, or gives the first value that is not known.
+    /// Adds `values` to the set. Fails with the first value that is no known dynamic state.
     pub fn fill(&mut self, values: &[u32]) -> Result<(), u32> {
         for &value in values {
             self.bits |= 1 << DynamicState::from_raw(value).ok_or(value)? as u32;

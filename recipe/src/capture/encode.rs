@@ -11,15 +11,17 @@ use std::{
 };
 
 use super::{
-    CaptureError, MAX_CHAIN, Resolver, TOO_MANY_BYTES,
+    CaptureError, MAX_CHAIN, Resolver,
     context::Context,
-    dispatch::{Place, clean},
-    raw, resolve,
+    error::TOO_MANY_BYTES,
+    raw,
+    resolver::resolve,
+    rule_dispatch::{Place, clean},
     rules::specialization,
 };
 use crate::{
     Kind, Known, MAX_OBJECT_BYTES, Reference,
-    bytes::write_number,
+    canonical_bytes::write_number,
     known::kind_of_handle,
     schema::{self, Id, Member, Shape, Struct, Type},
     vk,
@@ -37,7 +39,7 @@ pub struct Encoder<'a> {
 
 impl Encoder<'_> {
     /// Writes a struct that is not itself in a chain, and then its chain.
-    pub unsafe fn whole(
+    pub unsafe fn write_struct(
         &mut self,
         schema: &'static Struct,
         at: *const u8,
@@ -63,7 +65,8 @@ impl Encoder<'_> {
     /// Writes the structs of a chain that are stored, by rising sType.
     unsafe fn chain(&mut self, owner: Owner, next: *const c_void) -> Written {
         let parent = owner.schema;
-        // A bit for each of the parent's extenders, which are in the order that is wanted.
+        // One bit for each struct that may extend the parent. The schema lists those by rising
+        // sType.
         let mut present = 0u64;
         let mut links = [MaybeUninit::<*const u8>::uninit(); u64::BITS as usize];
         // SAFETY: the chain of a struct that is not ignored is valid.
@@ -115,7 +118,8 @@ impl Encoder<'_> {
             unsafe {
                 let at = base.add(member.offset);
                 match (member.shape, member.ty) {
-                    // Most members are of this kind, and it is worth not calling out for them.
+                    // Most members are single `u32`s, so they are written here without a call, for
+                    // speed.
                     (Shape::One, Type::U32) => self.number(read::<u32>(at).into()),
                     (Shape::One, _) => self.element(owner, member, 0, at)?,
                     (Shape::Fixed(length), _) => self.array(owner, member, at, length as u64)?,
@@ -191,7 +195,8 @@ impl Encoder<'_> {
         specialization::append_covered(entries, bytes, self.body);
     }
 
-    /// Writes each value, which its rule has sorted, as the distance from the least that it could be.
+    /// Writes a sorted set. Each value is written as its distance from the least value that it
+    /// could have, which is one more than the value before it.
     fn set(&mut self, sorted: &[u32]) {
         let mut least = 0;
         for &value in sorted {
@@ -211,7 +216,7 @@ impl Encoder<'_> {
         unsafe {
             match member.ty {
                 Type::Struct(inner) => {
-                    return self.whole(inner, at, owner.place(member.name, index));
+                    return self.write_struct(inner, at, owner.place(member.name, index));
                 }
                 Type::Handle(kind) => return self.handle(owner, member, kind, read(at)),
                 Type::Union { selector, variants } => {
@@ -228,7 +233,8 @@ impl Encoder<'_> {
                     );
                 }
                 Type::PipelineFlags => self.number(self.context.flags),
-                // Common floats end in zero bits, which cost nothing once they come first.
+                // Common floats end in zero bits. With the bits reversed those are leading zeros,
+                // which LEB128 does not store.
                 Type::F32 => self.number(read::<u32>(at).reverse_bits().into()),
                 integer => self.number(read_integer(integer, at)),
             }

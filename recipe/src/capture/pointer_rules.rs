@@ -1,19 +1,20 @@
-//! The rules that depend on something behind a pointer. Each reads that, and calls a plain rule.
+//! The rules that depend on a value behind a pointer. Each reads that value, and passes it to a
+//! function in `rules`, where no pointer may be followed.
 //!
 //! Every function here takes structs of the create-info being captured, and follows only pointers
 //! that Vulkan never ignores.
 
 use super::{
+    applicable_state::{self, attachment_of},
     context::Context,
     raw::find,
     rules::{geometry, passes},
-    survey::{self, attachment_of},
 };
 use crate::vk;
 
 pub unsafe fn shader_group(context: &Context, it: &mut vk::GraphicsShaderGroupCreateInfoNV) {
     // SAFETY: a group's stages are never ignored.
-    let stages = unsafe { survey::stages(it.p_stages, it.stage_count) };
+    let stages = unsafe { applicable_state::stages(it.p_stages, it.stage_count) };
     geometry::shader_group(context, stages, it);
 }
 

@@ -2,7 +2,7 @@
 
 use std::{ffi::c_void, slice};
 
-use crate::vk::{Header, Tagged};
+use crate::vk::{self, Header, Tagged};
 
 /// The most structs that one chain may have. It also stops a chain that loops.
 pub const MAX_CHAIN: usize = 64;
@@ -39,4 +39,23 @@ pub unsafe fn array<'a, T>(first: *const T, count: u32) -> &'a [T] {
     }
     // SAFETY: the caller's promise.
     unsafe { slice::from_raw_parts(first, count as usize) }
+}
+
+/// All the flags in force for a pipeline: those of a chained flags2 struct, or else `flags`.
+///
+/// # Safety
+/// `info` must point at a graphics, compute or ray-tracing create-info with a valid chain.
+pub unsafe fn pipeline_flags(info: *const c_void) -> u64 {
+    /// The members with which all three kinds of pipeline create-info begin.
+    #[repr(C)]
+    struct Start {
+        header: vk::Header,
+        flags: u32,
+    }
+    // SAFETY: the caller's promise.
+    unsafe {
+        let start = &*info.cast::<Start>();
+        find::<vk::PipelineCreateFlags2CreateInfo>(start.header.p_next)
+            .map_or(start.flags.into(), |wide| wide.flags)
+    }
 }

@@ -11,7 +11,8 @@ type Header = vk::BaseOutStructure<'static>;
 
 const CORE_COUNT: usize = size_of::<vk::PhysicalDeviceFeatures>() / size_of::<vk::Bool32>();
 
-/// A struct of unknown size stands before one that has to be copied.
+/// A chain cannot be amended, because a struct of unknown size comes before one that has to be
+/// copied.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("the device's pNext chain holds an unknown struct (sType {0}), so it cannot be copied")]
 pub struct UnknownStruct(pub i32);
@@ -26,17 +27,18 @@ pub struct Chain {
 impl Chain {
     /// A chain that enables `features`, on a device that meets the needs for which `meets` is true.
     ///
-    /// Vulkan 1.0's features are left to [`core`]. A struct that absorbs others is used wherever the
-    /// device has it, so that it never stands beside one of them.
+    /// Vulkan 1.0's features are left to [`core`]. A `VkPhysicalDeviceVulkan1xFeatures` struct is
+    /// used wherever the device has it, because Vulkan forbids chaining it beside the structs that
+    /// it absorbs.
     pub fn enabling<'a>(
         features: impl IntoIterator<Item = &'a str>,
         meets: &dyn Fn(&str) -> bool,
     ) -> Self {
         let mut chain = Self { structs: Vec::new(), head: ptr::null() };
         for feature in features {
-            let home = Struct::carrying(feature).iter().find(|home| meets(home.sources));
-            if let Some(home) = home.filter(|home| home.s_type != CORE) {
-                chain.set(home, feature);
+            let carrier = Struct::carrying(feature).iter().find(|carrier| meets(carrier.sources));
+            if let Some(carrier) = carrier.filter(|carrier| carrier.s_type != CORE) {
+                chain.set(carrier, feature);
             }
         }
         chain
@@ -52,13 +54,13 @@ impl Chain {
     pub unsafe fn amending(head: *const c_void, features: &[&str]) -> Result<Self, UnknownStruct> {
         // SAFETY: the caller vouches for the chain.
         let theirs: Vec<_> = unsafe { walk(head) }.collect();
-        // SAFETY: as above.
+        // SAFETY: the caller vouches for the chain.
         let enabled = unsafe { read_chain(head) };
         let place = |feature: &str| {
-            let homes = Struct::carrying(feature);
-            homes
-                .iter()
-                .find_map(|&home| Some((theirs.iter().position(|it| it.0 == home.s_type)?, home)))
+            let carriers = Struct::carrying(feature);
+            carriers.iter().find_map(|&carrier| {
+                Some((theirs.iter().position(|it| it.0 == carrier.s_type)?, carrier))
+            })
         };
         let lacking = features.iter().filter(|&&feature| !enabled.contains(feature));
         let copied =
@@ -75,8 +77,8 @@ impl Chain {
         }
         for feature in lacking {
             let own = || Struct::carrying(feature).last().copied();
-            if let Some(home) = place(feature).map(|it| it.1).or_else(own) {
-                chain.set(home, feature);
+            if let Some(carrier) = place(feature).map(|it| it.1).or_else(own) {
+                chain.set(carrier, feature);
             }
         }
         Ok(chain)
@@ -100,18 +102,18 @@ impl Chain {
         header
     }
 
-    /// Our own struct of this kind, which is added if there is none.
-    fn own(&mut self, home: &Struct) -> *mut Header {
+    /// The struct of this type that the chain owns, which is added if there is none.
+    fn own(&mut self, carrier: &Struct) -> *mut Header {
         let mut ours = self.structs.iter_mut().map(|memory| memory.as_mut_ptr().cast::<Header>());
         // SAFETY: `prepend` gave each a header.
-        let found = ours.rfind(|&header| unsafe { (*header).s_type }.as_raw() == home.s_type);
-        found.unwrap_or_else(|| self.prepend(home.s_type, size_of_features(home)))
+        let found = ours.rfind(|&header| unsafe { (*header).s_type }.as_raw() == carrier.s_type);
+        found.unwrap_or_else(|| self.prepend(carrier.s_type, size_of_features(carrier)))
     }
 
-    fn set(&mut self, home: &Struct, feature: &str) {
-        if let Some(index) = home.features.iter().position(|&it| it == feature) {
+    fn set(&mut self, carrier: &Struct, feature: &str) {
+        if let Some(index) = carrier.features.iter().position(|&it| it == feature) {
             // SAFETY: the struct is ours, and has a `VkBool32` for each feature after its header.
-            unsafe { self.own(home).add(1).cast::<vk::Bool32>().add(index).write(vk::TRUE) };
+            unsafe { self.own(carrier).add(1).cast::<vk::Bool32>().add(index).write(vk::TRUE) };
         }
     }
 }
@@ -151,8 +153,9 @@ pub unsafe fn of_physical_device(
     let mut found: BTreeSet<_> = read_core(&core).collect();
     if meets("VK_VERSION_1_1") {
         let mut chain = Chain { structs: Vec::new(), head: ptr::null() };
-        for home in generated::STRUCTS.iter().filter(|it| it.s_type != CORE && meets(it.sources)) {
-            chain.prepend(home.s_type, size_of_features(home));
+        for carrier in generated::STRUCTS.iter().filter(|it| it.s_type != CORE && meets(it.sources))
+        {
+            chain.prepend(carrier.s_type, size_of_features(carrier));
         }
         let mut all =
             vk::PhysicalDeviceFeatures2 { p_next: chain.head.cast_mut(), ..Default::default() };
@@ -186,11 +189,11 @@ unsafe fn read_chain(head: *const c_void) -> BTreeSet<String> {
     let mut found = BTreeSet::new();
     // SAFETY: the caller vouches for the chain.
     for (s_type, header) in unsafe { walk(head) } {
-        if let Some(home) = Struct::find(s_type) {
+        if let Some(carrier) = Struct::find(s_type) {
             // SAFETY: a struct with this sType has a `VkBool32` for each feature after its header.
             let values =
-                unsafe { slice::from_raw_parts(header.add(1).cast(), home.features.len()) };
-            found.extend(names_set(home.features.iter().copied(), values));
+                unsafe { slice::from_raw_parts(header.add(1).cast(), carrier.features.len()) };
+            found.extend(names_set(carrier.features.iter().copied(), values));
         }
     }
     found
@@ -209,8 +212,8 @@ fn names_set(
     names.zip(values).filter(|&(_, &value)| value != vk::FALSE).map(|(name, _)| name.to_owned())
 }
 
-fn size_of_features(home: &Struct) -> usize {
-    size_of::<Header>() + home.features.len() * size_of::<vk::Bool32>()
+fn size_of_features(carrier: &Struct) -> usize {
+    size_of::<Header>() + carrier.features.len() * size_of::<vk::Bool32>()
 }
 
 /// The size of a struct that can be chained to a `VkDeviceCreateInfo`.
@@ -218,7 +221,7 @@ fn size_by_type(s_type: i32) -> Option<usize> {
     use vk::StructureType as Type;
     const BINARY_INTERNAL_CACHE_CONTROL: Type = Type::from_raw(1_000_483_008);
     Some(match Type::from_raw(s_type) {
-        // The loader's link: a function code, padded, and one pointer.
+        // The loader's `VkLayerDeviceCreateInfo`: a function code, padded, and one pointer.
         Type::LOADER_DEVICE_CREATE_INFO => size_of::<Header>() + 2 * size_of::<usize>(),
         Type::DEVICE_GROUP_DEVICE_CREATE_INFO => size_of::<vk::DeviceGroupDeviceCreateInfo<'_>>(),
         Type::DEVICE_DEVICE_MEMORY_REPORT_CREATE_INFO_EXT => {

@@ -18,11 +18,11 @@ pub const CORE: i32 = ash::vk::StructureType::PHYSICAL_DEVICE_FEATURES_2.as_raw(
 /// A struct that is an sType, a pNext and one `VkBool32` for each feature.
 struct Struct {
     s_type: i32,
-    /// The versions and extensions that bring it, written as a need.
+    /// The versions and extensions that provide the struct, written as a need.
     sources: &'static str,
     /// Whether it is a `VkPhysicalDeviceVulkan1xFeatures`, which absorbs other structs.
     absorbs: bool,
-    /// What its members' names lack of their canonical names.
+    /// The suffix that turns its members' names into their canonical names.
     suffix: &'static str,
     features: &'static [&'static str],
 }
@@ -35,17 +35,17 @@ impl Struct {
 
     /// The structs that carry `feature`, an absorbing one before the feature's own.
     fn carrying(feature: &str) -> &'static [&'static Self] {
-        static HOMES: LazyLock<HashMap<&str, Vec<&Struct>>> = LazyLock::new(|| {
-            let mut homes = HashMap::<_, Vec<_>>::new();
+        static CARRIERS: LazyLock<HashMap<&str, Vec<&Struct>>> = LazyLock::new(|| {
+            let mut carriers = HashMap::<_, Vec<_>>::new();
             let (first, then) = generated::STRUCTS.iter().partition::<Vec<_>, _>(|it| it.absorbs);
-            for home in first.into_iter().chain(then) {
-                for &feature in home.features {
-                    homes.entry(feature).or_default().push(home);
+            for carrier in first.into_iter().chain(then) {
+                for &feature in carrier.features {
+                    carriers.entry(feature).or_default().push(carrier);
                 }
             }
-            homes
+            carriers
         });
-        HOMES.get(feature).map_or(&[], Vec::as_slice)
+        CARRIERS.get(feature).map_or(&[], Vec::as_slice)
     }
 
     fn member(&self, feature: &'static str) -> &'static str {
@@ -55,7 +55,8 @@ impl Struct {
 
 /// Each member of the feature struct with this sType, and its canonical name.
 pub fn members(s_type: i32) -> impl Iterator<Item = (&'static str, &'static str)> {
-    let pairs = |home: &'static Struct| home.features.iter().map(|&it| (home.member(it), it));
+    let pairs =
+        |carrier: &'static Struct| carrier.features.iter().map(|&it| (carrier.member(it), it));
     Struct::find(s_type).into_iter().flat_map(pairs)
 }
 
@@ -66,15 +67,15 @@ pub fn name(s_type: i32, member: &str) -> Option<&'static str> {
 
 /// The sType of a feature's own struct, and the member's name there.
 pub fn locate(feature: &str) -> Option<(i32, &'static str)> {
-    let home = Struct::carrying(feature).last()?;
-    let feature = home.features.iter().find(|&&it| it == feature)?;
-    Some((home.s_type, home.member(feature)))
+    let carrier = Struct::carrying(feature).last()?;
+    let feature = carrier.features.iter().find(|&&it| it == feature)?;
+    Some((carrier.s_type, carrier.member(feature)))
 }
 
 /// The needs of which a device must meet one before `feature` can be enabled; none if no such
 /// feature is known.
 pub fn sources(feature: &str) -> impl Iterator<Item = &'static str> {
-    Struct::carrying(feature).iter().map(|home| home.sources)
+    Struct::carrying(feature).iter().map(|carrier| carrier.sources)
 }
 
 #[cfg(test)]

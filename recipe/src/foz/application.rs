@@ -12,7 +12,8 @@ use crate::{Application, Hash, Origin, Profile, features};
 
 const CORE_FEATURE: &str = "robustBufferAccess";
 
-/// Enough for a game's launcher and renderers, and too few for a folder of many games.
+/// The most programs that a pipeline with no known application is compiled for: enough for a game's
+/// launcher and renderers, and too few for a folder of many games.
 const MAX_PROGRAMS: usize = 4;
 
 /// The sTypes of the feature structs that Fossilize keeps.
@@ -68,14 +69,15 @@ pub fn hash_in_name(path: &Path) -> Option<u64> {
 /// newest, which a player most likely has, and then the one with the most features, since a worker
 /// leaves out those that its GPU lacks. Each program costs one compile of every pipeline, so it
 /// takes none if there are over [`MAX_PROGRAMS`].
-pub fn likely_makers<'a>(candidates: impl Iterator<Item = &'a Profile>) -> BTreeSet<Hash> {
+pub fn likely_profiles<'a>(candidates: impl Iterator<Item = &'a Profile>) -> BTreeSet<Hash> {
     let rank = |it: &Profile| {
         (it.application.engine_version, it.application.version, it.features.len(), it.id())
     };
     let mut programs = BTreeMap::new();
     for profile in candidates {
         let Application { name, engine, version, .. } = &profile.application;
-        // DXVK puts flags there, which tell Direct3D 9 from 11. Drivers choose workarounds by them.
+        // DXVK puts flags in the application's version, which tell Direct3D 9 from 11. Drivers
+        // choose workarounds by them, so each value counts as another program.
         let flags = (engine.as_deref() == Some("DXVK")).then_some(version);
         let best = programs.entry((name, engine, flags)).or_insert(profile);
         *best = std::cmp::max_by_key(*best, profile, |it| rank(it));
@@ -108,7 +110,8 @@ fn feature_struct(profile: &Profile, s_type: i32) -> Option<Map<String, Value>> 
     let mut members: Map<_, _> = features::members(s_type)
         .map(|(key, name)| (key.to_owned(), json!(u32::from(profile.features.contains(name)))))
         .collect();
-    // Where a struct is absent the replayer guesses by the engine, and a learned profile knows.
+    // For an absent struct the replayer guesses the features from the engine. A learned profile
+    // knows them, so it writes every struct.
     let wanted = profile.origin == Origin::Learned || members.values().any(|value| value == 1);
     members.insert("sType".to_owned(), json!(s_type));
     wanted.then_some(members)

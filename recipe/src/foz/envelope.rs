@@ -11,7 +11,8 @@ use super::{
 };
 use crate::Kind;
 
-/// Where each kind of object is kept. A YCbCr conversion has no place: it is part of its sampler.
+/// The tag and the JSON section of each kind of object. A YCbCr conversion has none: it is part of
+/// its sampler.
 const SECTIONS: [(Kind, Tag, &str); 9] = [
     (Kind::Graphics, Tag::Graphics, "graphicsPipelines"),
     (Kind::Compute, Tag::Compute, "computePipelines"),

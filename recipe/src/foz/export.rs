@@ -18,9 +18,10 @@ use crate::{Hash, Kind, Object, Profile, Reference, tree::Node};
 /// A pipeline to export.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Selected {
-    /// Which one.
+    /// The pipeline's identity.
     pub identity: Hash,
-    /// Its hash in the archive that it came from. Whitelists and sidecars go by that.
+    /// The pipeline's hash in the archive that it came from, by which whitelists and sidecars refer
+    /// to it.
     pub foz_name: Option<u64>,
     /// The ids of the profiles that made it.
     pub profiles: Vec<Hash>,
@@ -80,11 +81,11 @@ pub fn export<E>(
 #[derive(Clone)]
 enum Placed {
     Entry(Tag, u64),
-    /// It is written inside each of its users.
+    /// The object has no entry of its own, and is written inside each object that refers to it.
     Inlined(Arc<Node>),
 }
 
-/// A failure is why the object was left out.
+/// Where an object was written, or why it was left out.
 type Outcome = Result<Placed, Arc<str>>;
 
 struct Exporter<W, S> {
@@ -95,8 +96,9 @@ struct Exporter<W, S> {
 }
 
 impl<W: Write, E, S: FnMut(Hash) -> Result<Option<Object>, E>> Exporter<W, S> {
-    /// Returns each profile's name. The replayer makes its device from the lowest, so that goes to
-    /// the profile with the most features.
+    /// Writes an application entry for each profile, and returns each one's name by profile id. The
+    /// replayer makes its device from the lowest name, so that goes to the profile with the most
+    /// features.
     fn applications(&mut self, profiles: &[Profile]) -> io::Result<HashMap<Hash, u64>> {
         let mut ranked: Vec<_> = profiles.iter().collect();
         ranked.sort_by_cached_key(|it| {
@@ -166,7 +168,7 @@ impl<W: Write, E, S: FnMut(Hash) -> Result<Option<Object>, E>> Exporter<W, S> {
         };
         let json = match mapping::write(&node, &self.names) {
             Ok(json) => json,
-            Err(uncarried) => return Ok(Err(uncarried.to_string().into())),
+            Err(unrepresentable) => return Ok(Err(unrepresentable.to_string().into())),
         };
         let name =
             self.names.reserved.remove(&hash).unwrap_or_else(|| self.names.claim(short(hash)));
@@ -177,7 +179,8 @@ impl<W: Write, E, S: FnMut(Hash) -> Result<Option<Object>, E>> Exporter<W, S> {
     }
 }
 
-/// The replayer skips an object whose name it has seen under any tag, so none is given twice.
+/// The names that objects get in the archive. The replayer skips an object whose name it has seen
+/// under any tag, so no name is given twice.
 struct Names {
     taken: HashSet<u64>,
     reserved: HashMap<Hash, u64>,

@@ -11,7 +11,7 @@ use walkdir::WalkDir;
 
 use super::{
     container::{FILE_HEADER_SIZE, FileHeader},
-    role::{self, Look, Role},
+    role::{self, Detection, Role},
 };
 
 /// An input that cannot be used.
@@ -130,7 +130,8 @@ impl Inputs {
     fn add_found(&mut self, path: &Path) -> Result<(), InputError> {
         match examine(path, None) {
             Ok(archive) => self.archives.push(archive),
-            // It may well hold pipelines, and nothing short of an update will read them.
+            // An archive of a newer version may well hold pipelines, which only an update can read.
+            // So it fails the import, and is not skipped.
             Err(cause @ Cause::Newer(_)) => return Err(error(path, cause)),
             Err(cause) => self.skipped.push(error(path, cause)),
         }
@@ -139,7 +140,8 @@ impl Inputs {
 
     fn add_failure(&mut self, folder: &Path, failure: walkdir::Error) -> Result<(), InputError> {
         let path = failure.path().unwrap_or(folder).to_owned();
-        // A link to a folder above has no I/O error, and hides nothing.
+        // A symbolic link to a parent folder gives no I/O error, and is ignored because it hides no
+        // file.
         match failure.into_io_error() {
             Some(cause) if path == folder => return Err(error(folder, cause.into())),
             Some(cause) if path.is_dir() || is_named_foz(&path) => {
@@ -151,7 +153,8 @@ impl Inputs {
     }
 }
 
-/// `without_entries` is the role of an archive that has no whole entry, if it is to have one.
+/// Checks the file at `path`, and finds its role. `without_entries` is the role to give an archive
+/// that has no whole entry; with `None`, such an archive is refused.
 fn examine(path: &Path, without_entries: Option<Role>) -> Result<Archive, Cause> {
     // Opening a pipe would wait for a writer.
     if !fs::metadata(path)?.is_file() {
@@ -166,10 +169,10 @@ fn examine(path: &Path, without_entries: Option<Role>) -> Result<Archive, Cause>
         FileHeader::Foreign => Err(Cause::Foreign),
         FileHeader::Version(version @ ..FileHeader::OLDEST) => Err(Cause::Older(version)),
         FileHeader::Version(version) => Err(Cause::Newer(version)),
-        FileHeader::Supported => match role::look(file, length, path)? {
-            Look::Useful(role) => Ok(role),
-            Look::NoEntries => without_entries.ok_or(Cause::NoPipelines),
-            Look::SomethingElse => Err(Cause::NoPipelines),
+        FileHeader::Supported => match role::detect(file, length, path)? {
+            Detection::Useful(role) => Ok(role),
+            Detection::NoEntries => without_entries.ok_or(Cause::NoPipelines),
+            Detection::SomethingElse => Err(Cause::NoPipelines),
         },
     }?;
     Ok(Archive { path: path.to_owned(), role, length, imported_until: 0 })

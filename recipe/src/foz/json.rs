@@ -45,7 +45,7 @@ impl<'a> Json<'a> {
         self.members().iter().find(|member| member.0 == key).map(|member| member.1)
     }
 
-    /// Empty for all but an object.
+    /// The keys and values of a JSON object. Empty for any other value.
     pub fn members(self) -> &'a [(&'a str, Self)] {
         if let Self::Object(members) = self { members } else { &[] }
     }
@@ -75,7 +75,7 @@ impl<'a> Json<'a> {
         }
     }
 
-    /// The hash of another entry, or 0 for none.
+    /// A handle, which is another entry's hash in hex, or 0 for none.
     pub fn handle(self) -> Option<u64> {
         u64::from_str_radix(self.text()?, 16).ok()
     }

@@ -8,13 +8,14 @@ use std::{
     path::Path,
 };
 
-use super::container::{Scanner, Tag, Unpacker};
+use super::container::{Inflater, Scanner, Tag};
 
-const ENTRIES_LOOKED_AT: usize = 64;
-const BYTES_LOOKED_AT: usize = 1024;
+const MAX_ENTRIES_EXAMINED: usize = 64;
+const MAX_BYTES_EXAMINED: usize = 1024;
 
-/// `VK_MAX_SHADER_MODULE_IDENTIFIER_SIZE_EXT`. No recipe is as short.
-pub(super) const LONGEST_SIDECAR_PAYLOAD: u32 = 32;
+/// The largest payload of a sidecar's entry, which is `VK_MAX_SHADER_MODULE_IDENTIFIER_SIZE_EXT`.
+/// No recipe is as short.
+pub(super) const MAX_SIDECAR_PAYLOAD: u32 = 32;
 
 /// What an archive gives to an import.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -30,36 +31,36 @@ pub enum Role {
     LastUse,
 }
 
-pub(super) enum Look {
+pub(super) enum Detection {
     Useful(Role),
     NoEntries,
     SomethingElse,
 }
 
-pub(super) fn look(file: impl Read + Seek, length: u64, path: &Path) -> io::Result<Look> {
+pub(super) fn detect(file: impl Read + Seek, length: u64, path: &Path) -> io::Result<Detection> {
     let mut scanner = Scanner::new(file, length, 4096);
     let algorithm = algorithm_in_name(path);
-    let mut verdict = Look::NoEntries;
-    for _ in 0..ENTRIES_LOOKED_AT {
+    let mut detection = Detection::NoEntries;
+    for _ in 0..MAX_ENTRIES_EXAMINED {
         let Some((offset, header)) = scanner.adjacent()? else { break };
-        if let Look::NoEntries = verdict {
-            verdict = Look::SomethingElse;
+        if let Detection::NoEntries = detection {
+            detection = Detection::SomethingElse;
         }
         let Some(name) = header.name().filter(|_| header.size > 0) else { continue };
-        if header.size > LONGEST_SIDECAR_PAYLOAD {
-            match Unpacker::first_byte(&header, scanner.stored(offset, BYTES_LOOKED_AT)?) {
-                Some(b'{') => return Ok(Look::Useful(Role::Recipes)),
-                // Damage is for the import to report.
-                None => verdict = Look::Useful(Role::Recipes),
+        if header.size > MAX_SIDECAR_PAYLOAD {
+            match Inflater::first_byte(&header, scanner.stored(offset, MAX_BYTES_EXAMINED)?) {
+                Some(b'{') => return Ok(Detection::Useful(Role::Recipes)),
+                // A damaged payload is taken for a recipe, so that the import reports the damage.
+                None => detection = Detection::Useful(Role::Recipes),
                 Some(_) => {}
             }
         } else if let Some(algorithm) = algorithm.filter(|_| name.tag == Tag::Shader) {
-            verdict = Look::Useful(Role::Identifiers { algorithm });
+            detection = Detection::Useful(Role::Identifiers { algorithm });
         } else if header.size == 8 {
-            verdict = Look::Useful(Role::LastUse);
+            detection = Detection::Useful(Role::LastUse);
         }
     }
-    Ok(verdict)
+    Ok(detection)
 }
 
 /// The UUID in a name of the form `<base>.<32 hex digits>[.N].foz`.

@@ -17,12 +17,13 @@ pub(super) fn is_mask(member: &str) -> bool {
     member.contains("Mask")
 }
 
-/// Members whose unknown values are refused, unless a newer extension may have given them.
-/// Elsewhere an unknown value may be junk that the driver ignores.
+/// Members whose values drivers use as indices. An unknown value there is refused, unless a newer
+/// extension may have defined it. In other members an unknown value may be junk that the driver
+/// ignores.
 pub(super) const INDEXED_BY_DRIVERS: &[&str] =
     &["descriptorType", "pDescriptorTypes", "pDynamicStates", "topology", "polygonMode"];
 
-/// Structs that need a feature by being there.
+/// Structs whose mere presence needs a feature.
 pub(super) const STRUCTS: &[(Id, &str)] = &[
     (Id::GraphicsPipelineLibraryCreateInfoEXT, "graphicsPipelineLibrary"),
     (Id::PipelineColorWriteCreateInfoEXT, "colorWriteEnable"),
@@ -148,45 +149,47 @@ pub(super) const VALUES: &[(&str, &[&str])] = &[
     ]),
 ];
 
-/// The rules that look at more than one value.
-pub(super) fn by_code(node: &Node, needs: &mut Needs) {
+/// Adds the needs of one struct that depend on more than one value, and so fit no table.
+pub(super) fn add_compound_needs(node: &Node, needs: &mut Needs) {
     let number = |name| node.number(name);
-    let mut wish = |applies: bool, need| {
+    let mut add_optional = |applies: bool, need| {
         if applies {
             needs.add(need, node.schema.name, true);
         }
     };
     match node.schema.id {
         Id::PipelineRasterizationStateCreateInfo => {
-            wish(node.get("lineWidth").float() != 1.0, "wideLines");
-            wish(node.get("depthBiasClamp").float() != 0.0, "depthBiasClamp");
+            add_optional(node.get("lineWidth").float() != 1.0, "wideLines");
+            add_optional(node.get("depthBiasClamp").float() != 0.0, "depthBiasClamp");
         }
         Id::PipelineRasterizationLineStateCreateInfo => {
             let [plain, stippled] = line_features(number("lineRasterizationMode"));
-            wish(true, plain);
-            wish(number("stippledLineEnable") != 0, stippled);
+            add_optional(true, plain);
+            add_optional(number("stippledLineEnable") != 0, stippled);
         }
-        Id::PipelineInputAssemblyStateCreateInfo => wish(
+        Id::PipelineInputAssemblyStateCreateInfo => add_optional(
             number("primitiveRestartEnable") != 0,
             "primitiveTopologyListRestart or primitiveTopologyPatchListRestart",
         ),
         Id::PipelineColorBlendStateCreateInfo => {
             let attachments = node.get("pAttachments").elements();
-            wish(attachments.windows(2).any(|pair| pair[0] != pair[1]), "independentBlend");
+            add_optional(attachments.windows(2).any(|pair| pair[0] != pair[1]), "independentBlend");
         }
         Id::VertexInputBindingDivisorDescription => {
-            wish(number("divisor") != 1, "vertexAttributeInstanceRateDivisor");
-            wish(number("divisor") == 0, "vertexAttributeInstanceRateZeroDivisor");
+            add_optional(number("divisor") != 1, "vertexAttributeInstanceRateDivisor");
+            add_optional(number("divisor") == 0, "vertexAttributeInstanceRateZeroDivisor");
         }
         Id::SamplerCustomBorderColorCreateInfoEXT => {
-            wish(number("format") == 0, "customBorderColorWithoutFormat");
+            add_optional(number("format") == 0, "customBorderColorWithoutFormat");
         }
         Id::PipelineFragmentShadingRateStateCreateInfoKHR => {
             let size =
                 node.node("fragmentSize").map(|it| it.number("width").max(it.number("height")));
-            wish(size > Some(1), "pipelineFragmentShadingRate");
+            add_optional(size > Some(1), "pipelineFragmentShadingRate");
         }
-        Id::FragmentShadingRateAttachmentInfoKHR => wish(true, "attachmentFragmentShadingRate"),
+        Id::FragmentShadingRateAttachmentInfoKHR => {
+            add_optional(true, "attachmentFragmentShadingRate")
+        }
         Id::PipelineViewportStateCreateInfo if number("viewportCount") > 1 => {
             needs.require("multiViewport", "more than one viewport");
         }
@@ -256,7 +259,7 @@ fn graphics(pipeline: &Node, needs: &mut Needs) {
     {
         needs.require("graphicsPipelineLibrary", "a link of libraries");
     }
-    // The shader's capability says whose mesh shaders these are.
+    // Either vendor's feature will do here. The shader's own capability says which one it needs.
     for (stage, need, cause) in [
         (MESH_EXT, "meshShader or meshShaderNV", "a mesh stage"),
         (TASK_EXT, "taskShader or taskShaderNV", "a task stage"),

@@ -48,8 +48,8 @@ pub fn of_module(module: &Module<'_>) -> Vec<Need> {
         }
     }
     needs.require(for_version(module.version), module.version.to_string());
-    for wish in wishes(module) {
-        needs.add(wish, "a shader", true);
+    for feature in optional_features(module) {
+        needs.add(feature, "a shader", true);
     }
     needs.0
 }
@@ -65,8 +65,8 @@ fn for_version(version: Version) -> &'static str {
 }
 
 /// Features that allow something in a shader without a capability that says so. They only widen
-/// what is valid, so they are wished for wherever the module could rely on them.
-fn wishes(module: &Module<'_>) -> impl Iterator<Item = &'static str> {
+/// what is valid, so they are optional needs wherever the module could rely on them.
+fn optional_features(module: &Module<'_>) -> impl Iterator<Item = &'static str> {
     let stages = module.entry_points.iter().fold(Stage::empty(), |all, it| all | it.stage());
     let before_rasterization = Stage::ALL_GRAPHICS ^ Stage::FRAGMENT;
     let can = |capability| module.capabilities.contains(&(capability as u32));
@@ -86,5 +86,5 @@ fn wishes(module: &Module<'_>) -> impl Iterator<Item = &'static str> {
         (can(Capability::MeshShadingEXT), "meshShader"),
     ]
     .into_iter()
-    .filter_map(|(applies, wish)| applies.then_some(wish))
+    .filter_map(|(applies, feature)| applies.then_some(feature))
 }

@@ -36,12 +36,12 @@ pub fn of_node(root: &Node) -> Vec<Need> {
     let mut needs = Needs::default();
     root.walk(&mut |node| {
         CHECKS[node.schema.id as usize].run(node, &mut needs);
-        rules::by_code(node, &mut needs);
+        rules::add_compound_needs(node, &mut needs);
     });
     needs.0
 }
 
-/// The tables' rows for one struct, with members by index.
+/// The rows of the need tables that apply to one struct, with its members by index.
 struct Checks {
     own: Vec<&'static str>,
     switches: Vec<(usize, &'static str)>,
@@ -89,16 +89,20 @@ impl Enum {
                 return;
             }
             let bits = self.values.iter().filter(|bit| bit.0 & number != 0);
-            bits.for_each(|bit| ask(bit, is_mask, needs));
+            bits.for_each(|bit| add_value_needs(bit, is_mask, needs));
         } else if let Ok(index) = self.values.binary_search_by_key(&number, |it| it.0) {
-            ask(&self.values[index], false, needs);
+            add_value_needs(&self.values[index], false, needs);
         } else if rules::INDEXED_BY_DRIVERS.contains(&member) && !is_extension_value(number) {
             needs.require(NOT_VULKAN, format!("the unknown value {number} of {member}"));
         }
     }
 }
 
-fn ask(&(_, name, need): &(u64, &'static str, &'static str), is_wish: bool, needs: &mut Needs) {
+fn add_value_needs(
+    &(_, name, need): &(u64, &'static str, &'static str),
+    is_wish: bool,
+    needs: &mut Needs,
+) {
     static FEATURES: LazyLock<HashMap<&str, &str>> = LazyLock::new(|| {
         let rows = rules::VALUES.iter();
         rows.flat_map(|&(need, names)| names.iter().map(move |&name| (name, need))).collect()

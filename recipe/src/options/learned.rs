@@ -1,4 +1,5 @@
-//! The driver options that a launch on this machine may teach to workers.
+//! Which of a recorded launch's driver options may be learned, and so passed to workers on this
+//! machine.
 //!
 //! Drivers gain options faster than the allowlist does, so these rules go by the form of a name and
 //! of its value, and by whether the driver declares them.
@@ -24,10 +25,11 @@ const SELECTORS: &[&str] = &[
     "TU_FORCE_DEVICE",
 ];
 
-/// A name or a word that holds one of these names a path, or has the driver write files.
+/// A name or a word with a part that starts with one of these names a path, or makes the driver
+/// write files.
 const FILE_MARKS: &[&str] =
     &["capture", "config", "dump", "history", "measure", "perfetto", "rmv", "rra", "trace", "trap"];
-/// The same, for marks that count only as a whole part of a name, between underscores.
+/// As `FILE_MARKS`, for words that count only as a whole part of a name, between underscores.
 const FILE_PARTS: &[&str] = &["dir", "file", "hang", "json", "log", "path"];
 
 /// Words that stand for every other word, print shaders, or turn the driver's caches off.
@@ -46,11 +48,11 @@ const REFUSED_WORDS: &[&str] = &[
 ];
 
 const SWITCH_VALUES: &[&str] = &["f", "false", "n", "no", "off", "on", "t", "true", "y", "yes"];
-const MAX_NAME: usize = 100;
-const MAX_VALUE: usize = 500;
-const MAX_NUMBER: usize = 20;
+const MAX_NAME_LENGTH: usize = 100;
+const MAX_VALUE_LENGTH: usize = 500;
+const MAX_NUMBER_LENGTH: usize = 20;
 
-/// Text that a driver may or may not know.
+/// An option's name, or a word in its value, that a driver may or may not know.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Term<'a> {
     /// The name of a driconf option, which Mesa also takes from a variable of that name.
@@ -63,18 +65,19 @@ pub enum Term<'a> {
 pub fn is_learnable(name: &str) -> bool {
     let is_own = DRIVER_PREFIXES.iter().any(|prefix| name.starts_with(prefix));
     (is_own && is_word(name) || is_driconf(name))
-        && name.len() <= MAX_NAME
+        && name.len() <= MAX_NAME_LENGTH
         && !SELECTORS.contains(&name)
         && !concerns_files(name)
 }
 
 /// The part of one variable's value that may be learned, in one spelling. `None` if there is none.
 ///
-/// `declares` says whether the driver knows a term. It is not asked about the allowlist's.
+/// `declares` says whether the driver knows a term. It is not asked about the terms of the
+/// allowlist.
 pub fn learnable(name: &str, value: &str, declares: &impl Fn(Term) -> bool) -> Option<String> {
     let allowed = super::harmless(name, value);
     let value = value.trim();
-    if !is_learnable(name) || value.len() > MAX_VALUE {
+    if !is_learnable(name) || value.len() > MAX_VALUE_LENGTH {
         return allowed;
     }
     let term = if is_driconf(name) { Term::Driconf(name) } else { Term::Other(name) };
@@ -102,11 +105,11 @@ pub fn keep_learnable(
     variables.into_iter().filter_map(|(name, value)| keep(name.as_ref(), value.as_ref())).collect()
 }
 
-/// Whether `value` is a number or a switch, and so can name nothing.
+/// Whether `value` is a number or a switch, and so cannot name a path or a library.
 pub fn is_scalar(value: &str) -> bool {
     let hex = value.strip_prefix("0x").map(|digits| u64::from_str_radix(digits, 16));
     let is_number = value.parse().is_ok_and(f64::is_finite) || matches!(hex, Some(Ok(_)));
-    is_number && value.len() <= MAX_NUMBER
+    is_number && value.len() <= MAX_NUMBER_LENGTH
         || SWITCH_VALUES.iter().any(|switch| switch.eq_ignore_ascii_case(value))
 }
 

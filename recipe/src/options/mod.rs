@@ -1,8 +1,8 @@
 //! The drivers' environment variables that change compiled code.
 //!
-//! The allowlist here is safe to take from a stranger. Each variable may hold only listed words or a
-//! small number, so no value can name a path or a library, make a driver write files or dump its
-//! shaders, or turn its caches off. A launch on this machine can teach [more](learned).
+//! The allowlist here is safe to take from a stranger. Each variable may hold only listed words or
+//! a small number, so no value can name a path or a library, make a driver write files or dump its
+//! shaders, or turn its caches off. More options can be [learned] from a launch on this machine.
 
 pub mod learned;
 
@@ -50,7 +50,7 @@ const ALLOWED: [(&str, Values); 8] = [
     ("TU_DEBUG", Values::Words("gmem nolrz nomultipos noubwc sysmem")),
 ];
 
-/// The names of all the variables.
+/// The names of all the variables on the allowlist.
 pub fn names() -> impl Iterator<Item = &'static str> {
     ALLOWED.iter().map(|(name, _)| *name)
 }

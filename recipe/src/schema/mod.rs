@@ -1,7 +1,7 @@
 //! Tables that describe every struct that canonical bytes can hold.
 //!
-//! Capture, the tree and materialise interpret them, so none has code for each struct. `sType`,
-//! `pNext` and members that are never stored are not listed.
+//! Capture, the tree and `materialise` interpret these tables, so none of them has code for each
+//! struct. `sType`, `pNext` and members that are never stored are not listed.
 
 use crate::Kind;
 
@@ -164,7 +164,8 @@ impl Struct {
     }
 }
 
-/// By address, so that a look-alike made elsewhere never passes for a struct of the schema.
+/// Structs are compared by address, so that a copy made elsewhere never passes for a struct of the
+/// schema.
 impl PartialEq for Struct {
     fn eq(&self, other: &Self) -> bool {
         std::ptr::eq(self, other)

@@ -20,15 +20,15 @@ pub(super) struct Variable {
     pub pointee: u32,
 }
 
-/// A type, and the room that it takes. Sums saturate, and an unknown length counts as 0.
+/// A SPIR-V type, and its sizes. Sums saturate, and an unknown array length counts as 0.
 #[derive(Clone, Copy)]
 pub(super) struct Type<'a> {
     pub definition: Instruction<'a>,
-    /// Bytes with no padding: the least that any layout gives it.
+    /// Its size in bytes with no padding: the least that any layout gives it.
     pub packed: u32,
-    /// Bytes by its offsets and strides.
+    /// Its size in bytes according to its offset and stride decorations.
     pub laid_out: u32,
-    /// Interface locations.
+    /// How many interface locations it takes.
     pub locations: u32,
     /// The type with all arrays around it removed, and how many of those it holds.
     pub element: (u32, u32),
@@ -121,7 +121,8 @@ impl<'a> Declarations<'a> {
         }
     }
 
-    /// Works out the operations that sizes are commonly made of. Others stay unknown.
+    /// Evaluates an `OpSpecConstantOp` of the kinds that sizes are commonly made of. `None` for
+    /// others.
     fn fold(&self, it: Instruction<'_>) -> Option<u32> {
         let op = Op::from_u32(it.at(2))?;
         if op == Op::CompositeExtract {

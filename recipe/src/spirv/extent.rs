@@ -12,9 +12,6 @@ use super::{
     module::header,
 };
 
-/// The first bytes of every module.
-pub const MAGIC: [u8; 4] = spirv::MAGIC_NUMBER.to_le_bytes();
-
 /// What [`extent`] found.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Extent {
@@ -63,7 +60,7 @@ const FIRST_VENDOR_OPCODE: u16 = 4096;
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Place {
     Start,
-    /// Up to the memory model.
+    /// In the capabilities, extensions and imports, up to the memory model.
     Head,
     Preamble,
     Function,
@@ -103,7 +100,7 @@ impl Walk {
             {
                 Place::Between
             }
-            // A second head is the next module's, behind one that was cut off.
+            // A capability or memory model here starts the next module, after one that was cut off.
             (Place::Start | Place::Head | Place::Between, _)
             | (_, Op::Function | Op::FunctionEnd | Op::Capability | Op::MemoryModel) => {
                 return false;

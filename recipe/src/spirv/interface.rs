@@ -128,7 +128,8 @@ impl Module<'_> {
         sized.collect::<BTreeSet<_>>().into_iter().collect()
     }
 
-    /// Outputs are taken to be written wherever the code points at them.
+    /// The built-in outputs that `entry` writes. An output counts as written wherever the code
+    /// takes a pointer into it.
     fn built_ins_written(&self, entry: &EntryPoint<'_>, all: &Declarations<'_>) -> BTreeSet<u32> {
         let outputs: HashMap<_, _> = (all.variables.iter())
             .filter(|it| it.class == StorageClass::Output)

@@ -9,16 +9,16 @@ mod extent;
 mod instruction;
 mod interface;
 mod module;
-mod reach;
 mod resources;
+mod static_use;
 mod workgroup;
 
 #[cfg(test)]
 mod tests;
 
-pub use extent::{Extent, MAGIC, extent};
+pub use extent::{Extent, extent};
 pub use interface::{Interface, Numeric, Slot};
-pub use module::{EntryPoint, Error, MAX_BOUND, Module, Version};
+pub use module::{EntryPoint, Error, MAGIC, MAX_BOUND, Module, Version};
 pub use resources::{Binding, Resource};
 pub use spirv::{BuiltIn, Capability, ExecutionMode, ExecutionModel};
 pub use workgroup::Workgroup;

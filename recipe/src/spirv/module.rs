@@ -7,6 +7,9 @@ use spirv::{Capability, ExecutionMode, ExecutionModel, Op};
 
 use super::instruction::{HEADER_WORDS, Instruction, Word, instructions};
 
+/// The first bytes of every module.
+pub const MAGIC: [u8; 4] = spirv::MAGIC_NUMBER.to_le_bytes();
+
 /// The largest id bound that SPIR-V lets a module rely on. Drivers allocate by the bound.
 pub const MAX_BOUND: u32 = 4_194_303;
 
@@ -190,8 +193,7 @@ impl<'a> Module<'a> {
 
 /// The version and id bound in the header at the start of `words`.
 pub(super) fn header(words: &[Word]) -> Result<(Version, u32), Error> {
-    let Some(&[super::MAGIC, [0, minor, major @ 1..=u8::MAX, 0], _, bound, _]) =
-        words.first_chunk()
+    let Some(&[MAGIC, [0, minor, major @ 1..=u8::MAX, 0], _, bound, _]) = words.first_chunk()
     else {
         return Err(Error::Header);
     };

@@ -1,4 +1,4 @@
-//! From any tree to canonical bytes, by the same road as a running program's create-info.
+//! From any tree to canonical bytes, through the same capture as a running program's create-info.
 
 #![allow(unsafe_code)]
 
@@ -75,9 +75,9 @@ impl Canonicaliser {
         mut rename: impl FnMut(Hash) -> Hash,
     ) -> Option<Object> {
         let (tree, own) = (Node::decode(object).ok()?, Known::of(object).ok()?.facts);
-        // Capture asks for another object's facts only to find which state to drop, and that state
-        // has gone from a stored object. So nothing is looked up: a link's own facts are the sum of
-        // its libraries', and a render pass counts as drawing to all for which state is left.
+        // Capture asks for another object's facts only to find which state to drop, and a stored
+        // object has lost that state already. So nothing is looked up: a link's own facts are the
+        // union of its libraries', and a render pass counts as having every kind of attachment.
         let resolve = |Reference { kind, hash }| {
             let facts = match kind {
                 Kind::Shader => return Some(Known::shader(hash)),

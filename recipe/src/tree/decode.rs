@@ -6,7 +6,7 @@
 use super::{Node, Value};
 use crate::{
     DecodeError, Kind, Object,
-    bytes::{Head, Reader, References},
+    canonical_bytes::{Head, Reader, References},
     known::{fits, kind_of_handle},
     schema::{self, Member, Shape, Struct, Type},
 };

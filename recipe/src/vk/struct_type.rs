@@ -16,7 +16,8 @@ pub struct StructType {
 }
 
 impl StructType {
-    /// Gives nothing for a struct that is newer than vk.xml, or is private to a loader or driver.
+    /// The struct with this sType. `None` if it is newer than vk.xml, or private to a loader or
+    /// driver.
     pub fn of(s_type: u32) -> Option<&'static Self> {
         STRUCT_TYPES.binary_search_by_key(&s_type, |it| it.s_type).ok().map(|at| &STRUCT_TYPES[at])
     }
@@ -27,7 +28,8 @@ impl StructType {
     }
 }
 
-/// Picks this target's size and alignment.
+/// A row of the generated table, with this target's size and alignment. `layouts` has them for
+/// 64-bit targets, and for 32-bit targets that align a `u64` to 4 and to 8 bytes.
 pub(super) const fn row(
     s_type: u32,
     name: &'static str,

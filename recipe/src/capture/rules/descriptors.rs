@@ -1,7 +1,8 @@
 //! Rules for samplers, set layouts and descriptor heap mappings.
 //!
-//! A program's pipeline is looked up with the program's own layout, and a worker compiles with one
-//! made from the recipe. So a member that a driver hashes into a layout stays, even if it is ignored.
+//! A program's pipeline is looked up with the program's own layout, and a worker compiles with a
+//! layout made from the recipe. Both must give one key, so a member that a driver hashes into a
+//! layout is kept even if Vulkan ignores it.
 
 use ash::vk::{BorderColor, Filter, SamplerAddressMode};
 

@@ -10,7 +10,8 @@ use crate::{
     vk::{self, DynamicState::*, blend_factor},
 };
 
-/// Stands in for ignored attachments, which older drivers read all the same. No device has more.
+/// Blank attachments to store in place of ignored ones, which older drivers read all the same. No
+/// device has more than this many.
 static BLANK_ATTACHMENTS: [vk::PipelineColorBlendAttachmentState; 32] = [BLANK_ATTACHMENT; _];
 
 const BLANK_ATTACHMENT: vk::PipelineColorBlendAttachmentState =
@@ -29,7 +30,8 @@ pub fn multisample(context: &Context, it: &mut vk::PipelineMultisampleStateCreat
     if it.sample_shading_enable == 0 {
         it.min_sample_shading = 0.0;
     }
-    // RADV compiles for the alpha switches even when they are dynamic, and takes all but 0 for on.
+    // RADV compiles for the two alpha switches even when they are dynamic, so they are kept. It
+    // takes any value but 0 as on.
     for (state, switch) in [
         (AlphaToCoverageEnable, &mut it.alpha_to_coverage_enable),
         (AlphaToOneEnable, &mut it.alpha_to_one_enable),
@@ -37,7 +39,8 @@ pub fn multisample(context: &Context, it: &mut vk::PipelineMultisampleStateCreat
         context.reset(state, switch, (*switch).min(1));
     }
     context.reset(SampleMask, &mut it.p_sample_mask, null());
-    // Even a dynamic sample count gives the length of the mask.
+    // The sample count gives the length of the mask even when it is dynamic, so it is cleared only
+    // when there is no mask.
     if it.p_sample_mask.is_null() || it.rasterization_samples == 0 {
         it.p_sample_mask = null();
         context.reset(RasterizationSamples, &mut it.rasterization_samples, 1);

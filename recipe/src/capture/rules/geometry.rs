@@ -20,7 +20,7 @@ pub fn vertex_binding(context: &Context, it: &mut vk::VertexInputBindingDescript
     context.reset(VertexInputBindingStride, &mut it.stride, 0);
 }
 
-/// A dynamic topology is kept: it still fixes the class of primitives.
+/// The topology is kept even when it is dynamic, because it still fixes the class of primitives.
 pub fn input_assembly(context: &Context, it: &mut vk::PipelineInputAssemblyStateCreateInfo) {
     context.reset(PrimitiveRestartEnable, &mut it.primitive_restart_enable, 0);
 }
@@ -114,8 +114,8 @@ pub fn bias_representation<T>(
     has_static_bias(context, state)
 }
 
-/// RADV compiles for the last vertex even when the mode is dynamic, and takes any other value for
-/// the first.
+/// A dynamic mode is cleared unless it is the last vertex: RADV compiles for that value even when
+/// the mode is dynamic, and treats any other value as the first vertex.
 pub fn provoking_vertex(
     context: &Context,
     it: &mut vk::PipelineRasterizationProvokingVertexStateCreateInfoEXT,

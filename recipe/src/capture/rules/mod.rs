@@ -1,9 +1,9 @@
 //! What Vulkan ignores, struct by struct.
 //!
-//! A rule edits a copy and follows no pointer. It nulls what may be garbage, and gives every other
-//! ignored member one legal value, so that the stored form is itself valid Vulkan. A rule that
-//! returns `false` drops its struct. A rule that depends on the struct which holds or chains its
-//! own gets that one as it is stored.
+//! A rule edits a copy of a struct and follows no pointer. It nulls the pointers that may be
+//! garbage, and gives every other ignored member one legal value, so that the stored form is itself
+//! valid Vulkan. A rule that returns `false` drops its struct. A rule that depends on the struct's
+//! parent, which holds or chains it, is given the parent after cleaning.
 
 #![deny(unsafe_code)]
 
@@ -24,19 +24,19 @@ macro_rules! value {
 }
 pub(super) use value;
 
-/// What a rule returns.
-pub trait Verdict {
+/// What a rule returns: a `bool` that says whether its struct is stored, or `()` if it always is.
+pub trait RuleResult {
     /// Whether the struct is stored.
     fn keeps(self) -> bool;
 }
 
-impl Verdict for () {
+impl RuleResult for () {
     fn keeps(self) -> bool {
         true
     }
 }
 
-impl Verdict for bool {
+impl RuleResult for bool {
     fn keeps(self) -> bool {
         self
     }

@@ -51,8 +51,8 @@ pub fn graphics(context: &Context, it: &mut vk::GraphicsPipelineCreateInfo) {
     only_if(context.uses_depth_state, &mut it.p_depth_stencil_state);
     only_if(context.uses_blend_state, &mut it.p_color_blend_state);
     only_if(!context.dynamic.sorted().is_empty(), &mut it.p_dynamic_state);
-    if let Some(spare) = &context.spare_blend_state {
-        it.p_color_blend_state = spare;
+    if let Some(blank) = &context.blank_blend_state {
+        it.p_color_blend_state = blank;
     }
 }
 

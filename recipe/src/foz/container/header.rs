@@ -95,7 +95,8 @@ impl Tag {
     }
 }
 
-/// How entries refer to each other. The hash is opaque: programs may choose their own.
+/// The tag and hash by which entries refer to each other. The hash is opaque: programs may choose
+/// their own.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Name {
     pub tag: Tag,
@@ -125,10 +126,10 @@ impl fmt::Display for Name {
 pub struct EntryHeader {
     pub tag: u64,
     pub hash: u64,
-    /// The bytes that follow in the file.
+    /// The size of the payload as it is stored, which follows the header in the file.
     pub stored: u32,
     pub compression: u32,
-    /// Of the stored bytes; 0 when there is none.
+    /// The CRC-32 of the stored bytes; 0 when there is none.
     pub crc: u32,
     /// The payload's size once inflated.
     pub size: u32,
@@ -156,7 +157,7 @@ impl EntryHeader {
         bytes
     }
 
-    /// `None` for the tags that hold nothing of use here.
+    /// The entry's name. `None` if its tag is not one that vkwarm reads.
     pub fn name(&self) -> Option<Name> {
         Some(Name { tag: Tag::from_number(self.tag)?, hash: self.hash })
     }

@@ -8,6 +8,6 @@ mod writer;
 
 pub(super) use header::{EntryHeader, FILE_HEADER_SIZE, FileHeader, Name};
 pub use header::{Tag, is_archive};
-pub(super) use payload::{PayloadError, Unpacker};
+pub(super) use payload::{Inflater, PayloadError};
 pub(super) use scanner::Scanner;
 pub use writer::Writer;

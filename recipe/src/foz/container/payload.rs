@@ -5,8 +5,9 @@ use flate2::{Decompress, FlushDecompress, Status};
 use super::EntryHeader;
 use crate::foz::limits;
 
-/// Deflate cannot pack tighter, so a larger size is a lie that costs nothing to refuse.
-const BEST_RATIO: u64 = 1032;
+/// The best compression ratio that deflate can reach. An entry that claims more is refused before
+/// any memory is allocated for it.
+const MAX_DEFLATE_RATIO: u64 = 1032;
 
 #[derive(Debug, PartialEq, Eq, thiserror::Error)]
 pub enum PayloadError {
@@ -21,33 +22,33 @@ pub enum PayloadError {
 }
 
 /// Keeps the inflater and its buffer from one entry to the next.
-pub struct Unpacker {
+pub struct Inflater {
     inflater: Decompress,
     buffer: Vec<u8>,
 }
 
-impl Default for Unpacker {
+impl Default for Inflater {
     fn default() -> Self {
         Self { inflater: Decompress::new(true), buffer: Vec::new() }
     }
 }
 
-impl Unpacker {
-    /// To be asked before the stored bytes are read.
-    pub fn admit(stored: u32, size: u32) -> Result<(), PayloadError> {
+impl Inflater {
+    /// Checks an entry's stated sizes against the limits. Call it before reading the stored bytes.
+    pub fn check_sizes(stored: u32, size: u32) -> Result<(), PayloadError> {
         match stored.max(size) {
             size if size > limits::ENTRY_SIZE => Err(PayloadError::TooLarge(size)),
-            _ if u64::from(size) > u64::from(stored) * BEST_RATIO => Err(PayloadError::Size),
+            _ if u64::from(size) > u64::from(stored) * MAX_DEFLATE_RATIO => Err(PayloadError::Size),
             _ => Ok(()),
         }
     }
 
-    pub fn unpack<'a>(
+    pub fn check_and_inflate<'a>(
         &'a mut self,
         header: &EntryHeader,
         stored: &'a [u8],
     ) -> Result<&'a [u8], PayloadError> {
-        Self::admit(header.stored, header.size)?;
+        Self::check_sizes(header.stored, header.size)?;
         if header.crc != 0 && header.crc != crc32fast::hash(stored) {
             return Err(PayloadError::Checksum);
         }
@@ -61,7 +62,8 @@ impl Unpacker {
     }
 
     fn inflate(&mut self, stored: &[u8], size: usize) -> Option<&[u8]> {
-        // The inflater leaves its fast loop when less room than one longest match is left.
+        // The buffer has spare room, because the inflater leaves its fast loop when less than one
+        // longest match fits.
         let room = size + 512;
         if self.buffer.len() < room {
             self.buffer = vec![0; room];

@@ -8,7 +8,8 @@ use super::{EntryHeader, FILE_HEADER_SIZE};
 
 const HEADER: u64 = EntryHeader::SIZE as u64;
 
-/// The format has no sync marker, but the padding of every real tag serves as one.
+/// The zeros with which the hex tag of every real entry starts. The format has no sync marker, so
+/// these are searched for after damage.
 const PADDING: &[u8] = &[b'0'; 23];
 
 pub struct Scanner<R> {
@@ -61,7 +62,8 @@ impl<R: Read + Seek> Scanner<R> {
             if self.next >= self.length {
                 return Ok(None);
             }
-            // With no header here, the size in the last one may be what is wrong.
+            // If there is no header here, the previous header may have stated a wrong size, so the
+            // search starts inside that entry's payload.
             let overlong = self.header_at(self.next)?.map(|header| (self.next, header));
             let from = if overlong.is_some() { self.next + HEADER } else { self.last_payload };
             let Some(found) = self.search(from)? else { return Ok(None) };
@@ -96,11 +98,11 @@ impl<R: Read + Seek> Scanner<R> {
                 continue;
             };
             from += at as u64;
-            let believable = self.header_at(from)?.is_some_and(|header| {
+            let plausible = self.header_at(from)?.is_some_and(|header| {
                 matches!(header.compression, EntryHeader::PLAIN | EntryHeader::ZLIB)
                     && self.fits(from, &header)
             });
-            if believable {
+            if plausible {
                 return Ok(Some(from));
             }
             from += 1;

@@ -29,7 +29,7 @@ impl<W: Write> Writer<W> {
     pub fn entry(&mut self, tag: Tag, hash: u64, payload: &[u8]) -> io::Result<()> {
         let packed;
         let (compression, stored) = match &mut self.encoder {
-            // A link is too short to shrink.
+            // A link's payload is too short to gain from compression.
             Some(encoder) if tag != Tag::Link => {
                 encoder.write_all(payload)?;
                 packed = encoder.reset(Vec::new())?;

@@ -5,10 +5,10 @@ use std::{collections::BTreeSet, sync::Arc};
 use bumpalo::Bump;
 
 use super::{
-    files::{Buffers, Files},
     index::{Entry, Index, Slot},
     need_sets::{NeedSet, NeedSets, State},
-    table::{Lookup, Outcome, Table},
+    outcome_table::{Lookup, Outcome, OutcomeTable},
+    payload_reader::{Buffers, PayloadReader},
 };
 use crate::{
     Hash, Kind, Known, Object, Reference,
@@ -28,7 +28,7 @@ use crate::{
 
 pub enum Conversion {
     Done(Converted),
-    /// These entries must be settled first.
+    /// The entry refers to these entries, which must be converted first.
     Waits(Vec<Slot>),
     /// The entry itself is at fault.
     Damaged(Arc<str>),
@@ -42,9 +42,9 @@ pub struct Converted {
     pub known: Known,
     pub is_library: bool,
     pub depth: u8,
-    /// The needs of its objects whose states are new.
+    /// The needs of those of its objects whose states have not been met before.
     pub new_needs: Vec<(Option<State>, BTreeSet<String>)>,
-    /// Those of its other objects, and of all that it refers to.
+    /// The needs of its other objects, and of all that it refers to.
     pub known_needs: Vec<NeedSet>,
     /// The application that its payload names.
     pub application: Option<u64>,
@@ -60,9 +60,9 @@ pub struct Scratch {
 
 #[derive(Clone, Copy)]
 pub struct Converter<'a> {
-    pub files: &'a Files<'a>,
+    pub files: &'a PayloadReader<'a>,
     pub index: &'a Index,
-    pub table: &'a Table,
+    pub table: &'a OutcomeTable,
     pub need_sets: &'a NeedSets,
 }
 
@@ -107,7 +107,8 @@ impl Converted {
             let state = State::of(object);
             match state.and_then(|state| need_sets.of_state(state)) {
                 Some(set) => known_needs.push(set),
-                // Code that does not parse needs nothing. It is kept, and the worker says why.
+                // A shader that does not parse is given no needs. It is imported all the same, and
+                // a worker reports why it is invalid.
                 None => new_needs.extend(needs::of_object(object).ok().map(|it| (state, it))),
             }
         }
@@ -116,7 +117,8 @@ impl Converted {
     }
 }
 
-/// What one create-info refers to. The tree names each part by its place in a list.
+/// The objects that one create-info refers to. In the tree, a reference's hash is the object's
+/// index in `list`.
 struct Parts<'a> {
     converter: Converter<'a>,
     entry: &'a Entry,
@@ -190,7 +192,8 @@ impl Referents for Parts<'_> {
         };
         match table.look_up(index, Name { tag, hash }, self.entry.archive) {
             Lookup::Settled(outcome) => self.add(kind, Some(Part::Named(outcome))),
-            // Reading goes on, to learn all that is wanted at once.
+            // The rest of the create-info is still read, to learn of all the entries that it waits
+            // for at once.
             Lookup::Wanted(slot) => {
                 self.wanted.push(slot);
                 self.add(kind, None)

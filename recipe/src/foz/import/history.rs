@@ -14,16 +14,17 @@ use crate::{
 /// An application's name, and the archive in which that name was met.
 type Mention = (u64, u32);
 
-/// Something known about a pipeline. Archives have millions, so the name is unpacked to save room.
+/// A link or a time of last use, with the name of its pipeline. Archives have millions of these, so
+/// the name's two fields are held separately, which saves padding.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-struct Fact<T> {
+struct PipelineFact<T> {
     tag: Tag,
     hash: u64,
     value: T,
     is_new: bool,
 }
 
-impl<T> Fact<T> {
+impl<T> PipelineFact<T> {
     fn name(&self) -> Name {
         Name { tag: self.tag, hash: self.hash }
     }
@@ -34,12 +35,13 @@ pub struct History {
     profiles: HashMap<Hash, Profile>,
     applications: BTreeMap<Mention, Hash>,
     by_archive: HashMap<u32, BTreeSet<Hash>>,
-    /// For each archive, the profiles of the pipelines that nothing ties to an application.
+    /// For each archive, the profiles to assume for pipelines that no link or payload ties to an
+    /// application.
     guessed: Vec<BTreeSet<Hash>>,
     mentions: Vec<Mention>,
-    /// Each value is an index into `mentions`.
-    links: Vec<Fact<u32>>,
-    last_uses: Vec<Fact<u64>>,
+    /// The links from pipelines to applications. Each value is an index into `mentions`.
+    links: Vec<PipelineFact<u32>>,
+    last_uses: Vec<PipelineFact<u64>>,
     merged_last_uses: usize,
 }
 
@@ -53,37 +55,40 @@ impl History {
 
     pub fn add_link(&mut self, entry: &Entry, application: u64, Name { tag, hash }: Name) {
         let mention = (application, entry.archive);
-        // Links come in long runs from one application.
+        // Links come in long runs from one application, which share one element of `mentions`.
         if self.mentions.last() != Some(&mention) {
             self.mentions.push(mention);
         }
         let value = self.mentions.len() as u32 - 1;
-        self.links.push(Fact { tag, hash, value, is_new: entry.is_new });
+        self.links.push(PipelineFact { tag, hash, value, is_new: entry.is_new });
     }
 
     pub fn add_last_use(&mut self, entry: &Entry, seconds: u64) {
         let Name { tag, hash } = entry.name();
-        self.last_uses.push(Fact { tag, hash, value: seconds, is_new: entry.is_new });
+        self.last_uses.push(PipelineFact { tag, hash, value: seconds, is_new: entry.is_new });
     }
 
-    /// Each launch leaves a sidecar that repeats most of the last one.
+    /// Drops repeated times of last use once they have doubled the list. Each launch leaves a
+    /// sidecar that repeats most of the previous one.
     pub fn end_archive(&mut self) {
         if self.last_uses.len() > 2 * self.merged_last_uses {
             self.merge_last_uses();
         }
     }
 
-    /// To be called between the last addition and the first question.
+    /// Sorts the links and times of use. Call it after the last addition and before the first
+    /// lookup.
     pub fn sort(&mut self) {
         self.merge_last_uses();
         self.links.sort_unstable();
     }
 
-    /// To be called after [`Self::sort`]. It looks ever further from each archive: at its own
-    /// applications, at the one in its file name, at those of its folder, and at all.
-    pub fn guess_makers(&mut self, archives: &[Archive]) {
+    /// Chooses for each archive the profiles of pipelines with no known application. Call it after
+    /// [`Self::sort`]. It tries in turn the archive's own applications, the one in its file name,
+    /// those of its folder, and those of all archives.
+    pub fn guess_profiles(&mut self, archives: &[Archive]) {
         let choose = |ids: &BTreeSet<Hash>| {
-            let chosen = application::likely_makers(ids.iter().map(|id| &self.profiles[id]));
+            let chosen = application::likely_profiles(ids.iter().map(|id| &self.profiles[id]));
             if chosen.is_empty() { [Profile::default().id()].into() } else { chosen }
         };
         let mut by_folder = HashMap::<_, BTreeSet<Hash>>::new();
@@ -101,33 +106,34 @@ impl History {
         self.guessed = (0..).zip(archives).map(guess).collect();
     }
 
-    /// The profile with this id, which [`Self::makers`] gave.
+    /// The profile with this id, which [`Self::profiles_of`] gave.
     pub fn profile(&self, id: Hash) -> Profile {
         self.profiles.get(&id).cloned().unwrap_or_default()
     }
 
     pub fn last_use(&self, name: Name) -> u64 {
-        about(&self.last_uses, name).next().map_or(0, |fact| fact.value)
+        facts_about(&self.last_uses, name).next().map_or(0, |fact| fact.value)
     }
 
     /// Whether something new is known about a pipeline that was imported before.
-    pub fn has_news(&self, name: Name) -> bool {
-        about(&self.links, name).any(|fact| fact.is_new)
-            || about(&self.last_uses, name).any(|fact| fact.is_new)
+    pub fn has_new_facts(&self, name: Name) -> bool {
+        facts_about(&self.links, name).any(|fact| fact.is_new)
+            || facts_about(&self.last_uses, name).any(|fact| fact.is_new)
     }
 
     /// The ids of the profiles that made `pipeline`. `named` is the application in its payload.
-    pub fn makers(&self, pipeline: &Entry, named: Option<u64>) -> BTreeSet<Hash> {
-        let links = about(&self.links, pipeline.name()).map(|it| self.mentions[it.value as usize]);
-        let (mut makers, mut linked_here) = (BTreeSet::new(), false);
+    pub fn profiles_of(&self, pipeline: &Entry, named: Option<u64>) -> BTreeSet<Hash> {
+        let links =
+            facts_about(&self.links, pipeline.name()).map(|it| self.mentions[it.value as usize]);
+        let (mut ids, mut linked_here) = (BTreeSet::new(), false);
         for mention in links.chain(named.map(|application| (application, pipeline.archive))) {
             if let Some(id) = self.application(mention) {
-                makers.insert(id);
+                ids.insert(id);
                 linked_here |= mention.1 == pipeline.archive;
             }
         }
         if !linked_here {
-            makers.extend(
+            ids.extend(
                 self.by_archive
                     .get(&pipeline.archive)
                     .filter(|it| it.len() == 1)
@@ -135,10 +141,10 @@ impl History {
                     .flatten(),
             );
         }
-        if makers.is_empty() {
-            makers.clone_from(&self.guessed[pipeline.archive as usize]);
+        if ids.is_empty() {
+            ids.clone_from(&self.guessed[pipeline.archive as usize]);
         }
-        makers
+        ids
     }
 
     fn application(&self, mention @ (name, _): Mention) -> Option<Hash> {
@@ -159,7 +165,7 @@ impl History {
     }
 }
 
-fn about<T>(facts: &[Fact<T>], name: Name) -> impl Iterator<Item = &Fact<T>> {
+fn facts_about<T>(facts: &[PipelineFact<T>], name: Name) -> impl Iterator<Item = &PipelineFact<T>> {
     let start = facts.partition_point(|fact| fact.name() < name);
     facts[start..].iter().take_while(move |fact| fact.name() == name)
 }

@@ -6,7 +6,7 @@ use crate::foz::container::{EntryHeader, Name, Tag};
 pub type Slot = u32;
 
 /// How many copies of an object are tried. Fossilize's recorder writes at most 255 siblings.
-const MOST_COPIES: usize = 256;
+const MAX_COPIES: usize = 256;
 
 #[derive(Clone, Copy)]
 pub struct Entry {
@@ -16,9 +16,10 @@ pub struct Entry {
     pub size: u32,
     pub archive: u32,
     pub tag: Tag,
-    /// It is past what was imported before.
+    /// Whether the entry lies after the part of its archive that was imported before.
     pub is_new: bool,
-    /// An earlier entry of its archive has its name, and wins unless it is damaged.
+    /// Whether an earlier entry of its archive has the same name. That one is used unless it is
+    /// damaged.
     pub is_repeat: bool,
 }
 
@@ -35,8 +36,8 @@ impl Entry {
 
 pub struct Index {
     entries: Vec<Entry>,
-    /// Each slot after the digest of its name: by digest, then by name, then by slot. So a search
-    /// seldom has to look at an entry.
+    /// Each slot paired with a digest of its name, sorted by digest, then name, then slot. The
+    /// digest spares a search from looking at most entries.
     sorted: Vec<(u32, Slot)>,
 }
 
@@ -74,7 +75,7 @@ impl Index {
     pub fn copies(&self, name: Name, archive: u32) -> impl Iterator<Item = Slot> {
         let own = self.from(name, archive).take_while(move |&it| self.entry(it).archive == archive);
         let others = std::iter::once_with(move || self.from(name, 0)).flatten();
-        own.chain(others.filter(move |&it| self.entry(it).archive != archive)).take(MOST_COPIES)
+        own.chain(others.filter(move |&it| self.entry(it).archive != archive)).take(MAX_COPIES)
     }
 
     fn from(&self, name: Name, archive: u32) -> impl Iterator<Item = Slot> {

@@ -5,9 +5,9 @@ use std::{
     sync::Arc,
 };
 
-use crate::{Hash, Object, bytes::Head};
+use crate::{Hash, Object, canonical_bytes::Head};
 
-const MOST_STATES: usize = 100_000;
+const MAX_STATES: usize = 100_000;
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, std::hash::Hash)]
 pub struct NeedSet(u32);
@@ -22,7 +22,8 @@ pub struct NeedSets {
     by_state: HashMap<State, NeedSet>,
 }
 
-/// All of a create-info that its own needs depend on: not what it refers to.
+/// The kind of a create-info and the hash of its body. Its own needs depend on nothing else, and in
+/// particular not on the objects that it refers to.
 #[derive(Clone, Copy, PartialEq, Eq, std::hash::Hash)]
 pub struct State(u8, Hash);
 
@@ -41,7 +42,7 @@ impl NeedSets {
     pub fn add(&mut self, state: Option<State>, names: BTreeSet<String>) -> NeedSet {
         let members = names.into_iter().map(|name| self.number(name)).collect();
         let set = self.set_of(members);
-        if self.by_state.len() < MOST_STATES {
+        if self.by_state.len() < MAX_STATES {
             self.by_state.extend(state.map(|state| (state, set)));
         }
         set

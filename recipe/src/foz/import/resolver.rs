@@ -1,4 +1,4 @@
-//! Settles entries, each after all that it refers to, and yields each object once.
+//! Converts entries, each after all that it refers to, and yields each object once.
 
 use std::{collections::HashSet, sync::Arc};
 
@@ -6,10 +6,10 @@ use rayon::prelude::*;
 
 use super::{
     convert::{Conversion, Converted, Converter, Scratch},
-    files::Files,
     index::{Index, Slot},
     need_sets::NeedSets,
-    table::{Lookup, Outcome, Resolved, Table},
+    outcome_table::{Lookup, Outcome, OutcomeTable, Resolved},
+    payload_reader::PayloadReader,
 };
 use crate::{
     Hash,
@@ -17,9 +17,9 @@ use crate::{
 };
 
 pub struct Resolver<'a> {
-    files: &'a Files<'a>,
+    files: &'a PayloadReader<'a>,
     index: &'a Index,
-    table: Table,
+    table: OutcomeTable,
     scratch: Scratch,
     yielded: HashSet<Hash>,
     pub need_sets: NeedSets,
@@ -31,16 +31,17 @@ pub struct Resolver<'a> {
 }
 
 impl<'a> Resolver<'a> {
-    pub fn new(files: &'a Files<'a>, index: &'a Index) -> Self {
+    pub fn new(files: &'a PayloadReader<'a>, index: &'a Index) -> Self {
         let (scratch, yielded, need_sets, objects, damaged, pipelines) = Default::default();
-        let table = Table::new(index.len());
+        let table = OutcomeTable::new(index.len());
         Self { files, index, table, scratch, yielded, need_sets, objects, damaged, pipelines }
     }
 
     /// The outcome of each of `slots`, and the application that its payload names.
     ///
-    /// All are converted at once, against what was settled before. The few that refer to anything
-    /// else are then finished one by one, so the result never depends on timing.
+    /// All entries are converted in parallel, against the outcomes that were known before. The few
+    /// that refer to anything else are then finished one by one, so the result never depends on
+    /// timing.
     pub fn batch(&mut self, slots: &[Slot]) -> Result<Vec<(Outcome, Option<u64>)>, InputError> {
         let converter = Converter {
             files: self.files,
@@ -56,7 +57,8 @@ impl<'a> Resolver<'a> {
         slots.iter().zip(conversions).map(finish).collect()
     }
 
-    /// What `name` means in `archive`.
+    /// The outcome of the entry that `name` refers to from `archive`, which is converted if need
+    /// be.
     pub fn look_up(&mut self, name: Name, archive: u32) -> Result<Outcome, InputError> {
         loop {
             match self.table.look_up(self.index, name, archive) {
@@ -87,7 +89,8 @@ impl<'a> Resolver<'a> {
         }
     }
 
-    /// Depth first, on a stack of its own: a chain of references may be as long as the archive.
+    /// Converts the entries on `stack` and all that they refer to, depth first. It does not
+    /// recurse, because a chain of references may be as long as the archive.
     fn settle(&mut self, mut stack: Vec<Slot>) -> Result<(), InputError> {
         while let Some(&slot) = stack.last() {
             if self.table.outcome(slot).is_some() {
@@ -113,8 +116,8 @@ impl<'a> Resolver<'a> {
         converter.convert(slot, &mut self.scratch)
     }
 
-    /// Fails with the entries that must be settled first. Most pipelines have no users, so their
-    /// outcomes are kept only when `is_wanted`.
+    /// Records the outcome of a conversion, or fails with the entries that must be converted first.
+    /// Nothing refers to most pipelines, so a pipeline's outcome is kept only when `is_wanted`.
     fn accept(
         &mut self,
         slot: Slot,

@@ -9,9 +9,9 @@ use crate::schema::{Id, Member, STRUCTS, Struct};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Form {
-    /// Under its key. Only pointers may be absent.
+    /// The member is under its default key. Only pointers may be absent.
     Plain,
-    /// Not there: it is the length of an array.
+    /// The member is not written, because it is the length of an array.
     Implied,
     /// Plain, under this key.
     Renamed(&'static str),
@@ -29,9 +29,9 @@ pub enum Form {
     Inlined,
 }
 
-/// `Plain` marks the counts that are written out.
+/// The members whose form is not the default. `Plain` marks the counts that are written out.
 #[rustfmt::skip]
-const DEPARTURES: &[(Id, &str, Form)] = {
+const SPECIAL_FORMS: &[(Id, &str, Form)] = {
     use {Form::*, Id::*};
     &[
         (DescriptorSetLayoutBinding, "descriptorCount", Plain),
@@ -128,9 +128,9 @@ pub fn is_chainable(schema: &Struct) -> bool {
 
 fn field(schema: &'static Struct, index: usize) -> Field {
     let member = &schema.members[index];
-    let departure = DEPARTURES.iter().find(|it| it.0 == schema.id && it.1 == member.name);
+    let special_form = SPECIAL_FORMS.iter().find(|it| it.0 == schema.id && it.1 == member.name);
     let counts = schema.members.iter().any(|other| other.shape.counter() == Some(index));
-    let form = departure.map_or(if counts { Form::Implied } else { Form::Plain }, |it| it.2);
+    let form = special_form.map_or(if counts { Form::Implied } else { Form::Plain }, |it| it.2);
     let key = match (form, member.name.strip_prefix('p')) {
         (Form::Renamed(key), _) => key.to_owned(),
         (_, Some(rest)) if rest.starts_with(char::is_uppercase) => {
@@ -147,7 +147,7 @@ mod tests {
 
     #[test]
     fn every_departure_is_of_a_member_that_exists() {
-        for &(id, name, form) in DEPARTURES {
+        for &(id, name, form) in SPECIAL_FORMS {
             let fields = of(STRUCTS[id as usize]);
             assert!(fields.iter().any(|it| it.member.name == name && it.form == form), "{name}");
         }

@@ -40,7 +40,7 @@ pub fn read(
 
 struct Reader<'a> {
     referents: &'a mut dyn Referents,
-    /// What went wrong in a struct further in.
+    /// The error from a nested struct, kept here while `None` is returned up to its parent.
     cause: Option<MappingError>,
 }
 
@@ -78,7 +78,8 @@ impl Reader<'_> {
         } else if Struct::of_s_type(s_type).is_none() && !schema::is_transient(s_type) {
             return Err(MappingError::UnknownStruct(base.name, s_type));
         }
-        // Fossilize keeps a struct wherever a program chained it; drivers skip a misplaced one.
+        // Any other struct is dropped. Fossilize keeps a struct wherever a program chained it, and
+        // drivers skip a misplaced one.
         Ok(())
     }
 

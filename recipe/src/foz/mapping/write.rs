@@ -15,12 +15,13 @@ use crate::{
 
 const NULL_HANDLE: &str = "0000000000000000";
 
-/// Too large for an `f32`, so a reader narrows it to infinity, which JSON cannot spell.
+/// The number that is written for infinity, which JSON cannot spell. It is too large for an `f32`,
+/// so a reader narrows it to infinity.
 const BEYOND_F32: f64 = 1e39;
 
-/// What the format has no way to say.
+/// A part of a create-info that a `.foz` cannot hold.
 #[derive(Debug, thiserror::Error)]
-pub enum Uncarried {
+pub enum Unrepresentable {
     #[error("a .foz cannot hold {0}")]
     Struct(&'static str),
     #[error("a .foz cannot hold a float that is not a number")]
@@ -38,12 +39,12 @@ pub trait Handles {
     fn inlined(&self, reference: Reference) -> Option<&Node>;
 }
 
-pub fn write(node: &Node, handles: &dyn Handles) -> Result<Json, Uncarried> {
+pub fn write(node: &Node, handles: &dyn Handles) -> Result<Json, Unrepresentable> {
     let (mut object, mut chain) = (Map::new(), Vec::new());
     for (index, (field, value)) in fields::of(node.schema).iter().zip(&node.values).enumerate() {
         match (field.form, field.member.ty, value) {
             (Form::Implied, ..) if is_bare_count(node, index) => {
-                return Err(Uncarried::BareCount(field.member.name));
+                return Err(Unrepresentable::BareCount(field.member.name));
             }
             (Form::Implied, ..) => {}
             (Form::Bare, ..) => {
@@ -75,7 +76,8 @@ fn is_bare_count(node: &Node, index: usize) -> bool {
     node.values[index].number() > 0 && arrays.all(|(_, array)| *array == Value::Null)
 }
 
-/// Returns the struct to chain, when the flags do not fit the old member.
+/// Writes a pipeline's flags and base-pipeline members. Returns a flags2 struct to chain if the
+/// flags do not fit the 32-bit member.
 fn pipeline_flags(flags: u64, pipeline: &mut Map<String, Json>) -> Option<Json> {
     let narrow = i32::try_from(flags).ok();
     pipeline.insert("flags".to_owned(), json!(narrow.unwrap_or(0)));
@@ -84,32 +86,32 @@ fn pipeline_flags(flags: u64, pipeline: &mut Map<String, Json>) -> Option<Json> 
     narrow.is_none().then(|| json!({"sType": FLAGS2, "flags": flags}))
 }
 
-fn chained(node: &Node, handles: &dyn Handles) -> Result<Json, Uncarried> {
-    let uncarried = |node: &Node| Uncarried::Struct(node.schema.name);
+fn chained(node: &Node, handles: &dyn Handles) -> Result<Json, Unrepresentable> {
+    let unrepresentable = |node: &Node| Unrepresentable::Struct(node.schema.name);
     if !fields::is_chainable(node.schema) {
-        return Err(uncarried(node));
+        return Err(unrepresentable(node));
     }
     match (fields::of(node.schema), &node.values[..]) {
         ([Field { form: Form::Inlined, .. }], &[Value::Reference(reference)]) => {
-            tagged(handles.inlined(reference).ok_or(uncarried(node))?, handles)
+            tagged(handles.inlined(reference).ok_or(unrepresentable(node))?, handles)
         }
         _ => tagged(node, handles),
     }
 }
 
-fn tagged(node: &Node, handles: &dyn Handles) -> Result<Json, Uncarried> {
+fn tagged(node: &Node, handles: &dyn Handles) -> Result<Json, Unrepresentable> {
     let mut json = write(node, handles)?;
     json["sType"] = json!(node.schema.s_type);
     Ok(json)
 }
 
-/// `None` where the key is to be absent.
+/// The JSON of one member, or `None` if its key is to be left out.
 fn member(
     field: &Field,
     value: &Value,
     parent: &Node,
     handles: &dyn Handles,
-) -> Result<Option<Json>, Uncarried> {
+) -> Result<Option<Json>, Unrepresentable> {
     let ty = field.member.ty;
     Ok(Some(match (field.form, field.member.shape, value) {
         (Form::Tagged, _, Value::Struct(inner)) => tagged(inner, handles)?,
@@ -120,7 +122,7 @@ fn member(
                 .collect::<Result<_, _>>()?
         }
         (_, Shape::Text, Value::Bytes(text)) => {
-            str::from_utf8(text).or(Err(Uncarried::NotUtf8))?.into()
+            str::from_utf8(text).or(Err(Unrepresentable::NotUtf8))?.into()
         }
         (_, Shape::One, _) => element(ty, value, parent, handles)?,
         // The replayer reads some arrays without asking whether they are there.
@@ -143,19 +145,19 @@ fn element(
     value: &Value,
     parent: &Node,
     handles: &dyn Handles,
-) -> Result<Json, Uncarried> {
+) -> Result<Json, Unrepresentable> {
     Ok(match (ty, value) {
         (Type::Union { selector, variants }, _) => {
             let variant = match parent.values[selector] {
                 Value::Number(selector) => schema::variant(variants, selector),
                 _ => None,
             };
-            let variant = variant.ok_or(Uncarried::Struct(parent.schema.name))?;
+            let variant = variant.ok_or(Unrepresentable::Struct(parent.schema.name))?;
             json!({variant.name: element(variant.ty, value, parent, handles)?})
         }
         (Type::I32, &Value::Number(bits)) => json!(bits as i32),
         (_, &Value::Number(number)) => json!(number),
-        (_, &Value::Float(number)) if number.is_nan() => return Err(Uncarried::NotANumber),
+        (_, &Value::Float(number)) if number.is_nan() => return Err(Unrepresentable::NotANumber),
         (_, &Value::Float(number)) => json!(f64::from(number).clamp(-BEYOND_F32, BEYOND_F32)),
         (_, Value::Bytes(bytes)) => BASE64_STANDARD.encode(bytes).into(),
         (_, Value::Null) => json!(NULL_HANDLE),

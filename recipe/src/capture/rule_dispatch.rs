@@ -5,7 +5,7 @@ use std::mem::MaybeUninit;
 use super::{
     context::Context,
     pointer_rules,
-    rules::{self, Verdict},
+    rules::{self, RuleResult},
 };
 use crate::{schema::Id, vk};
 
@@ -24,7 +24,7 @@ pub struct Place {
 }
 
 impl Place {
-    /// That of the create-info itself.
+    /// The place of the create-info itself, which has no parent.
     pub const ROOT: Self = Self { parent: None, member: "", index: 0 };
 
     fn parent(self, wanted: Id) -> Option<*const u8> {
@@ -32,7 +32,8 @@ impl Place {
     }
 }
 
-/// The struct to encode: `original` or a clean copy in `scratch`, or none if it is ignored whole.
+/// Runs the rule for a struct, and returns the struct to encode: `original` if it has no rule, or
+/// else a cleaned copy in `scratch`. `None` if the whole struct is ignored.
 ///
 /// # Safety
 /// `original` must point at a struct of type `id`, at `place` in the create-info that `context`
@@ -53,7 +54,7 @@ pub unsafe fn clean(
                     const { assert!(size_of::<vk::$name>() <= size_of::<Scratch>()) };
                     let copy = scratch.as_mut_ptr().cast::<vk::$name>();
                     copy.write(original.cast::<vk::$name>().read_unaligned());
-                    let verdict = $rule(
+                    let result = $rule(
                         context,
                         $(&match place.parent(Id::$parent) {
                             Some(parent) => parent.cast::<vk::$parent>().read_unaligned(),
@@ -61,7 +62,7 @@ pub unsafe fn clean(
                         },)?
                         &mut *copy,
                     );
-                    Verdict::keeps(verdict).then_some(copy.cast_const().cast())
+                    RuleResult::keeps(result).then_some(copy.cast_const().cast())
                 })*
                 _ => Some(original),
             }

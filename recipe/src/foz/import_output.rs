@@ -21,7 +21,7 @@ pub enum Imported {
     Pipeline(Pipeline),
     /// A pipeline that no input holds whole.
     Broken {
-        /// Its identity is a stand-in that names no object, made of its kind and `foz_name`.
+        /// The pipeline. Its identity is a [placeholder](Pipeline::stand_in) that names no object.
         pipeline: Pipeline,
         /// What is damaged or missing.
         reason: String,
@@ -64,9 +64,9 @@ impl Pipeline {
 /// What an import found.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Report {
-    /// Distinct identities imported.
+    /// How many distinct pipelines were imported.
     pub pipelines: u64,
-    /// Distinct stand-in identities.
+    /// How many distinct pipelines are broken.
     pub broken: u64,
     /// One for each of the inputs' archives, in their order.
     pub archives: Vec<ArchiveReport>,
@@ -80,7 +80,8 @@ pub struct ArchiveReport {
     /// The end of its last whole entry: the next import's
     /// [`imported_until`](super::Archive::imported_until).
     pub reached: u64,
-    /// The bytes after that. A game that is killed while it writes leaves some.
+    /// How many bytes follow the last whole entry. A game that is killed while it writes leaves
+    /// some.
     pub cut_off: u64,
     /// Entries that were read and could not be used, and stretches where none could be made out.
     pub damaged: u64,

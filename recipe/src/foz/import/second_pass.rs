@@ -1,4 +1,4 @@
-//! The order of an import: shaders and layouts, then pipelines, then identifiers, in batches.
+//! The second pass of an import, in batches: shaders and layouts, then pipelines, then identifiers.
 
 use std::{
     collections::{BTreeMap, BTreeSet, HashSet},
@@ -8,28 +8,29 @@ use std::{
 };
 
 use super::{
-    files::{Buffers, Files},
+    first_pass::FirstPass,
     history::History,
     index::{Entry, Index, Slot},
     need_sets::NeedSet,
+    outcome_table::Outcome,
+    payload_reader::{Buffers, PayloadReader},
     resolver::Resolver,
-    survey::Survey,
-    table::Outcome,
 };
 use crate::{
     Hash, Profile,
     foz::{Archive, Imported, InputError, Pipeline, Report, Tag},
 };
 
-const BATCH_ENTRIES: usize = 1024;
-const BATCH_BYTES: u64 = 4 << 20;
+const MAX_BATCH_ENTRIES: usize = 1024;
+const MAX_BATCH_BYTES: u64 = 4 << 20;
 
-/// Each may refer to those before it. Samplers are read only on demand: most have no user.
+/// The kinds of entry that are converted before pipelines. Each may refer to the kinds before it.
+/// Samplers are read only on demand, because nothing refers to most of them.
 const PARTS: [Tag; 4] = [Tag::Shader, Tag::SetLayout, Tag::PipelineLayout, Tag::RenderPass];
 
 pub enum Stop {
     Input(InputError),
-    /// Nobody takes the items any more.
+    /// The caller has stopped the import, or no longer takes its items.
     Abandoned,
 }
 
@@ -41,13 +42,13 @@ impl From<InputError> for Stop {
 
 pub fn run(
     archives: &[Archive],
-    go_on: &dyn Fn() -> bool,
+    should_continue: &dyn Fn() -> bool,
     output: SyncSender<Vec<Imported>>,
 ) -> Result<Report, Stop> {
-    let Survey { index, history, identifiers, reports } =
-        Survey::of(archives, go_on)?.ok_or(Stop::Abandoned)?;
-    let files = Files::new(archives);
-    let mut run = Run {
+    let FirstPass { index, history, identifiers, reports } =
+        FirstPass::of(archives, should_continue)?.ok_or(Stop::Abandoned)?;
+    let files = PayloadReader::new(archives);
+    let mut run = SecondPass {
         index: &index,
         history: &history,
         resolver: Resolver::new(&files, &index),
@@ -63,7 +64,7 @@ pub fn run(
     Ok(run.finish())
 }
 
-struct Run<'a> {
+struct SecondPass<'a> {
     index: &'a Index,
     history: &'a History,
     resolver: Resolver<'a>,
@@ -75,7 +76,7 @@ struct Run<'a> {
     report: Report,
 }
 
-impl Run<'_> {
+impl SecondPass<'_> {
     fn parts(&mut self) -> Result<(), Stop> {
         for tag in PARTS {
             let entries = self.index.entries().filter(|(_, it)| it.tag == tag && it.is_new);
@@ -95,7 +96,7 @@ impl Run<'_> {
             entry.tag.pipeline_kind()?;
             let count = &mut counts[entry.archive as usize];
             let place = mem::replace(count, *count + 1);
-            let is_due = entry.is_new || history.has_news(entry.name());
+            let is_due = entry.is_new || history.has_new_facts(entry.name());
             (is_due && !entry.is_repeat).then_some((slot, place))
         });
         for (slots, places) in batches(index, due.peekable()) {
@@ -128,7 +129,7 @@ impl Run<'_> {
             foz_name: name.hash,
             first_use,
             last_use: self.history.last_use(name),
-            profiles: self.history.makers(entry, application),
+            profiles: self.history.profiles_of(entry, application),
         };
         for &id in &pipeline.profiles {
             self.profiles.note(id, part.map(|it| it.needs), self.history, &self.resolver);
@@ -146,7 +147,11 @@ impl Run<'_> {
         Ok(())
     }
 
-    fn identifiers(&mut self, files: &Files, entries: &[(Entry, [u8; 16])]) -> Result<(), Stop> {
+    fn identifiers(
+        &mut self,
+        files: &PayloadReader,
+        entries: &[(Entry, [u8; 16])],
+    ) -> Result<(), Stop> {
         let (mut buffers, mut yielded) = (Buffers::default(), HashSet::new());
         for &(ref entry, algorithm) in entries {
             let Some(shader) = self.identified_shader(entry)? else { continue };
@@ -158,7 +163,7 @@ impl Run<'_> {
                 Ok(_) => {}
                 Err(_) => self.resolver.damaged.push(entry.archive),
             }
-            if self.items.len().max(self.resolver.objects.len()) >= BATCH_ENTRIES / 16 {
+            if self.items.len().max(self.resolver.objects.len()) >= MAX_BATCH_ENTRIES / 16 {
                 self.send()?;
             }
         }
@@ -200,7 +205,7 @@ impl Run<'_> {
     }
 }
 
-/// The profiles that pipelines have named so far, with what those need.
+/// The profiles that pipelines have named so far, each with the needs of its pipelines.
 #[derive(Default)]
 struct Profiles {
     named: BTreeMap<Hash, Profile>,
@@ -237,10 +242,10 @@ fn batches<T>(
         items.peek()?;
         let mut bytes = 0;
         let batch = iter::from_fn(|| {
-            let item = items.next_if(|_| bytes < BATCH_BYTES)?;
+            let item = items.next_if(|_| bytes < MAX_BATCH_BYTES)?;
             bytes += u64::from(index.entry(item.0).size);
             Some(item)
         });
-        Some(batch.take(BATCH_ENTRIES).unzip())
+        Some(batch.take(MAX_BATCH_ENTRIES).unzip())
     })
 }

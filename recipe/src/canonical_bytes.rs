@@ -1,4 +1,5 @@
-//! The head of canonical bytes and the numbers in them. docs/recipes.md describes the format.
+//! The head of an object's canonical bytes, and the encoding of numbers in them. `docs/recipes.md`
+//! describes the format.
 
 use std::collections::HashSet;
 
@@ -15,10 +16,10 @@ pub const MAX_OBJECT_BYTES: usize = 1 << 20;
 /// Why bytes are not an object.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum DecodeError {
-    /// They are in another version of the format.
+    /// The bytes are in another version of the format.
     #[error("the recipe has format version {0}, which this vkwarm cannot read; update vkwarm")]
     Version(u8),
-    /// They hold a chained struct that this build does not know in that place.
+    /// The bytes hold a chained struct that this build does not know in that place.
     #[error("the recipe has an unknown struct (sType {s_type}) on {parent}; update vkwarm")]
     UnknownStruct {
         /// The chained struct's sType.
@@ -26,21 +27,22 @@ pub enum DecodeError {
         /// The struct that it is chained to.
         parent: &'static str,
     },
-    /// They are past the limit.
+    /// There are more than [`MAX_OBJECT_BYTES`] bytes.
     #[error("the recipe has {0} bytes, and the limit is {MAX_OBJECT_BYTES}")]
     TooLarge(usize),
-    /// They are SPIR-V, where a create-info was asked for.
+    /// The bytes are SPIR-V, where a create-info was asked for.
     #[error("a shader has no create-info")]
     Shader,
-    /// They stop before the object is complete.
+    /// The bytes stop before the object is complete.
     #[error("the recipe is cut short")]
     Truncated,
-    /// The part that is named holds what no capture writes.
+    /// The named member or struct holds a value that no capture writes.
     #[error("the recipe is damaged at {0}")]
     Damaged(&'static str),
 }
 
-/// What comes before the create-info.
+/// The start of an object's canonical bytes, parsed, with a reader for the create-info that
+/// follows.
 pub(crate) struct Head<'a> {
     pub facts: Facts,
     /// One reference for each handle that is not null, in the order of the body.

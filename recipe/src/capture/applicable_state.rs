@@ -1,4 +1,5 @@
-//! Works out what applies to a create-info, before anything that may be ignored is followed.
+//! Works out which state of a create-info applies, before any pointer that may be ignored is
+//! followed.
 //!
 //! Every function here needs what `Capture::run` needs: pointers that Vulkan does not ignore are
 //! null or valid.
@@ -12,12 +13,12 @@ use super::{
     context::*,
     pipeline_flags,
     raw::{array, find},
-    resolve,
+    resolver::resolve,
     rules::{fragment, value},
 };
 use crate::{
     Facts, Kind,
-    known::Contents,
+    facts::Contents,
     vk::{self, DynamicState, blend_factor, pipeline_create},
 };
 
@@ -28,7 +29,7 @@ const CALL_FLAGS: u64 = pipeline_create::ALLOW_DERIVATIVES
     | pipeline_create::EARLY_RETURN_ON_FAILURE
     | pipeline_create::CAPTURE_DATA_KHR;
 
-/// Fills `context`, and gives the object's facts.
+/// Fills `context` with the state that applies to the create-info, and returns the object's facts.
 pub unsafe fn object(
     kind: Kind,
     info: *const c_void,
@@ -124,7 +125,8 @@ unsafe fn dynamic_states(
     // SAFETY: neither pointer is ever ignored.
     let values =
         unsafe { info.as_ref().map(|it| array(it.p_dynamic_states, it.dynamic_state_count)) };
-    // A state that is not known may excuse any pointer, so nothing more can be read.
+    // A dynamic state that is not known may make any pointer ignored, so nothing more can be read
+    // safely.
     let unknown = |value| CaptureError::UnknownValue { member: "pDynamicStates", value };
     context.dynamic.fill(values.unwrap_or_default()).map_err(unknown)
 }
@@ -140,7 +142,7 @@ unsafe fn ray_tracing(
     {
         return Err(CaptureError::ProcessBound("pShaderGroupCaptureReplayHandle"));
     }
-    // SAFETY: nor is `pDynamicState`.
+    // SAFETY: `pDynamicState` is never ignored.
     unsafe { dynamic_states(info.p_dynamic_state, context) }
 }
 
@@ -181,8 +183,9 @@ unsafe fn parts(
             linked.map(|it| array(it.p_libraries, it.library_count)).unwrap_or_default(),
         )
     };
-    let whole = libraries.is_empty() && context.flags & pipeline_create::LIBRARY_KHR == 0;
-    context.parts = declared.map_or(if whole { ALL_PARTS } else { 0 }, |it| it.flags & ALL_PARTS);
+    let is_complete = libraries.is_empty() && context.flags & pipeline_create::LIBRARY_KHR == 0;
+    context.parts =
+        declared.map_or(if is_complete { ALL_PARTS } else { 0 }, |it| it.flags & ALL_PARTS);
 
     let mut all = Contents { parts: context.parts, ..Contents::default() };
     for &library in libraries {
@@ -230,7 +233,8 @@ unsafe fn attachments(
         // SAFETY: with this part and no render pass, the formats apply.
         unsafe { rendering(info.p_next, context) }
     } else {
-        // A fragment shader alone cannot know the formats, so it must give a depth state.
+        // A fragment shader library has no attachment formats, so it must always give a depth
+        // state.
         [false, true]
     };
     context.uses_blend_state = colour && context.has(FRAGMENT_OUTPUT);
@@ -251,7 +255,7 @@ unsafe fn rendering(chain: *const c_void, context: &mut Context) -> [bool; 2] {
             || find::<vk::ExternalFormatANDROID>(chain).is_some_and(|it| it.external_format != 0)
             || find::<vk::ExternalFormatOHOS>(chain).is_some_and(|it| it.external_format != 0);
         if !colour && count > 0 {
-            context.spare_blend_state = Some(super::rules::blank_blend_state(count));
+            context.blank_blend_state = Some(super::rules::blank_blend_state(count));
         }
         [colour, info.depth_attachment_format != 0 || info.stencil_attachment_format != 0]
     }

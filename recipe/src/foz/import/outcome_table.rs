@@ -1,4 +1,4 @@
-//! What has become of each entry so far.
+//! The outcome of each entry that has been converted so far.
 
 use std::sync::Arc;
 
@@ -8,7 +8,7 @@ use super::{
 };
 use crate::{Known, foz::container::Name};
 
-/// All that an object's users need of it.
+/// What must be known of a converted object to convert those that refer to it.
 #[derive(Clone, Copy)]
 pub struct Resolved {
     pub known: Known,
@@ -18,14 +18,15 @@ pub struct Resolved {
     pub depth: u8,
 }
 
-/// A failure is the first cause, which all that depend on it share.
+/// A converted object, or the first cause of its failure, which all objects that depend on it
+/// share.
 pub type Outcome = Result<Resolved, Arc<str>>;
 
 const UNREAD: u32 = u32::MAX;
 const WAITING: u32 = u32::MAX - 1;
 
-pub struct Table {
-    /// For each slot, an index into `outcomes` or one of the two marks above.
+pub struct OutcomeTable {
+    /// For each slot, an index into `outcomes`, or `UNREAD` or `WAITING`.
     states: Vec<u32>,
     outcomes: Vec<Outcome>,
 }
@@ -36,7 +37,7 @@ pub enum Lookup {
     Wanted(Slot),
 }
 
-impl Table {
+impl OutcomeTable {
     pub fn new(slots: usize) -> Self {
         Self { states: vec![UNREAD; slots], outcomes: Vec::new() }
     }
@@ -55,7 +56,8 @@ impl Table {
         self.outcomes.push(outcome);
     }
 
-    /// What `name` means in `archive`: its first sound copy, or else what is wrong with the first.
+    /// The outcome of `name` as seen from `archive`: that of its first sound copy, or else the
+    /// failure of the first copy.
     pub fn look_up(&self, index: &Index, name: Name, archive: u32) -> Lookup {
         let mut failure = None;
         for slot in index.copies(name, archive) {

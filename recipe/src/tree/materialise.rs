@@ -16,9 +16,9 @@ use crate::{
 };
 
 /// The flags that `VkPipelineCreateFlags` can hold.
-const NARROW_FLAGS: u64 = (1 << 31) - 1;
+const LEGACY_FLAGS: u64 = (1 << 31) - 1;
 
-/// Enough for any Vulkan struct.
+/// The alignment of every allocation, which is enough for any Vulkan struct.
 const ALIGN: usize = 8;
 
 /// Why there is no create-info.
@@ -167,7 +167,7 @@ impl<'a> Builder<'a, '_> {
     /// The address of a flags2 struct if `node` needs one, or else zero.
     fn flags2(&self, node: &Node) -> usize {
         match (node.schema.members.first().map(|member| member.ty), node.values.first()) {
-            (Some(Type::PipelineFlags), Some(&Value::Number(flags))) if flags > NARROW_FLAGS => {
+            (Some(Type::PipelineFlags), Some(&Value::Number(flags))) if flags > LEGACY_FLAGS => {
                 let wide = vk::PipelineCreateFlags2CreateInfo { flags, ..Default::default() };
                 std::ptr::from_mut(self.arena.alloc(wide)).expose_provenance()
             }
@@ -273,7 +273,7 @@ fn put_next(place: &mut [u8], next: usize) {
 fn put_number(place: &mut [u8], ty: Type, number: u64) -> Option<()> {
     match ty {
         Type::U16 => put(place, u16::try_from(number).ok()?.to_ne_bytes()),
-        Type::PipelineFlags if number > NARROW_FLAGS => {}
+        Type::PipelineFlags if number > LEGACY_FLAGS => {}
         Type::U32 | Type::I32 | Type::PipelineFlags => {
             put(place, u32::try_from(number).ok()?.to_ne_bytes());
         }

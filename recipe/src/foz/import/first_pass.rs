@@ -10,16 +10,16 @@ use super::{
 };
 use crate::foz::{
     Archive, ArchiveReport, InputError, Role, application,
-    container::{Name, Scanner, Tag, Unpacker},
+    container::{Inflater, Name, Scanner, Tag},
     envelope::Envelope,
     inputs,
     json::Json,
-    role::LONGEST_SIDECAR_PAYLOAD,
+    role::MAX_SIDECAR_PAYLOAD,
 };
 
 const READ_SIZE: usize = 64 << 10;
 
-pub struct Survey {
+pub struct FirstPass {
     pub index: Index,
     pub history: History,
     /// Entries of identifier sidecars, with their algorithms.
@@ -27,14 +27,18 @@ pub struct Survey {
     pub reports: Vec<ArchiveReport>,
 }
 
-impl Survey {
-    /// `None` once `go_on` has said no, after which it must not say yes.
-    pub fn of(archives: &[Archive], go_on: &dyn Fn() -> bool) -> Result<Option<Self>, InputError> {
+impl FirstPass {
+    /// Scans the archives. Returns `None` once `should_continue` has returned `false`, after which
+    /// it must not return `true`.
+    pub fn of(
+        archives: &[Archive],
+        should_continue: &dyn Fn() -> bool,
+    ) -> Result<Option<Self>, InputError> {
         let mut found = Found::default();
         let mut reports = Vec::new();
         for (number, archive) in (0..).zip(archives) {
-            let report = found.scan(number, archive, go_on);
-            if !go_on() {
+            let report = found.scan(number, archive, should_continue);
+            if !should_continue() {
                 return Ok(None);
             }
             reports.push(report.map_err(|cause| inputs::error(&archive.path, cause.into()))?);
@@ -42,7 +46,7 @@ impl Survey {
         }
         let Found { entries, mut history, identifiers } = found;
         history.sort();
-        history.guess_makers(archives);
+        history.guess_profiles(archives);
         Ok(Some(Self { index: Index::new(entries), history, identifiers, reports }))
     }
 }
@@ -59,11 +63,11 @@ impl Found {
         &mut self,
         number: u32,
         archive: &Archive,
-        go_on: &dyn Fn() -> bool,
+        should_continue: &dyn Fn() -> bool,
     ) -> io::Result<ArchiveReport> {
         let mut scanner = Scanner::new(File::open(&archive.path)?, archive.length, READ_SIZE);
-        let (mut unpacker, mut arena, mut damaged) = (Unpacker::default(), Bump::new(), 0);
-        while go_on()
+        let (mut inflater, mut arena, mut damaged) = (Inflater::default(), Bump::new(), 0);
+        while should_continue()
             && let Some((offset, header)) = scanner.next_entry()?
         {
             let Some(name) = header.name() else { continue };
@@ -71,8 +75,9 @@ impl Found {
             if self.keep_for_later(archive.role, entry) {
                 continue;
             }
-            let payload = match Unpacker::admit(header.stored, header.size) {
-                Ok(()) => unpacker.unpack(&header, scanner.stored(offset, header.stored as usize)?),
+            let payload = match Inflater::check_sizes(header.stored, header.size) {
+                Ok(()) => inflater
+                    .check_and_inflate(&header, scanner.stored(offset, header.stored as usize)?),
                 Err(refusal) => Err(refusal),
             };
             arena.reset();
@@ -89,14 +94,15 @@ impl Found {
         })
     }
 
-    /// False if the entry's payload is wanted now.
+    /// Notes an entry whose payload the second pass will read. Returns `false` if the payload must
+    /// be read now instead.
     fn keep_for_later(&mut self, role: Role, entry: Entry) -> bool {
         match (role, entry.tag) {
             (Role::Recipes, Tag::Application | Tag::Link) => return false,
             (Role::Recipes, _) => self.entries.push(entry),
             (Role::LastUse, tag) => return tag.pipeline_kind().is_none(),
             (Role::Identifiers { algorithm }, tag) => {
-                if tag == Tag::Shader && (1..=LONGEST_SIDECAR_PAYLOAD).contains(&entry.size) {
+                if tag == Tag::Shader && (1..=MAX_SIDECAR_PAYLOAD).contains(&entry.size) {
                     self.identifiers.push((entry, algorithm));
                 }
             }
@@ -104,7 +110,8 @@ impl Found {
         true
     }
 
-    /// `None` if the payload is not what it should be.
+    /// Adds an application, a link or a time of last use to the history. `None` if the payload is
+    /// malformed.
     fn note(&mut self, role: Role, entry: &Entry, payload: &[u8], arena: &Bump) -> Option<()> {
         if role == Role::LastUse {
             self.history.add_last_use(entry, u64::from_le_bytes(payload.try_into().ok()?));

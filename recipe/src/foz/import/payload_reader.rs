@@ -11,14 +11,14 @@ use std::{
 use super::index::Entry;
 use crate::foz::{
     Archive, InputError,
-    container::{EntryHeader, Unpacker},
+    container::{EntryHeader, Inflater},
     envelope::Damage,
     inputs,
 };
 
-const MOST_OPEN: usize = 32;
+const MAX_OPEN_FILES: usize = 32;
 
-pub struct Files<'a> {
+pub struct PayloadReader<'a> {
     archives: &'a [Archive],
     open: Mutex<VecDeque<(u32, Arc<File>)>>,
 }
@@ -27,10 +27,10 @@ pub struct Files<'a> {
 #[derive(Default)]
 pub struct Buffers {
     stored: Vec<u8>,
-    unpacker: Unpacker,
+    inflater: Inflater,
 }
 
-impl<'a> Files<'a> {
+impl<'a> PayloadReader<'a> {
     pub fn new(archives: &'a [Archive]) -> Self {
         Self { archives, open: Mutex::default() }
     }
@@ -45,14 +45,14 @@ impl<'a> Files<'a> {
         if entry.offset + EntryHeader::SIZE as u64 + u64::from(entry.stored) > archive.length {
             return Ok(Err(Damage::Overlong));
         }
-        if let Err(refusal) = Unpacker::admit(entry.stored, entry.size) {
+        if let Err(refusal) = Inflater::check_sizes(entry.stored, entry.size) {
             return Ok(Err(refusal.into()));
         }
         let header = self
             .read(entry, &mut buffers.stored)
             .map_err(|cause| inputs::error(&archive.path, cause.into()))?;
         let stored = &buffers.stored[EntryHeader::SIZE..];
-        Ok(buffers.unpacker.unpack(&header, stored).map_err(Damage::from))
+        Ok(buffers.inflater.check_and_inflate(&header, stored).map_err(Damage::from))
     }
 
     fn read(&self, entry: &Entry, bytes: &mut Vec<u8>) -> io::Result<EntryHeader> {
@@ -69,7 +69,7 @@ impl<'a> Files<'a> {
             return Ok(file.clone());
         }
         let file = Arc::new(File::open(&self.archives[archive as usize].path)?);
-        open.truncate(MOST_OPEN - 1);
+        open.truncate(MAX_OPEN_FILES - 1);
         open.push_front((archive, file.clone()));
         Ok(file)
     }
