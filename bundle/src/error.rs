@@ -1,4 +1,4 @@
-//! Why a transfer did not happen. No message holds a credential.
+//! Why a push or a pull failed. No message holds a credential.
 
 use std::{io, path::PathBuf};
 
@@ -12,21 +12,21 @@ pub type Result<T, E = Error> = std::result::Result<T, E>;
 /// Why a transfer stopped.
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
-    /// The place cannot be reached, or keeps failing. It may well have a bundle.
+    /// The remote cannot be reached, or keeps failing. It may well have a bundle.
     #[error("{place} is unavailable: {cause}")]
     Outage {
         /// The address, without its secrets.
         place: String,
-        /// What went wrong last.
+        /// The last failure.
         cause: String,
     },
-    /// The place works, and does not let this user in.
+    /// The remote is reachable, and denies this user access.
     #[error("{place} denied access; check the address and the credentials")]
     Denied {
         /// The address, without its secrets.
         place: String,
     },
-    /// The place works, and has nothing for the app.
+    /// The remote is reachable, and has no bundle and no seed for the app.
     #[error("{place} has no bundle and no seed for {app:?}")]
     NoBundle {
         /// The address, without its secrets.
@@ -34,7 +34,7 @@ pub enum Error {
         /// The app.
         app: String,
     },
-    /// What the place holds is not to be used.
+    /// A file on the remote failed a check, and must not be used.
     #[error("refused {name}: {why}")]
     Refused {
         /// The file's name under the address.
@@ -62,7 +62,7 @@ pub enum Error {
     File {
         /// The file or folder.
         path: PathBuf,
-        /// The system's answer.
+        /// The operating system's error.
         cause: io::Error,
     },
 }
@@ -70,7 +70,7 @@ pub enum Error {
 /// What is wrong with a manifest or an object.
 #[derive(Debug, PartialEq, Eq, thiserror::Error)]
 pub enum Refusal {
-    /// It is some other kind of file.
+    /// The file is not a manifest.
     #[error("it is not a vkwarm manifest")]
     Foreign,
     /// A later vkwarm wrote it.
@@ -84,7 +84,7 @@ pub enum Refusal {
         "it is signed by {0}, which is not trusted for this app. If its publisher says that this is their key, use `vkwarm key trust`"
     )]
     Untrusted(PublicKey),
-    /// A push would replace it under another key.
+    /// A push would replace the manifest with one that another key signs.
     #[error(
         "it is signed by {theirs}, and this push by {ours}. Players who trust only the first would be locked out: push with that key, or give --replace-key"
     )]
@@ -100,7 +100,7 @@ pub enum Refusal {
     /// It was signed for another driver.
     #[error("it was signed for another driver: {0}")]
     OtherDriver(String),
-    /// The cache has had a later one.
+    /// The cache has already pulled a later manifest.
     #[error("it is older than one that was pulled before; `pull --allow-older` takes it")]
     Older,
     /// Its bytes are not those that the manifest names.
@@ -114,7 +114,7 @@ pub enum Refusal {
     /// It is past a limit.
     #[error("it is larger than it may be")]
     TooLarge,
-    /// It is as its signer made it, and makes no sense.
+    /// Its signature and hash hold, but its contents do not parse.
     #[error("it is malformed")]
     Malformed,
 }

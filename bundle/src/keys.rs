@@ -5,16 +5,16 @@ use std::{fmt, io, str::FromStr};
 use ed25519_dalek::{Signature, Signer, SigningKey, VerifyingKey};
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de::Error as _};
 
-const PUBLIC: &str = "vkwarm-public-";
-const SECRET: &str = "vkwarm-secret-";
+const PUBLIC_PREFIX: &str = "vkwarm-public-";
+const SECRET_PREFIX: &str = "vkwarm-secret-";
 
 /// A text is not the kind of key that was asked for. The text is never repeated.
 #[derive(Debug, PartialEq, Eq, thiserror::Error)]
 pub enum KeyError {
     /// It is no public key.
-    #[error("expected a public key: {PUBLIC} and 64 hex digits")]
+    #[error("expected a public key: {PUBLIC_PREFIX} and 64 hex digits")]
     NotPublic,
-    /// It is the half that must stay with its owner.
+    /// The text is a secret key, where a public one was asked for.
     #[error("that is a secret key; give its public key, which `vkwarm key show` prints")]
     Secret,
     /// It is no secret key.
@@ -42,9 +42,9 @@ impl SecretKey {
         PublicKey(self.0.verifying_key().to_bytes())
     }
 
-    /// The text to keep it as.
+    /// The key as text, for storing it. The text is the secret itself.
     pub fn reveal(&self) -> String {
-        format!("{SECRET}{}", hex::encode(self.0.to_bytes()))
+        format!("{SECRET_PREFIX}{}", hex::encode(self.0.to_bytes()))
     }
 
     pub(crate) fn sign(&self, message: &[u8]) -> [u8; 64] {
@@ -68,7 +68,7 @@ impl FromStr for SecretKey {
     type Err = KeyError;
 
     fn from_str(text: &str) -> Result<Self, KeyError> {
-        let bytes = bytes_after(SECRET, text).ok_or(KeyError::NotSecret)?;
+        let bytes = bytes_after(SECRET_PREFIX, text).ok_or(KeyError::NotSecret)?;
         Ok(Self(SigningKey::from_bytes(&bytes)))
     }
 }
@@ -77,14 +77,15 @@ impl FromStr for PublicKey {
     type Err = KeyError;
 
     fn from_str(text: &str) -> Result<Self, KeyError> {
-        let error = if text.contains(SECRET) { KeyError::Secret } else { KeyError::NotPublic };
-        bytes_after(PUBLIC, text).map(Self).ok_or(error)
+        let error =
+            if text.contains(SECRET_PREFIX) { KeyError::Secret } else { KeyError::NotPublic };
+        bytes_after(PUBLIC_PREFIX, text).map(Self).ok_or(error)
     }
 }
 
 impl fmt::Display for PublicKey {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{PUBLIC}{}", hex::encode(self.0))
+        write!(f, "{PUBLIC_PREFIX}{}", hex::encode(self.0))
     }
 }
 

@@ -5,6 +5,7 @@
 //! fetches and checks what the cache lacks. Only then are there [records](Staged::records) to put
 //! in it: nothing here writes to a cache. `docs/bundles.md` gives the bytes.
 
+mod compat;
 mod error;
 mod format;
 mod keys;
@@ -13,8 +14,10 @@ mod pull;
 mod push;
 mod remote;
 
+#[allow(deprecated)]
+pub use compat::{Patience, Terms};
 pub use error::{Error, Refusal, Result};
 pub use keys::{KeyError, PublicKey, SecretKey};
-pub use pull::{Addition, Mismatch, Offer, Staged, Terms};
+pub use pull::{Addition, Mismatch, Offer, PullOptions, Staged};
 pub use push::{Publication, Pushed, push};
-pub use remote::{Address, AddressError, Patience, Remote, Traffic, Watcher};
+pub use remote::{Address, AddressError, Remote, RetryPolicy, Traffic, Watcher};

@@ -15,10 +15,11 @@ const VERSION: u32 = 1;
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Manifest {
     pub app: String,
-    /// The Unix time of the push, or one more than the manifest that it replaced.
+    /// The Unix time of the push, or one more than the serial of the manifest that it replaced,
+    /// whichever is larger.
     pub serial: u64,
     pub recordings: Section,
-    /// A seed has none.
+    /// The results for one stamp. `None` in the manifest of a seed.
     pub results: Option<Results>,
 }
 
@@ -36,11 +37,11 @@ pub struct Results {
 pub struct Section {
     /// How many pipelines or results it holds.
     pub count: u64,
-    /// A hash of what it holds, however that is packed.
+    /// A hash of the section's entries, which does not depend on how they are divided into packs.
     pub summary: Digest,
-    /// How many bits of their subjects its packs' marks have.
+    /// How many bits of an entry's subject the [marks](super::marks) of this section's packs have.
     pub width: u8,
-    /// The oldest first.
+    /// The section's packs, oldest first.
     pub packs: Vec<Pack>,
 }
 

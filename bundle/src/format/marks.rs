@@ -1,23 +1,25 @@
-//! The few bytes by which a push knows each entry of a published pack, without fetching it.
+//! Marks: short fingerprints of a published pack's entries, by which a push finds out what the pack
+//! holds without fetching it.
 //!
-//! They decide only what a push sends: were two confused, a player would compile one pipeline.
-//! Entries are packed in the order of their subjects, so enough of a subject to tell it from the
-//! others costs about two bits, however many there are.
+//! A mark has some bits of the entry's *subject*, which is the hash of the object or pipeline that
+//! it is about, and some bytes of its digest. Marks decide only what a push sends: if two collided,
+//! a player would compile one pipeline. Entries are packed in the order of their subjects and only
+//! the steps between those are stored, so a subject costs about two bits, however many there are.
 
 use vkwarm_recipe::Hash;
 
 use super::{Digest, compress, encode, inflate};
 
 /// How many bytes of an entry's digest a mark has.
-const CHECK: usize = 3;
+const DIGEST_BYTES: usize = 3;
 /// The most bits of a subject in a mark.
 pub const MAX_WIDTH: u8 = 40;
-/// The most bytes in a step.
+/// The most bytes in the encoding of a step from one subject to the next.
 const MAX_STEP: usize = 6;
-/// The fewest bits, which leave a small bundle room to grow.
+/// The fewest bits of a subject in a mark, which leave a small bundle room to grow.
 const MIN_WIDTH: u8 = 10;
 
-/// The start of the hash of what an entry is about, and then the start of its digest.
+/// The first bytes of an entry's subject, followed by the first bytes of its digest.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Mark(u64);
 
@@ -27,7 +29,7 @@ impl Mark {
         Self(u64::from_be_bytes([a, b, c, d, e, f, g, h]))
     }
 
-    /// It with only `width` bits of its subject, as it is published.
+    /// The mark with only `width` bits of its subject, as it is published.
     pub fn narrowed(self, width: u8) -> Self {
         Self::join(self.subject(width), self.check(), width)
     }
@@ -36,12 +38,12 @@ impl Mark {
         self.0.unbounded_shr(64 - u32::from(width)) as i64
     }
 
-    fn check(self) -> [u8; CHECK] {
+    fn check(self) -> [u8; DIGEST_BYTES] {
         let [.., f, g, h] = self.0.to_be_bytes();
         [f, g, h]
     }
 
-    fn join(subject: i64, [f, g, h]: [u8; CHECK], width: u8) -> Self {
+    fn join(subject: i64, [f, g, h]: [u8; DIGEST_BYTES], width: u8) -> Self {
         let check = u64::from_be_bytes([0, 0, 0, 0, 0, f, g, h]);
         Self((subject as u64).unbounded_shl(64 - u32::from(width)) | check)
     }
@@ -63,7 +65,7 @@ pub fn write(marks: &[Mark], width: u8) -> Vec<u8> {
 
 /// The marks in the file of a pack that has this many `entries`.
 pub fn read(file: &[u8], entries: usize, width: u8) -> Option<Vec<Mark>> {
-    let (checks, steps) = file.split_at_checked(entries * CHECK)?;
+    let (checks, steps) = file.split_at_checked(entries * DIGEST_BYTES)?;
     let steps = inflate(steps, (entries + 1) * MAX_STEP).ok()?;
     let steps = postcard::from_bytes::<Vec<i64>>(&steps).ok().filter(|it| it.len() == entries)?;
     let mut subject = 0i64;

@@ -9,8 +9,8 @@ use serde::{Deserialize, Serialize};
 
 use crate::Refusal;
 
-/// Past this, zstd gets much slower for little gain.
-const LEVEL: i32 = 9;
+/// The zstd level of packs and manifests. Above it, zstd gets much slower for little gain.
+const ZSTD_LEVEL: i32 = 9;
 
 /// A BLAKE3 hash.
 pub type Digest = [u8; 32];
@@ -42,10 +42,10 @@ pub fn encode(value: &impl Serialize) -> Vec<u8> {
 }
 
 pub fn compress(bytes: &[u8]) -> Vec<u8> {
-    zstd::bulk::compress(bytes, LEVEL).expect("the level is valid, and the output has room")
+    zstd::bulk::compress(bytes, ZSTD_LEVEL).expect("the level is valid, and the output has room")
 }
 
-/// The bytes of a zstd frame that says their number, if that is at most `limit`.
+/// Decompresses a zstd frame, which must state its decompressed size, and that at most `limit`.
 pub fn inflate(frame: &[u8], limit: usize) -> Result<Vec<u8>, Refusal> {
     let size = zstd::zstd_safe::get_frame_content_size(frame).ok().flatten();
     let size = usize::try_from(size.ok_or(Refusal::Malformed)?).ok().filter(|&it| it <= limit);

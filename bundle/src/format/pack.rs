@@ -13,7 +13,7 @@ use crate::{Refusal, limits::MAX_HEAD};
 /// The start of the BLAKE3 hash of a binary's key and data.
 pub type BinaryId = [u8; 16];
 
-// Packs store the number of the case, so new ones go at the end.
+// Packs store the number of the enum variant, so new variants go at the end.
 #[derive(Debug, Serialize, Deserialize)]
 pub enum Head {
     Profile(Box<Profile>),
@@ -49,7 +49,7 @@ pub fn binary_id(key: &[u8], data: &[u8]) -> BinaryId {
 }
 
 impl Head {
-    /// How many bytes follow it, unless it is past a limit or makes no sense.
+    /// How many bytes follow the head. `None` if that is past a limit, or the head is inconsistent.
     fn size(&self) -> Option<usize> {
         let size = match self {
             Self::Profile(_) | Self::Generation(_) => 0,

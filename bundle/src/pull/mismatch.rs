@@ -5,10 +5,13 @@ use std::fmt;
 use serde::Serialize;
 use vkwarm_cache_format::Stamp;
 
-use super::Offer;
+use super::{
+    Offer,
+    stamp_difference::{differences, fields, in_words},
+};
 use crate::{Remote, format::names, limits::MAX_INDEX};
 
-/// The published bundle that comes nearest to this machine's stamp.
+/// The published bundle whose stamp is most like this machine's.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 pub struct Mismatch {
     /// The GPU that it is for.
@@ -17,7 +20,7 @@ pub struct Mismatch {
     pub driver: String,
     /// Its stamp.
     pub stamp_fields: Stamp,
-    /// The fields that differ, the weightiest first.
+    /// The names of the stamp's fields that differ, the most significant first.
     pub differs: Vec<&'static str>,
     #[serde(skip)]
     in_words: String,
@@ -30,15 +33,16 @@ impl fmt::Display for Mismatch {
 }
 
 impl Offer<'_> {
-    /// The nearest bundle, if this is a seed and one can be found. The index is not signed, so it
-    /// only says which manifest to read.
+    /// The published bundle whose stamp is most like this machine's, if this offer is only a seed
+    /// and such a bundle can be found. The index is not signed, so it is used only to choose which
+    /// manifest to read.
     pub fn mismatch(&self, remote: &Remote) -> Option<Mismatch> {
         if self.manifest.results.is_some() {
             return None;
         }
-        let (ours, index) = (self.terms.stamp, remote.read(names::INDEX, MAX_INDEX).ok()??);
+        let (ours, index) = (self.options.stamp, remote.read(names::INDEX, MAX_INDEX).ok()??);
         let nearest = nearest(ours, str::from_utf8(&index).ok()?.lines().filter_map(names::parse))?;
-        let results = Offer::read(remote, Some(&nearest), self.terms).ok()??.manifest.results?;
+        let results = Offer::read(remote, Some(&nearest), self.options).ok()??.manifest.results?;
         Some(Mismatch {
             device: results.device_name,
             driver: results.driver_name,
@@ -47,32 +51,6 @@ impl Offer<'_> {
             stamp_fields: nearest,
         })
     }
-}
-
-fn fields(stamp: &Stamp) -> [(&'static str, String); 6] {
-    [
-        ("vendor", format!("{:#x}", stamp.vendor)),
-        ("device", format!("{:#x}", stamp.device)),
-        ("pointer_width", stamp.pointer_width.to_string()),
-        ("driver_version", format!("{:#x}", stamp.driver_version)),
-        ("backend", stamp.backend.name().into()),
-        ("cache_uuid", stamp.cache_uuid.to_string()),
-    ]
-}
-
-fn differences(
-    ours: &Stamp,
-    theirs: &Stamp,
-) -> impl Iterator<Item = (&'static str, String, String)> {
-    let pairs = fields(ours).into_iter().zip(fields(theirs));
-    pairs
-        .filter(|(ours, theirs)| ours != theirs)
-        .map(|((name, ours), (_, theirs))| (name, ours, theirs))
-}
-
-pub fn in_words(ours: &Stamp, theirs: &Stamp) -> String {
-    let say = |(name, ours, theirs)| format!("its {name} is {theirs}, not {ours}");
-    differences(ours, theirs).map(say).collect::<Vec<_>>().join("; ")
 }
 
 fn nearest(ours: &Stamp, published: impl Iterator<Item = Stamp>) -> Option<Stamp> {

@@ -14,17 +14,18 @@ use crate::{
     },
 };
 
-/// The packs of a section that the cache has taken in.
+/// The packs of one section that the cache has imported.
 #[derive(Default, PartialEq, Serialize, Deserialize)]
 pub struct Receipt {
-    /// How many pipelines or results that made.
+    /// How many pipelines or results the cache got from them.
     pub count: u64,
-    /// For the start of each one's digest, how many of its entries had been dropped.
+    /// For each pack, by the first bytes of its digest, how many of its entries had been dropped.
     packs: BTreeMap<[u8; 12], u32>,
 }
 
 impl Receipt {
-    /// That of a section of which `duplicates` entries have come to share an identity with another.
+    /// The receipt for all of `section`, in which `duplicates` entries turned out to share an
+    /// identity with another.
     pub fn of(section: &Section, duplicates: u64) -> Self {
         let line = |pack: &Pack| (prefix(&pack.content.digest), pack.dropped_count());
         Self {
@@ -33,21 +34,22 @@ impl Receipt {
         }
     }
 
-    /// A pack with fewer entries dropped than before has some that were passed over.
+    /// Whether the cache has imported all live entries of `pack`. If the pack now has fewer dropped
+    /// entries than it had then, some of its live entries were skipped.
     pub fn covers(&self, pack: &Pack) -> bool {
         let dropped = self.packs.get(&prefix::<12>(&pack.content.digest));
         dropped.is_some_and(|&dropped| dropped <= pack.dropped_count())
     }
 }
 
-/// The latest manifest of one name that the cache has taken in.
+/// The latest manifest of one name that the cache has imported.
 #[derive(PartialEq, Serialize, Deserialize)]
 pub struct Latest {
     pub serial: u64,
     pub signer: PublicKey,
 }
 
-/// The name of a note.
+/// The name of a cache's note that holds a [`Receipt`] or a [`Latest`].
 pub struct Note(String);
 
 impl Note {

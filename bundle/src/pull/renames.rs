@@ -1,4 +1,5 @@
-//! Taking in a bundle that an earlier vkwarm pushed, under the present capture rules' names.
+//! Giving the recipes and results of a bundle that an earlier vkwarm pushed the names that the
+//! present capture rules give them.
 
 use std::collections::HashSet;
 
@@ -24,7 +25,8 @@ impl Renames {
         Self { recipes, cache, results: HashSet::new(), duplicate_results: 0 }
     }
 
-    /// The identity to store a result under, or `None` if another result has taken that.
+    /// The identity to store a result under, or `None` if an earlier result of this pull has that
+    /// identity.
     pub fn identity_of_result(&mut self, variant: Hash, identity: Hash) -> Result<Option<Hash>> {
         let name = self.recipes.current_name(identity)?;
         let name = self.cache.as_ref().map_or(Ok(name), |cache| cache.current_name(name))?;

@@ -15,8 +15,8 @@ use super::{
     Offer,
     receipt::{Latest, Note, Receipt},
     renames::Renames,
-    shelf::Shelf,
-    staging::{Staging, refuse},
+    shared_binaries::SharedBinaries,
+    staging_folder::{StagingFolder, refuse},
 };
 use crate::{
     Error, Refusal, Remote, Result,
@@ -29,13 +29,13 @@ use crate::{
 /// The staging folder's name in a cache's companion folder.
 const STAGING: &str = "pull";
 
-/// All that a cache lacks of an offer, fetched and checked.
+/// The packs of an offer that a cache lacks, fetched and checked.
 pub struct Staged<'a> {
     offer: &'a Offer<'a>,
-    staging: Staging,
-    shelf: Shelf,
+    staging: StagingFolder,
+    shared_binaries: SharedBinaries,
     variants: BTreeSet<Hash>,
-    /// The packs to take in. Results go first, as a running program can use them at once.
+    /// The packs to import. Results go first, as a running program can use them at once.
     packs: Vec<&'a Pack>,
     packs_with_recipes: Vec<&'a Pack>,
     /// Whether the present capture rules change any of those recipes.
@@ -62,7 +62,7 @@ impl<'a> Offer<'a> {
     /// Fetches and checks what the cache at `path` lacks. The cache is only read, and need not
     /// exist. After an error, what was fetched is kept beside it for the next pull.
     pub fn stage(&'a self, remote: &Remote, path: &Path) -> Result<Staged<'a>> {
-        let staging = Staging::claim(&Folder::of(path).path().join(STAGING), remote)?;
+        let staging = StagingFolder::claim(&Folder::of(path).path().join(STAGING), remote)?;
         let cache = open(path)?;
         let cache = cache.as_ref();
         let is_known = self.is_the_latest(cache)?;
@@ -71,12 +71,12 @@ impl<'a> Offer<'a> {
         staging.fetch(remote, packs.iter().copied())?;
 
         let variants = self.manifest.results.iter().flat_map(|it| &it.variants);
-        let (variants, shelf) =
-            (variants.map(|it| it.id()).collect(), Shelf::new(&staging.folder)?);
+        let (variants, shared_binaries) =
+            (variants.map(|it| it.id()).collect(), SharedBinaries::new(&staging.folder)?);
         let mut staged = Staged {
             offer: self,
             staging,
-            shelf,
+            shared_binaries,
             variants,
             packs,
             packs_with_recipes: Vec::new(),
@@ -86,19 +86,19 @@ impl<'a> Offer<'a> {
         };
         staged.check(remote)?;
         if let Some(cache) = cache {
-            staged.shelf.search(cache, &staged.variants, remote)?;
+            staged.shared_binaries.search(cache, &staged.variants, remote)?;
         }
-        staged.borrow_from(&held, remote)?;
+        staged.fetch_lost_binaries(&held, remote)?;
         Ok(staged)
     }
 
-    /// Whether the cache has had this very manifest. One that is older is refused, unless the
-    /// later one's key is trusted no more.
+    /// Whether the cache has pulled this very manifest. A manifest that is older than the last one
+    /// pulled is refused, unless that one's key is no longer trusted.
     fn is_the_latest(&self, cache: Option<&Snapshot>) -> Result<bool> {
         let latest: Option<Latest> = Note::latest(&self.name).read(cache)?;
         let is_later =
-            |it: &Latest| it.serial > self.serial() && self.terms.trusted.contains(&it.signer);
-        if latest.as_ref().is_some_and(is_later) && !self.terms.allow_older {
+            |it: &Latest| it.serial > self.serial() && self.options.trusted.contains(&it.signer);
+        if latest.as_ref().is_some_and(is_later) && !self.options.allow_older {
             return Err(Refusal::Older.of(&self.name));
         }
         Ok(latest == Some(self.as_latest()))
@@ -108,15 +108,15 @@ impl<'a> Offer<'a> {
         Latest { serial: self.serial(), signer: self.signer }
     }
 
-    /// The packs to take in, and the packs of results that the cache has taken in before.
+    /// The packs to import, and the packs of results that the cache has imported before.
     fn lacking_and_held(&self, cache: Option<&Snapshot>) -> Result<(Vec<&Pack>, Vec<&Pack>)> {
         let sizes = cache.map(Snapshot::sizes).transpose()?.unwrap_or_default();
         let receipt = |note: Note, present: Option<u64>| -> Result<Receipt> {
             let holds =
-                |it: &Receipt| present.is_some_and(|n| n >= it.count || !self.terms.restore);
+                |it: &Receipt| present.is_some_and(|n| n >= it.count || !self.options.restore);
             Ok(note.read(cache)?.filter(holds).unwrap_or_default())
         };
-        let ready = sizes.stamps.get(&self.terms.stamp.id());
+        let ready = sizes.stamps.get(&self.options.stamp.id());
         let ready = ready.map(|stamp| stamp.variants.values().map(|it| it.compiled).sum::<u64>());
         let results = receipt(Note::results(&self.name), ready)?;
         let packs = self.manifest.results.iter().flat_map(|it| &it.section.packs);
@@ -128,8 +128,8 @@ impl<'a> Offer<'a> {
 }
 
 impl Staged<'_> {
-    /// Parses every entry, and shelves the shared binaries. It goes from the last pack to the
-    /// first, so that a binary is known to be wanted when it comes by.
+    /// Parses every entry, and collects the shared binaries. It goes from the last pack to the
+    /// first, so that the results which refer to a binary are seen before the binary itself.
     fn check(&mut self, remote: &Remote) -> Result<()> {
         let mut rules = Canonicaliser::default();
         for &pack in self.packs.iter().rev() {
@@ -154,7 +154,7 @@ impl Staged<'_> {
                 }
                 for piece in pieces {
                     if let Piece::Earlier(id) = piece {
-                        self.shelf.want(id);
+                        self.shared_binaries.want(id);
                     }
                 }
             }
@@ -162,20 +162,20 @@ impl Staged<'_> {
                 return Err(refuse(pack, Refusal::Malformed));
             }
             self.packs_with_recipes.extend(has_recipes.then_some(pack));
-            shelve(&bytes, &mut self.shelf)?;
-            remote.check_in()?;
+            collect_shared_binaries(&bytes, &mut self.shared_binaries)?;
+            remote.poll_watcher()?;
         }
         Ok(())
     }
 
     /// Fetches packs again for the shared binaries that the cache has lost since it had them.
-    fn borrow_from(&mut self, held: &[&Pack], remote: &Remote) -> Result<()> {
+    fn fetch_lost_binaries(&mut self, held: &[&Pack], remote: &Remote) -> Result<()> {
         for &pack in held {
-            if self.shelf.is_full() {
+            if self.shared_binaries.has_all_wanted() {
                 break;
             }
             self.staging.fetch(remote, [pack])?;
-            shelve(&self.staging.open(pack)?, &mut self.shelf)?;
+            collect_shared_binaries(&self.staging.open(pack)?, &mut self.shared_binaries)?;
         }
         Ok(())
     }
@@ -196,14 +196,14 @@ impl Staged<'_> {
         })
     }
 
-    /// Hands each addition to `add`. The last ones say that the cache has the rest, so the next pull
-    /// goes on with one that ended before them. Open the cache's writer first, since its migration
-    /// names what earlier pulls have brought.
+    /// Passes each addition to `add`. The last ones are the notes which say that the cache has the
+    /// others, so a pull that ends before them is continued by the next. Open the cache's writer
+    /// first, since its migration renames what earlier pulls have brought.
     pub fn additions<E: From<Error>>(
         &self,
         mut add: impl FnMut(Addition) -> Result<(), E>,
     ) -> Result<(), E> {
-        let Offer { name, manifest, terms, .. } = self.offer;
+        let Offer { name, manifest, options, .. } = self.offer;
         let mut renames = self.renames()?;
         for names in renames.iter().flat_map(|it| it.recipes.former_names()) {
             let (former, current) = names.map_err(Error::from)?;
@@ -211,13 +211,14 @@ impl Staged<'_> {
         }
         let mut put = |record| add(Addition::Record(Box::new(record)));
         for variant in manifest.results.iter().flat_map(|it| &it.variants).cloned() {
-            put(Record::Variant(KnownVariant { variant, stamp: terms.stamp.id() }))?;
+            put(Record::Variant(KnownVariant { variant, stamp: options.stamp.id() }))?;
         }
         for &pack in &self.packs {
             let bytes = self.staging.open(pack)?;
             for (place, entry) in pack::entries(&bytes).enumerate() {
                 let (head, bytes) = entry.map_err(|why| refuse(pack, why))?;
-                // A pipeline that is kept still names the profiles that it was published with.
+                // Dropped profiles and generations are imported too, because a pipeline that is
+                // kept still names those that it was published with.
                 let is_named = matches!(head, Head::Profile(_) | Head::Generation(_));
                 if is_named || !pack.is_dropped(place) {
                     self.unpack(head, bytes, renames.as_mut())?
@@ -239,7 +240,8 @@ impl Staged<'_> {
         put(Note::latest(name).record(&self.offer.as_latest()))
     }
 
-    /// The present names of what is staged, if it or an earlier pull may have others.
+    /// The present names of the staged recipes. `None` if neither they nor those of an earlier pull
+    /// have been renamed.
     fn renames(&self) -> Result<Option<Renames>> {
         let cache = open(&self.cache)?;
         if !self.is_outdated && !cache.as_ref().is_some_and(Snapshot::has_former_names) {
@@ -261,7 +263,8 @@ impl Staged<'_> {
         Ok(Some(Renames::new(recapture.finish(cache.as_ref())?, cache)))
     }
 
-    /// The records of one entry. With `renames`, a recipe has none, as it comes from there.
+    /// The records of one entry. With `renames`, a recipe's entry gives none, because the renamed
+    /// recipes are added separately.
     fn unpack(
         &self,
         head: Head,
@@ -295,13 +298,14 @@ impl Staged<'_> {
         })
     }
 
-    /// A result that lacks a binary, or is past the limit, is left for this machine to compile.
+    /// Puts a result together from its pieces. `None` if it lacks a binary or is past the limit, so
+    /// that this machine compiles it instead.
     fn assemble(&self, pieces: &[Piece], bytes: &[u8]) -> Result<Option<Compiled>> {
         let (mut binaries, mut size) = (Vec::new(), 0);
         for piece in pack::pieces(pieces, bytes) {
             let binary = match piece {
                 Found::Here { key, data } => Some(Binary { key: key.into(), data: data.into() }),
-                Found::Earlier(id) => self.shelf.take(&id)?,
+                Found::Earlier(id) => self.shared_binaries.take(&id)?,
             };
             let Some(binary) = binary.filter(|it| size + it.data.len() <= MAX_INFLATED) else {
                 return Ok(None);
@@ -326,7 +330,8 @@ fn open(path: &Path) -> Result<Option<Snapshot>> {
     }
 }
 
-/// An object and its usage, which has not been seen on this machine.
+/// The records for an object and its usage. The usage is marked as imported and never used, since
+/// this machine has not seen it.
 fn recording(object: Object, usage: Option<Usage>) -> Vec<Record> {
     let usage = usage.map(|it| Record::Usage {
         identity: object.hash(),
@@ -335,16 +340,16 @@ fn recording(object: Object, usage: Option<Usage>) -> Vec<Record> {
     [Record::Object(object)].into_iter().chain(usage).collect()
 }
 
-/// Offers the shelf every binary of a pack, dropped or not.
-fn shelve(pack: &[u8], shelf: &mut Shelf) -> Result<()> {
+/// Offers every binary of a pack to `shared_binaries`, also those of dropped entries.
+fn collect_shared_binaries(pack: &[u8], shared_binaries: &mut SharedBinaries) -> Result<()> {
     for (head, bytes) in pack::entries(pack).flatten() {
-        if shelf.is_full() {
+        if shared_binaries.has_all_wanted() {
             break;
         }
         let Head::Result { pieces, .. } = head else { continue };
         for piece in pack::pieces(&pieces, bytes) {
             if let Found::Here { key, data } = piece {
-                shelf.offer(key, data)?;
+                shared_binaries.offer(key, data)?;
             }
         }
     }

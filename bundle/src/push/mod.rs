@@ -7,6 +7,7 @@ mod packer;
 mod recordings;
 mod results;
 mod reuse;
+mod section_source;
 
 use vkwarm_cache_format::{KnownStamp, Snapshot};
 
@@ -20,17 +21,19 @@ use crate::{
 };
 use packer::Packer;
 use recordings::Recordings;
-use results::Compiled;
-use reuse::{Inventory, Reuse};
+use results::StampResults;
+use reuse::Reuse;
+use section_source::SectionSource;
 
-/// How often the index is written again while others keep pushing. They write it too.
-const INDEX_ROUNDS: usize = 20;
+/// The most times that one push writes the index, while other pushes keep changing the list of
+/// stamps. They write the index too.
+const MAX_INDEX_WRITES: usize = 20;
 
 /// What to publish.
 pub struct Publication<'a> {
     /// The cache.
     pub snapshot: &'a Snapshot,
-    /// Whose results. With none, only the seed is published.
+    /// The stamp whose results are published. With `None`, only the seed is published.
     pub stamp: Option<&'a KnownStamp>,
     /// The key to sign with.
     pub key: &'a SecretKey,
@@ -47,7 +50,7 @@ pub struct Publication<'a> {
 /// What has been published.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Pushed {
-    /// Whether it differs from what was there.
+    /// Whether the manifest differs from the one that was there.
     pub changed: bool,
     /// The manifest's serial.
     pub serial: u64,
@@ -59,15 +62,6 @@ pub struct Pushed {
     pub replaced: Option<u64>,
     /// The bytes of all its packs.
     pub size: u64,
-}
-
-/// The entries of one section, which are the same each time that they are read.
-trait Source {
-    /// Takes stock of them.
-    fn inventory(&self, remote: &Remote) -> Result<Inventory>;
-
-    /// Packs those that are not `kept`, which has a place for each.
-    fn pack(&self, kept: &[bool], packer: &mut Packer) -> Result<()>;
 }
 
 /// Publishes the app's seed, and the bundle of one stamp.
@@ -94,8 +88,8 @@ pub fn push(remote: &Remote, what: &Publication) -> Result<Pushed> {
     Ok(pushed)
 }
 
-/// The manifest to be replaced, if this very key signed it: to build on another's packs would be
-/// to sign bytes that nobody here has seen.
+/// The manifest that will be replaced, if this push's key signed it. Another key's packs are not
+/// reused, because that would sign bytes which this publisher has not seen.
 fn previous(remote: &Remote, name: &str, what: &Publication) -> Result<Option<Manifest>> {
     let ours = what.key.public();
     match remote.manifest(name, &[ours]) {
@@ -114,7 +108,7 @@ fn results(
     last: Option<&Manifest>,
     what: &Publication,
 ) -> Result<Results> {
-    let compiled = Compiled::of(what.snapshot, &known.stamp)?;
+    let compiled = StampResults::of(what.snapshot, &known.stamp)?;
     let earlier = Vec::from_iter(last.and_then(|it| it.results.as_ref()).map(|it| &it.section));
     Ok(Results {
         stamp: known.stamp.clone(),
@@ -125,10 +119,11 @@ fn results(
     })
 }
 
-/// Uploads what `source` has beyond one of the `earlier` sections.
+/// Makes a section of the entries of `source`, and uploads those that the best of the `earlier`
+/// sections lacks.
 fn section(
     remote: &Remote,
-    source: &impl Source,
+    source: &impl SectionSource,
     earlier: &[&Section],
     repack: bool,
 ) -> Result<Section> {
@@ -136,7 +131,7 @@ fn section(
     let summary: Digest = inventory.summary();
     let base = earlier.iter().find(|it| it.summary == summary).or(earlier.first());
     let reuse = match base {
-        Some(&base) if !repack && is_whole(remote, base)? => match base.summary == summary {
+        Some(&base) if !repack && is_complete(remote, base)? => match base.summary == summary {
             true => return Ok(base.clone()),
             false => Reuse::of(remote, base, &inventory.marks)?,
         },
@@ -148,7 +143,7 @@ fn section(
 }
 
 /// Whether all of a section's objects are still there.
-fn is_whole(remote: &Remote, section: &Section) -> Result<bool> {
+fn is_complete(remote: &Remote, section: &Section) -> Result<bool> {
     let objects = section.packs.iter().flat_map(|pack| [pack.content, pack.marks]);
     Ok(!remote.wait_for_all(objects.map(|content| remote.has(content)))?.contains(&false))
 }
@@ -177,11 +172,11 @@ fn publish(
     })
 }
 
-/// Needs no lock: whoever writes the index last lists the folder again afterwards, and so leaves
-/// out no manifest whose own push has ended.
+/// Writes the list of published stamps. This needs no lock: whoever writes the index last lists the
+/// folder again afterwards, and so leaves out no manifest whose own push has ended.
 fn write_index(remote: &Remote) -> Result<()> {
     let mut written = None;
-    for _ in 0..INDEX_ROUNDS {
+    for _ in 0..MAX_INDEX_WRITES {
         let mut stamps = remote.list(names::STAMPS)?;
         stamps.retain(|name| names::parse(name).is_some());
         stamps.sort();

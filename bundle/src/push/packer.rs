@@ -12,15 +12,16 @@ use crate::{
         pack::Head,
     },
     limits::{MAX_ENTRIES, MAX_HEAD},
-    remote::PARALLEL,
+    remote::MAX_PARALLEL_REQUESTS,
 };
 
-/// A pack ends before the entry that would take it past this many bytes, inflated.
-const PACK: usize = 4 << 20;
+/// The size that a pack is filled to, uncompressed: it ends before the entry that would take it
+/// past this.
+const PACK_SIZE: usize = 4 << 20;
 
 pub struct Packer<'a> {
     pub remote: &'a Remote<'a>,
-    /// Whether to upload even an object that is there.
+    /// Whether to upload an object even if the remote has it.
     overwrite: bool,
     width: u8,
     packs: Vec<Pack>,
@@ -41,7 +42,9 @@ impl<'a> Packer<'a> {
         if head.len() > MAX_HEAD {
             return Err(Error::TooLarge("large an entry"));
         }
-        if self.entries.len() + head.len() + bytes.len() > PACK || self.marks.len() == MAX_ENTRIES {
+        if self.entries.len() + head.len() + bytes.len() > PACK_SIZE
+            || self.marks.len() == MAX_ENTRIES
+        {
             self.end_pack()?;
         }
         self.entries.extend_from_slice(&head);
@@ -60,7 +63,11 @@ impl<'a> Packer<'a> {
         let [content, marks] = files.each_ref().map(|bytes| Content::of(bytes));
         self.packs.push(Pack { content, entries, marks, dropped: Vec::new() });
         self.unsent.extend([content, marks].into_iter().zip(files));
-        if self.unsent.len() < 2 * PARALLEL { self.remote.check_in() } else { self.send() }
+        if self.unsent.len() < 2 * MAX_PARALLEL_REQUESTS {
+            self.remote.poll_watcher()
+        } else {
+            self.send()
+        }
     }
 
     fn send(&mut self) -> Result<()> {

@@ -1,5 +1,5 @@
-//! A cache's recordings as entries. They go by way of a seed, which leaves out all that must not
-//! be told of their maker.
+//! A cache's recordings as a bundle's entries. They are exported to a temporary seed first, which
+//! scrubs what could identify their maker.
 
 use std::{
     collections::{BTreeMap, BTreeSet},
@@ -13,7 +13,7 @@ use vkwarm_cache_format::{
 };
 use vkwarm_recipe::{Hash, Profile};
 
-use super::{Source, packer::Packer, reuse::Inventory};
+use super::{packer::Packer, reuse::Inventory, section_source::SectionSource};
 use crate::{
     Error, Remote, Result,
     format::{Digest, digest, encode, marks::Mark, pack::Head},
@@ -33,11 +33,11 @@ impl Recordings {
     }
 
     fn each(&self, mut visit: impl FnMut(Hash, &Digest, &Head, &[u8]) -> Result<()>) -> Result<()> {
-        let (mut records, mut ageless) = (self.seed.records().peekable(), BTreeMap::new());
+        let (mut records, mut versionless_ids) = (self.seed.records().peekable(), BTreeMap::new());
         while let Some(record) = records.next() {
             let (subject, head, bytes) = match record? {
                 Record::Profile(known) => {
-                    ageless.insert(known.profile.id(), without_version(&known.profile));
+                    versionless_ids.insert(known.profile.id(), without_version(&known.profile));
                     (known.profile.id(), Head::Profile(known.profile.into()), Vec::new())
                 }
                 Record::Generation(generation) => {
@@ -53,7 +53,7 @@ impl Recordings {
                 }
                 _ => continue,
             };
-            visit(subject, &digest_of(&head, &bytes, &ageless), &head, &bytes)?;
+            visit(subject, &digest_of(&head, &bytes, &versionless_ids), &head, &bytes)?;
         }
         Ok(())
     }
@@ -65,23 +65,25 @@ fn without_version(profile: &Profile) -> Hash {
     profile.id()
 }
 
-/// Every update changes the program's version, the counts and the order of first use. They are
-/// left out, so a pipeline keeps those that it was first published with.
-fn digest_of(head: &Head, bytes: &[u8], ageless: &BTreeMap<Hash, Hash>) -> Digest {
+/// The digest by which a push tells whether an entry has changed. It leaves out the program's
+/// version, the counts and the order of first use, which every update of the program changes. So a
+/// pipeline keeps those that it was first published with.
+fn digest_of(head: &Head, bytes: &[u8], versionless_ids: &BTreeMap<Hash, Hash>) -> Digest {
     let Head::Object { kind, usage, .. } = head else { return digest(&encode(head)) };
-    let essence = |usage: &Usage| {
-        let profiles: BTreeSet<_> = usage.profiles.iter().map(|id| ageless.get(id)).collect();
+    let stable_part = |usage: &Usage| {
+        let profiles: BTreeSet<_> =
+            usage.profiles.iter().map(|id| versionless_ids.get(id)).collect();
         (usage.source == cache::Source::Derived, profiles)
     };
-    digest(&encode(&(digest(bytes), kind, usage.as_ref().map(essence))))
+    digest(&encode(&(digest(bytes), kind, usage.as_ref().map(stable_part))))
 }
 
-impl Source for Recordings {
+impl SectionSource for Recordings {
     fn inventory(&self, remote: &Remote) -> Result<Inventory> {
         let mut inventory = Inventory::default();
         self.each(|subject, digest, head, _| {
             inventory.add(subject, digest, matches!(head, Head::Object { usage: Some(_), .. }));
-            remote.check_in()
+            remote.poll_watcher()
         })?;
         Ok(inventory)
     }

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, HashSet};
 use vkwarm_cache_format::{self as cache, Binary, Outcome, Snapshot, Stamp, Variant};
 use vkwarm_recipe::Hash;
 
-use super::{Source, packer::Packer, reuse::Inventory};
+use super::{packer::Packer, reuse::Inventory, section_source::SectionSource};
 use crate::{
     Remote, Result,
     format::{
@@ -15,26 +15,26 @@ use crate::{
     },
 };
 
-pub struct Compiled<'a> {
+pub struct StampResults<'a> {
     snapshot: &'a Snapshot,
     variants: BTreeMap<Hash, Variant>,
     /// The identity and the variant of each result, in order.
     results: Vec<(Hash, Hash)>,
 }
 
-struct Read<'a> {
+struct LoadedResult<'a> {
     variant: Hash,
     identity: Hash,
     binaries: &'a [Binary],
     ids: Vec<BinaryId>,
 }
 
-impl Read<'_> {
+impl LoadedResult<'_> {
     fn digest(&self) -> Digest {
         digest(&encode(&(self.variant, self.identity, &self.ids)))
     }
 
-    /// Its entry, with the binaries that are not yet `published`.
+    /// The result's entry in a pack, with the bytes of the binaries that are not yet `published`.
     fn entry(&self, published: &mut HashSet<BinaryId>) -> (Head, Vec<u8>) {
         let (mut pieces, mut bytes) = (Vec::new(), Vec::new());
         for (Binary { key, data }, &id) in self.binaries.iter().zip(&self.ids) {
@@ -50,7 +50,7 @@ impl Read<'_> {
     }
 }
 
-impl<'a> Compiled<'a> {
+impl<'a> StampResults<'a> {
     pub fn of(snapshot: &'a Snapshot, stamp: &Stamp) -> Result<Self> {
         let own = snapshot.variants()?.into_iter().filter(|(_, known)| known.stamp == stamp.id());
         let variants: BTreeMap<_, _> = own.map(|(id, known)| (id, known.variant)).collect();
@@ -73,39 +73,40 @@ impl<'a> Compiled<'a> {
     fn each(
         &self,
         wanted: impl Fn(usize) -> bool,
-        mut visit: impl FnMut(Read) -> Result<()>,
+        mut visit: impl FnMut(LoadedResult) -> Result<()>,
     ) -> Result<()> {
         let mut compiled = cache::Compiled::default();
         for (place, &(identity, variant)) in self.results.iter().enumerate() {
             if wanted(place) && self.snapshot.result(variant, identity, &mut compiled)? {
                 let binaries = &compiled.binaries[..];
                 let ids = binaries.iter().map(|it| binary_id(&it.key, &it.data)).collect();
-                visit(Read { variant, identity, binaries, ids })?;
+                visit(LoadedResult { variant, identity, binaries, ids })?;
             }
         }
         Ok(())
     }
 }
 
-impl Source for Compiled<'_> {
+impl SectionSource for StampResults<'_> {
     fn inventory(&self, remote: &Remote) -> Result<Inventory> {
         let mut inventory = Inventory::default();
-        let add = |result: Read| {
+        let add = |result: LoadedResult| {
             inventory.add(result.identity, &result.digest(), true);
-            remote.check_in()
+            remote.poll_watcher()
         };
         self.each(|_| true, add).map(|()| inventory)
     }
 
     fn pack(&self, kept: &[bool], packer: &mut Packer) -> Result<()> {
         let is_kept = |place: usize| kept.get(place) == Some(&true);
-        // The binaries of a result that is kept are in some pack, or it could not be read.
+        // The binaries of a result that is kept are in some published pack, and so are not sent
+        // again.
         let mut published = HashSet::new();
         self.each(is_kept, |result| {
             published.extend(result.ids);
-            packer.remote.check_in()
+            packer.remote.poll_watcher()
         })?;
-        let add = |result: Read| {
+        let add = |result: LoadedResult| {
             let (head, bytes) = result.entry(&mut published);
             packer.add(Mark::new(result.identity, &result.digest()), &head, &bytes)
         };

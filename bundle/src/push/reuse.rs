@@ -1,7 +1,7 @@
 //! Which of the last push's entries are still wanted.
 //!
-//! A change to one pipeline in a hundred touches every pack, so packs are never rewritten for it.
-//! The manifest drops the entries that have gone, and new packs hold those that have come.
+//! A change to one pipeline in a hundred touches every pack, so packs are never rewritten. The
+//! manifest marks the removed entries as dropped, and new packs hold the added ones.
 
 use vkwarm_recipe::Hash;
 
@@ -18,7 +18,7 @@ use crate::{
 /// A section that has grown by more than this many doublings needs wider marks.
 const MAX_GROWTH: u8 = 3;
 
-/// What a section is to hold, in a few bytes for each entry.
+/// The mark of each entry that a section is to hold, and a hash of them all.
 #[derive(Default)]
 pub struct Inventory {
     pub marks: Vec<Mark>,
@@ -43,9 +43,9 @@ impl Inventory {
 pub struct Reuse {
     /// The packs to keep.
     pub packs: Vec<Pack>,
-    /// That of their marks.
+    /// The width of the marks of those packs.
     pub width: u8,
-    /// For each wanted entry, whether they hold it.
+    /// For each wanted entry, whether those packs hold it.
     pub kept: Vec<bool>,
 }
 
@@ -70,8 +70,9 @@ impl Reuse {
         }
     }
 
-    /// An entry is kept if its mark is that of exactly one wanted and one published entry. One
-    /// that was dropped never comes back, since a reader may have passed it over.
+    /// Matches the wanted marks with the published ones. An entry is kept if exactly one wanted and
+    /// one published entry have its mark. A dropped entry is never revived, since a reader may have
+    /// skipped it.
     fn match_up(base: &Section, lists: &[Vec<Mark>], wanted: &[Mark]) -> Self {
         /// The pack number of an entry that is wanted, and not published.
         const WANTED: u16 = u16::MAX;
@@ -98,7 +99,8 @@ impl Reuse {
                 }
             }
         }
-        // Past this, a first pull would fetch more that has gone than that has stayed.
+        // If fewer than half of the published entries are kept, all is packed anew: a first pull
+        // would fetch more dropped entries than live ones.
         let published: usize = packs.iter().map(Pack::entries).sum();
         match kept.iter().filter(|&&is_kept| is_kept).count() * 2 < published {
             true => Self::nothing(wanted.len()),

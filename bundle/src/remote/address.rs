@@ -21,7 +21,7 @@ pub struct Address {
     whole: Url,
 }
 
-/// No URL here has a user or a password.
+/// Where an address leads. No URL here has a user or a password.
 #[derive(Clone)]
 pub(super) enum Place {
     Folder(PathBuf),
@@ -35,7 +35,7 @@ pub enum AddressError {
     /// It does not parse.
     #[error("the address is not a URL ({0}); in a password, percent-encode / ? # and @")]
     Syntax(#[from] url::ParseError),
-    /// It may have been split in the wrong place.
+    /// The URL has an `@` after its host, so a password may have been taken for the host.
     #[error("the address has an @ after its host; percent-encode that, or the password before it")]
     Ambiguous,
     /// It would be a new folder, and is more likely a URL without its scheme.
@@ -46,7 +46,7 @@ pub enum AddressError {
     /// It would be a new folder, and is more likely a home that no shell expanded.
     #[error("the address starts with ~; write the home folder out, or put ./ before it")]
     Tilde,
-    /// It is of another kind.
+    /// The URL has a scheme that is not supported.
     #[error("expected a folder, s3://BUCKET/PREFIX, or an http, https or file URL")]
     Unknown,
 }
@@ -61,7 +61,8 @@ impl Address {
         }
     }
 
-    /// The text to keep it as, with its secrets. It does not depend on the working folder.
+    /// The address as text for storing it, with its secrets. It does not depend on the working
+    /// folder.
     pub fn reveal(&self) -> &str {
         self.whole.as_str()
     }

@@ -3,21 +3,19 @@
 use std::{collections::BTreeMap, env, fmt::Display, sync::Arc};
 
 use base64::{Engine, prelude::BASE64_STANDARD};
-use futures_util::future::BoxFuture;
 use object_store::{
     ClientOptions, HeaderMap, HeaderValue, ObjectStore, RetryConfig,
     aws::{AmazonS3Builder, AmazonS3ConfigKey as Key},
-    client::{
-        HttpClient, HttpConnector, HttpError, HttpErrorKind, HttpRequest, HttpResponse,
-        HttpService, ReqwestConnector,
-    },
     http::HttpBuilder,
     local::LocalFileSystem,
     path::Path,
 };
 use url::Url;
 
-use super::address::{Address, Place, is_plain};
+use super::{
+    address::{Address, Place, is_plain},
+    http_client::BodyDroppingConnector,
+};
 use crate::{Error, Result};
 
 /// Set to 1, it lets a cloud machine ask its metadata service for credentials.
@@ -52,7 +50,8 @@ pub fn open(address: &Address) -> Result<(Arc<dyn ObjectStore>, Path)> {
     })
 }
 
-/// Time limits and retries are [ours](super::Patience), and so the same for every kind of store.
+/// Turns the library's retries off. [`RetryPolicy`](super::RetryPolicy) sets the time limits and
+/// retries, so that they are the same for every kind of store.
 fn no_retries() -> RetryConfig {
     RetryConfig { max_retries: 0, ..RetryConfig::default() }
 }
@@ -76,7 +75,7 @@ fn http(url: &Url, login: Option<&(String, String)>) -> HttpBuilder {
     url.set_path(&path);
     let options = client(url.scheme() == "http").with_default_headers(headers);
     let builder = HttpBuilder::new().with_url(url).with_client_options(options);
-    builder.with_retry(no_retries()).with_http_connector(Wary { is_s3: false })
+    builder.with_retry(no_retries()).with_http_connector(BodyDroppingConnector { is_s3: false })
 }
 
 fn s3(
@@ -95,7 +94,7 @@ fn s3(
         if !is_usable(key, value) {
             return Err(format!("{name} is not valid"));
         }
-        // Whoever names a plain-text endpoint has chosen it.
+        // Plain HTTP is allowed only when the user has named an `http://` endpoint.
         if matches!(key, Key::Endpoint | Key::S3Endpoint) && value.starts_with("http://") {
             builder = builder.with_allow_http(true);
         }
@@ -107,15 +106,17 @@ fn s3(
         _ => {}
     }
     if !has_credentials(&builder) && variables.get(INSTANCE_ROLE).is_none_or(|it| it != "1") {
-        // With a key of any kind, the library sets up no client for the metadata service.
+        // An empty key keeps the library from setting up a client for the cloud's metadata service,
+        // which it does when it has no key at all.
         builder = builder.with_access_key_id("").with_secret_access_key("");
         builder = builder.with_skip_signature(true);
     }
     let builder = builder.with_bucket_name(url.host_str().unwrap_or_default());
-    Ok(builder.with_retry(no_retries()).with_http_connector(Wary { is_s3: true }))
+    Ok(builder.with_retry(no_retries()).with_http_connector(BodyDroppingConnector { is_s3: true }))
 }
 
-/// The library panics on a value that does not fit in a header or a URL.
+/// Whether `value` is safe to give to the library, which panics on a value that does not fit in a
+/// header or a URL.
 fn is_usable(key: Key, value: &str) -> bool {
     let is_endpoint = |url: Url| {
         matches!(url.scheme(), "http" | "https")
@@ -139,63 +140,6 @@ fn has_credentials(builder: &AmazonS3Builder) -> bool {
         &[Key::ContainerCredentialsFullUri, Key::ContainerAuthorizationTokenFile],
     ];
     sources.iter().any(|keys| keys.iter().all(|key| builder.get_config_value(key).is_some()))
-}
-
-/// Makes clients that never read the body of an error, which can be endless or quote a credential.
-#[derive(Debug)]
-struct Wary {
-    is_s3: bool,
-}
-
-#[derive(Debug)]
-struct WaryClient {
-    client: HttpClient,
-    is_s3: bool,
-}
-
-impl HttpConnector for Wary {
-    fn connect(&self, options: &ClientOptions) -> object_store::Result<HttpClient> {
-        let connect = |options: &ClientOptions| ReqwestConnector::default().connect(options);
-        // A bare container has no certificates, and can still speak plain HTTP.
-        let bare = |_| connect(&options.clone().with_no_system_certificates(true));
-        let client = connect(options).or_else(bare)?;
-        Ok(HttpClient::new(WaryClient { client, is_s3: self.is_s3 }))
-    }
-}
-
-impl WaryClient {
-    async fn answer(&self, request: HttpRequest) -> Result<HttpResponse, HttpError> {
-        let mut response = self.client.execute(request).await?;
-        match response.status().as_u16() {
-            200..300 => {
-                // The library insists on a length. Nothing here believes one.
-                response.headers_mut().entry("content-length").or_insert(HeaderValue::from(0));
-                Ok(response)
-            }
-            401 | 403 | 404 => Ok(response.map(|_| Vec::<u8>::new().into())),
-            status => {
-                let advice = match status {
-                    301 | 400 if self.is_s3 => " (is AWS_REGION the bucket's region?)",
-                    _ => "",
-                };
-                let cause = format!("the server answered {}{advice}", response.status());
-                Err(HttpError::new(HttpErrorKind::Unknown, std::io::Error::other(cause)))
-            }
-        }
-    }
-}
-
-impl HttpService for WaryClient {
-    fn call<'client, 'call>(
-        &'client self,
-        request: HttpRequest,
-    ) -> BoxFuture<'call, Result<HttpResponse, HttpError>>
-    where
-        'client: 'call,
-        Self: 'call,
-    {
-        Box::pin(self.answer(request))
-    }
 }
 
 #[cfg(test)]

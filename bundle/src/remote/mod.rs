@@ -2,8 +2,10 @@
 
 mod address;
 mod connect;
-mod files;
-mod persistence;
+mod http_client;
+mod requests;
+mod retries;
+mod retry_policy;
 
 use std::{
     cell::Cell,
@@ -17,13 +19,13 @@ use std::{
 use address::Place;
 pub use address::{Address, AddressError};
 use object_store::{ObjectStore, path::Path};
-pub(crate) use persistence::PARALLEL;
-pub use persistence::Patience;
+pub(crate) use retries::MAX_PARALLEL_REQUESTS;
+pub use retry_policy::RetryPolicy;
 use tokio::runtime::{self, Runtime};
 
 use crate::{Error, Result, format::names};
 
-/// The bytes that have been moved, with manifests and repeated attempts.
+/// The bytes that have been transferred, including manifests and repeated attempts.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Serialize)]
 pub struct Traffic {
     /// To the remote.
@@ -32,7 +34,7 @@ pub struct Traffic {
     pub bytes_received: u64,
 }
 
-/// Whoever a transfer is done for.
+/// Is told of a transfer's progress, and can pause or stop it.
 pub trait Watcher {
     /// Whether to go on. It is asked many times a second, and may block to pause the transfer.
     fn go_on(&self, traffic: Traffic) -> bool;
@@ -44,17 +46,17 @@ pub trait Watcher {
     fn retrying(&self, error: &Error);
 }
 
-/// An app's place under an [`Address`].
+/// A connection to one app's files under an [`Address`].
 pub struct Remote<'a> {
     address: &'a Address,
     app: &'a str,
     store: Arc<dyn ObjectStore>,
     folder: Path,
-    patience: Patience,
+    retry_policy: RetryPolicy,
     watcher: &'a dyn Watcher,
     traffic: Cell<Traffic>,
     retries: Cell<u64>,
-    /// It is there until the remote is dropped.
+    /// The event loop for requests. It is `None` only while the remote is being dropped.
     runtime: Option<Runtime>,
 }
 
@@ -63,13 +65,13 @@ impl<'a> Remote<'a> {
     pub fn open(
         address: &'a Address,
         app: &'a str,
-        patience: Patience,
+        retry_policy: RetryPolicy,
         watcher: &'a dyn Watcher,
     ) -> Result<Self> {
         let runtime = runtime::Builder::new_current_thread().enable_all().build();
         let runtime = runtime.expect("a process can have a few descriptors for its event loop");
         if let Place::Folder(folder) = &address.place
-            && let Err(cause) = look_for(folder.clone(), patience.silence)
+            && let Err(cause) = check_folder_exists(folder.clone(), retry_policy.silence)
         {
             return Err(Error::Outage { place: address.to_string(), cause: cause.to_string() });
         }
@@ -79,7 +81,7 @@ impl<'a> Remote<'a> {
             app,
             store,
             folder: root.parts().chain([names::folder(app).into()]).collect(),
-            patience,
+            retry_policy,
             watcher,
             traffic: Cell::default(),
             retries: Cell::default(),
@@ -91,7 +93,7 @@ impl<'a> Remote<'a> {
     pub fn create(
         address: &'a Address,
         app: &'a str,
-        patience: Patience,
+        retry_policy: RetryPolicy,
         watcher: &'a dyn Watcher,
     ) -> Result<Self> {
         match &address.place {
@@ -102,7 +104,7 @@ impl<'a> Remote<'a> {
                 return Err(Error::Settings(format!("{address} can only be read; {advice}")));
             }
         }
-        Self::open(address, app, patience, watcher)
+        Self::open(address, app, retry_policy, watcher)
     }
 
     /// What has been moved so far.
@@ -127,14 +129,16 @@ impl<'a> Remote<'a> {
         self.watcher
     }
 
-    /// Gives the watcher its say, amid work that makes no request.
-    pub(crate) fn check_in(&self) -> Result<()> {
+    /// Asks the watcher whether to go on, and fails with [`Error::Stopped`] if not. Long work that
+    /// makes no request calls this often.
+    pub(crate) fn poll_watcher(&self) -> Result<()> {
         self.watcher.go_on(self.traffic()).then_some(()).ok_or(Error::Stopped)
     }
 }
 
-/// A folder may be on a share that is not mounted, or whose server hangs.
-fn look_for(folder: PathBuf, limit: Duration) -> io::Result<()> {
+/// Checks that `folder` exists, giving up after `limit`. It may be on a share that is not mounted,
+/// or whose server hangs.
+fn check_folder_exists(folder: PathBuf, limit: Duration) -> io::Result<()> {
     let (answer, answered) = mpsc::channel();
     thread::spawn(move || drop(answer.send(fs::metadata(folder).map(drop))));
     answered.recv_timeout(limit).unwrap_or(Err(io::ErrorKind::TimedOut.into()))

@@ -2,7 +2,7 @@
 
 use std::{collections::BTreeSet, fs, path::Path};
 
-use vkwarm_bundle::{Addition, Error, Offer, Remote, Terms};
+use vkwarm_bundle::{Addition, Error, Offer, PullOptions, Remote};
 use vkwarm_cache_format::{Outcome, Snapshot, Writer};
 
 use crate::support::{PATIENCE, Until};
@@ -15,8 +15,8 @@ fn pull(site: &str, cache: &Path) -> bool {
     let trusted = [fs::read_to_string(golden.join("public.key")).unwrap().trim().parse().unwrap()];
     let (address, until) = (golden.join(site).to_str().unwrap().parse().unwrap(), Until(u64::MAX));
     let remote = Remote::open(&address, "pushed", PATIENCE, &until).unwrap();
-    let terms = Terms { stamp, trusted: &trusted, allow_older: false, restore: true };
-    let offer = Offer::find(&remote, terms).unwrap();
+    let options = PullOptions { stamp, trusted: &trusted, allow_older: false, restore: true };
+    let offer = Offer::find(&remote, options).unwrap();
     let (staged, mut writer) = (offer.stage(&remote, cache).unwrap(), Writer::open(cache).unwrap());
     let mut add = |addition| match addition {
         Addition::Record(record) => writer.put(&record),

@@ -10,8 +10,8 @@ use std::{
 
 use tempfile::TempDir;
 use vkwarm_bundle::{
-    Address, Error, Offer, Patience, Publication, Pushed, Remote, Result, SecretKey, Terms,
-    Traffic, Watcher, push,
+    Address, Error, Offer, Publication, PullOptions, Pushed, Remote, Result, RetryPolicy,
+    SecretKey, Traffic, Watcher, push,
 };
 use vkwarm_cache_format::{
     Backend, Binary, Compiled, KnownProfile, KnownStamp, KnownVariant, Record, Snapshot, Source,
@@ -19,7 +19,7 @@ use vkwarm_cache_format::{
 };
 use vkwarm_recipe::{Hash, Kind, Object, Profile};
 
-pub const PATIENCE: Patience = Patience { silence: Duration::from_secs(60), retries: 0 };
+pub const PATIENCE: RetryPolicy = RetryPolicy { silence: Duration::from_secs(60), retries: 0 };
 
 pub fn key(number: u8) -> SecretKey {
     format!("vkwarm-secret-{number:064x}").parse().unwrap()
@@ -217,8 +217,8 @@ impl World {
     pub fn pull(&self, cache: &str) -> Result<bool> {
         let remote = Remote::open(&self.address, self.app, PATIENCE, &self.until)?;
         let (stamp, trusted) = (&stamp(1).stamp, &[key(1).public()]);
-        let terms = Terms { stamp, trusted, allow_older: self.allow_older, restore: true };
-        let offer = Offer::find(&remote, terms)?;
+        let options = PullOptions { stamp, trusted, allow_older: self.allow_older, restore: true };
+        let offer = Offer::find(&remote, options)?;
         let staged = offer.stage(&remote, &self.path(cache));
         self.moved.set(moved(remote.traffic()));
         let (staged, mut writer) = (staged?, Writer::open(self.path(cache))?);

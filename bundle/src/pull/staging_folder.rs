@@ -15,15 +15,15 @@ use crate::{
     limits::MAX_PACK,
 };
 
-const LOCK_POLL: Duration = Duration::from_millis(20);
+const LOCK_POLL_INTERVAL: Duration = Duration::from_millis(20);
 
-/// The folder, which one pull has at a time.
-pub struct Staging {
+/// The staging folder, locked so that one pull uses it at a time.
+pub struct StagingFolder {
     pub folder: PathBuf,
     _lock: File,
 }
 
-impl Staging {
+impl StagingFolder {
     /// Waits for any other pull into `folder` to end.
     pub fn claim(folder: &Path, remote: &Remote) -> Result<Self> {
         fs::create_dir_all(folder).map_err(Error::file(folder))?;
@@ -32,10 +32,10 @@ impl Staging {
         loop {
             match lock.try_lock() {
                 Ok(()) => return Ok(Self { folder: folder.into(), _lock: lock }),
-                Err(TryLockError::WouldBlock) => remote.check_in()?,
+                Err(TryLockError::WouldBlock) => remote.poll_watcher()?,
                 Err(TryLockError::Error(cause)) => return Err(Error::File { path, cause }),
             }
-            thread::sleep(LOCK_POLL);
+            thread::sleep(LOCK_POLL_INTERVAL);
         }
     }
 
@@ -57,7 +57,7 @@ impl Staging {
     ) -> Result<()> {
         let mut lacking = Vec::new();
         for pack in packs {
-            remote.check_in()?;
+            remote.poll_watcher()?;
             lacking.extend(self.stored(pack).is_err().then_some(pack));
         }
         remote.watcher().expect(lacking.iter().map(|pack| u64::from(pack.content.size)).sum());
@@ -73,7 +73,8 @@ impl Staging {
         inflate(&self.stored(pack)?, MAX_PACK).map_err(|why| refuse(pack, why))
     }
 
-    /// Each read is checked, so the files need no sync and no rename.
+    /// Reads a staged pack and checks it against its hash. Because of that check, the files are
+    /// written with no sync and no rename.
     fn stored(&self, pack: &Pack) -> Result<Vec<u8>> {
         let path = self.path(pack);
         let bytes = fs::read(&path).map_err(Error::file(&path))?;

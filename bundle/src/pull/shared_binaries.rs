@@ -22,7 +22,7 @@ struct Place {
     data: u32,
 }
 
-pub struct Shelf {
+pub struct SharedBinaries {
     folder: PathBuf,
     file: File,
     size: u64,
@@ -30,8 +30,8 @@ pub struct Shelf {
     lacking: usize,
 }
 
-impl Shelf {
-    /// An empty one, in a file of `folder` that has no name.
+impl SharedBinaries {
+    /// An empty collection, kept in a temporary file in `folder`.
     pub fn new(folder: &Path) -> Result<Self> {
         let file = tempfile::tempfile_in(folder).map_err(Error::file(folder))?;
         Ok(Self { folder: folder.into(), file, size: 0, places: HashMap::new(), lacking: 0 })
@@ -44,14 +44,15 @@ impl Shelf {
         });
     }
 
-    /// Whether it has all that is wanted.
-    pub fn is_full(&self) -> bool {
+    /// Whether every wanted binary has been found.
+    pub fn has_all_wanted(&self) -> bool {
         self.lacking == 0
     }
 
-    /// Keeps the binary if it is wanted. All are offered before any is [taken](Self::take).
+    /// Stores the binary if it is wanted. All binaries must be offered before any is
+    /// [taken](Self::take).
     pub fn offer(&mut self, key: &[u8], data: &[u8]) -> Result<()> {
-        if !self.is_full()
+        if !self.has_all_wanted()
             && let Some(place @ None) = self.places.get_mut(&binary_id(key, data))
         {
             let written = self.file.write_all(&[key, data].concat());
@@ -64,7 +65,8 @@ impl Shelf {
         Ok(())
     }
 
-    /// Looks for what is lacking among a cache's results for these `variants`.
+    /// Looks for the binaries that are still lacking among the cache's results for these
+    /// `variants`.
     pub fn search(
         &mut self,
         cache: &Snapshot,
@@ -72,17 +74,17 @@ impl Shelf {
         remote: &Remote,
     ) -> Result<()> {
         let (mut outcomes, mut compiled) = (cache.outcomes(), Compiled::default());
-        while !self.is_full()
+        while !self.has_all_wanted()
             && let Some(outcome) = outcomes.next()
         {
             let (variant, identity, _) = outcome?;
-            // What a damaged result had is fetched instead.
+            // A damaged result is skipped, and its binaries are fetched instead.
             if variants.contains(&variant)
                 && cache.result(variant, identity, &mut compiled).unwrap_or(false)
             {
                 compiled.binaries.iter().try_for_each(|it| self.offer(&it.key, &it.data))?;
             }
-            remote.check_in()?;
+            remote.poll_watcher()?;
         }
         Ok(())
     }

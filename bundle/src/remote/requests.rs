@@ -5,17 +5,18 @@ use std::{iter, time::Duration};
 use futures_util::TryStreamExt;
 use object_store::{Attribute, ObjectStoreExt, PutOptions, PutPayload, path::Path};
 
-use super::{Remote, address::Place, persistence::PARALLEL};
+use super::{Remote, address::Place, retries::MAX_PARALLEL_REQUESTS};
 use crate::{
     Error, PublicKey, Refusal, Result,
     format::{Content, manifest::Manifest, names},
     limits::MAX_MANIFEST,
 };
 
-/// The slowest line, in bytes a second, that uploads allow for.
-const SLOWEST_UPLOAD: usize = 128 << 10;
+/// The slowest connection, in bytes a second, that the time limit of an upload allows for.
+const MIN_UPLOAD_RATE: usize = 128 << 10;
 
-/// The type that a server declares is no guide: some call every file without an extension HTML.
+/// Whether `bytes` start as an HTML or XML page does. The type that a server declares is no guide:
+/// some call every file without an extension HTML.
 fn is_web_page(bytes: &[u8]) -> bool {
     let text = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes).trim_ascii_start();
     let opens = |tag: &&str| {
@@ -27,7 +28,7 @@ fn is_web_page(bytes: &[u8]) -> bool {
 impl Remote<'_> {
     /// A file of at most `limit` bytes, if there is one.
     pub(crate) fn read(&self, name: &str, limit: usize) -> Result<Option<Vec<u8>>> {
-        self.wait(self.persist(Duration::ZERO, async || self.read_once(name, limit).await))
+        self.wait(self.with_retries(Duration::ZERO, async || self.read_once(name, limit).await))
     }
 
     /// The manifest of this name and its signer, if there is one. It must be signed for the app.
@@ -40,13 +41,13 @@ impl Remote<'_> {
             let file = self.read_once(name, MAX_MANIFEST).await?;
             file.map(|file| Manifest::open(&file, trusted).map_err(|why| why.of(name))).transpose()
         };
-        match self.wait(self.persist(Duration::ZERO, attempt))? {
+        match self.wait(self.with_retries(Duration::ZERO, attempt))? {
             Some((other, _)) if other.app != self.app => Err(Refusal::OtherApp(other.app).of(name)),
             signed => Ok(signed),
         }
     }
 
-    /// The very bytes that `content` names.
+    /// Fetches the object that `content` names, and checks its hash and size.
     pub(crate) async fn object(&self, content: Content) -> Result<Vec<u8>> {
         let name = names::object(&content.digest);
         let attempt = async || match self.read_once(&name, content.size as usize).await {
@@ -55,14 +56,14 @@ impl Remote<'_> {
             Ok(Some(_)) | Err(Error::Refused { .. }) => Err(Refusal::Changed.of(&name)),
             Err(error) => Err(error),
         };
-        self.persist(Duration::ZERO, attempt).await
+        self.with_retries(Duration::ZERO, attempt).await
     }
 
     /// Whether there is an object of that name and size.
     pub(crate) async fn has(&self, content: Content) -> Result<bool> {
         let path = self.path(&names::object(&content.digest));
         let attempt = async || self.if_found(self.store.head(&path).await);
-        let found = self.persist(Duration::ZERO, attempt).await?;
+        let found = self.with_retries(Duration::ZERO, attempt).await?;
         Ok(found.is_some_and(|found| found.size == u64::from(content.size)))
     }
 
@@ -80,8 +81,8 @@ impl Remote<'_> {
             let missing = || Error::Settings(format!("{} is in no existing bucket", self.address));
             self.if_found(answer)?.ok_or_else(missing)
         };
-        let extra = Duration::from_secs((size * PARALLEL / SLOWEST_UPLOAD) as u64);
-        self.persist(extra, attempt).await?;
+        let extra = Duration::from_secs((size * MAX_PARALLEL_REQUESTS / MIN_UPLOAD_RATE) as u64);
+        self.with_retries(extra, attempt).await?;
         self.count(size, 0);
         Ok(())
     }
@@ -90,7 +91,7 @@ impl Remote<'_> {
     pub(crate) fn list(&self, folder: &str) -> Result<Vec<String>> {
         let path = self.path(folder);
         let attempt = async || self.if_found(self.store.list_with_delimiter(Some(&path)).await);
-        let listing = self.wait(self.persist(Duration::ZERO, attempt))?;
+        let listing = self.wait(self.with_retries(Duration::ZERO, attempt))?;
         let files = listing.into_iter().flat_map(|listing| listing.objects);
         Ok(files.filter_map(|file| file.location.filename().map(String::from)).collect())
     }
@@ -136,7 +137,8 @@ impl Remote<'_> {
         }
     }
 
-    /// Only the deepest cause is told. The others add nothing but the request's URL.
+    /// Turns the library's error into ours. Only the deepest cause is reported, because the others
+    /// add nothing but the request's URL.
     fn failure(&self, error: &object_store::Error) -> Error {
         use object_store::Error::{PermissionDenied, Unauthenticated};
         let first: &(dyn std::error::Error + 'static) = error;

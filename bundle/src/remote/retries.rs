@@ -8,30 +8,23 @@ use tokio::time::sleep;
 use super::Remote;
 use crate::{Error, Refusal, Result};
 
-/// Time is counted in these, so that a transfer which was paused has not been kept waiting.
-const TICK: Duration = Duration::from_millis(50);
-/// Fewer bytes than this are silence, so that a server cannot hold us with a trickle.
-const SIGN_OF_LIFE: u64 = 16 << 10;
+/// How often the watcher is asked. Waiting time is counted in these steps and not by the clock, so
+/// that a pause does not count towards a time limit.
+const POLL_INTERVAL: Duration = Duration::from_millis(50);
+/// How many bytes must arrive to restart a request's time limit, so that a server cannot hold a
+/// transfer open by sending very slowly.
+const MIN_PROGRESS_BYTES: u64 = 16 << 10;
 /// The wait before the second attempt. Each later one is three times as long.
-const FIRST_BACKOFF: Duration = Duration::from_millis(100);
+const FIRST_RETRY_DELAY: Duration = Duration::from_millis(100);
 /// How many requests are under way at once.
-pub const PARALLEL: usize = 6;
-
-/// How much to put up with.
-#[derive(Clone, Copy, Debug)]
-pub struct Patience {
-    /// How long a request may go on while next to nothing arrives.
-    pub silence: Duration,
-    /// How often a request is made again after an outage or a damaged answer.
-    pub retries: u8,
-}
+pub const MAX_PARALLEL_REQUESTS: usize = 6;
 
 impl Remote<'_> {
     /// Runs `work` until it ends or the watcher ends it.
     pub(crate) fn wait<T>(&self, work: impl Future<Output = Result<T>>) -> Result<T> {
         let stopped = async {
-            while self.check_in().is_ok() {
-                sleep(TICK).await;
+            while self.poll_watcher().is_ok() {
+                sleep(POLL_INTERVAL).await;
             }
         };
         self.runtime.as_ref().expect("it is taken only when dropped").block_on(async {
@@ -48,24 +41,24 @@ impl Remote<'_> {
         &self,
         jobs: impl IntoIterator<Item = impl Future<Output = Result<T>>>,
     ) -> Result<Vec<T>> {
-        self.wait(stream::iter(jobs).buffered(PARALLEL).try_collect())
+        self.wait(stream::iter(jobs).buffered(MAX_PARALLEL_REQUESTS).try_collect())
     }
 
-    /// Makes `attempt` until it works or patience runs out. An upload shows no progress, so it
+    /// Runs `attempt` until it works or the retries are used up. An upload shows no progress, so it
     /// gets `extra` time.
-    pub(super) async fn persist<T>(
+    pub(super) async fn with_retries<T>(
         &self,
         extra: Duration,
         attempt: impl AsyncFn() -> Result<T>,
     ) -> Result<T> {
-        let (mut left, mut backoff) = (self.patience.retries, FIRST_BACKOFF);
+        let (mut left, mut backoff) = (self.retry_policy.retries, FIRST_RETRY_DELAY);
         loop {
             let result = tokio::select! {
                 result = attempt() => result,
-                error = self.silence(self.patience.silence + extra) => Err(error),
+                error = self.time_out(self.retry_policy.silence + extra) => Err(error),
             };
             match result {
-                Err(error) if left > 0 && may_pass(&error) => self.watcher.retrying(&error),
+                Err(error) if left > 0 && is_transient(&error) => self.watcher.retrying(&error),
                 result => return result,
             }
             self.retries.update(|count| count + 1);
@@ -74,14 +67,15 @@ impl Remote<'_> {
         }
     }
 
-    /// Ends once no request has shown life for `limit`. They share one line, so one may starve.
-    async fn silence(&self, limit: Duration) -> Error {
-        let (mut heard, mut quiet) = (self.traffic().bytes_received, Duration::ZERO);
+    /// Ends with an outage once no request has made progress for `limit`. All requests count
+    /// together, because they share one connection and one may starve the others.
+    async fn time_out(&self, limit: Duration) -> Error {
+        let (mut received, mut quiet) = (self.traffic().bytes_received, Duration::ZERO);
         while quiet < limit {
-            sleep(TICK).await;
-            quiet += TICK;
-            if self.traffic().bytes_received >= heard + SIGN_OF_LIFE {
-                (heard, quiet) = (self.traffic().bytes_received, Duration::ZERO);
+            sleep(POLL_INTERVAL).await;
+            quiet += POLL_INTERVAL;
+            if self.traffic().bytes_received >= received + MIN_PROGRESS_BYTES {
+                (received, quiet) = (self.traffic().bytes_received, Duration::ZERO);
             }
         }
         self.outage(format!("no answer in {:.1} s", limit.as_secs_f64()))
@@ -92,7 +86,7 @@ impl Remote<'_> {
     }
 }
 
-fn may_pass(error: &Error) -> bool {
+fn is_transient(error: &Error) -> bool {
     use Refusal::{Changed, Foreign, Signature};
     matches!(
         error,
