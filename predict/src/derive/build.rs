@@ -10,7 +10,7 @@ use vkwarm_recipe::{
 use super::{
     Derived, Knowledge,
     catalogue::{Catalogue, Parts, stages_of},
-    view::Guess,
+    guess::Guess,
 };
 
 pub fn derived(all: &Catalogue, knowledge: Knowledge<'_>, guess: &Guess) -> Option<Derived> {

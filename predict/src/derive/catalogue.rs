@@ -1,7 +1,7 @@
 //! The recorded pipelines taken apart, with the indexes that guessing needs.
 //!
-//! Parts are named by their place in these lists. Everything is added in an order that depends only
-//! on content and use counts, so the places do too.
+//! A part is named by its index in these lists. Everything is added in an order that depends only
+//! on content and use counts, so the indices depend on nothing else either.
 
 use std::collections::{BTreeMap, BTreeSet, HashMap, hash_map::Entry};
 
@@ -10,19 +10,19 @@ use rayon::prelude::*;
 use vkwarm_recipe::{Hash, Kind, Reference, schema, spirv::Slot, tree::Node};
 
 use super::{
-    Knowledge, Recorded, fit,
+    Knowledge, Recorded, compatibility,
     parts::{Layout, Settings, Shader, State},
 };
 
 /// How many pipelines are decoded at once.
-const BATCH: usize = 1024;
+const BATCH_SIZE: usize = 1024;
 
-/// A pipeline, as the places of its parts.
+/// A pipeline, as the indices of its parts in the catalogue.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Parts {
     /// Its shaders, in the order in which they run.
     pub program: Vec<usize>,
-    /// The settings of each.
+    /// The stage settings of each of those shaders.
     pub settings: Vec<usize>,
     pub state: usize,
     pub layout: usize,
@@ -39,7 +39,7 @@ pub struct Used<T> {
     pub users: Vec<usize>,
 }
 
-/// Something that shaders of one stage can have in common.
+/// A property that shaders of one stage can have in common, by which similar shaders are looked up.
 #[derive(PartialEq, Eq, Hash)]
 pub enum Trait {
     Interface(u64),
@@ -52,20 +52,21 @@ pub enum Trait {
 
 #[derive(Default)]
 pub struct Catalogue {
-    /// The most used first.
+    /// The recorded pipelines, the most used first.
     pub pipelines: Vec<Pipeline>,
     pub shaders: Vec<Used<Shader>>,
     pub settings: Vec<Settings>,
     pub states: Vec<Used<State>>,
     pub layouts: Vec<Used<Layout>>,
-    /// The pipelines of each program.
+    /// The pipelines of each program, which is a list of shaders that run together.
     pub programs: BTreeMap<Vec<usize>, Vec<usize>>,
-    /// The places of the states and of the layouts, the most used first.
+    /// The indices of the states and of the layouts, the most used first.
     pub popular: [Vec<usize>; 2],
-    /// Shaders by stage and trait, apart by whether they are recorded.
-    pub kin: HashMap<(Stage, Trait, bool), Vec<usize>>,
+    /// The shaders of each stage and trait, separately for those that recorded pipelines use and
+    /// those that none does.
+    pub shaders_with_trait: HashMap<(Stage, Trait, bool), Vec<usize>>,
     /// For graphics and for compute, the chance that a recorded program gets another pipeline.
-    pub novelty: [f32; 2],
+    pub new_pipeline_chance: [f32; 2],
 }
 
 impl Catalogue {
@@ -73,34 +74,34 @@ impl Catalogue {
         let mut recorded: Vec<_> = knowledge.recorded.iter().collect();
         recorded.sort_by_key(|it| (std::cmp::Reverse(it.uses), it.identity));
         recorded.dedup_by_key(|it| it.identity);
-        let mut learner = Learner::default();
-        for batch in recorded.chunks(BATCH) {
+        let mut builder = CatalogueBuilder::default();
+        for batch in recorded.chunks(BATCH_SIZE) {
             let nodes: Vec<_> = batch
                 .par_iter()
                 .filter_map(|&it| Some((it, model(knowledge, it.identity)?)))
                 .collect();
             let stages = nodes.iter().flat_map(|it| stages_of(&it.1));
-            learner.add_shaders(
+            builder.add_shaders(
                 knowledge,
                 stages.filter_map(|it| Some(it.get("module").reference()?.hash)),
             );
             for (recorded, node) in nodes {
-                learner.add_pipeline(knowledge, recorded, &node);
+                builder.add_pipeline(knowledge, recorded, &node);
             }
         }
-        learner.add_shaders(knowledge, knowledge.shaders.iter().copied());
-        learner.catalogue.indexed()
+        builder.add_shaders(knowledge, knowledge.shaders.iter().copied());
+        builder.catalogue.indexed()
     }
 
     fn indexed(mut self) -> Self {
         for (place, shader) in self.shaders.iter().enumerate() {
             for shared in traits(&shader.part) {
                 let key = (shader.part.stage, shared, !shader.users.is_empty());
-                self.kin.entry(key).or_default().push(place);
+                self.shaders_with_trait.entry(key).or_default().push(place);
             }
         }
         self.popular = [self.by_use(&self.states), self.by_use(&self.layouts)];
-        self.novelty = [false, true].map(|is_compute| {
+        self.new_pipeline_chance = [false, true].map(|is_compute| {
             let of_kind = self.programs.iter().filter(|it| self.is_compute(it.0) == is_compute);
             let (programs, pipelines) =
                 of_kind.fold((0, 0), |sum, it| (sum.0 + 1, sum.1 + it.1.len()));
@@ -131,7 +132,7 @@ impl Catalogue {
     }
 }
 
-/// What `shader` can be looked up by, the most telling first.
+/// The traits by which `shader` can be looked up, the most specific first.
 pub fn traits(shader: &Shader) -> impl Iterator<Item = Trait> {
     use std::hash::{BuildHasher, BuildHasherDefault};
     let interface = &shader.interface;
@@ -170,9 +171,9 @@ fn model(knowledge: Knowledge<'_>, identity: Hash) -> Option<Node> {
     (!links && !has_groups && stages_of(&node).next().is_some()).then_some(node)
 }
 
-/// A catalogue in the making, and the keys of what it has.
+/// A catalogue that is being built, with the index of each of its parts by key.
 #[derive(Default)]
-struct Learner {
+struct CatalogueBuilder {
     catalogue: Catalogue,
     modules: HashMap<Hash, std::ops::Range<usize>>,
     settings: HashMap<u128, usize>,
@@ -180,7 +181,7 @@ struct Learner {
     layouts: HashMap<Option<Reference>, usize>,
 }
 
-impl Learner {
+impl CatalogueBuilder {
     fn add_shaders(&mut self, knowledge: Knowledge<'_>, hashes: impl Iterator<Item = Hash>) {
         let new: BTreeSet<_> = hashes.filter(|it| !self.modules.contains_key(it)).collect();
         let read = |hash| (knowledge.object)(hash).map(|it| Shader::all_of(hash, &it.bytes));
@@ -214,7 +215,7 @@ impl Learner {
         let stages = stages_of(pipeline).map(|it| Some((self.shader_of(it)?, it)));
         let mut stages = stages.collect::<Option<Vec<_>>>()?;
         let all = &mut self.catalogue;
-        stages.sort_by_key(|it| fit::rank(all.shader(it.0).stage));
+        stages.sort_by_key(|it| compatibility::rank(all.shader(it.0).stage));
         let mask = stages.iter().fold(Stage::empty(), |mask, it| mask | all.shader(it.0).stage);
         if mask.as_raw().count_ones() as usize != stages.len() {
             return None;
@@ -249,7 +250,7 @@ fn unused<T>(part: T) -> Used<T> {
     Used { part, users: Vec::new() }
 }
 
-/// The place of the part with this key, which is made and added if it is new.
+/// The index of the part with this key, which is made and added if it is new.
 fn intern<K: Eq + std::hash::Hash, T>(
     places: &mut HashMap<K, usize>,
     parts: &mut Vec<T>,

@@ -36,7 +36,7 @@ pub struct Listing {
 pub struct RootError {
     /// The folder.
     pub path: PathBuf,
-    /// Why.
+    /// The operating system's error.
     pub cause: io::Error,
 }
 

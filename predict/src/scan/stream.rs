@@ -5,20 +5,22 @@ use std::io::{self, Read};
 use memchr::memmem::Finder;
 use vkwarm_recipe::spirv::{self, MAGIC};
 
-use super::{Event, Problem, Search};
+use super::{Event, Problem, search::Search};
 
 /// The longest module that is looked for.
 pub const MAX_MODULE_BYTES: usize = 32 << 20;
 
 /// How much is read at once: small enough to be searched while it is still in the CPU's cache.
-const STEP: usize = 128 << 10;
+const READ_SIZE: usize = 128 << 10;
 
-/// Reads go to the start of a cache line. Some CPUs copy three times as slowly to anywhere else.
-const LINE: usize = 64;
+/// The size of a cache line, to which reads are aligned. Some CPUs copy three times as slowly to an
+/// unaligned address.
+const CACHE_LINE_SIZE: usize = 64;
 
-/// A true module can start inside one that was cut off, so the search goes on from the byte after a
-/// false start. That may examine each byte this many times; past that, false starts are skipped whole.
-const RETRIES: u64 = 4;
+/// How many times each byte may be examined. A true module can start inside one that was cut off,
+/// so the search normally goes on from the byte after a false start. Past this limit, false starts
+/// are skipped whole.
+const MAX_EXAMINATIONS_PER_BYTE: u64 = 4;
 
 /// The part of the window that holds unsearched bytes, and what the search has cost.
 #[derive(Default)]
@@ -31,26 +33,28 @@ struct Cursor {
 }
 
 impl Search<'_> {
-    /// Searches all of `source`. Bytes count as progress if they are the file's own.
+    /// Searches all of `source`. `is_progress` says that its bytes are the file's own and not
+    /// inflated ones, and so are reported as read.
     pub(super) fn stream(&mut self, source: &mut dyn Read, is_progress: bool) -> io::Result<()> {
         let finder = Finder::new(&MAGIC);
         let mut cursor = Cursor::default();
         while !cursor.at_end && !self.is_stopped() {
             let count = self.refill(source, &mut cursor)?;
             self.search_window(&finder, &mut cursor);
-            self.shared.tell(Event::Read(if is_progress { count as u64 } else { 0 }));
+            self.shared.report(Event::Read(if is_progress { count as u64 } else { 0 }));
         }
         Ok(())
     }
 
-    /// Reads at least as much as is kept, so that a long module is measured only a few times.
+    /// Reads more of `source` into the window, and returns how many bytes. It reads at least as
+    /// much as the window keeps, so that a long module is measured only a few times.
     fn refill(&mut self, source: &mut dyn Read, cursor: &mut Cursor) -> io::Result<usize> {
         let kept = cursor.end - cursor.start;
-        let step = kept.max(STEP).next_multiple_of(LINE);
-        if self.window.len() < LINE + kept + step {
-            self.window.resize(LINE + kept + step, 0);
+        let step = kept.max(READ_SIZE).next_multiple_of(CACHE_LINE_SIZE);
+        if self.window.len() < CACHE_LINE_SIZE + kept + step {
+            self.window.resize(CACHE_LINE_SIZE + kept + step, 0);
         }
-        let start = self.window[kept..].as_ptr().align_offset(LINE);
+        let start = self.window[kept..].as_ptr().align_offset(CACHE_LINE_SIZE);
         self.window.copy_within(cursor.start..cursor.end, start);
         (cursor.start, cursor.end) = (start, start + kept);
         let goal = cursor.end + step;
@@ -88,7 +92,11 @@ impl Search<'_> {
                         self.note(Problem::Limit("SPIR-V that is over 32 MiB long"));
                     }
                     cursor.wasted += extent.examined as u64;
-                    if cursor.wasted > RETRIES * cursor.read { extent.examined.max(1) } else { 1 }
+                    if cursor.wasted > MAX_EXAMINATIONS_PER_BYTE * cursor.read {
+                        extent.examined.max(1)
+                    } else {
+                        1
+                    }
                 }
             };
         }

@@ -14,7 +14,7 @@ use super::Shader;
 
 #[derive(Debug)]
 struct Descriptors {
-    /// Their type, or each that a mutable descriptor can take.
+    /// The descriptors' type, or each type that a mutable descriptor can take.
     types: Vec<DescriptorType>,
     count: u64,
     stages: Stage,
@@ -80,7 +80,8 @@ impl Layout {
         })
     }
 
-    /// In how many places it differs from the layout that `shaders` alone would suggest.
+    /// How many bindings and push constant ranges differ from the layout that `shaders` alone would
+    /// suggest.
     pub fn slack(&self, shaders: &[&Shader]) -> usize {
         let declared = shaders
             .iter()

@@ -41,9 +41,9 @@ pub struct Shader {
     pub modes: Modes,
     pub workgroup: Option<[u32; 3]>,
     /// Whether specialization can change its interface.
-    pub is_pliable: bool,
-    /// The least hash in each of several ranges, of its names and of its runs of opcodes. Two shaders
-    /// agree in about the share of places that they share those.
+    pub has_specializable_interface: bool,
+    /// A MinHash of the shader's debug names and of its runs of opcodes. The share of positions at
+    /// which two sketches agree estimates the share of those that the shaders have in common.
     pub sketch: [u32; 32],
 }
 
@@ -60,8 +60,9 @@ impl Shader {
 
     fn of(hash: Hash, module: &Module<'_>, entry: &EntryPoint<'_>) -> Self {
         let interface = module.interface(entry, &|_| None);
-        // No array has this length by default, so one that is specialized shows.
-        let is_pliable = !interface.constants.is_empty()
+        // Every constant is set to a length that no array has by default, so a specialized array
+        // changes the interface.
+        let has_specializable_interface = !interface.constants.is_empty()
             && module.interface(entry, &|_| Some(7919)) != interface;
         let has_workgroup = !Stage::ALL_GRAPHICS.contains(entry.stage());
         Self {
@@ -72,7 +73,7 @@ impl Shader {
             workgroup: has_workgroup.then(|| module.workgroup(entry, &|_| None).size).flatten(),
             sketch: sketch(module, entry),
             interface,
-            is_pliable,
+            has_specializable_interface,
         }
     }
 
@@ -80,7 +81,8 @@ impl Shader {
         self.interface.built_ins_written.contains(&(BuiltIn::PointSize as u32))
     }
 
-    /// How much a recorded shader's company says about this one's. Only ratios matter.
+    /// How similar the two shaders are, in their interfaces and their code. Only the ratios between
+    /// such values have a meaning.
     pub fn likeness(&self, other: &Self) -> f32 {
         let places = self.sketch.iter().zip(&other.sketch).filter(|&(&a, &b)| a.min(b) != u32::MAX);
         let (same, all) =

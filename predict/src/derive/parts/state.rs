@@ -10,7 +10,7 @@ use vkwarm_recipe::{
     vk::pipeline_create::{DESCRIPTOR_BUFFER_EXT, DESCRIPTOR_HEAP_EXT, LIBRARY_KHR},
 };
 
-use super::{Primitive, key};
+use super::{Primitive, key::key};
 
 /// How a shader sees a format: the kind of its components, and whether they have 64 bits.
 pub type Texel = (Numeric, bool);

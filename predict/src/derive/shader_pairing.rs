@@ -1,15 +1,16 @@
 //! Guesses which shaders a new shader runs with.
 //!
-//! It takes the place of a shader like it. That one's partners stay if they are known to be shared;
-//! otherwise one of them is more likely new as well.
+//! The new shader takes the place of a similar one in a recorded pipeline. The other shaders of
+//! that pipeline stay if they are known to be shared among programs; otherwise one of them is more
+//! likely to be new as well.
 
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::{
-    PER_SOURCE,
     catalogue::Trait,
-    fit,
-    view::{View, looseness, ranked},
+    catalogue_view::View,
+    compatibility,
+    guess::{MAX_GUESSES_PER_SOURCE, ranked, slack_penalty},
 };
 
 impl View<'_> {
@@ -24,24 +25,24 @@ impl View<'_> {
                 continue;
             };
             let old = std::mem::replace(&mut program[at], shader);
-            let siblings = self.users(old).take(PER_SOURCE).count() as f32;
+            let siblings = self.users(old).take(MAX_GUESSES_PER_SOURCE).count() as f32;
             *replaced.entry((program, at)).or_default() +=
                 own.likeness(self.all.shader(old)) * self.weight(model) / siblings;
         }
         let mut votes = BTreeMap::<_, f32>::new();
-        for ((program, at), weight) in ranked(replaced, 4 * PER_SOURCE) {
+        for ((program, at), weight) in ranked(replaced, 4 * MAX_GUESSES_PER_SOURCE) {
             let others = (0..program.len()).filter(|&it| it != at);
-            let loyalty: Vec<_> = others.map(|it| (it, self.sharing(program[it]))).collect();
-            for &(other, stays) in &loyalty {
+            let keep_chances: Vec<_> = others.map(|it| (it, self.sharing(program[it]))).collect();
+            for &(other, stays) in &keep_chances {
                 for (changed, chance) in self.with_new_partner(&program, other, at) {
                     *votes.entry(changed).or_default() += weight * (1.0 - stays) * chance;
                 }
             }
-            let all_stay: f32 = loyalty.iter().map(|it| it.1).product();
+            let all_stay: f32 = keep_chances.iter().map(|it| it.1).product();
             *votes.entry(program.clone()).or_default() +=
                 weight * all_stay * self.linkage(&program);
         }
-        ranked(votes, PER_SOURCE)
+        ranked(votes, MAX_GUESSES_PER_SOURCE)
     }
 
     /// The chance that a recorded shader also runs with shaders that it was not seen with.
@@ -54,10 +55,15 @@ impl View<'_> {
     /// 0 if the shaders do not link, and 1 if they link exactly.
     fn linkage(self, program: &[usize]) -> f32 {
         let shaders = self.all.shaders_of(program);
-        if fit::links(&shaders) { looseness(fit::link_slack(&shaders)) } else { 0.0 }
+        if compatibility::links(&shaders) {
+            slack_penalty(compatibility::link_slack(&shaders))
+        } else {
+            0.0
+        }
     }
 
-    /// `program` with each new shader that could stand at `place`, given the one at `fixed`.
+    /// Variants of `program` with each new shader that could stand at `place` beside the shader at
+    /// `fixed`, each with its chance.
     fn with_new_partner(
         self,
         program: &[usize],
@@ -65,7 +71,7 @@ impl View<'_> {
         fixed: usize,
     ) -> Vec<(Vec<usize>, f32)> {
         let (old, interface) = (program[place], &self.all.shader(program[fixed]).interface);
-        let mirror = match place < fixed {
+        let matching_interface = match place < fixed {
             true => Trait::Outputs(interface.inputs.clone()),
             false => Trait::Inputs(interface.outputs.clone()),
         };
@@ -73,8 +79,10 @@ impl View<'_> {
         let hidden = hidden.filter(|&it| {
             self.is_new(it) && self.all.shader(it).stage == self.all.shader(old).stage
         });
-        let partners =
-            self.kin(old, mirror, false).chain(self.kin(old, Trait::Any, false)).chain(hidden);
+        let partners = self
+            .shaders_with_trait(old, matching_interface, false)
+            .chain(self.shaders_with_trait(old, Trait::Any, false))
+            .chain(hidden);
         let votes = partners.map(|partner| {
             let mut changed = program.to_vec();
             changed[place] = partner;
@@ -82,7 +90,7 @@ impl View<'_> {
             let vote = self.linkage(&changed) * alike.sqrt();
             (changed, vote)
         });
-        let mut best = ranked(votes.collect(), PER_SOURCE);
+        let mut best = ranked(votes.collect(), MAX_GUESSES_PER_SOURCE);
         best.iter_mut().for_each(|it| it.1 *= self.linkage(&it.0));
         best
     }

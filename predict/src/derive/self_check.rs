@@ -11,17 +11,18 @@ use vkwarm_recipe::{
 use super::{
     Knowledge, Method, build,
     catalogue::Catalogue,
-    view::{Guess, Source, View},
+    catalogue_view::View,
+    guess::{Guess, Source},
 };
 
 /// How well derivation predicts what is recorded. The four counts add up to the recorded pipelines.
 #[derive(Clone, Debug, Default, PartialEq, Eq, serde::Serialize)]
 pub struct SelfCheck {
-    /// Derived exactly.
+    /// How many pipelines were derived exactly.
     pub same: u64,
-    /// Derived with the right shaders, and something else wrong.
+    /// How many were derived with the right shaders, and some other part wrong.
     pub different: u64,
-    /// Not derived, because no other pipeline has their state or their layout.
+    /// How many were not derived, because no other pipeline has their state or their layout.
     pub outside: u64,
     /// Not derived with their shaders at all. Links, ray tracing and libraries without shaders count here.
     pub underivable: u64,
@@ -29,7 +30,7 @@ pub struct SelfCheck {
     pub fields: BTreeMap<String, u64>,
 }
 
-enum Verdict {
+enum CheckOutcome {
     Same,
     Different(BTreeSet<String>),
     Outside,
@@ -39,17 +40,19 @@ enum Verdict {
 /// Hides each recorded pipeline in turn, keeps its shaders, and sees what is derived for them.
 pub fn self_check(knowledge: Knowledge<'_>) -> SelfCheck {
     let all = Catalogue::learn(knowledge);
-    let verdicts: Vec<_> =
-        (0..all.pipelines.len()).into_par_iter().map(|it| judge(&all, knowledge, it)).collect();
+    let outcomes: Vec<_> = (0..all.pipelines.len())
+        .into_par_iter()
+        .map(|it| check_pipeline(&all, knowledge, it))
+        .collect();
     let recorded: BTreeSet<_> = knowledge.recorded.iter().map(|it| it.identity).collect();
     let mut check =
-        SelfCheck { underivable: (recorded.len() - verdicts.len()) as u64, ..SelfCheck::default() };
-    for verdict in verdicts {
-        match verdict {
-            Verdict::Same => check.same += 1,
-            Verdict::Outside => check.outside += 1,
-            Verdict::Underivable => check.underivable += 1,
-            Verdict::Different(fields) => {
+        SelfCheck { underivable: (recorded.len() - outcomes.len()) as u64, ..SelfCheck::default() };
+    for outcome in outcomes {
+        match outcome {
+            CheckOutcome::Same => check.same += 1,
+            CheckOutcome::Outside => check.outside += 1,
+            CheckOutcome::Underivable => check.underivable += 1,
+            CheckOutcome::Different(fields) => {
                 check.different += 1;
                 fields.into_iter().for_each(|it| *check.fields.entry(it).or_default() += 1);
             }
@@ -58,11 +61,11 @@ pub fn self_check(knowledge: Knowledge<'_>) -> SelfCheck {
     check
 }
 
-fn judge(all: &Catalogue, knowledge: Knowledge<'_>, hidden: usize) -> Verdict {
+fn check_pipeline(all: &Catalogue, knowledge: Knowledge<'_>, hidden: usize) -> CheckOutcome {
     let view = View { all, hidden: Some(hidden) };
     let (parts, identity) = (view.parts(hidden), all.pipelines[hidden].recorded.identity);
     if all.states[parts.state].users.len() == 1 || all.layouts[parts.layout].users.len() == 1 {
-        return Verdict::Outside;
+        return CheckOutcome::Outside;
     }
     let known = view.pipelines_of(&parts.program).take(1).map(|_| Source::Known(&parts.program));
     let new = parts.program.iter().filter(|&&it| view.is_new(it)).map(|&it| Source::New(it));
@@ -80,10 +83,10 @@ fn judge(all: &Catalogue, knowledge: Knowledge<'_>, hidden: usize) -> Verdict {
     };
     let nearest = guesses.filter(|it| it.parts.program == parts.program).min_by_key(misses);
     match nearest.and_then(|it| build::derived(all, knowledge, &it)) {
-        Some(derived) if derived.identity == identity => Verdict::Same,
+        Some(derived) if derived.identity == identity => CheckOutcome::Same,
         Some(derived) => differences(knowledge, identity, &derived.object)
-            .map_or(Verdict::Underivable, Verdict::Different),
-        None => Verdict::Underivable,
+            .map_or(CheckOutcome::Underivable, CheckOutcome::Different),
+        None => CheckOutcome::Underivable,
     }
 }
 

@@ -1,14 +1,16 @@
-//! Derivation by use counts and equal interfaces alone, to measure the real method against.
+//! The baseline method: derivation by use counts and equal interfaces alone, to measure the real
+//! method against.
 
 use super::{
-    PER_SOURCE, Rule,
+    Rule,
     catalogue::{Parts, traits},
-    fit,
-    view::{Guess, Source, View},
+    catalogue_view::View,
+    compatibility,
+    guess::{Guess, MAX_GUESSES_PER_SOURCE, Source},
 };
 
 impl View<'_> {
-    pub fn plain(self, source: &Source<'_>) -> Vec<Guess> {
+    pub fn baseline_guesses(self, source: &Source<'_>) -> Vec<Guess> {
         let found: Vec<_> = match *source {
             Source::Known(program) if self.all.is_compute(program) => Vec::new(),
             Source::Known(program) => self.most_used_states(program),
@@ -16,7 +18,7 @@ impl View<'_> {
         };
         let fresh =
             found.into_iter().filter(|it| self.is_valid(it) && !self.is_recorded(&it.parts));
-        let falling = (1..=PER_SOURCE).map(|rank| 1.0 / rank as f32);
+        let falling = (1..=MAX_GUESSES_PER_SOURCE).map(|rank| 1.0 / rank as f32);
         fresh.zip(falling).map(|(guess, likelihood)| Guess { likelihood, ..guess }).collect()
     }
 
@@ -30,11 +32,12 @@ impl View<'_> {
         states.collect()
     }
 
-    /// A compute shader that has no equal takes the place of any, where that one's layout fits.
+    /// Guesses that put `shader` in the place of each recorded shader with an equal interface. A
+    /// compute shader that has no such equal takes the place of any whose layout fits.
     fn in_place_of_equals(self, shader: usize) -> Vec<Guess> {
         let own = self.all.shader(shader);
         let is_compute = self.all.is_compute(&[shader]);
-        let equals = traits(own).take(1).flat_map(|it| self.kin(shader, it, true));
+        let equals = traits(own).take(1).flat_map(|it| self.shaders_with_trait(shader, it, true));
         let mut models: Vec<_> = equals.flat_map(|it| self.users(it)).collect();
         models.sort_unstable();
         if is_compute && models.is_empty() {
@@ -53,7 +56,7 @@ impl View<'_> {
                 parts.program.iter_mut().filter(|it| self.all.shader(**it).stage == own.stage);
             same_stage.for_each(|it| *it = shader);
             let rule = if is_compute { Rule::Compute } else { Rule::NewShader };
-            if !guesses.iter().take(PER_SOURCE).any(|it| it.parts == parts) {
+            if !guesses.iter().take(MAX_GUESSES_PER_SOURCE).any(|it| it.parts == parts) {
                 guesses.push(Guess { parts, rule, likelihood: 0.0, model });
             }
         }
@@ -67,13 +70,13 @@ impl View<'_> {
             (&self.all.states[parts.state].part, &self.all.layouts[parts.layout].part);
         let mut stages = parts.settings.iter().zip(&self.parts(*model).program).zip(&shaders);
         let has_own_settings = *rule == Rule::State;
-        fit::links(&shaders)
-            && fit::state(state, &shaders)
-            && fit::layout(layout, &shaders)
-            && fit::binding_model(layout, state)
+        compatibility::links(&shaders)
+            && compatibility::state(state, &shaders)
+            && compatibility::layout(layout, &shaders)
+            && compatibility::binding_model(layout, state)
             && (has_own_settings
                 || stages.all(|((&settings, &old), new)| {
-                    fit::settings(
+                    compatibility::settings(
                         &self.all.settings[settings],
                         self.all.shader(old),
                         new,

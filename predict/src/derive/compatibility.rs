@@ -7,7 +7,7 @@ use vkwarm_recipe::spirv::{BuiltIn, ExecutionMode, Numeric, Slot};
 
 use super::parts::{Layout, Modes, Primitive, Settings, Shader, State};
 
-/// The order in which stages run.
+/// A key that sorts stages into the order in which they run.
 pub fn rank(stage: Stage) -> u32 {
     match stage {
         Stage::FRAGMENT => u32::MAX,
@@ -56,7 +56,7 @@ fn tessellation(shaders: &[&Shader]) -> Option<Option<Primitive>> {
     }))
 }
 
-/// Whether `state` can drive `shaders`, which link.
+/// Whether `state` makes a valid pipeline with `shaders`, which must link.
 pub fn state(state: &State, shaders: &[&Shader]) -> bool {
     let stages = shaders.iter().fold(Stage::empty(), |all, it| all | it.stage);
     let writes_layer =
@@ -65,8 +65,8 @@ pub fn state(state: &State, shaders: &[&Shader]) -> bool {
         && !(state.has_views && shaders.iter().any(writes_layer))
         && primitives_agree(state, shaders)
         && shaders.iter().all(|shader| match shader.stage {
-            Stage::VERTEX => feeds(state, shader),
-            Stage::FRAGMENT => receives(state, shader),
+            Stage::VERTEX => supplies_vertex_inputs(state, shader),
+            Stage::FRAGMENT => suits_fragment_shader(state, shader),
             _ => true,
         })
 }
@@ -101,14 +101,14 @@ fn primitives_agree(state: &State, shaders: &[&Shader]) -> bool {
     !draws_points || last.writes_point_size()
 }
 
-fn feeds(state: &State, vertex: &Shader) -> bool {
+fn supplies_vertex_inputs(state: &State, vertex: &Shader) -> bool {
     let Some(attributes) = &state.attributes else { return true };
     vertex.interface.inputs.iter().all(|input| {
         input.span().all(|at| attributes.get(&at) == Some(&(input.numeric, input.bits == 64)))
     })
 }
 
-fn receives(state: &State, fragment: &Shader) -> bool {
+fn suits_fragment_shader(state: &State, fragment: &Shader) -> bool {
     let has_input = |index: u32| state.input_attachments.get(index as usize) == Some(&true);
     let mut read = fragment.interface.bindings.iter().filter_map(|it| it.attachment);
     let agrees = |output: &Slot| {
@@ -146,6 +146,6 @@ pub fn settings(settings: &Settings, model: &Shader, shader: &Shader, uses_heaps
     };
     std::ptr::eq(model, shader)
         || settings.constants.iter().all(has_size)
-            && (settings.constants.is_empty() || !shader.is_pliable)
-            && (!settings.are_particular && !uses_heaps || is_same_shape())
+            && (settings.constants.is_empty() || !shader.has_specializable_interface)
+            && (!settings.are_shader_specific && !uses_heaps || is_same_shape())
 }

@@ -7,11 +7,12 @@ use std::{
 
 use zip::{CompressionMethod, ZipArchive};
 
-use super::{Problem, Search};
+use super::{Problem, search::Search};
 
-/// An archive may inflate to this many times its size, with all that is nested in it,
+/// An archive may inflate to this many times its size, with all that is nested in it, plus
+/// [`INFLATE_ALLOWANCE`].
 pub const MAX_INFLATE_RATIO: u64 = 100;
-/// and this many bytes more.
+/// How many bytes an archive may inflate to beyond [`MAX_INFLATE_RATIO`] times its size.
 pub const INFLATE_ALLOWANCE: u64 = 64 << 20;
 /// How many archives deep the search goes.
 pub const MAX_NESTING: u32 = 2;
@@ -25,7 +26,7 @@ const DIRECTORY_ENTRY: &[u8] = b"PK\x01\x02";
 /// How far from a file's end an archive may end: a comment or a signature can follow it.
 const TAIL_BYTES: u64 = 16 << 10;
 
-/// What one entry costs of the limit, however little it holds.
+/// How many bytes each entry counts for against the limit on inflating, however little it holds.
 const ENTRY_COST: u64 = 256;
 
 /// Whether `tail` ends with an archive's last record, or has one right after its directory.
@@ -80,7 +81,8 @@ impl Search<'_> {
         }
     }
 
-    /// A stored entry has been searched with the bytes around it, unless it is an archive itself.
+    /// Searches one entry, and then the archive in it if it is one. `is_searched` says that the
+    /// entry is stored uncompressed, so that its bytes were searched along with those around it.
     fn entry(
         &mut self,
         entry: &mut dyn Read,

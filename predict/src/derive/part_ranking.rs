@@ -6,25 +6,26 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::{
-    PER_SOURCE, Rule,
+    Rule,
     catalogue::{Parts, Used},
-    fit,
+    catalogue_view::View,
+    compatibility,
+    guess::{Guess, MAX_GUESSES_PER_SOURCE, ranked, slack_penalty},
     parts::Shader,
-    view::{Guess, View, looseness, ranked},
 };
 
 /// How many of the most used states and layouts are always tried.
-const POPULAR: usize = 256;
-/// How many are tried when nothing else fits.
-const LAST_RESORT: usize = 8192;
+const MAX_POPULAR_PARTS: usize = 256;
+/// How many of the most used states and layouts are tried when none of the first ones fits.
+const MAX_FALLBACK_PARTS: usize = 8192;
 /// The share of the votes that goes by use alone.
-const BY_USE: f32 = 0.1;
+const POPULARITY_WEIGHT: f32 = 0.1;
 
 impl View<'_> {
     /// Valid pipelines for `program`, whose likelihoods add up to at most 1.
     pub fn complete(self, program: &[usize], rule: Rule) -> Vec<Guess> {
         let shaders = self.all.shaders_of(program);
-        if !fit::links(&shaders) {
+        if !compatibility::links(&shaders) {
             return Vec::new();
         }
         let voters = self.voters(program, &shaders);
@@ -32,9 +33,9 @@ impl View<'_> {
         let mut guesses = Vec::new();
         for (settings, a) in self.settings(&voters, &shaders) {
             for &(state, b) in &states {
-                let Some(model) = self.donor(&voters, state) else { continue };
+                let Some(model) = self.pipeline_with_state(&voters, state) else { continue };
                 for &(layout, c) in &layouts {
-                    if fit::binding_model(
+                    if compatibility::binding_model(
                         &self.all.layouts[layout].part,
                         &self.all.states[state].part,
                     ) {
@@ -52,9 +53,10 @@ impl View<'_> {
         guesses
     }
 
-    /// The recorded pipelines that have a say, the strongest first, each with its share.
+    /// The recorded pipelines that vote on the parts for `program`, the strongest first, each with
+    /// its share of the votes.
     fn voters(self, program: &[usize], shaders: &[&Shader]) -> Vec<(usize, f32)> {
-        let own = self.pipelines_of(program).take(PER_SOURCE);
+        let own = self.pipelines_of(program).take(MAX_GUESSES_PER_SOURCE);
         let near: BTreeSet<_> = program.iter().flat_map(|&it| self.models(it)).chain(own).collect();
         let votes = near.into_iter().filter_map(|pipeline| {
             let theirs = self.all.shaders_of(&self.parts(pipeline).program);
@@ -68,7 +70,7 @@ impl View<'_> {
         ranked(votes.collect(), usize::MAX)
     }
 
-    fn donor(self, voters: &[(usize, f32)], state: usize) -> Option<usize> {
+    fn pipeline_with_state(self, voters: &[(usize, f32)], state: usize) -> Option<usize> {
         let nearest = voters.iter().map(|it| it.0).find(|&it| self.parts(it).state == state);
         nearest.or_else(|| self.visible(&self.all.states[state].users).next())
     }
@@ -79,22 +81,23 @@ impl View<'_> {
             let parts = self.parts(voter);
             let uses_heaps = self.all.states[parts.state].part.uses_heaps;
             let mut stages = parts.settings.iter().zip(&parts.program).zip(shaders);
-            let mut is_apt = true;
+            let mut has_same_constants = true;
             let fits = stages.all(|((&settings, &model), shader)| {
                 let (settings, model) = (&self.all.settings[settings], self.all.shader(model));
-                is_apt &= model.interface.constants == shader.interface.constants;
-                fit::settings(settings, model, shader, uses_heaps)
+                has_same_constants &= model.interface.constants == shader.interface.constants;
+                compatibility::settings(settings, model, shader, uses_heaps)
             });
             if fits {
                 *votes.entry(parts.settings.clone()).or_default() +=
-                    share * if is_apt { 1.0 } else { 0.02 };
+                    share * if has_same_constants { 1.0 } else { 0.02 };
             }
         }
-        ranked(votes, PER_SOURCE / 2)
+        ranked(votes, MAX_GUESSES_PER_SOURCE / 2)
     }
 
     fn states(self, voters: &[(usize, f32)], shaders: &[&Shader]) -> Vec<(usize, f32)> {
-        // A library's state says which parts it has, and heaps need settings to match.
+        // Only states of the nearest voter's kind are considered: a library's state says which
+        // parts it has, and descriptor heaps need stage settings to match.
         let Some(nearest) = voters.first().map(|it| &self.all.states[self.parts(it.0).state].part)
         else {
             return Vec::new();
@@ -103,29 +106,43 @@ impl View<'_> {
             let state = &self.all.states[place].part;
             let is_same_kind =
                 (state.is_library, state.uses_heaps) == (nearest.is_library, nearest.uses_heaps);
-            (is_same_kind && fit::state(state, shaders))
-                .then(|| looseness(fit::state_slack(state, shaders)))
+            (is_same_kind && compatibility::state(state, shaders))
+                .then(|| slack_penalty(compatibility::state_slack(state, shaders)))
         };
         let votes = voters.iter().map(|&(it, share)| (self.parts(it).state, share));
-        self.elect(votes, &self.all.states, &self.all.popular[0], fitness, 2 * PER_SOURCE)
+        self.rank_parts(
+            votes,
+            &self.all.states,
+            &self.all.popular[0],
+            fitness,
+            2 * MAX_GUESSES_PER_SOURCE,
+        )
     }
 
     fn layouts(self, voters: &[(usize, f32)], shaders: &[&Shader]) -> Vec<(usize, f32)> {
         let fitness = |place: usize| {
             let layout = &self.all.layouts[place].part;
-            fit::layout(layout, shaders).then(|| looseness(layout.slack(shaders)))
+            compatibility::layout(layout, shaders).then(|| slack_penalty(layout.slack(shaders)))
         };
-        // A layout that was as loose for the voter's own shaders is that engine's habit.
+        // A layout is not penalised for slack that it also had with the voter's own shaders, since
+        // that engine evidently uses such layouts.
         let votes = voters.iter().map(|&(it, share)| {
             let Parts { program, layout, .. } = self.parts(it);
             let (part, theirs) = (&self.all.layouts[*layout].part, self.all.shaders_of(program));
-            (*layout, share / looseness(part.slack(&theirs).min(part.slack(shaders))))
+            (*layout, share / slack_penalty(part.slack(&theirs).min(part.slack(shaders))))
         });
-        self.elect(votes, &self.all.layouts, &self.all.popular[1], fitness, PER_SOURCE / 2)
+        self.rank_parts(
+            votes,
+            &self.all.layouts,
+            &self.all.popular[1],
+            fitness,
+            MAX_GUESSES_PER_SOURCE / 2,
+        )
     }
 
-    /// Adds the votes by use to `votes`, and ranks the parts that have a `fitness`.
-    fn elect<T>(
+    /// Adds a small vote for each popular part to `votes`, and ranks the parts that have a
+    /// `fitness`.
+    fn rank_parts<T>(
         self,
         votes: impl Iterator<Item = (usize, f32)>,
         parts: &[Used<T>],
@@ -138,7 +155,7 @@ impl View<'_> {
             let is_hidden = self.hidden.is_some_and(|it| users.binary_search(&it).is_ok());
             let share =
                 (users.len() - usize::from(is_hidden)) as f32 / self.all.pipelines.len() as f32;
-            (place, BY_USE * share)
+            (place, POPULARITY_WEIGHT * share)
         };
         let tally = |votes: &mut dyn Iterator<Item = (usize, f32)>| {
             let mut tally = BTreeMap::<_, f32>::new();
@@ -146,9 +163,9 @@ impl View<'_> {
             tally.iter_mut().for_each(|(&place, votes)| *votes *= fitness(place).unwrap_or(0.0));
             ranked(tally, count)
         };
-        let found = tally(&mut votes.chain(popular.iter().take(POPULAR).map(by_use)));
+        let found = tally(&mut votes.chain(popular.iter().take(MAX_POPULAR_PARTS).map(by_use)));
         if found.is_empty() {
-            tally(&mut popular.iter().take(LAST_RESORT).skip(POPULAR).map(by_use))
+            tally(&mut popular.iter().take(MAX_FALLBACK_PARTS).skip(MAX_POPULAR_PARTS).map(by_use))
         } else {
             found
         }
