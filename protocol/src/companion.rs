@@ -1,7 +1,7 @@
 //! Between an engine and its companion: the `vkwarm` process that compiles for one title.
 //!
 //! They share one socket, which is the companion's standard input and error, and send one JSON
-//! object a line. A line from the companion that is no [`Event`] is a remark for people.
+//! object a line. A line from the companion that is no [`Event`] is a message for the user.
 
 use std::{
     ffi::OsString,
@@ -10,29 +10,30 @@ use std::{
 
 use serde::{Deserialize, Serialize};
 
-/// Raised with any change that the other side would misread. It is the command's first argument.
+/// The protocol's version, which is raised with any change that the other side would misread. It is
+/// the command's first argument.
 pub const VERSION: u32 = 1;
 /// The hidden command of `vkwarm` that starts a companion.
 pub const COMMAND: &str = "companion";
-/// A longer line is read in pieces, none of which is a message.
+/// The most bytes in a line. A longer line is read in pieces, none of which is a message.
 pub const MAX_LINE: u64 = 64 << 10;
 
-/// What an engine asks for. Closing the socket asks for the end.
+/// What an engine asks of its companion. Closing the socket asks the companion to exit.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Request {
     /// Compile all that has been recorded so far.
     Compile(Round),
-    /// Hold the work, now and later, or let it go on.
+    /// Pause the present and any later round (`true`), or resume (`false`).
     Pause(bool),
-    /// Give up the rounds so far.
+    /// Cancel all rounds that have been requested so far.
     Cancel,
 }
 
 /// One request to compile.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Round {
-    /// Counts from 1. The end of a round is also that of all before it.
+    /// The round's number, from 1. The end of a round is also the end of all rounds before it.
     pub number: u64,
     /// Whether to use only what the program leaves idle.
     pub background: bool,
@@ -44,18 +45,18 @@ pub struct Round {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(untagged)]
 pub enum Event {
-    /// It has started.
+    /// The companion has started.
     Ready {
-        /// The folder for the layer's reports, which it removes at its end.
+        /// The launch folder for the layer's reports, which the companion removes when it exits.
         launch: OsString,
     },
     /// A round has ended.
     Ended {
         /// Its number.
         round: u64,
-        /// Where the pipelines stand.
+        /// The counts of the cache's pipelines after the round.
         totals: Totals,
-        /// What ended it early, unless that was a request.
+        /// The error that ended the round early. `None` if it finished or was cancelled.
         error: Option<String>,
     },
     /// A line of `--progress json`.
@@ -64,15 +65,15 @@ pub enum Event {
         done: u64,
         /// All of the cache's pipelines.
         total: u64,
-        /// An estimate.
+        /// An estimate of the time that the round still needs.
         seconds_left: u64,
     },
 }
 
-/// Where a cache's pipelines stand after a round.
+/// The counts of a cache's pipelines after a round.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Totals {
-    /// All of them.
+    /// All of the cache's pipelines.
     pub total: u64,
     /// Those that were not reached, or wait for shader code.
     pub pending: u64,

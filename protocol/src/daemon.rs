@@ -7,7 +7,10 @@ use std::{ffi::OsString, num::NonZeroU16};
 
 use serde::{Deserialize, Serialize};
 
-/// Raised with any change that the other side would misread.
+#[allow(deprecated)]
+pub use crate::compat::Stance;
+
+/// The protocol's version, which is raised with any change that the other side would misread.
 pub const VERSION: u32 = 1;
 /// The most bytes that the body of a client's frame may have.
 pub const MAX_REQUEST: usize = 16 << 10;
@@ -15,42 +18,43 @@ pub const MAX_REQUEST: usize = 16 << 10;
 /// What a connection is for.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Request {
-    /// The client may have something to compile, and is sent the [`Budget`]. Its first [`Stance`]
-    /// joins the queue. Each gets an [`Answer`], and a new answer also comes unasked.
+    /// The client may have something to compile, and is sent the [`Budget`]. Its first
+    /// [`WorkState`] puts it in the queue. Each state gets an [`Answer`], and the daemon also sends
+    /// one whenever the answer changes.
     Work(Rank, Title),
     /// A program is being played, until the connection closes.
     Play(Title),
-    /// Holds the daemon's own work or lets it go on. The reply is an [`Overview`].
+    /// Pauses or resumes the daemon's own work. The reply is an [`Overview`].
     Pause {
-        /// The cache file that is meant, or else all.
+        /// The cache file whose work is meant, or `None` for all.
         cache: Option<OsString>,
-        /// Whether to hold it.
+        /// Whether to pause the work, and not resume it.
         paused: bool,
     },
     /// Asks for an [`Overview`].
     Describe,
 }
 
-/// Whose work it is. The first goes first.
+/// The priority of a client's work in the daemon's queue, highest first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Rank {
-    /// That of a program that is starting or running.
+    /// The warm-up of a program that is starting or running.
     Launch,
-    /// What a user started.
+    /// A command that a user started.
     User,
 }
 
-/// A program's cache.
+/// A program's cache, and its name.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Title {
-    /// What to call it in a message.
+    /// The program's name in messages.
     pub name: String,
     /// The file, by an absolute path.
     pub cache: OsString,
 }
 
-/// The most that the holder of the turn may use. `None` leaves it to the holder.
+/// The most that the client whose turn it is may use. `None` leaves the choice to the client.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Budget {
     /// Compile threads in all.
@@ -59,23 +63,24 @@ pub struct Budget {
     pub memory: Option<u64>,
 }
 
-/// Where a member of the queue stands. It is repeated, which shows that both sides are alive.
+/// The state of a client in the queue. The client sends it repeatedly, which with the answers shows
+/// that both sides are alive.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Stance {
-    /// It has no use for the turn just now.
+pub struct WorkState {
+    /// Whether the client is paused, and so does not need its turn just now.
     pub paused: bool,
-    /// It has workers, or may start some without asking again.
+    /// Whether the client has workers, or may start some without asking again.
     pub working: bool,
 }
 
 /// Whether a member of the queue may work.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Answer {
-    /// It has the turn.
+    /// It is the client's turn.
     Go,
     /// The work of this rank and name goes first.
     Behind(Rank, String),
-    /// It is paused, or it is next and the last workers have yet to end.
+    /// The client is paused, or it is next and the previous client's workers have yet to end.
     NotYet,
 }
 
@@ -83,7 +88,7 @@ pub enum Answer {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Hold {
-    /// `vkwarm pause` said so.
+    /// The user has run `vkwarm pause`.
     Paused,
     /// A program is being played.
     Playing,
@@ -100,7 +105,7 @@ pub enum Hold {
 pub struct Queued {
     /// Its title's name.
     pub name: String,
-    /// Whose work it is.
+    /// The priority of its work.
     pub rank: Rank,
     /// Whether it may work.
     pub has_turn: bool,
@@ -109,19 +114,19 @@ pub struct Queued {
 /// What the daemon is doing. Programs appear by their titles' names.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Overview {
-    /// Its process.
+    /// The daemon's process id.
     pub pid: u32,
     /// The queue, in order.
     pub queue: Vec<Queued>,
     /// The programs that are being played.
     pub playing: Vec<String>,
-    /// Whether it is about to look for work of its own.
+    /// Whether the daemon is about to look for caches to warm.
     pub looking: bool,
     /// The program that it is warming.
     pub warming: Option<String>,
-    /// Those that it has yet to warm.
+    /// The programs that it has yet to warm.
     pub due: Vec<String>,
-    /// Why it does not.
+    /// Why it is not warming them now.
     pub held: Option<Hold>,
 }
 

@@ -8,7 +8,8 @@ use vkwarm_recipe::Hash;
 /// The name of the cache file in an app's folder.
 pub const CACHE_NAME: &str = "cache.vkw";
 const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'_').remove(b'.');
-/// Longer folder names are cut, to stay within every file system's limit.
+/// The longest name of an app's folder. Longer names are cut, to stay within every file system's
+/// limit.
 const MAX_FOLDER_NAME: usize = 200;
 
 /// There is nowhere to keep files.
@@ -19,11 +20,12 @@ pub struct NoHome;
 /// The folders of one user.
 #[derive(Clone, Debug)]
 pub struct Home {
-    /// Holds recordings, which cannot be made again, so it is no XDG *cache* folder.
+    /// The folder for caches. They hold recordings, which cannot be made again, so it is no XDG
+    /// *cache* folder.
     pub data: PathBuf,
-    /// Holds what can be deleted at no loss but of history.
+    /// The folder for files whose deletion loses only history.
     pub state: PathBuf,
-    /// Holds the user's defaults.
+    /// The folder for the user's configuration.
     pub config: PathBuf,
 }
 

@@ -20,7 +20,8 @@ use serde::{Deserialize, Serialize};
 use vkwarm_cache_format::{Backend, Problem, Stamp, Variant};
 use vkwarm_recipe::{Hash, Profile};
 
-/// Raised with any change to these messages. Both sides must have the same.
+/// The protocol's version, which is raised with any change to these messages. Both sides must have
+/// the same.
 pub const VERSION: u32 = 3;
 /// The descriptor on which a worker finds the cache.
 pub const CACHE_FD: i32 = 3;
@@ -64,7 +65,7 @@ pub struct Limits {
 /// How much a worker yields to other programs.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Priority {
-    /// Not at all: someone waits for it.
+    /// The worker does not yield, because someone waits for its results.
     Normal,
     /// Low CPU and I/O priority.
     Low,
@@ -75,7 +76,7 @@ pub enum Priority {
 /// How a worker sets itself up.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Start {
-    /// What it is for.
+    /// What the worker is to do with its items.
     pub task: Task,
     /// Part of a GPU's name, its index or its UUID. With none, the most capable GPU is taken.
     pub device: Option<String>,
@@ -85,14 +86,14 @@ pub struct Start {
     pub profile: Profile,
     /// How many items it works on at once.
     pub threads: u32,
-    /// How much it yields.
+    /// How much the worker yields to other programs.
     pub priority: Priority,
     /// Whether any finding of the validator makes a shader invalid.
     pub strict: bool,
     /// Whether to refuse to work where the kernel cannot give a whole sandbox.
     pub require_sandbox: bool,
-    /// Whether to compile a pipeline that does nothing before it is ready. After a crash this shows
-    /// whether any pipeline would have done, in which case none is to blame.
+    /// Whether to compile an empty pipeline before reporting ready. After a crash this shows
+    /// whether the driver crashes on any pipeline at all, in which case none is to blame.
     pub self_test: bool,
     /// The existing folders that it may write to.
     #[serde(with = "crate::path_bytes::list")]
@@ -110,11 +111,11 @@ pub enum FromWorker {
     Refused(Refusal),
     /// The item is about to be looked at, and then given to the driver.
     Started(Hash),
-    /// A started item is over.
+    /// The worker has finished an item that it had started.
     Done(Done),
 }
 
-/// Why a worker cannot go on. Each has a message for people.
+/// Why a worker cannot go on. Each variant holds a message for the user.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Refusal {
     /// There is no loader, no driver or no GPU.
@@ -144,12 +145,12 @@ pub struct Gpu {
     pub api_version: u32,
 }
 
-/// What a worker found.
+/// The GPUs and the driver that a worker found, and the device that it made.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Ready {
     /// Every GPU that the loader lists, in its order.
     pub gpus: Vec<Gpu>,
-    /// The index of the one in use.
+    /// The index in `gpus` of the GPU in use.
     pub chosen: u32,
     /// The library that implements the chosen GPU's driver.
     #[serde(with = "crate::path_bytes")]
@@ -161,16 +162,16 @@ pub struct Ready {
     pub stamp: Stamp,
     /// What this device's results are stored under.
     pub variant: Variant,
-    /// What the kernel could not confine. Empty for a whole sandbox.
+    /// What the kernel could not confine. Empty if the sandbox is complete.
     pub sandbox_gaps: Vec<String>,
 }
 
-/// An item that is over.
+/// A worker's report on an item that it has finished.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Done {
     /// The pipeline.
     pub identity: Hash,
-    /// How it went.
+    /// The outcome of the work on the pipeline.
     pub finding: Finding,
     /// The time that the driver took, in microseconds.
     pub micros: u64,
@@ -178,11 +179,12 @@ pub struct Done {
     pub warning: Option<String>,
 }
 
-/// How an item went.
+/// The outcome of a worker's work on one item.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Finding {
-    /// It compiled, and its result is in the part file; on the `driver-cache` back end it is
-    /// in the driver's hands, and nothing is written. When verifying: it loaded.
+    /// The pipeline compiled, and its result is in the part file; on the `driver-cache` back end
+    /// only the driver's own cache has it, and nothing is written. When verifying: the result
+    /// loaded.
     Good,
     /// It has no result. The coordinator stores why. When verifying, `Invalid` means that a
     /// stored record is damaged, and any other that the driver rejected the result.
@@ -198,12 +200,12 @@ pub enum Finding {
     Current,
 }
 
-/// What running a pipeline showed, from the best to the worst. Each text is for people.
+/// What running a pipeline showed, from the best to the worst. Each text is a message for the user.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub enum Execution {
     /// Its result and a fresh compile wrote the same bytes, every time.
     Matched,
-    /// Nothing was shown.
+    /// The pipeline was not run, or its run allowed no comparison.
     Skipped(Skip, String),
     /// The same code wrote different bytes from run to run, so nothing can be compared.
     Varying(String),
@@ -221,7 +223,7 @@ pub enum Skip {
     UnboundedLoop,
     /// Its invocations are not shown to meet at the same barriers.
     DivergentBarrier,
-    /// The validator faults its shader.
+    /// The validator found a fault in its shader.
     InvalidShader,
     /// It uses something for which there is no analysis or no input.
     Unsupported,

@@ -32,7 +32,7 @@ pub enum ReportError {
     Version(PathBuf, u32),
 }
 
-/// Leaves the sign that the layer was loaded.
+/// Creates the file which shows that the layer was loaded.
 pub fn mark_loaded(folder: &Path) -> io::Result<()> {
     File::create(folder.join(LOADED)).map(drop)
 }

@@ -1,6 +1,7 @@
 //! What the layer leaves in a cache about a program's device, for later runs of the workers.
 //!
-//! There is one note of each sort for a profile on a GPU, and the latest launch's wins.
+//! There is one note of each sort for a profile on a GPU. Each launch replaces that of the launch
+//! before.
 
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
 use vkwarm_cache_format::{Record, Result, Snapshot, Stamp, Usage, Variant};
@@ -11,7 +12,7 @@ pub const MAX_KEY_SAMPLES: usize = 32;
 
 /// A note about the devices that a program made from one profile, on one GPU and driver.
 pub trait DeviceNote: Serialize + DeserializeOwned {
-    /// What its name says that it is.
+    /// The word in the note's name that tells this sort of note from the others.
     const SORT: &str;
 
     /// The record that stores it.
@@ -26,13 +27,14 @@ pub trait DeviceNote: Serialize + DeserializeOwned {
     }
 }
 
-/// The vendor and the cache UUID are left out, as a program's driver options can change them.
+/// The name of a note. The GPU's vendor and cache UUID are left out, as a program's driver options
+/// can change them.
 fn name(sort: &str, profile: Hash, gpu: &Stamp) -> String {
     let gpu = Hash::of_value(&(gpu.device, gpu.driver_version, gpu.pointer_width));
     format!("{}{sort}/{profile}/{gpu}", Record::LAYER_NOTES)
 }
 
-/// The program has recorded on such a device.
+/// A note that the program has recorded pipelines on a device of this profile and GPU.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct SeenDevice {
     /// The variant that the device had.
@@ -43,10 +45,10 @@ impl DeviceNote for SeenDevice {
     const SORT: &str = "device";
 }
 
-/// The device gave other pipeline keys than some results of its variant have.
+/// A note that the program's device gave other pipeline keys than some results of its variant have.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct KeyMismatches {
-    /// That variant.
+    /// The id of the device's variant.
     pub variant: Hash,
     /// The first such pipelines, each with the device's key.
     pub samples: Vec<(Hash, Vec<u8>)>,

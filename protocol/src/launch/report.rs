@@ -6,7 +6,8 @@ use serde::{Deserialize, Serialize};
 use vkwarm_cache_format::{Generation, Problem, Variant};
 use vkwarm_recipe::{Hash, Kind, Profile};
 
-/// Raised with any change that an older reader would misread.
+/// The version of a report's format, which is raised with any change that an older reader would
+/// misread.
 pub const REPORT_VERSION: u32 = 1;
 /// A creation that takes longer than this is a hitch.
 pub const HITCH_MICROS: u64 = 20_000;
@@ -15,7 +16,7 @@ pub const MAX_WORST: usize = 64;
 /// The most entries in [`DeviceReport::awaited`].
 pub const MAX_AWAITED: usize = 512;
 
-/// One device, for as long as it kept one cache and one generation.
+/// The layer's report on one device, for as long as the device kept one cache and one generation.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct DeviceReport {
     /// [`REPORT_VERSION`].
@@ -61,7 +62,7 @@ pub enum MissReason {
     DriverChanged,
     /// It had a result for this driver, but only for a device that was made another way.
     ProfileChanged,
-    /// A worker tried it and got no result.
+    /// A worker tried it and got no result, because of a [`Problem`].
     Quarantined,
     /// Its result was damaged, or the driver refused it.
     Rejected,
@@ -97,7 +98,7 @@ pub fn describe_problem(problem: Problem) -> &'static str {
     }
 }
 
-/// A miss or a hitch.
+/// One pipeline creation that was a miss or a hitch.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Offender {
     /// The pipeline, unless it could not be recorded.
@@ -108,7 +109,7 @@ pub struct Offender {
     pub micros: u64,
     /// Why it missed, if it did.
     pub miss: Option<MissReason>,
-    /// What a worker made of it, if it missed as [`MissReason::Quarantined`].
+    /// The problem that a worker had with it, if it missed as [`MissReason::Quarantined`].
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub problem: Option<Problem>,
     /// The debug name that the program gave it.
@@ -122,29 +123,31 @@ pub struct Offender {
 pub struct Counts {
     /// The pipelines and shader objects that the program got.
     pub created: u64,
-    /// Those that were not compiled, as a result was ready.
+    /// The creations that compiled nothing, because a result was ready.
     pub hits: u64,
     /// The hits that the driver's own cache answered before we did.
     pub driver_cache_hits: u64,
     /// The hits on pipelines that were predicted and never recorded.
     pub derived_hits: u64,
-    /// Those that could have been served, and were left to the driver.
+    /// The creations that could have been served, and were left to the driver.
     pub misses: u64,
     /// The misses, by reason.
     pub miss_reasons: BTreeMap<MissReason, u64>,
-    /// The misses that count as [`MissReason::Quarantined`], by what a worker made of them.
+    /// The misses that count as [`MissReason::Quarantined`], by the problem that a worker had.
     pub miss_problems: BTreeMap<Problem, u64>,
     /// The misses for a changed profile, by each field that differed.
     pub changed_fields: BTreeMap<String, u64>,
     /// The misses that were created unoptimised, under [quick-first](super::Settings::quick_first).
     pub quick_created: u64,
-    /// Those of them that now bind as the optimised pipeline, or did until they were destroyed.
+    /// The unoptimised pipelines that now bind as the optimised one, or did until they were
+    /// destroyed.
     pub quick_swapped: u64,
-    /// Those of them that never will, by reason. The rest are waiting.
+    /// The unoptimised pipelines that will never be replaced, by reason. The rest are waiting for
+    /// their results.
     pub quick_failures: BTreeMap<String, u64>,
     /// The other misses under quick-first, by why they were compiled as usual.
     pub quick_skips: BTreeMap<String, u64>,
-    /// Those that cannot be served, or gain nothing from it.
+    /// The creations that cannot be served, or gain nothing from being served.
     pub passed_through: u64,
     /// Those passed through, by reason.
     pub pass_reasons: BTreeMap<String, u64>,
@@ -154,7 +157,7 @@ pub struct Counts {
     pub compile_required: u64,
     /// The attempts with a module identifier whose shader is not known.
     pub unknown_identifiers: u64,
-    /// The pipelines that were handed over, and not created.
+    /// The pipelines that an engine handed over to be recorded, without creating them.
     pub handed_over: u64,
     /// The pipelines that were new to the cache, and are now in a part file.
     pub recorded: u64,

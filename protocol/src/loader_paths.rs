@@ -1,4 +1,4 @@
-//! Other names for folders whose own paths cannot be handed to the Vulkan loader.
+//! Paths that the Vulkan loader can use, for folders whose own paths it cannot.
 //!
 //! A search path has no way to escape a colon, and a manifest is JSON, which holds only Unicode. Such
 //! a folder is reached through a symbolic link, in a folder that only this user can write to.
@@ -40,7 +40,8 @@ fn has_colon(path: &Path) -> bool {
     path.as_os_str().as_bytes().contains(&b':')
 }
 
-/// The loader garbles the control characters of a manifest's strings.
+/// The path as text for a manifest. `None` if it is not UTF-8, or has control characters, which the
+/// loader garbles.
 fn as_text(path: &Path) -> Option<&str> {
     path.to_str().filter(|text| !text.contains(|character: char| character.is_ascii_control()))
 }
@@ -68,7 +69,8 @@ fn link(target: &Path, folders: impl Iterator<Item = PathBuf>) -> io::Result<Pat
 
 fn link_in(folder: &Path, target: &Path) -> io::Result<PathBuf> {
     DirBuilder::new().recursive(true).mode(0o700).create(folder)?;
-    // Whoever can change a link chooses a library that the user's programs load.
+    // The folder must be private, because whoever can change a link chooses a library that the
+    // user's programs load.
     let about = fs::symlink_metadata(folder)?;
     let is_ours = about.uid() == rustix::process::geteuid().as_raw();
     if !about.is_dir() || !is_ours || about.mode() & 0o022 != 0 {
