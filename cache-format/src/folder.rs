@@ -74,3 +74,8 @@ impl Folder {
         }
     }
 }
+
+/// The folder that holds the file at `path`, which is `.` for a bare file name.
+pub(crate) fn parent_folder(path: &Path) -> &Path {
+    path.parent().filter(|parent| !parent.as_os_str().is_empty()).unwrap_or(Path::new("."))
+}

@@ -15,10 +15,10 @@ mod folder;
 mod index;
 pub mod limits;
 mod manifest;
-mod os;
 mod part;
 #[cfg(test)]
 mod power_cut_tests;
+mod random;
 mod read;
 mod recapture;
 mod records;

@@ -9,7 +9,7 @@ use crate::{
     Result,
     file::{Entry, Log, REMOVED, Table, header::Slot},
     index::Segment,
-    os,
+    random::random_number,
 };
 
 /// The most segments that a manifest may list. Merging in tiers never leaves this many.
@@ -29,7 +29,7 @@ pub struct Revision {
 
 impl Revision {
     pub(crate) fn random() -> Self {
-        let [recordings, outcomes, repairs] = [(); 3].map(|()| os::random() >> 16);
+        let [recordings, outcomes, repairs] = [(); 3].map(|()| random_number() >> 16);
         Self { recordings, outcomes, repairs }
     }
 

@@ -55,7 +55,7 @@ fn read(files: &[File]) {
     files.iter().par_bridge().for_each_init(
         || vec![0; (128 << 10) + 64],
         |buffer, file| {
-            // Aligned, as the fastest reader would have it.
+            // The buffer is aligned, as the fastest reader's would be.
             let start = buffer.as_ptr().align_offset(64);
             let buffer = &mut buffer[start..][..128 << 10];
             if let Ok(mut file) = fs::File::open(&file.path) {

@@ -4,16 +4,11 @@
 //! a folder is reached through a symbolic link, in a folder that only this user can write to.
 
 use std::{
-    env,
-    fs::{self, DirBuilder},
-    io,
-    os::unix::{
-        ffi::OsStrExt,
-        fs::{DirBuilderExt, MetadataExt, symlink},
-    },
+    env, fs, io,
     path::{Path, PathBuf},
 };
 
+use vkwarm_platform::{file::symlink, user};
 use vkwarm_recipe::Hash;
 
 use crate::home::Home;
@@ -37,7 +32,7 @@ pub fn for_manifest(file: &Path) -> io::Result<String> {
 }
 
 fn has_colon(path: &Path) -> bool {
-    path.as_os_str().as_bytes().contains(&b':')
+    path.as_os_str().as_encoded_bytes().contains(&b':')
 }
 
 /// The path as text for a manifest. `None` if it is not UTF-8, or has control characters, which the
@@ -48,7 +43,7 @@ fn as_text(path: &Path) -> Option<&str> {
 
 /// The folders in which links may be kept, the best first.
 fn link_folders() -> impl Iterator<Item = PathBuf> {
-    let name = format!("vkwarm-links-{}", rustix::process::geteuid().as_raw());
+    let name = format!("vkwarm-links-{}", user::id());
     let runtime = env::var_os("XDG_RUNTIME_DIR").map(PathBuf::from);
     let temporary = runtime.into_iter().chain([env::temp_dir(), "/tmp".into()]);
     let own = Home::find().map(|home| home.state.join("links"));
@@ -68,15 +63,10 @@ fn link(target: &Path, folders: impl Iterator<Item = PathBuf>) -> io::Result<Pat
 }
 
 fn link_in(folder: &Path, target: &Path) -> io::Result<PathBuf> {
-    DirBuilder::new().recursive(true).mode(0o700).create(folder)?;
     // The folder must be private, because whoever can change a link chooses a library that the
     // user's programs load.
-    let about = fs::symlink_metadata(folder)?;
-    let is_ours = about.uid() == rustix::process::geteuid().as_raw();
-    if !about.is_dir() || !is_ours || about.mode() & 0o022 != 0 {
-        return Err(io::ErrorKind::PermissionDenied.into());
-    }
-    let link = folder.join(Hash::of(target.as_os_str().as_bytes()).to_string());
+    user::create_private_folder(folder)?;
+    let link = folder.join(Hash::of(target.as_os_str().as_encoded_bytes()).to_string());
     if !link.is_symlink() {
         let others = fs::read_dir(folder)?.flatten().map(|entry| entry.path());
         let dangling = others.filter(|other| other.is_symlink() && !other.exists());

@@ -3,19 +3,16 @@
 //!
 //! A UTF-8 path is encoded as serde encodes it. Any other is its bytes: in JSON, an array of numbers.
 
-use std::{
-    ffi::OsString,
-    os::unix::ffi::{OsStrExt, OsStringExt},
-    path::{Path, PathBuf},
-};
+use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
+use vkwarm_platform::os_str;
 
 /// Writes one path.
 pub fn serialize<S: Serializer>(path: &Path, serializer: S) -> Result<S::Ok, S::Error> {
     match path.to_str() {
         Some(text) if serializer.is_human_readable() => serializer.serialize_str(text),
-        _ => path.as_os_str().as_bytes().serialize(serializer),
+        _ => path.as_os_str().as_encoded_bytes().serialize(serializer),
     }
 }
 
@@ -34,7 +31,7 @@ pub fn deserialize<'de, D: Deserializer<'de>>(deserializer: D) -> Result<PathBuf
         },
         false => Vec::deserialize(deserializer)?,
     };
-    Ok(OsString::from_vec(bytes).into())
+    Ok(os_str::from_vec(bytes).into())
 }
 
 /// The same for a list of paths.
@@ -66,7 +63,7 @@ mod tests {
 
     #[test]
     fn a_latin_1_path_comes_back_from_a_frame_and_from_json() {
-        let path = PathBuf::from(OsString::from_vec(b"/j\xf6rg".into()));
+        let path = PathBuf::from(os_str::from_vec(b"/j\xf6rg".into()));
         let paths = Paths(path.clone(), vec!["/a".into(), path]);
         assert_eq!(frame::decode::<Paths>(&frame::encode(&paths).unwrap()[4..]).unwrap(), paths);
         let json = serde_json::to_string(&paths).unwrap();

@@ -8,11 +8,11 @@ mod unneeded_objects;
 
 use std::{collections::BTreeSet, sync::Arc};
 
+use vkwarm_platform::file as platform_file;
 use vkwarm_recipe::Hash;
 
 use crate::{
-    Error, Folder, Result, Snapshot, Writer, error::intact, os, read::View,
-    write::first_dictionaries,
+    Error, Folder, Result, Snapshot, Writer, error::intact, read::View, write::first_dictionaries,
 };
 use plan::Plan;
 pub use policy::{Compaction, Policy};
@@ -62,6 +62,6 @@ fn remaining_parts(folder: &Folder) -> Result<BTreeSet<Hash>> {
     folder.create()?;
     let parts = folder.parts()?.iter().map(|part| part.id()).collect();
     let path = folder.parts_path();
-    os::sync_folder(&path).map_err(Error::io("sync", &path))?;
+    platform_file::sync_folder(&path).map_err(Error::io("sync", &path))?;
     Ok(parts)
 }

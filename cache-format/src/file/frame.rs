@@ -4,7 +4,7 @@ use vkwarm_recipe::Hash;
 use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
 use super::{Key, Table};
-use crate::{limits::MAX_RECORD, os};
+use crate::{limits::MAX_RECORD, random::random_number};
 
 /// The size of a record's head.
 pub const HEAD_SIZE: usize = 42;
@@ -23,7 +23,7 @@ impl Marker {
     pub const PREFIX: [u8; 3] = *b"\xF7vw";
 
     pub fn random() -> Self {
-        let mut bytes = os::random().to_le_bytes();
+        let mut bytes = random_number().to_le_bytes();
         bytes[..3].copy_from_slice(&Self::PREFIX);
         Self(bytes)
     }

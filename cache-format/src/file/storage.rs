@@ -9,7 +9,9 @@ use std::{
     sync::Arc,
 };
 
-use crate::{Error, Folder, Result, os};
+use vkwarm_platform::file as platform_file;
+
+use crate::{Error, Folder, Result, folder::parent_folder};
 
 /// One file. Until `sync` returns, any part of any change may be lost.
 pub trait Storage: Send + Sync {
@@ -38,11 +40,11 @@ pub trait CacheLocation: Send {
 
 impl Storage for File {
     fn read_at(&self, buffer: &mut [u8], offset: u64) -> io::Result<usize> {
-        os::read_at(self, buffer, offset)
+        platform_file::read_at(self, buffer, offset)
     }
 
     fn write_at(&self, bytes: &[u8], offset: u64) -> io::Result<()> {
-        os::write_at(self, bytes, offset)
+        platform_file::write_all_at(self, bytes, offset)
     }
 
     fn size(&self) -> io::Result<u64> {
@@ -58,13 +60,13 @@ impl Storage for File {
     }
 
     fn start_sync(&self, range: Range<u64>) {
-        os::start_sync(self, range);
+        platform_file::start_sync(self, range);
     }
 }
 
 /// Opens the file at `path`, if there is one.
 pub fn open_cache(path: &Path, write: bool) -> Result<Option<File>> {
-    match os::open_regular(path, write) {
+    match platform_file::open_regular(path, write) {
         Ok(Some(file)) => Ok(Some(file)),
         Ok(None) => Err(Error::Foreign { path: path.to_owned() }),
         Err(cause) if cause.kind() == io::ErrorKind::NotFound => Ok(None),
@@ -85,15 +87,15 @@ impl CacheLocation for Folder {
         if let Ok(old) = fs::metadata(self.cache()) {
             // Some file systems have no permissions to keep.
             let _ = file.set_permissions(old.permissions());
-            os::keep_owner(&file, &old);
+            platform_file::keep_owner(&file, &old);
         }
         Ok(Arc::new(file))
     }
 
     fn publish(&self) -> Result<()> {
         fs::rename(self.staged_path(), self.cache()).map_err(Error::io("replace", self.cache()))?;
-        let parent = os::folder_of(self.cache());
-        os::sync_folder(parent).map_err(Error::io("sync", parent))
+        let parent = parent_folder(self.cache());
+        platform_file::sync_folder(parent).map_err(Error::io("sync", parent))
     }
 
     fn discard(&self) {

@@ -8,6 +8,7 @@ use std::{
     time::Duration,
 };
 
+use vkwarm_platform::file as platform_file;
 use vkwarm_recipe::Hash;
 
 use super::{MAGIC, PartWriter, Role, START, VERSION};
@@ -17,7 +18,7 @@ use crate::{
         Log, Marker,
         frame::{self, HEAD_SIZE, field},
     },
-    os,
+    random::random_number,
 };
 
 /// The extension of a part that is being created. Its creator has not locked it yet, so under its
@@ -72,7 +73,7 @@ impl Part {
     }
 
     pub(crate) fn open(&self) -> Result<Option<OpenPart>> {
-        let file = match os::open_regular(&self.path, true) {
+        let file = match platform_file::open_regular(&self.path, true) {
             Ok(Some(file)) => Arc::new(file),
             Err(cause) if cause.kind() != ErrorKind::NotFound => {
                 return Err(Error::io("open", &self.path)(cause));
@@ -116,7 +117,7 @@ impl Folder {
 
     fn create_part(&self, role: Role) -> Result<(Part, File)> {
         self.create()?;
-        let id = Hash::of_value(&[os::random(), os::random()]);
+        let id = Hash::of_value(&[random_number(), random_number()]);
         let path = self.parts_path().join(role.file_name(id));
         let creating = path.with_extension(CREATING_EXTENSION);
         let create = || {

@@ -2,11 +2,12 @@
 
 use std::{fs::File, path::Path, sync::Arc};
 
+use vkwarm_platform::file as platform_file;
+
 use super::{MAGIC, START, VERSION, part_record};
 use crate::{
     Record, Result,
     file::{Appender, Log},
-    os,
 };
 
 /// Adds records to a part. The part is live until this is dropped.
@@ -46,7 +47,7 @@ impl PartWriter {
 
     /// Whether someone has deleted the file, so that nothing more in it will be merged.
     pub fn is_deleted(&self) -> bool {
-        os::is_deleted(&self.handle)
+        platform_file::is_deleted(&self.handle)
     }
 
     /// As [`flush`](Self::flush), and waits for the disk, so that they outlive a power cut too.

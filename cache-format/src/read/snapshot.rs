@@ -7,6 +7,7 @@ use std::{
     sync::{Arc, PoisonError, RwLock},
 };
 
+use vkwarm_platform::file::{self as platform_file, FileId};
 use vkwarm_recipe::{Hash, Kind, Object};
 
 use super::{ResultReader, View};
@@ -14,7 +15,6 @@ use crate::{
     Compiled, Error, Generation, KnownProfile, KnownStamp, KnownVariant, Outcome, Result, Revision,
     ShaderUse, Usage, Verdict,
     file::{Entry, Log, Table, header, open_cache},
-    os::{self, FileId},
     values::{
         self,
         outcome::{self, COMPILED, Stored},
@@ -70,7 +70,7 @@ impl Snapshot {
     pub fn refresh(&self) -> Result<bool> {
         let (view, id) = self.current.read().unwrap_or_else(PoisonError::into_inner).clone();
         let replaced =
-            |path: &&Path| fs::metadata(path).is_ok_and(|it| Some(os::file_id(&it)) != id);
+            |path: &&Path| fs::metadata(path).is_ok_and(|it| Some(platform_file::id(&it)) != id);
         let next = match self.path.as_deref().filter(replaced) {
             Some(path) => open_view(path, view.may_salvage)?,
             None if header::latest(&view.log)? == view.slot => return Ok(false),
@@ -212,6 +212,6 @@ impl Snapshot {
 
 fn open_view(path: &Path, may_salvage: bool) -> Result<(Arc<View>, Option<FileId>)> {
     let file = open_cache(path, false)?.ok_or_else(|| Error::Missing { path: path.to_owned() })?;
-    let id = os::file_id(&file.metadata().map_err(Error::io("read", path))?);
+    let id = platform_file::id(&file.metadata().map_err(Error::io("read", path))?);
     Ok((Arc::new(View::open(Log::new(Arc::new(file), path), may_salvage)?), Some(id)))
 }

@@ -8,6 +8,7 @@ use std::{
 };
 
 use tempfile::NamedTempFile;
+use vkwarm_platform::file as platform_file;
 use xxhash_rust::xxh3::Xxh3;
 
 use super::{
@@ -17,7 +18,7 @@ use super::{
 };
 use crate::{
     file::{Log, frame::field, header},
-    os,
+    folder::parent_folder,
 };
 
 const MAGIC: [u8; 8] = *b"vkwarm\0S";
@@ -32,8 +33,8 @@ const ZSTD_LEVEL: i32 = 9;
 /// Whether the file starts as a seed does, whatever its name, version and state.
 pub fn is_seed(path: impl AsRef<Path>) -> bool {
     let mut magic = [0; 8];
-    let file = os::open_regular(path.as_ref(), false).ok().flatten();
-    file.is_some_and(|file| os::read_at(&file, &mut magic, 0).is_ok()) && magic == MAGIC
+    let file = platform_file::open_regular(path.as_ref(), false).ok().flatten();
+    file.is_some_and(|file| platform_file::read_at(&file, &mut magic, 0).is_ok()) && magic == MAGIC
 }
 
 /// A file of blocks whose checksum and total size have been checked.
@@ -47,10 +48,10 @@ pub struct Blocks {
 impl Blocks {
     pub fn open(path: &Path) -> Result<Self> {
         let foreign = || SeedError::Foreign { path: path.to_owned() };
-        let file = os::open_regular(path, false).map_err(SeedError::io("open", path))?;
+        let file = platform_file::open_regular(path, false).map_err(SeedError::io("open", path))?;
         let file = file.ok_or_else(foreign)?;
         let mut start = [0; START as usize];
-        os::read_at(&file, &mut start, 0).map_err(SeedError::io("read", path))?;
+        platform_file::read_at(&file, &mut start, 0).map_err(SeedError::io("read", path))?;
         match u32::from_le_bytes(field(&start, 8)) {
             _ if !start.starts_with(&MAGIC) => return Err(foreign()),
             version if version > VERSION => {
@@ -71,8 +72,8 @@ impl Blocks {
     }
 
     fn read_exact(&self, buffer: &mut [u8], offset: u64) -> Result<()> {
-        let count =
-            os::read_at(&self.file, buffer, offset).map_err(SeedError::io("read", &self.path))?;
+        let count = platform_file::read_at(&self.file, buffer, offset)
+            .map_err(SeedError::io("read", &self.path))?;
         if count == buffer.len() {
             Ok(())
         } else {
@@ -151,7 +152,7 @@ impl BlockWriter {
         check_replaceable(output)?;
         let path = fs::canonicalize(output).unwrap_or_else(|_| output.to_owned());
         let file =
-            tempfile::Builder::new().make_in(os::folder_of(&path), |it| File::create_new(it));
+            tempfile::Builder::new().make_in(parent_folder(&path), |it| File::create_new(it));
         let file = file.map_err(SeedError::io("create", output))?;
         let mut writer = Self { file, path, hasher: Xxh3::new(), size: 0, inflated: 0 };
         writer.write(&[&MAGIC[..], &VERSION.to_le_bytes()].concat())?;
@@ -180,14 +181,14 @@ impl BlockWriter {
         let Self { file, path, size, .. } = self;
         file.as_file().sync_all().map_err(SeedError::io("sync", &path))?;
         file.persist(&path).map_err(|it| SeedError::io("replace", &path)(it.error))?;
-        os::sync_folder(os::folder_of(&path)).map_err(SeedError::io("sync", &path))?;
+        platform_file::sync_folder(parent_folder(&path)).map_err(SeedError::io("sync", &path))?;
         Ok(size)
     }
 }
 
 /// Fails if `path` is a cache, a folder or a device, which a mistyped output name must not replace.
 fn check_replaceable(path: &Path) -> Result<()> {
-    let is_protected = match os::open_regular(path, false) {
+    let is_protected = match platform_file::open_regular(path, false) {
         Ok(Some(file)) => {
             let header = header::read(&Log::new(Arc::new(file), path));
             !matches!(header, Ok(header::Header::Empty) | Err(crate::Error::Foreign { .. }))

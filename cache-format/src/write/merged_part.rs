@@ -2,7 +2,9 @@
 
 use std::{fs, fs::File, path::PathBuf, sync::Arc};
 
-use crate::{os, part};
+use vkwarm_platform::file as platform_file;
+
+use crate::part;
 
 /// A part whose records have been merged up to the offset `merged`, and whose space can be freed
 /// after the next commit.
@@ -20,7 +22,7 @@ impl MergedPart {
         if self.finished {
             let _ = fs::remove_file(&self.path);
         } else {
-            os::release(&self.file, part::START..self.merged);
+            platform_file::punch_hole(&self.file, part::START..self.merged);
         }
     }
 }

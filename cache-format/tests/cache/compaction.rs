@@ -8,7 +8,7 @@ fn results(device: u32, count: u64) -> Vec<Record> {
     [gpu(device), (0..count).map(|number| result(device, number)).collect()].concat()
 }
 
-/// Compacts, and holds the dry run to what was done.
+/// Compacts, and checks that a dry run predicted what was done.
 fn compact(cache: &Cache, policy: &Policy) -> Compaction {
     let before = cache.bytes();
     let planned = cache.snapshot().plan_compaction(policy).unwrap();

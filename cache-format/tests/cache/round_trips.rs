@@ -11,7 +11,7 @@ use crate::support::*;
 struct Maker(Rng);
 
 impl Maker {
-    /// Of any length in bits, so that every size of varint occurs.
+    /// A random number of any length in bits, so that every size of varint occurs.
     fn number(&mut self) -> u64 {
         self.0.u64(..) >> self.0.u32(..64)
     }
@@ -20,13 +20,13 @@ impl Maker {
         id(self.0.u64(..))
     }
 
-    /// Without the separators that make a seed take it for a path.
+    /// Random text, without the separators that make a seed take it for a path.
     fn text(&mut self) -> String {
         let text: String = (0..self.0.usize(..12)).map(|_| self.0.char(..)).collect();
         text.replace(['/', '\\'], "")
     }
 
-    /// Empty or not, and compressible or not.
+    /// Random bytes, which may be empty and may be compressible.
     fn bytes(&mut self) -> Vec<u8> {
         let size = self.0.usize(..2000) >> self.0.u32(..12);
         noise(self.0.u64(..), size).repeat(self.0.usize(1..4))

@@ -54,7 +54,7 @@ const EXTENSIONS: [&CStr; 13] = [
     ash::khr::pipeline_library::NAME,
 ];
 
-/// Nothing is destroyed: it lives in a process of its own.
+/// A device whose objects are never destroyed, because it lives in a process of its own.
 pub struct Device {
     _entry: ash::Entry,
     device: ash::Device,

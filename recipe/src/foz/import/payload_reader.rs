@@ -4,9 +4,10 @@ use std::{
     collections::VecDeque,
     fs::File,
     io,
-    os::unix::fs::FileExt,
     sync::{Arc, Mutex, PoisonError},
 };
+
+use vkwarm_platform::file::read_exact_at;
 
 use super::index::Entry;
 use crate::foz::{
@@ -57,7 +58,7 @@ impl<'a> PayloadReader<'a> {
 
     fn read(&self, entry: &Entry, bytes: &mut Vec<u8>) -> io::Result<EntryHeader> {
         bytes.resize(EntryHeader::SIZE + entry.stored as usize, 0);
-        self.file(entry.archive)?.read_exact_at(bytes, entry.offset)?;
+        read_exact_at(&*self.file(entry.archive)?, bytes, entry.offset)?;
         EntryHeader::parse(bytes)
             .filter(|header| header.name() == Some(entry.name()) && header.stored == entry.stored)
             .ok_or_else(|| io::Error::other("it was rewritten during the import; try again"))
