@@ -1,6 +1,6 @@
 //! Real captures, and generated archives.
 
-use std::collections::BTreeSet;
+use std::{collections::BTreeSet, env, path::PathBuf};
 
 use vkwarm_bench::{Options, generate};
 
@@ -17,9 +17,14 @@ const ARCHIVES: [(&str, usize, usize); 6] = [
     ("vkcube.foz", 1, 1),
 ];
 
+fn corpus() -> PathBuf {
+    env::var_os("VKWARM_CORPUS").expect("VKWARM_CORPUS must name a folder of real captures").into()
+}
+
 #[test]
+#[ignore = "needs a folder of real captures, named by VKWARM_CORPUS"]
 fn each_capture_has_an_identity_for_each_pipeline_and_survives_export() {
-    let Some(corpus) = vkwarm_tests::corpus() else { return };
+    let corpus = corpus();
     for (name, names, pipelines) in ARCHIVES {
         let all = Gathered::from_path(corpus.join(name));
         assert_eq!(all.broken, [], "{name}");
@@ -30,8 +35,9 @@ fn each_capture_has_an_identity_for_each_pipeline_and_survives_export() {
 }
 
 #[test]
+#[ignore = "needs a folder of real captures, named by VKWARM_CORPUS"]
 fn the_whole_corpus_resolves_as_one_union() {
-    let Some(corpus) = vkwarm_tests::corpus() else { return };
+    let corpus = corpus();
     let report = Gathered::from_path(corpus).report;
     assert_eq!((report.pipelines, report.broken), (1296, 0));
     assert!(report.archives.iter().all(|it| it.damaged == 0));
