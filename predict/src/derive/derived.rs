@@ -30,7 +30,7 @@ pub struct Derived {
     pub model: Hash,
     /// That pipeline's profiles.
     pub profiles: BTreeSet<Hash>,
-    /// What it and its parts need of a device. Those of `profiles` that are inferred must take these in,
-    /// as they do an imported pipeline's.
+    /// What it and its parts need of a device. The caller must add these to each of `profiles` that
+    /// is inferred, as an import does with a pipeline's needs.
     pub needs: BTreeSet<String>,
 }

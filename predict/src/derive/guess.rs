@@ -43,7 +43,8 @@ pub fn ranked<K: Ord>(votes: BTreeMap<K, f32>, count: usize) -> Vec<(K, f32)> {
     shares
 }
 
-/// The factor for a part that is valid, but differs in `slack` places from what the shaders suggest.
+/// The factor on the likelihood of a part that is valid, but differs in `slack` places from what
+/// the shaders suggest.
 pub fn slack_penalty(slack: usize) -> f32 {
     1.0 / (1.0 + slack.min(16) as f32).powi(3)
 }
