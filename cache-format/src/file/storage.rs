@@ -1,4 +1,5 @@
-//! The seam between the format and the disk, where tests cut the power.
+//! The traits through which a cache reaches the disk. Tests implement them to simulate power cuts
+//! and full disks.
 
 use std::{
     fs::{self, File, OpenOptions},
@@ -8,7 +9,9 @@ use std::{
     sync::Arc,
 };
 
-use crate::{Error, Folder, Result, os};
+use vkwarm_platform::file as platform_file;
+
+use crate::{Error, Folder, Result, folder::parent_folder};
 
 /// One file. Until `sync` returns, any part of any change may be lost.
 pub trait Storage: Send + Sync {
@@ -18,12 +21,13 @@ pub trait Storage: Send + Sync {
     fn size(&self) -> io::Result<u64>;
     fn truncate(&self, size: u64) -> io::Result<()>;
     fn sync(&self) -> io::Result<()>;
-    /// Lets the disk begin on a range, so that `sync` has less to wait for. It promises nothing.
+    /// Asks the system to start writing a range to the disk, so that `sync` has less to wait for.
+    /// The range is not durable until `sync` returns.
     fn start_sync(&self, _range: Range<u64>) {}
 }
 
-/// The place where a cache lives, and is replaced whole.
-pub trait Volume: Send {
+/// The place where a cache file is kept, and where a new file can replace it atomically.
+pub trait CacheLocation: Send {
     /// The cache, for writing, if there is one.
     fn open(&self) -> Result<Option<Arc<dyn Storage>>>;
     /// An empty file that can become the cache.
@@ -36,11 +40,11 @@ pub trait Volume: Send {
 
 impl Storage for File {
     fn read_at(&self, buffer: &mut [u8], offset: u64) -> io::Result<usize> {
-        os::read_at(self, buffer, offset)
+        platform_file::read_at(self, buffer, offset)
     }
 
     fn write_at(&self, bytes: &[u8], offset: u64) -> io::Result<()> {
-        os::write_at(self, bytes, offset)
+        platform_file::write_all_at(self, bytes, offset)
     }
 
     fn size(&self) -> io::Result<u64> {
@@ -56,13 +60,13 @@ impl Storage for File {
     }
 
     fn start_sync(&self, range: Range<u64>) {
-        os::start_sync(self, range);
+        platform_file::start_sync(self, range);
     }
 }
 
 /// Opens the file at `path`, if there is one.
 pub fn open_cache(path: &Path, write: bool) -> Result<Option<File>> {
-    match os::open_regular(path, write) {
+    match platform_file::open_regular(path, write) {
         Ok(Some(file)) => Ok(Some(file)),
         Ok(None) => Err(Error::Foreign { path: path.to_owned() }),
         Err(cause) if cause.kind() == io::ErrorKind::NotFound => Ok(None),
@@ -70,7 +74,7 @@ pub fn open_cache(path: &Path, write: bool) -> Result<Option<File>> {
     }
 }
 
-impl Volume for Folder {
+impl CacheLocation for Folder {
     fn open(&self) -> Result<Option<Arc<dyn Storage>>> {
         Ok(open_cache(self.cache(), true)?.map(|file| Arc::new(file) as _))
     }
@@ -83,15 +87,15 @@ impl Volume for Folder {
         if let Ok(old) = fs::metadata(self.cache()) {
             // Some file systems have no permissions to keep.
             let _ = file.set_permissions(old.permissions());
-            os::keep_owner(&file, &old);
+            platform_file::keep_owner(&file, &old);
         }
         Ok(Arc::new(file))
     }
 
     fn publish(&self) -> Result<()> {
         fs::rename(self.staged_path(), self.cache()).map_err(Error::io("replace", self.cache()))?;
-        let parent = os::folder_of(self.cache());
-        os::sync_folder(parent).map_err(Error::io("sync", parent))
+        let parent = parent_folder(self.cache());
+        platform_file::sync_folder(parent).map_err(Error::io("sync", parent))
     }
 
     fn discard(&self) {

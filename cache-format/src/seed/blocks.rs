@@ -8,6 +8,7 @@ use std::{
 };
 
 use tempfile::NamedTempFile;
+use vkwarm_platform::file as platform_file;
 use xxhash_rust::xxh3::Xxh3;
 
 use super::{
@@ -17,23 +18,23 @@ use super::{
 };
 use crate::{
     file::{Log, frame::field, header},
-    os,
+    folder::parent_folder,
 };
 
 const MAGIC: [u8; 8] = *b"vkwarm\0S";
 const VERSION: u32 = 1;
 /// Where the first block is.
 pub const START: u64 = 12;
-const BLOCK_HEAD: usize = 8;
-const CHECKSUM: usize = 8;
-/// Part of what makes a seed's bytes repeatable: changing it changes them.
-const LEVEL: i32 = 9;
+const BLOCK_HEAD_SIZE: usize = 8;
+const CHECKSUM_SIZE: usize = 8;
+/// The zstd level of the blocks. A seed's bytes must be repeatable, and changing this changes them.
+const ZSTD_LEVEL: i32 = 9;
 
 /// Whether the file starts as a seed does, whatever its name, version and state.
 pub fn is_seed(path: impl AsRef<Path>) -> bool {
     let mut magic = [0; 8];
-    let file = os::open_regular(path.as_ref(), false).ok().flatten();
-    file.is_some_and(|file| os::read_at(&file, &mut magic, 0).is_ok()) && magic == MAGIC
+    let file = platform_file::open_regular(path.as_ref(), false).ok().flatten();
+    file.is_some_and(|file| platform_file::read_at(&file, &mut magic, 0).is_ok()) && magic == MAGIC
 }
 
 /// A file of blocks whose checksum and total size have been checked.
@@ -47,10 +48,10 @@ pub struct Blocks {
 impl Blocks {
     pub fn open(path: &Path) -> Result<Self> {
         let foreign = || SeedError::Foreign { path: path.to_owned() };
-        let file = os::open_regular(path, false).map_err(SeedError::io("open", path))?;
+        let file = platform_file::open_regular(path, false).map_err(SeedError::io("open", path))?;
         let file = file.ok_or_else(foreign)?;
         let mut start = [0; START as usize];
-        os::read_at(&file, &mut start, 0).map_err(SeedError::io("read", path))?;
+        platform_file::read_at(&file, &mut start, 0).map_err(SeedError::io("read", path))?;
         match u32::from_le_bytes(field(&start, 8)) {
             _ if !start.starts_with(&MAGIC) => return Err(foreign()),
             version if version > VERSION => {
@@ -60,19 +61,19 @@ impl Blocks {
         }
         let size = file.metadata().map_err(SeedError::io("read", path))?.len();
         let blocks =
-            Self { file, path: path.to_owned(), end: size.saturating_sub(CHECKSUM as u64) };
+            Self { file, path: path.to_owned(), end: size.saturating_sub(CHECKSUM_SIZE as u64) };
         blocks.check_sum()?;
         blocks.check_total()?;
         Ok(blocks)
     }
 
     pub fn size(&self) -> u64 {
-        self.end + CHECKSUM as u64
+        self.end + CHECKSUM_SIZE as u64
     }
 
     fn read_exact(&self, buffer: &mut [u8], offset: u64) -> Result<()> {
-        let count =
-            os::read_at(&self.file, buffer, offset).map_err(SeedError::io("read", &self.path))?;
+        let count = platform_file::read_at(&self.file, buffer, offset)
+            .map_err(SeedError::io("read", &self.path))?;
         if count == buffer.len() {
             Ok(())
         } else {
@@ -88,7 +89,7 @@ impl Blocks {
             self.read_exact(&mut chunk, offset)?;
             hasher.update(&chunk);
         }
-        let mut stated = [0; CHECKSUM];
+        let mut stated = [0; CHECKSUM_SIZE];
         self.read_exact(&mut stated, self.end)?;
         if stated != hasher.digest().to_le_bytes() {
             return Err(SeedError::damaged(
@@ -103,7 +104,7 @@ impl Blocks {
         let (mut offset, mut total) = (START, 0);
         while offset < self.end {
             let (stored, inflated) = self.sizes(offset, MAX_BLOCK)?;
-            offset += (BLOCK_HEAD + stored) as u64;
+            offset += (BLOCK_HEAD_SIZE + stored) as u64;
             total += inflated as u64;
             within(&self.path, "its uncompressed size", total, MAX_TOTAL)?;
         }
@@ -112,11 +113,11 @@ impl Blocks {
 
     /// The stored and the inflated size of the block at `offset`.
     fn sizes(&self, offset: u64, limit: u64) -> Result<(usize, usize)> {
-        let mut head = [0; BLOCK_HEAD];
+        let mut head = [0; BLOCK_HEAD_SIZE];
         self.read_exact(&mut head, offset)?;
         let [stored, inflated] = [0, 4].map(|at| u32::from_le_bytes(field(&head, at)) as usize);
         within(&self.path, "a block's size", inflated as u64, limit)?;
-        let fits = offset + BLOCK_HEAD as u64 + stored as u64 <= self.end;
+        let fits = offset + BLOCK_HEAD_SIZE as u64 + stored as u64 <= self.end;
         if !fits || inflated == 0 || stored > zstd::zstd_safe::compress_bound(inflated) {
             return Err(SeedError::damaged(&self.path, "a block's size is wrong"));
         }
@@ -130,8 +131,8 @@ impl Blocks {
         }
         let (stored, inflated) = self.sizes(*offset, limit)?;
         let mut bytes = vec![0; stored];
-        self.read_exact(&mut bytes, *offset + BLOCK_HEAD as u64)?;
-        *offset += (BLOCK_HEAD + stored) as u64;
+        self.read_exact(&mut bytes, *offset + BLOCK_HEAD_SIZE as u64)?;
+        *offset += (BLOCK_HEAD_SIZE + stored) as u64;
         let block = zstd::bulk::decompress(&bytes, inflated).ok().filter(|it| it.len() == inflated);
         block.map(Some).ok_or_else(|| SeedError::damaged(&self.path, "a block does not inflate"))
     }
@@ -148,10 +149,10 @@ pub struct BlockWriter {
 
 impl BlockWriter {
     pub fn create(output: &Path) -> Result<Self> {
-        refuse_if_precious(output)?;
+        check_replaceable(output)?;
         let path = fs::canonicalize(output).unwrap_or_else(|_| output.to_owned());
         let file =
-            tempfile::Builder::new().make_in(os::folder_of(&path), |it| File::create_new(it));
+            tempfile::Builder::new().make_in(parent_folder(&path), |it| File::create_new(it));
         let file = file.map_err(SeedError::io("create", output))?;
         let mut writer = Self { file, path, hasher: Xxh3::new(), size: 0, inflated: 0 };
         writer.write(&[&MAGIC[..], &VERSION.to_le_bytes()].concat())?;
@@ -169,7 +170,7 @@ impl BlockWriter {
         within(&self.path, "a block's size", block.len() as u64, limit)?;
         within(&self.path, "its uncompressed size", self.inflated, MAX_TOTAL)?;
         let stored =
-            zstd::bulk::compress(block, LEVEL).map_err(SeedError::io("write", &self.path))?;
+            zstd::bulk::compress(block, ZSTD_LEVEL).map_err(SeedError::io("write", &self.path))?;
         self.write([stored.len(), block.len()].map(|it| (it as u32).to_le_bytes()).as_flattened())?;
         self.write(&stored)
     }
@@ -180,14 +181,14 @@ impl BlockWriter {
         let Self { file, path, size, .. } = self;
         file.as_file().sync_all().map_err(SeedError::io("sync", &path))?;
         file.persist(&path).map_err(|it| SeedError::io("replace", &path)(it.error))?;
-        os::sync_folder(os::folder_of(&path)).map_err(SeedError::io("sync", &path))?;
+        platform_file::sync_folder(parent_folder(&path)).map_err(SeedError::io("sync", &path))?;
         Ok(size)
     }
 }
 
-/// A slip of the keyboard must not replace a cache, a folder or a device.
-fn refuse_if_precious(path: &Path) -> Result<()> {
-    let precious = match os::open_regular(path, false) {
+/// Fails if `path` is a cache, a folder or a device, which a mistyped output name must not replace.
+fn check_replaceable(path: &Path) -> Result<()> {
+    let is_protected = match platform_file::open_regular(path, false) {
         Ok(Some(file)) => {
             let header = header::read(&Log::new(Arc::new(file), path));
             !matches!(header, Ok(header::Header::Empty) | Err(crate::Error::Foreign { .. }))
@@ -195,5 +196,5 @@ fn refuse_if_precious(path: &Path) -> Result<()> {
         Ok(None) => true,
         Err(_) => path.exists(),
     };
-    if precious { Err(SeedError::Occupied { path: path.to_owned() }) } else { Ok(()) }
+    if is_protected { Err(SeedError::Occupied { path: path.to_owned() }) } else { Ok(()) }
 }
