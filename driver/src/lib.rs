@@ -3,14 +3,20 @@
 //! The worker and the layer share this crate, so they agree on what a result belongs to. It works
 //! from the function pointers that it is given, and never loads a driver.
 
+mod compat;
 pub mod device;
+pub mod disk_cache;
+mod environment;
 mod error;
 mod pipelines;
 mod quirks;
 mod stamp;
 pub mod support;
 
+#[allow(deprecated)]
+pub use compat::{is_null_device, stamp};
+pub use environment::{DriverEnvironment, EXECUTABLE_OVERRIDE_VARIABLE, NULL_DEVICE_VARIABLE};
 pub use error::DriverError;
 pub use pipelines::{CreateInfo, Fit, Loaded, LoadedFrom, PipelineKey, Pipelines, can_serve};
 pub use quirks::Quirks;
-pub use stamp::{best_backend, is_null_device, stamp};
+pub use stamp::{best_backend, stamp_in};

@@ -1,69 +1,148 @@
-//! What is known of each driver, by its `VkDriverId`. `docs/drivers.md` has the evidence.
+//! What is known of each driver: one table, by `VkDriverId`. `docs/drivers.md` has the evidence.
 //!
-//! A vendor's number says nothing here: NVK has NVIDIA's, and a driconf option can change it.
+//! For a new quirk, add a field to [`Quirks`], set it in the driver's row of [`DRIVERS`], and have
+//! the code that it affects test that field. Never test a vendor ID: NVK has NVIDIA's, and the
+//! driconf option `force_vk_vendor` changes it.
+//!
+//! A workaround that does no harm elsewhere is applied to every driver, and so has no field:
+//!
+//! | Driver | Fault | Workaround |
+//! |---|---|---|
+//! | NVIDIA | `vkGetPipelineKeyKHR` changes callee-saved registers. | `pipelines/key.rs` restores them. |
+//! | NVIDIA | The key of a ray-tracing pipeline is all zeros. | Such a key counts as none. |
+//! | NVIDIA | Binaries can depend on a dictionary of one process. | [`is_dictionary_key`] finds them. |
+//! | NVIDIA | A library does not load while another thread compiles it. | The worker holds a lock. |
+//! | RADV 25 | It crashes when asked for the key of a fast link. | No driver is asked for that key. |
+//! | lavapipe | Its `VkPipelineCache` keeps nothing. | `Pipelines::verify_backend` tries the cache. |
 
-use ash::vk::DriverId;
+use ash::vk::{DriverId, PhysicalDeviceProperties};
 use vkwarm_cache_format::{Backend, Stamp};
 
-/// How one driver departs from the plainest handling. The default suits an unknown driver.
+/// The quirks of each driver. A driver with no row has [`NONE`].
+const DRIVERS: &[(DriverId, Quirks)] = &[
+    (
+        DriverId::MESA_RADV,
+        Quirks {
+            internal_cache_is_whole: true,
+            ray_tracing_binaries_are_partial: true,
+            compiles_in_border_colour_slots: true,
+            ..NONE
+        },
+    ),
+    (
+        DriverId::NVIDIA_PROPRIETARY,
+        Quirks {
+            loads_are_slow: true,
+            binaries_exhaust_32_bits: true,
+            serialises_creation: true,
+            always_optimises: true,
+            ignores_driconf: true,
+            ..NONE
+        },
+    ),
+    (DriverId::MESA_NVK, MESA_COMMON_RUNTIME),
+    (DriverId::INTEL_OPEN_SOURCE_MESA, MESA_COMMON_RUNTIME),
+    (DriverId::MESA_PANVK, MESA_COMMON_RUNTIME),
+    (MESA_HONEYKRISP, MESA_COMMON_RUNTIME),
+    (DriverId::MESA_LLVMPIPE, NONE),
+];
+
+/// The quirks of the drivers whose pipelines and binaries come from Mesa's common Vulkan runtime.
+const MESA_COMMON_RUNTIME: Quirks =
+    Quirks { links_have_no_binaries: true, binaries_keep_link_time_info: true, ..NONE };
+
+/// No quirk at all, which is the safe way to treat an unknown driver.
+const NONE: Quirks = Quirks {
+    internal_cache_is_whole: false,
+    ray_tracing_binaries_are_partial: false,
+    links_have_no_binaries: false,
+    binaries_keep_link_time_info: false,
+    compiles_in_border_colour_slots: false,
+    loads_are_slow: false,
+    binaries_exhaust_32_bits: false,
+    serialises_creation: false,
+    always_optimises: false,
+    ignores_driconf: false,
+};
+
+/// `VK_DRIVER_ID_MESA_HONEYKRISP`, which is newer than ash.
+const MESA_HONEYKRISP: DriverId = DriverId::from_raw(26);
+
+/// The ways in which one driver needs special handling. The default suits an unknown driver.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Quirks {
-    /// Its internal cache gives whole results by create-info, which is quicker than capturing.
+    /// The driver's internal cache gives all of a pipeline's binaries for its create-info. Asking
+    /// that cache is quicker than compiling with `CAPTURE_DATA`.
     pub internal_cache_is_whole: bool,
-    /// Its binaries of ray-tracing pipelines leave out shaders, or what links need of a library.
+    /// The binaries of a ray-tracing pipeline leave out shaders, or what links need of a library.
     pub ray_tracing_binaries_are_partial: bool,
-    /// It gives no binaries for an optimised link, although that compiles.
+    /// The driver gives no binaries for an optimised link, although such a link compiles code.
     pub links_have_no_binaries: bool,
     /// A library that was loaded from binaries can still be optimised at link time.
     pub binaries_keep_link_time_info: bool,
-    /// An immutable sampler's custom border colour puts a slot number of the process in the code.
+    /// For an immutable sampler with a custom border colour, the compiled code holds a slot number
+    /// that is valid only in the process that compiled it.
     pub compiles_in_border_colour_slots: bool,
-    /// A load also writes its disk cache, and takes far longer than a hit there.
+    /// Loading a result also writes the driver's disk cache, and takes far longer than a hit in
+    /// that cache.
     pub loads_are_slow: bool,
     /// Loaded binaries use up a 32-bit program's address space.
     pub binaries_exhaust_32_bits: bool,
-    /// It lets one thread of a process at a time through a part of each creation.
+    /// A part of each pipeline's creation runs on only one thread of a process at a time.
     pub serialises_creation: bool,
-    /// It compiles no faster when told not to optimise.
+    /// The driver compiles no faster with `DISABLE_OPTIMIZATION`.
     pub always_optimises: bool,
-    /// It does not read Mesa's driconf, whose executable name is read once for each load.
+    /// The driver does not use Mesa's driconf. Drivers that do read the executable's name once,
+    /// when they are loaded, and must be loaded again to see another name.
     pub ignores_driconf: bool,
 }
 
 impl Quirks {
     /// The quirks of the driver with this `VkDriverId`.
     pub fn of(driver_id: i32) -> Self {
-        const HONEYKRISP: DriverId = DriverId::from_raw(26);
-        let plain = Self::default();
-        match DriverId::from_raw(driver_id) {
-            DriverId::MESA_RADV => Self {
-                internal_cache_is_whole: true,
-                ray_tracing_binaries_are_partial: true,
-                compiles_in_border_colour_slots: true,
-                ..plain
-            },
-            // These four have their pipelines and binaries from Mesa's common runtime.
-            DriverId::MESA_NVK
-            | DriverId::INTEL_OPEN_SOURCE_MESA
-            | DriverId::MESA_PANVK
-            | HONEYKRISP => {
-                Self { links_have_no_binaries: true, binaries_keep_link_time_info: true, ..plain }
-            }
-            DriverId::NVIDIA_PROPRIETARY => Self {
-                loads_are_slow: true,
-                binaries_exhaust_32_bits: true,
-                serialises_creation: true,
-                always_optimises: true,
-                ignores_driconf: true,
-                ..plain
-            },
-            _ => plain,
-        }
+        let row = DRIVERS.iter().find(|(id, _)| id.as_raw() == driver_id);
+        row.map_or(NONE, |&(_, quirks)| quirks)
     }
 
     /// Whether no result of `stamp` may be served, because they would use up the address space.
     pub fn exhausts_address_space(self, stamp: &Stamp) -> bool {
         self.binaries_exhaust_32_bits
             && (stamp.pointer_width, stamp.backend) == (32, Backend::Binary)
+    }
+
+    /// The most compile threads that one worker should have in a run of this many `pipelines`.
+    /// `None` if the driver sets no limit.
+    ///
+    /// More processes get around [`serialises_creation`](Self::serialises_creation), but only a
+    /// long run repays the time to create their devices.
+    pub fn max_threads_per_worker(self, pipelines: usize) -> Option<usize> {
+        (self.serialises_creation && pipelines >= 2000).then_some(8)
+    }
+}
+
+/// Whether RADV drives this GPU. It goes by the device's name, because a stamp is made from Vulkan
+/// 1.0's properties, which have no driver ID.
+pub(crate) fn is_radv(properties: &PhysicalDeviceProperties) -> bool {
+    properties.device_name_as_c_str().unwrap_or_default().to_string_lossy().contains("RADV")
+}
+
+/// Whether `key` names a binary that is the compression dictionary of one process of NVIDIA's
+/// driver. No other process can load a result that has such a binary.
+pub(crate) fn is_dictionary_key(key: &[u8]) -> bool {
+    const MARK: &[u8] = b"_NVDICT_";
+    key.windows(MARK.len()).any(|window| window == MARK)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn each_driver_has_one_row_and_an_unknown_driver_has_no_quirks() {
+        for (id, quirks) in DRIVERS {
+            assert_eq!(DRIVERS.iter().filter(|row| row.0 == *id).count(), 1, "{id:?}");
+            assert_eq!(Quirks::of(id.as_raw()), *quirks, "{id:?}");
+        }
+        assert_eq!(Quirks::of(0), Quirks::default());
     }
 }

@@ -6,7 +6,7 @@ use ash::vk;
 use vkwarm_recipe::{Origin, Profile, needs};
 
 /// The newest version whose features are known.
-const NEWEST: u32 = vk::make_api_version(0, 1, 4, 0);
+const NEWEST_VERSION: u32 = vk::make_api_version(0, 1, 4, 0);
 
 /// The `apiVersion` to ask for in place of a program's own.
 ///
@@ -18,7 +18,7 @@ pub fn instance_version(requested: u32) -> u32 {
 /// The `apiVersion` of a worker's instance. A profile that names none gets the newest.
 pub fn instance_version_for(profile: &Profile) -> u32 {
     match (profile.origin, profile.application.api_version) {
-        (Origin::Inferred, 0) => NEWEST,
+        (Origin::Inferred, 0) => NEWEST_VERSION,
         (_, requested) => instance_version(requested),
     }
 }

@@ -4,10 +4,10 @@
 use std::collections::BTreeSet;
 
 use ash::{prelude::VkResult, vk};
-use vkwarm_cache_format::Backend;
+
 use vkwarm_recipe::{features, needs};
 
-use super::{Enabled, Properties, enabled, plan::Planner, rules::Role};
+use super::{Properties, enabled};
 
 /// All that a device could be made with, on one GPU of one instance.
 #[derive(Clone, Debug, Default)]
@@ -55,12 +55,6 @@ impl Offer {
         };
         let instance_extensions = instance_extensions.iter().map(|&it| it.to_owned()).collect();
         Ok(Self { version, instance_extensions, extensions, features, properties })
-    }
-
-    /// Whether a device can be made with all that `backend` needs.
-    pub fn has_backend(&self, backend: Backend) -> bool {
-        let bare = Enabled { version: self.version, ..Enabled::default() };
-        Planner::new(self, bare).add_backend(backend, Role::Compile).is_ok()
     }
 
     /// Whether it has the version, device extension or feature with this name.

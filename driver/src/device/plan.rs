@@ -42,18 +42,26 @@ pub fn plan(profile: &Profile, offer: &Offer, backend: Backend) -> Result<Enable
             planner.add(name);
         }
     } else {
-        for feature in rules::assumed_for(profile, offer) {
+        for feature in rules::assumed_features(profile, offer) {
             planner.add(feature);
         }
         let own = planner.enabled.clone();
         for need in profile.needs.iter().filter(|need| !own.meets(need)) {
-            planner.provide_for(need);
+            planner.add_for_need(need);
         }
     }
     planner.add_backend(backend, Role::Compile)?;
     planner.add(rules::CACHE_CONTROL);
     planner.add(rules::MODULE_IDENTIFIERS);
     Ok(planner.enabled)
+}
+
+impl Offer {
+    /// Whether a device can be made with all that `backend` needs.
+    pub fn has_backend(&self, backend: Backend) -> bool {
+        let bare = Enabled { version: self.version, ..Enabled::default() };
+        Planner::new(self, bare).add_backend(backend, Role::Compile).is_ok()
+    }
 }
 
 /// Adds names to a device, each with all that it depends on or not at all.
@@ -69,13 +77,13 @@ impl<'a> Planner<'a> {
 
     pub fn add_backend(&mut self, backend: Backend, role: Role) -> Result<(), Error> {
         for &need in rules::required_by(backend, role) {
-            self.provide_for(need);
+            self.add_for_need(need);
             if !self.enabled.meets(need) {
                 return Err(Error::Lacking { backend, feature: need });
             }
         }
         if backend == Backend::PipelineCache {
-            self.provide_for(rules::FEEDBACK);
+            self.add_for_need(rules::FEEDBACK);
         }
         Ok(())
     }
@@ -83,11 +91,11 @@ impl<'a> Planner<'a> {
     /// Adds one extension or feature, and says whether the device now has it.
     pub fn add(&mut self, name: &str) -> bool {
         let mut added = Vec::new();
-        let can = self.gather(name, &mut added);
-        if can {
-            self.commit(added);
+        let is_available = self.collect_with_dependencies(name, &mut added);
+        if is_available {
+            self.enable_all(added);
         }
-        can
+        is_available
     }
 
     /// Adds a program's own set. Dependencies are looked for within it first, so that nothing is
@@ -99,12 +107,12 @@ impl<'a> Planner<'a> {
             before = pending.len();
             pending.retain(|name| {
                 let mut added = Vec::new();
-                let can = self.gather(name, &mut added);
-                let waits = can && added.len() > 1;
-                if can && !waits {
-                    self.commit(added);
+                let is_available = self.collect_with_dependencies(name, &mut added);
+                let is_deferred = is_available && added.len() > 1;
+                if is_available && !is_deferred {
+                    self.enable_all(added);
                 }
-                waits
+                is_deferred
             });
         }
         for name in pending {
@@ -114,7 +122,7 @@ impl<'a> Planner<'a> {
 
     /// A capability such as `Int64Atomics` is allowed by any of several features, and does not say
     /// which the code relies on. So all of those are enabled, and an extension only failing them.
-    fn provide_for(&mut self, need: &str) {
+    fn add_for_need(&mut self, need: &str) {
         for mut names in needs::alternatives(need) {
             if let (Some(name), None) = (names.next(), names.next())
                 && self.offer.features.contains(name)
@@ -123,12 +131,12 @@ impl<'a> Planner<'a> {
             }
         }
         let mut added = Vec::new();
-        if self.gather_one_of([need], &mut added) {
-            self.commit(added);
+        if self.collect_for_one_of([need], &mut added) {
+            self.enable_all(added);
         }
     }
 
-    fn commit(&mut self, added: Vec<&str>) {
+    fn enable_all(&mut self, added: Vec<&str>) {
         for name in added {
             let Enabled { extensions, features, .. } = &mut self.enabled;
             let set = if self.offer.features.contains(name) { features } else { extensions };
@@ -143,7 +151,7 @@ impl<'a> Planner<'a> {
     }
 
     /// Lists `name` and what it depends on in `added`. On failure, `added` is of no use.
-    fn gather<'n>(&self, name: &'n str, added: &mut Vec<&'n str>) -> bool {
+    fn collect_with_dependencies<'n>(&self, name: &'n str, added: &mut Vec<&'n str>) -> bool {
         if self.has(name, added) {
             return true;
         }
@@ -152,17 +160,21 @@ impl<'a> Planner<'a> {
         }
         added.push(name);
         if self.offer.features.contains(name) {
-            let mut companions = rules::COMPANIONS.iter().filter(|it| it.0 == name);
-            self.gather_one_of(features::sources(name).collect::<Vec<_>>(), added)
-                && companions.all(|it| self.gather(it.1, added))
+            let mut dependencies = rules::FEATURE_DEPENDENCIES.iter().filter(|it| it.0 == name);
+            self.collect_for_one_of(features::sources(name).collect::<Vec<_>>(), added)
+                && dependencies.all(|it| self.collect_with_dependencies(it.1, added))
         } else {
             let depends = needs::extension(name).and_then(|it| it.depends);
-            depends.is_none_or(|need| self.gather_one_of([need], added))
+            depends.is_none_or(|need| self.collect_for_one_of([need], added))
         }
     }
 
     /// Meets one of `options`: with what is there already, or else the first way that can be had.
-    fn gather_one_of<'n>(&self, options: impl AsRef<[&'n str]>, added: &mut Vec<&'n str>) -> bool {
+    fn collect_for_one_of<'n>(
+        &self,
+        options: impl AsRef<[&'n str]>,
+        added: &mut Vec<&'n str>,
+    ) -> bool {
         let options = options.as_ref();
         if options.iter().any(|need| needs::is_met(need, |name| self.has(name, added))) {
             return true;
@@ -170,7 +182,7 @@ impl<'a> Planner<'a> {
         let before = added.len();
         options.iter().flat_map(|need| needs::alternatives(need)).any(|mut names| {
             added.truncate(before);
-            names.all(|name| self.gather(name, added))
+            names.all(|name| self.collect_with_dependencies(name, added))
         })
     }
 

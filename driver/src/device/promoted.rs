@@ -13,16 +13,17 @@ use super::{Offer, enabled, rules};
 pub(super) fn substitutes(profile: &Profile, offer: &Offer) -> BTreeSet<&'static str> {
     let mut found = BTreeSet::new();
     for lacking in profile.extensions.iter().filter(|it| !offer.has(it)) {
-        if !lineage(lacking).any(|it| needs::version(it).is_some() && offer.has(it)) {
-            let earlier = promoted().filter(|&it| lineage(it).any(|later| later == lacking));
-            found.extend(lineage(lacking).chain(earlier).find(|it| offer.has(it)));
+        if !promotion_chain(lacking).any(|it| needs::version(it).is_some() && offer.has(it)) {
+            let earlier =
+                promoted().filter(|&it| promotion_chain(it).any(|later| later == lacking));
+            found.extend(promotion_chain(lacking).chain(earlier).find(|it| offer.has(it)));
         }
     }
     if had_newer_version(profile, offer) {
         let requested = profile.application.api_version;
         let is_lost =
             |name| needs::version(name).is_some_and(|it| offer.version < it && it <= requested);
-        found.extend(promoted().filter(|it| lineage(it).any(is_lost)));
+        found.extend(promoted().filter(|it| promotion_chain(it).any(is_lost)));
         let switches = rules::CORE_WITHOUT_FEATURE.iter().filter(|it| is_lost(it.0));
         found.extend(switches.map(|it| it.1));
     }
@@ -46,7 +47,7 @@ fn promoted() -> impl Iterator<Item = &'static str> {
 }
 
 /// What `extension` was promoted to, what that was promoted to, and so on.
-fn lineage(extension: &str) -> impl Iterator<Item = &'static str> + use<> {
+fn promotion_chain(extension: &str) -> impl Iterator<Item = &'static str> + use<> {
     let successor = |name: &str| needs::promotions().find(|it| it.0 == name).map(|it| it.1);
     std::iter::successors(successor(extension), move |it| successor(it))
 }

@@ -17,12 +17,12 @@ use super::{
 };
 
 /// Extension names as Vulkan takes them.
-struct Names {
+struct ExtensionNames {
     pointers: Vec<*const c_char>,
     _owned: Vec<CString>,
 }
 
-impl Names {
+impl ExtensionNames {
     fn new<'a>(borrowed: &[*const c_char], more: impl IntoIterator<Item = &'a String>) -> Self {
         let owned: Vec<_> = more.into_iter().filter_map(|it| CString::new(&**it).ok()).collect();
         let pointers = borrowed.iter().copied().chain(owned.iter().map(|it| it.as_ptr())).collect();
@@ -32,7 +32,7 @@ impl Names {
 
 /// The memory behind a create-info that enables a plan.
 pub struct Request {
-    extensions: Names,
+    extensions: ExtensionNames,
     core: vk::PhysicalDeviceFeatures,
     chain: Chain,
 }
@@ -40,10 +40,10 @@ pub struct Request {
 impl Request {
     /// Lays out `enabled`.
     pub fn new(enabled: &Enabled) -> Self {
-        let implied = rules::IMPLIED.iter().filter(|it| enabled.has(it.0)).map(|it| it.1);
+        let implied = rules::IMPLIED_FEATURES.iter().filter(|it| enabled.has(it.0)).map(|it| it.1);
         let features = enabled.features.iter().map(String::as_str).chain(implied);
         Self {
-            extensions: Names::new(&[], &enabled.extensions),
+            extensions: ExtensionNames::new(&[], &enabled.extensions),
             core: features::core(|name| enabled.has(name)),
             chain: Chain::enabling(features, &|need| enabled.meets(need)),
         }
@@ -76,7 +76,7 @@ impl Enabled {
 pub struct Amended<'a> {
     original: vk::DeviceCreateInfo<'a>,
     enabled: Enabled,
-    extensions: Names,
+    extensions: ExtensionNames,
     chain: Chain,
 }
 
@@ -100,7 +100,8 @@ impl<'a> Amended<'a> {
                 enabled.features.difference(&own.features).map(|it| &**it).collect();
             // SAFETY: as above.
             let chain = unsafe { Chain::amending(info.p_next, &added) }?;
-            let extensions = Names::new(names, enabled.extensions.difference(&own.extensions));
+            let extensions =
+                ExtensionNames::new(names, enabled.extensions.difference(&own.extensions));
             Ok(Self { original: *info, enabled, extensions, chain })
         };
         let mut planner = Planner::new(offer, own.clone());

@@ -40,7 +40,7 @@ pub(super) const FEEDBACK: &str = "VK_VERSION_1_3 or VK_EXT_pipeline_creation_fe
 pub(super) const MODULE_IDENTIFIERS: &str = "shaderModuleIdentifier";
 
 /// Features that are of no use, or not allowed, without another.
-pub(super) const COMPANIONS: &[(&str, &str)] = &[
+pub(super) const FEATURE_DEPENDENCIES: &[(&str, &str)] = &[
     ("accelerationStructure", "bufferDeviceAddress"),
     ("descriptorBuffer", "bufferDeviceAddress"),
     ("descriptorBufferPushDescriptors", "descriptorBuffer"),
@@ -75,7 +75,7 @@ pub(super) const CONFLICTS: &[(&[&str], &[&str])] = &[
 
 /// Extensions that became a bare feature. Once the struct that holds the feature is chained, the
 /// extension may be enabled only with it.
-pub(super) const IMPLIED: &[(&str, &str)] = &[
+pub(super) const IMPLIED_FEATURES: &[(&str, &str)] = &[
     ("VK_EXT_descriptor_indexing", "descriptorIndexing"),
     ("VK_EXT_sampler_filter_minmax", "samplerFilterMinmax"),
     ("VK_EXT_shader_viewport_index_layer", "shaderOutputLayer"),
@@ -92,7 +92,10 @@ pub(super) const CORE_WITHOUT_FEATURE: &[(&str, &str)] =
 
 /// What the Direct3D translators enable wherever they can, and an archive lacks if it is old or
 /// comes from another GPU. A group counts only if the profile has nothing of it.
-pub(super) fn assumed_for(profile: &Profile, offer: &Offer) -> impl Iterator<Item = &'static str> {
+pub(super) fn assumed_features(
+    profile: &Profile,
+    offer: &Offer,
+) -> impl Iterator<Item = &'static str> {
     const ROBUSTNESS: &[&str] = &["robustBufferAccess2", "robustImageAccess2", "nullDescriptor"];
     const MAINTENANCE_8: &[&str] = &["maintenance8"];
     let application = &profile.application;

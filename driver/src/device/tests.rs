@@ -140,7 +140,10 @@ fn a_request_enables_its_plan_and_amending_it_gives_the_workers_device() {
 
 #[test]
 fn the_rules_name_real_features_and_extensions() {
-    let pairs = rules::COMPANIONS.iter().chain(rules::IMPLIED).flat_map(|&(a, b)| [a, b]);
+    let pairs = rules::FEATURE_DEPENDENCIES
+        .iter()
+        .chain(rules::IMPLIED_FEATURES)
+        .flat_map(|&(a, b)| [a, b]);
     let sides = rules::CONFLICTS.iter().flat_map(|&(a, b)| [a, b]).flatten().copied();
     for name in pairs.chain(sides).chain(rules::CORE_WITHOUT_FEATURE.iter().map(|it| it.1)) {
         assert!(features::locate(name).is_some() || needs::extension(name).is_some(), "{name}");

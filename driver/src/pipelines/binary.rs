@@ -12,28 +12,33 @@ use vkwarm_recipe::{
     vk::{self, PipelineBinaryCreateInfoKHR as Source, pipeline_create as flags},
 };
 
-use super::{Allocator, CreateInfo, Edited, PipelineKey, Pipelines, functions, key};
-use crate::{DriverError, error::check};
-
-/// What NVIDIA puts in the key of a binary that is its process's compression dictionary.
-const DICTIONARY_MARK: &[u8] = b"_NVDICT_";
+use super::{
+    create_info::{CreateInfo, EditedCreateInfo},
+    creator::{Allocator, Creator},
+    functions,
+    key::{self, PipelineKey},
+};
+use crate::{
+    error::{DriverError, check},
+    quirks,
+};
 
 /// A miss costs a second compile, so after this many in a row the internal cache is given up.
-const PATIENCE: u32 = 8;
+const MAX_INTERNAL_CACHE_MISSES: u32 = 8;
 
 pub(super) struct BinaryBackend {
     functions: functions::Binaries,
     /// How many more misses the internal cache is allowed.
-    patience: AtomicU32,
+    misses_left: AtomicU32,
 }
 
 impl BinaryBackend {
     pub fn new(functions: functions::Binaries) -> Self {
-        Self { functions, patience: AtomicU32::new(0) }
+        Self { functions, misses_left: AtomicU32::new(0) }
     }
 
     pub fn use_internal_cache(&mut self) {
-        self.patience = AtomicU32::new(PATIENCE);
+        self.misses_left = AtomicU32::new(MAX_INTERNAL_CACHE_MISSES);
     }
 
     /// The key for `info`, or with none the global key.
@@ -42,7 +47,7 @@ impl BinaryBackend {
         device: Device,
         info: Option<CreateInfo>,
     ) -> Result<PipelineKey, DriverError> {
-        let wrapped = info.map(wrap);
+        let wrapped = info.map(wrap_create_info);
         let wrapped = wrapped.as_ref().map_or(ptr::null(), ptr::from_ref);
         let mut key = vk::PipelineBinaryKeyKHR::default();
         // SAFETY: the function is this device's, and both structs outlive the call.
@@ -53,41 +58,48 @@ impl BinaryBackend {
 
     pub fn store(
         &self,
-        pipelines: &Pipelines,
+        creator: &Creator,
         info: CreateInfo,
     ) -> Result<(Pipeline, Compiled), DriverError> {
-        if self.patience.load(Relaxed) > 0 && is_kept_whole(info) {
-            let pipeline = pipelines.plain(info, ptr::null())?;
+        if self.misses_left.load(Relaxed) > 0 && is_whole_in_internal_cache(info) {
+            let pipeline = creator.create_plain(info, ptr::null())?;
             // The driver may forget the binaries once the pipeline is gone.
-            match self.fetch(pipelines.device, info) {
+            match self.read_from_internal_cache(creator.device, info) {
                 Ok(compiled) if !compiled.binaries.is_empty() => {
-                    self.patience.store(PATIENCE, Relaxed);
+                    self.misses_left.store(MAX_INTERNAL_CACHE_MISSES, Relaxed);
                     return Ok((pipeline, compiled));
                 }
-                _ => pipelines.destroy(pipeline),
+                _ => creator.destroy(pipeline),
             }
-            let _ = self.patience.try_update(Relaxed, Relaxed, |left| left.checked_sub(1));
+            let _ = self.misses_left.try_update(Relaxed, Relaxed, |left| left.checked_sub(1));
         }
-        self.capture(pipelines, info)
+        self.capture(creator, info)
     }
 
-    fn fetch(&self, device: Device, info: CreateInfo) -> Result<Compiled, DriverError> {
-        self.read(device, &Source { p_pipeline_create_info: &wrap(info), ..Default::default() })
+    fn read_from_internal_cache(
+        &self,
+        device: Device,
+        info: CreateInfo,
+    ) -> Result<Compiled, DriverError> {
+        self.read(
+            device,
+            &Source { p_pipeline_create_info: &wrap_create_info(info), ..Default::default() },
+        )
     }
 
     fn capture(
         &self,
-        pipelines: &Pipelines,
+        creator: &Creator,
         info: CreateInfo,
     ) -> Result<(Pipeline, Compiled), DriverError> {
-        let capturing = Edited::new(info, flags::CAPTURE_DATA_KHR, 0)?;
-        let made = pipelines.call(&capturing, PipelineCache::null(), ptr::null())?;
-        let (device, pipeline) = (pipelines.device, made.as_raw());
+        let capturing = EditedCreateInfo::new(info, flags::CAPTURE_DATA_KHR, 0)?;
+        let made = creator.create_edited(&capturing, PipelineCache::null(), ptr::null())?;
+        let (device, pipeline) = (creator.device, made.as_raw());
         let compiled = self.read(device, &Source { pipeline, ..Default::default() });
         let captured = vk::ReleaseCapturedPipelineDataInfoKHR { pipeline, ..Default::default() };
         // SAFETY: the pipeline has captured data, released only here. Failure just keeps memory.
         let _ = unsafe { (self.functions.release)(device, &captured, ptr::null()) };
-        pipelines.finish(made, compiled)
+        creator.pair_with_result(made, compiled)
     }
 
     fn read(&self, device: Device, source: &Source) -> Result<Compiled, DriverError> {
@@ -118,7 +130,7 @@ impl BinaryBackend {
         get(&mut size, data.as_mut_ptr())?;
         data.truncate(size);
         let key = PipelineKey::new(&key)?.as_bytes().to_vec();
-        if key.windows(DICTIONARY_MARK.len()).any(|window| window == DICTIONARY_MARK) {
+        if quirks::is_dictionary_key(&key) {
             return Err(DriverError::Dictionary);
         }
         Ok(Binary { key, data })
@@ -126,16 +138,17 @@ impl BinaryBackend {
 
     pub fn load(
         &self,
-        pipelines: &Pipelines,
+        creator: &Creator,
         info: CreateInfo,
         binaries: &[Binary],
+        forbids_compiling: bool,
         allocator: Allocator,
     ) -> Result<Pipeline, DriverError> {
         const FORBID: u64 = flags::FAIL_ON_PIPELINE_COMPILE_REQUIRED;
-        let (set, clear) = if pipelines.guards_loads { (FORBID, 0) } else { (0, FORBID) };
-        let mut edited = Edited::new(info, set, clear)?;
+        let (set, clear) = if forbids_compiling { (FORBID, 0) } else { (0, FORBID) };
+        let mut edited = EditedCreateInfo::new(info, set, clear)?;
         let (keys, data): (Vec<_>, Vec<_>) =
-            binaries.iter().map(describe).collect::<Result<_, _>>()?;
+            binaries.iter().map(key_and_data).collect::<Result<_, _>>()?;
         let binary_count = binaries.len() as u32;
         let given = vk::PipelineBinaryKeysAndDataKHR {
             binary_count,
@@ -143,27 +156,27 @@ impl BinaryBackend {
             p_pipeline_binary_data: data.as_ptr(),
         };
         let source = Source { p_keys_and_data_info: &given, ..Default::default() };
-        let handles = Handles::new(self, pipelines.device, &source, binary_count)?;
+        let handles = Handles::new(self, creator.device, &source, binary_count)?;
         edited.chain(vk::PipelineBinaryInfoKHR {
             binary_count,
             p_pipeline_binaries: handles.all.as_ptr(),
             ..Default::default()
         });
-        pipelines.call(&edited, PipelineCache::null(), allocator)
+        creator.create_edited(&edited, PipelineCache::null(), allocator)
     }
 }
 
 /// Whether the internal cache has all of this pipeline's binaries under its create-info. It never
 /// has a fast link, and ray tracing is spread over several entries.
-fn is_kept_whole(info: CreateInfo) -> bool {
+fn is_whole_in_internal_cache(info: CreateInfo) -> bool {
     info.kind() != Kind::RayTracing && !info.is_fast_link()
 }
 
-fn wrap(info: CreateInfo) -> vk::PipelineCreateInfoKHR {
+fn wrap_create_info(info: CreateInfo) -> vk::PipelineCreateInfoKHR {
     vk::PipelineCreateInfoKHR { p_next: info.as_ptr(), ..Default::default() }
 }
 
-fn describe(
+fn key_and_data(
     Binary { key, data }: &Binary,
 ) -> Result<(vk::PipelineBinaryKeyKHR, vk::PipelineBinaryDataKHR), DriverError> {
     let mut whole = vk::PipelineBinaryKeyKHR { key_size: key.len() as u32, ..Default::default() };

@@ -14,7 +14,7 @@ use crate::DriverError;
 
 /// How all three kinds of create-info start.
 #[repr(C)]
-struct Start {
+struct CommonPrefix {
     header: Header,
     flags: u32,
 }
@@ -22,7 +22,7 @@ struct Start {
 /// A valid create-info for a graphics, compute or ray-tracing pipeline.
 #[derive(Clone, Copy, Debug)]
 pub struct CreateInfo {
-    start: *const Start,
+    start: *const CommonPrefix,
     kind: Kind,
 }
 
@@ -110,13 +110,13 @@ impl CreateInfo {
 }
 
 /// A copy of a create-info with other flags, and with more structs in its chain.
-pub(super) struct Edited {
+pub(super) struct EditedCreateInfo {
     /// The copied structs, the create-info first. `u64` is aligned for all of them.
     structs: Vec<Vec<u64>>,
     kind: Kind,
 }
 
-impl Edited {
+impl EditedCreateInfo {
     /// A copy that stands alone in its call, so it is no derivative of an earlier element.
     pub fn new(info: CreateInfo, set: u64, clear: u64) -> Result<Self, DriverError> {
         let wanted = (info.flags() | set) & !(clear | flags::DERIVATIVE);
@@ -126,7 +126,7 @@ impl Edited {
         for (original, s_type) in info.structs().take(last.unwrap_or(0) + 1) {
             let size = StructType::of(s_type).ok_or(DriverError::UnknownStruct(s_type))?.size;
             // SAFETY: a struct with this sType has this size.
-            let copy = unsafe { edited.keep(original.cast(), size) };
+            let copy = unsafe { edited.copy_struct(original.cast(), size) };
             if let [.., previous, _] = &mut edited.structs[..] {
                 // SAFETY: each copy starts with a header.
                 unsafe { (*previous.as_mut_ptr().cast::<Header>()).p_next = copy.cast() };
@@ -136,7 +136,7 @@ impl Edited {
             // SAFETY: that copy is the flags struct.
             (Some(last), _) => unsafe { (*edited.at::<Flags2>(last)).flags = wanted },
             // SAFETY: the first copy is the create-info.
-            (None, Ok(wanted)) => unsafe { (*edited.at::<Start>(0)).flags = wanted as u32 },
+            (None, Ok(wanted)) => unsafe { (*edited.at::<CommonPrefix>(0)).flags = wanted as u32 },
             (None, Err(_)) => edited.chain(Flags2 { flags: wanted, ..Flags2::default() }),
         }
         Ok(edited)
@@ -146,7 +146,7 @@ impl Edited {
     pub fn chain<T: Tagged>(&mut self, extra: T) {
         // SAFETY: `extra` is a whole `T`, and it and the create-info start with headers.
         unsafe {
-            let copy = self.keep((&raw const extra).cast(), size_of::<T>());
+            let copy = self.copy_struct((&raw const extra).cast(), size_of::<T>());
             let first = self.at::<Header>(0);
             (*copy).p_next = std::mem::replace(&mut (*first).p_next, copy.cast());
         }
@@ -162,7 +162,7 @@ impl Edited {
     }
 
     /// Copies the `size` bytes at `original` to a place that does not move.
-    unsafe fn keep(&mut self, original: *const u8, size: usize) -> *mut Header {
+    unsafe fn copy_struct(&mut self, original: *const u8, size: usize) -> *mut Header {
         self.structs.push(vec![0; size.div_ceil(8)]);
         let copy = self.at::<u8>(self.structs.len() - 1);
         // SAFETY: the caller vouches for the source, and the copy was just made large enough.
@@ -183,12 +183,19 @@ mod tests {
         vk::ComputePipelineCreateInfo { flags, p_next, layout: 7, ..Default::default() }
     }
 
-    fn edit(info: &vk::ComputePipelineCreateInfo, set: u64) -> Result<Edited, DriverError> {
+    fn edit(
+        info: &vk::ComputePipelineCreateInfo,
+        set: u64,
+    ) -> Result<EditedCreateInfo, DriverError> {
         // SAFETY: the tests keep their structs for as long as the copies.
-        Edited::new(unsafe { CreateInfo::new(ptr::from_ref(info).cast()) }.unwrap(), set, FAIL_ON)
+        EditedCreateInfo::new(
+            unsafe { CreateInfo::new(ptr::from_ref(info).cast()) }.unwrap(),
+            set,
+            FAIL_ON,
+        )
     }
 
-    fn chain_of(edited: &Edited) -> Vec<u32> {
+    fn chain_of(edited: &EditedCreateInfo) -> Vec<u32> {
         edited.info().structs().skip(1).map(|(_, s_type)| s_type).collect()
     }
 

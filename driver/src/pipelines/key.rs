@@ -70,7 +70,7 @@ mod tests {
 
     /// Sets the key's size, ruins registers, and succeeds if its second argument is null.
     #[unsafe(naked)]
-    unsafe extern "system" fn careless(
+    unsafe extern "system" fn clobbering_driver(
         _: Device,
         _: *const PipelineCreateInfoKHR,
         _: *mut PipelineBinaryKeyKHR,
@@ -95,7 +95,7 @@ mod tests {
                 "mov rcx, rbx; pop rbx; pop rbx",
                 read = sym read,
                 in("rdi") 0_usize, in("rsi") 0_usize, in("rdx") &raw mut key,
-                inout("rcx") careless as *const () => rbx,
+                inout("rcx") clobbering_driver as *const () => rbx,
                 inout("r12") 12_u64 => r12, inout("r15") 15_u64 => r15,
                 lateout("eax") result,
                 clobber_abi("C"),

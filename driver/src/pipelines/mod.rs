@@ -3,8 +3,10 @@
 
 mod binary;
 mod create_info;
+mod creator;
 mod functions;
 mod key;
+mod loaded;
 mod pipeline_cache;
 mod probe;
 
@@ -12,36 +14,19 @@ use std::{collections::BTreeMap, ptr};
 
 use ash::vk;
 pub use create_info::CreateInfo;
-use create_info::Edited;
+use create_info::EditedCreateInfo;
+use creator::{Allocator, Creator};
 pub use key::PipelineKey;
+pub use loaded::{Loaded, LoadedFrom};
 use probe::Probe;
 use vkwarm_cache_format::{Backend, Compiled, Variant};
-use vkwarm_recipe::{Hash, Kind, options, vk::pipeline_create as flags};
+use vkwarm_recipe::{Hash, Kind, vk::pipeline_create as flags};
 
-use crate::{DriverError, Quirks, device::Enabled, error::check, stamp};
-
-/// A program's allocation callbacks, or null.
-type Allocator<'a> = *const vk::AllocationCallbacks<'a>;
-
-/// A pipeline made by [`Pipelines::load`].
-#[derive(Clone, Copy, Debug)]
-pub struct Loaded {
-    /// The pipeline, which is the caller's to destroy.
-    pub pipeline: vk::Pipeline,
-    /// Where its code came from.
-    pub from: LoadedFrom,
-}
-
-/// Where a loaded pipeline's code came from.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum LoadedFrom {
-    /// The stored result.
-    Stored,
-    /// The result was empty, so the pipeline was created in the usual way.
-    Nothing,
-    /// The driver did not show that it used the stored `VkPipelineCache` data.
-    Compiler,
-}
+use crate::{
+    DriverEnvironment, DriverError, Quirks,
+    device::Enabled,
+    stamp::{feature_settings, stamp_in},
+};
 
 /// Whether a result is the code that a device would compile for a create-info.
 #[derive(Clone, Copy, Debug)]
@@ -56,15 +41,10 @@ pub enum Fit {
 
 /// The pipeline functions of one device. It owns nothing, and must not outlive the device.
 pub struct Pipelines {
-    device: vk::Device,
+    creator: Creator,
     backend: Backend,
-    core: functions::Core,
-    ray_tracing: Result<functions::RayTracing, DriverError>,
     binaries: Option<binary::BinaryBackend>,
-    /// Whether the driver can be told to fail rather than compile.
-    can_forbid_compiling: bool,
-    /// Whether the driver can say that it used a `VkPipelineCache`.
-    has_feedback: bool,
+    /// The settings of the variant that come from the device's features.
     feature_settings: BTreeMap<String, String>,
     quirks: Quirks,
     /// Whether a load of binaries forbids compiling too.
@@ -89,16 +69,19 @@ impl Pipelines {
                 (backend == Backend::Binary).then(|| functions::Binaries::load(device, get)),
             )
         };
-        Ok(Self {
+        let creator = Creator {
             device,
-            backend,
             core,
             ray_tracing,
-            binaries: binaries.transpose()?.map(binary::BinaryBackend::new),
             can_forbid_compiling: enabled.features.contains("pipelineCreationCacheControl"),
             has_feedback: enabled.version >= vk::API_VERSION_1_3
                 || enabled.extensions.contains("VK_EXT_pipeline_creation_feedback"),
-            feature_settings: stamp::feature_settings(&enabled.features),
+        };
+        Ok(Self {
+            creator,
+            backend,
+            binaries: binaries.transpose()?.map(binary::BinaryBackend::new),
+            feature_settings: feature_settings(&enabled.features),
             quirks: Quirks::default(),
             guards_loads: false,
         })
@@ -113,7 +96,7 @@ impl Pipelines {
     /// them, where the device can be told so. Drivers ignore the flag beside binaries, but Vulkan
     /// forbids the pair, so this is only for devices under such a layer and no validation layer.
     pub fn guard_loads(&mut self) {
-        self.guards_loads = self.can_forbid_compiling;
+        self.guards_loads = self.creator.can_forbid_compiling;
     }
 
     /// Falls back from `pipeline-cache` to `driver-cache` if the driver's `VkPipelineCache` keeps
@@ -121,8 +104,8 @@ impl Pipelines {
     ///
     /// # Safety
     /// The device must still exist.
-    pub unsafe fn settle(mut self) -> Result<Self, DriverError> {
-        if self.backend == Backend::PipelineCache && pipeline_cache::is_stub(&self)? {
+    pub unsafe fn verify_backend(mut self) -> Result<Self, DriverError> {
+        if self.backend == Backend::PipelineCache && pipeline_cache::is_stub(&self.creator)? {
             self.backend = Backend::DriverCache;
         }
         Ok(self)
@@ -147,28 +130,29 @@ impl Pipelines {
     ///
     /// # Safety
     /// The device must still exist.
-    pub unsafe fn variant(
+    pub unsafe fn variant_in(
         &self,
+        environment: &DriverEnvironment,
         properties: &vk::PhysicalDeviceProperties,
         engine: Option<&str>,
     ) -> Result<Variant, DriverError> {
         let mut settings = self.feature_settings.clone();
-        settings.extend(options::from_environment());
+        settings.extend(environment.options.clone());
         let engine = engine.filter(|name| !name.is_empty());
         settings.extend(engine.map(|name| ("engine".into(), name.into())));
         if self.backend == Backend::DriverCache {
-            let disk_cache = stamp::disk_cache(|name| std::env::var_os(name));
-            settings.insert("disk cache".into(), disk_cache.to_string());
+            settings.insert("disk cache".into(), environment.disk_cache.to_string());
         }
         let mut global_key = Vec::new();
         if let Some(binaries) = &self.binaries {
-            let key = |info| binaries.key(self.device, info).map(|key| key.as_bytes().to_vec());
-            let mut probe = Probe::new(self)?;
+            let key =
+                |info| binaries.key(self.creator.device, info).map(|key| key.as_bytes().to_vec());
+            let mut probe = Probe::new(&self.creator)?;
             let keys = [probe.compute(|it| key(Some(it)))?, probe.graphics(|it| key(Some(it)))?];
             settings.insert(Variant::PROBE_KEY.into(), Hash::of_value(&keys).to_string());
             global_key = key(None)?;
         }
-        Ok(Variant { seen: stamp::stamp(properties, self.backend), global_key, settings })
+        Ok(Variant { seen: stamp_in(environment, properties, self.backend), global_key, settings })
     }
 
     /// Stores and loads a pipeline that does nothing. If the process dies of that, the cause lies in
@@ -178,10 +162,11 @@ impl Pipelines {
     /// The device must still exist.
     pub unsafe fn self_test(&self) -> Result<(), DriverError> {
         // SAFETY: the probe is valid on every device, and the result is the device's own.
-        Probe::new(self)?.compute(|info| unsafe {
+        Probe::new(&self.creator)?.compute(|info| unsafe {
             let (pipeline, compiled) = self.store(info)?;
-            self.destroy(pipeline);
-            self.load(info, &compiled, ptr::null()).map(|loaded| self.destroy(loaded.pipeline))
+            self.creator.destroy(pipeline);
+            self.load(info, &compiled, ptr::null())
+                .map(|loaded| self.creator.destroy(loaded.pipeline))
         })
     }
 
@@ -202,7 +187,8 @@ impl Pipelines {
     /// 25 crashes if it is asked about a link that compiles nothing.
     fn pipeline_key(&self, info: CreateInfo) -> Result<Option<PipelineKey>, DriverError> {
         let binaries = self.binaries.as_ref().filter(|_| info.compiles());
-        let key = binaries.map(|binaries| binaries.key(self.device, Some(info))).transpose()?;
+        let key =
+            binaries.map(|binaries| binaries.key(self.creator.device, Some(info))).transpose()?;
         Ok(key.filter(|key| key.as_bytes().iter().any(|&byte| byte != 0)))
     }
 
@@ -223,7 +209,7 @@ impl Pipelines {
         more_flags: u64,
         allocator: Allocator,
     ) -> Result<vk::Pipeline, DriverError> {
-        self.call(&Edited::new(info, more_flags, 0)?, cache, allocator)
+        self.creator.create_edited(&EditedCreateInfo::new(info, more_flags, 0)?, cache, allocator)
     }
 
     /// Compiles one pipeline, and gives it with its result. The pipeline is the caller's to
@@ -236,12 +222,14 @@ impl Pipelines {
     /// `info` must be valid for this device, and must not forbid compiling.
     pub unsafe fn store(&self, info: CreateInfo) -> Result<(vk::Pipeline, Compiled), DriverError> {
         if self.backend == Backend::DriverCache || !info.compiles() {
-            return Ok((self.plain(info, ptr::null())?, Compiled::default()));
+            return Ok((self.creator.create_plain(info, ptr::null())?, Compiled::default()));
         }
         let key = self.pipeline_key(info)?;
         let (pipeline, mut compiled) = match &self.binaries {
-            Some(it) if key.is_some() && self.has_whole_binaries(info) => it.store(self, info)?,
-            _ => pipeline_cache::store(self, info)?,
+            Some(it) if key.is_some() && self.has_whole_binaries(info) => {
+                it.store(&self.creator, info)?
+            }
+            _ => pipeline_cache::store(&self.creator, info)?,
         };
         key.inspect(|key| compiled.set_pipeline_key(key.as_bytes()));
         Ok((pipeline, compiled))
@@ -260,67 +248,21 @@ impl Pipelines {
         allocator: Allocator,
     ) -> Result<Loaded, DriverError> {
         match (&self.binaries, compiled.code()) {
-            (_, []) => {
-                Ok(Loaded { pipeline: self.plain(info, allocator)?, from: LoadedFrom::Nothing })
-            }
+            (_, []) => Ok(Loaded {
+                pipeline: self.creator.create_plain(info, allocator)?,
+                from: LoadedFrom::Nothing,
+            }),
             (_, [blob]) if blob.key.is_empty() => {
-                pipeline_cache::load(self, info, &blob.data, allocator)
+                pipeline_cache::load(&self.creator, info, &blob.data, allocator)
             }
             (Some(backend), binaries) => {
-                let pipeline = backend.load(self, info, binaries, allocator)?;
+                let pipeline =
+                    backend.load(&self.creator, info, binaries, self.guards_loads, allocator)?;
                 Ok(Loaded { pipeline, from: LoadedFrom::Stored })
             }
 
             (None, _) => Err(DriverError::Malformed),
         }
-    }
-
-    fn plain(&self, info: CreateInfo, allocator: Allocator) -> Result<vk::Pipeline, DriverError> {
-        self.call(&Edited::new(info, 0, 0)?, vk::PipelineCache::null(), allocator)
-    }
-
-    fn call(
-        &self,
-        edited: &Edited,
-        cache: vk::PipelineCache,
-        allocator: Allocator,
-    ) -> Result<vk::Pipeline, DriverError> {
-        let (device, info) = (self.device, edited.info());
-        let mut pipeline = vk::Pipeline::null();
-        let out = &raw mut pipeline;
-        // SAFETY: every public way here has the caller vouch for the create-info.
-        let (name, result) = unsafe {
-            match info.kind() {
-                Kind::Graphics => (
-                    "vkCreateGraphicsPipelines",
-                    (self.core.create_graphics)(device, cache, 1, info.as_ptr(), allocator, out),
-                ),
-                Kind::Compute => (
-                    "vkCreateComputePipelines",
-                    (self.core.create_compute)(device, cache, 1, info.as_ptr(), allocator, out),
-                ),
-                _ => {
-                    let (create, now) = (self.ray_tracing.clone()?.create, Default::default());
-                    let result = create(device, now, cache, 1, info.as_ptr(), allocator, out);
-                    ("vkCreateRayTracingPipelinesKHR", result)
-                }
-            }
-        };
-        check(name, result).map(|()| pipeline)
-    }
-
-    /// Pairs a pipeline with its result, or destroys it if there is none.
-    fn finish(
-        &self,
-        pipeline: vk::Pipeline,
-        compiled: Result<Compiled, DriverError>,
-    ) -> Result<(vk::Pipeline, Compiled), DriverError> {
-        compiled.map(|compiled| (pipeline, compiled)).inspect_err(|_| self.destroy(pipeline))
-    }
-
-    fn destroy(&self, pipeline: vk::Pipeline) {
-        // SAFETY: it is only called on pipelines made here, with no allocator, that nobody has seen.
-        unsafe { (self.core.destroy_pipeline)(self.device, pipeline, ptr::null()) }
     }
 }
 

@@ -4,8 +4,8 @@ use std::ptr;
 
 use ash::vk::{self, ShaderStageFlags as Stage};
 
-use super::{CreateInfo, Pipelines};
-use crate::{DriverError, error::check};
+use super::{create_info::CreateInfo, creator::Creator};
+use crate::error::{DriverError, check};
 
 /// A shader whose `main` does nothing.
 fn empty_shader(stage: Stage) -> Vec<u32> {
@@ -35,19 +35,19 @@ fn empty_shader(stage: Stage) -> Vec<u32> {
 
 /// The objects that the probe pipelines refer to. They are destroyed with this.
 pub(super) struct Probe<'a> {
-    pipelines: &'a Pipelines,
+    creator: &'a Creator,
     layout: vk::PipelineLayout,
     pass: vk::RenderPass,
     modules: Vec<vk::ShaderModule>,
 }
 
 impl<'a> Probe<'a> {
-    pub fn new(pipelines: &'a Pipelines) -> Result<Self, DriverError> {
+    pub fn new(creator: &'a Creator) -> Result<Self, DriverError> {
         let (layout, pass, modules) = Default::default();
-        let mut probe = Self { pipelines, layout, pass, modules };
-        let (create, info) = (pipelines.core.create_layout, Default::default());
+        let mut probe = Self { creator, layout, pass, modules };
+        let (create, info) = (creator.core.create_layout, Default::default());
         // SAFETY: a layout with nothing in it is valid.
-        let result = unsafe { create(pipelines.device, &info, ptr::null(), &mut probe.layout) };
+        let result = unsafe { create(creator.device, &info, ptr::null(), &mut probe.layout) };
         check("vkCreatePipelineLayout", result).map(|()| probe)
     }
 
@@ -102,7 +102,7 @@ impl<'a> Probe<'a> {
         &mut self,
         stage: Stage,
     ) -> Result<vk::PipelineShaderStageCreateInfo<'static>, DriverError> {
-        let Pipelines { device, core, .. } = *self.pipelines;
+        let Creator { device, core, .. } = *self.creator;
         let (code, mut module) = (empty_shader(stage), vk::ShaderModule::null());
         let info = vk::ShaderModuleCreateInfo::default().code(&code);
         // SAFETY: the code is valid, and outlives the call.
@@ -113,7 +113,7 @@ impl<'a> Probe<'a> {
     }
 
     fn create_pass(&mut self, format: vk::Format) -> Result<(), DriverError> {
-        let Pipelines { device, core, .. } = *self.pipelines;
+        let Creator { device, core, .. } = *self.creator;
         let layout = vk::ImageLayout::COLOR_ATTACHMENT_OPTIMAL;
         let attachments = [vk::AttachmentDescription::default()
             .format(format)
@@ -132,7 +132,7 @@ impl<'a> Probe<'a> {
 
 impl Drop for Probe<'_> {
     fn drop(&mut self) {
-        let Pipelines { device, core, .. } = *self.pipelines;
+        let Creator { device, core, .. } = *self.creator;
         // SAFETY: each object is live or null, was made with no allocator, and is no longer in use.
         unsafe {
             self.modules.iter().for_each(|&it| (core.destroy_module)(device, it, ptr::null()));

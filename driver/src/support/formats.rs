@@ -1,13 +1,11 @@
 //! What a GPU can do with each format.
-#![allow(unsafe_code)]
 
 use std::collections::HashMap;
 
 use ash::vk::{self, FormatFeatureFlags as Feature};
 use vkwarm_recipe::needs;
 
-use super::{Checked, Refusal, Support};
-use crate::device::{Enabled, Offer};
+use super::refusal::{Checked, Refusal};
 
 /// A use of a format: the features of which it needs one, and how to say it.
 pub(super) type Use = (Feature, &'static str);
@@ -48,28 +46,5 @@ impl Formats {
     /// Like `check`, where `UNDEFINED` stands for no attachment.
     pub(super) fn check_attachment(&self, format: u64, purpose: Use) -> Checked {
         if format == 0 { Ok(()) } else { self.check(format, purpose) }
-    }
-}
-
-impl Support {
-    /// Like [`Support::new`], and asks the GPU about its formats.
-    ///
-    /// # Safety
-    /// `physical` belongs to `instance`, and `offer` is its offer.
-    pub unsafe fn query(
-        instance: &ash::Instance,
-        physical: vk::PhysicalDevice,
-        offer: &Offer,
-        enabled: &Enabled,
-    ) -> Self {
-        let known = needs::formats().iter();
-        let offered = known.filter(|it| it.2.is_empty() || needs::is_met(it.2, |it| offer.has(it)));
-        let formats = offered.map(|&(number, ..)| {
-            let format = vk::Format::from_raw(number as i32);
-            // SAFETY: the caller vouches for the handle, and the GPU knows the format.
-            let it = unsafe { instance.get_physical_device_format_properties(physical, format) };
-            (format, it.buffer_features | it.optimal_tiling_features | it.linear_tiling_features)
-        });
-        Self::new(offer, enabled, formats.collect())
     }
 }

@@ -2,75 +2,38 @@
 
 use vkwarm_recipe::{
     tree::Node,
-    vk::{descriptor_type::*, set_layout_create::PUSH_DESCRIPTOR},
+    vk::{descriptor_type::INLINE_UNIFORM_BLOCK, set_layout_create::PUSH_DESCRIPTOR},
 };
 
-use super::{Checked, Lookup, Summary, Support, facts, valid, within};
+use super::{
+    descriptor_counts::{DESCRIPTOR_CLASSES, DescriptorCounts},
+    device_support::Support,
+    facts::{Lookup, Summary, facts},
+    refusal::{Checked, ensure_valid, ensure_within_limit},
+};
 
 /// Drivers allocate a table as long as the highest binding number.
 const MAX_BINDING: u32 = 1 << 20;
 
-/// The descriptor types that count against each of [`Support::descriptor_limits`].
-const CLASSES: [&[u32]; 9] = [
-    &[SAMPLER, COMBINED_IMAGE_SAMPLER],
-    &[COMBINED_IMAGE_SAMPLER, SAMPLED_IMAGE, UNIFORM_TEXEL_BUFFER],
-    &[STORAGE_IMAGE, STORAGE_TEXEL_BUFFER],
-    &[UNIFORM_BUFFER, UNIFORM_BUFFER_DYNAMIC],
-    &[STORAGE_BUFFER, STORAGE_BUFFER_DYNAMIC],
-    &[INPUT_ATTACHMENT],
-    &[UNIFORM_BUFFER_DYNAMIC],
-    &[STORAGE_BUFFER_DYNAMIC],
-    &[INLINE_UNIFORM_BLOCK],
-];
-
-/// The stages that are counted one by one: vertex to compute, which are the lowest bits.
-const STAGES: usize = 6;
-
-/// How many descriptors of each class each stage can reach.
-#[derive(Clone, Debug, Default)]
-pub(super) struct Counts([[u32; STAGES]; CLASSES.len()]);
-
-impl Counts {
-    fn add_binding(&mut self, binding: &Node) {
-        let descriptor = binding.number("descriptorType") as u32;
-        let count = match (descriptor, binding.number("descriptorCount") as u32) {
-            (INLINE_UNIFORM_BLOCK, bytes) => bytes.min(1),
-            (_, count) => count,
-        };
-        let stages = binding.number("stageFlags");
-        for (row, _) in self.0.iter_mut().zip(CLASSES).filter(|it| it.1.contains(&descriptor)) {
-            for (_, total) in row.iter_mut().enumerate().filter(|it| stages >> it.0 & 1 != 0) {
-                *total = total.saturating_add(count);
-            }
-        }
-    }
-
-    fn add(&mut self, other: &Self) {
-        for (total, more) in self.0.as_flattened_mut().iter_mut().zip(other.0.as_flattened()) {
-            *total = total.saturating_add(*more);
-        }
-    }
-}
-
 impl Support {
-    pub(super) fn set_layout(&self, layout: &Node) -> Checked<Counts> {
-        let mut counts = Counts::default();
+    pub(super) fn check_set_layout(&self, layout: &Node) -> Checked<DescriptorCounts> {
+        let mut counts = DescriptorCounts::default();
         let mut total = 0;
         for binding in layout.nodes("pBindings") {
-            valid(
+            ensure_valid(
                 binding.number("binding") <= MAX_BINDING.into(),
                 "a binding number is over 2^20",
             )?;
             let count = binding.number("descriptorCount");
             if binding.number("descriptorType") == u64::from(INLINE_UNIFORM_BLOCK) {
                 let limit = self.properties.inline_uniforms.max_inline_uniform_block_size;
-                within("maxInlineUniformBlockSize", count, limit)?;
+                ensure_within_limit("maxInlineUniformBlockSize", count, limit)?;
             }
             counts.add_binding(binding);
             total += count;
         }
         if layout.number("flags") & u64::from(PUSH_DESCRIPTOR) != 0 {
-            within(
+            ensure_within_limit(
                 "maxPushDescriptors",
                 total,
                 self.properties.push_descriptors.max_push_descriptors,
@@ -80,21 +43,21 @@ impl Support {
         Ok(counts)
     }
 
-    pub(super) fn pipeline_layout(&self, layout: &Node, lookup: Lookup<'_>) -> Checked {
+    pub(super) fn check_pipeline_layout(&self, layout: &Node, lookup: Lookup<'_>) -> Checked {
         let limits = self.limits();
-        within(
+        ensure_within_limit(
             "maxBoundDescriptorSets",
             layout.number("setLayoutCount"),
             limits.max_bound_descriptor_sets,
         )?;
         for range in layout.nodes("pPushConstantRanges") {
             let end = range.number("offset") + range.number("size");
-            within("maxPushConstantsSize", end, limits.max_push_constants_size)?;
+            ensure_within_limit("maxPushConstantsSize", end, limits.max_push_constants_size)?;
         }
-        let mut counts = Counts::default();
+        let mut counts = DescriptorCounts::default();
         for set in layout.get("pSetLayouts").elements() {
             if set.reference().is_none() {
-                self.abilities.require("graphicsPipelineLibrary", "a null set layout")?;
+                self.capabilities.require("graphicsPipelineLibrary", "a null set layout")?;
             } else if let Summary::SetLayout(more) = &*facts(set, "a set layout", lookup)?.0 {
                 counts.add(more);
             }
@@ -102,17 +65,17 @@ impl Support {
         self.check_counts(&counts)
     }
 
-    fn check_counts(&self, counts: &Counts) -> Checked {
+    fn check_counts(&self, counts: &DescriptorCounts) -> Checked {
         counts.0.iter().zip(self.descriptor_limits()).try_for_each(|(row, (name, limits))| {
             let most = |values: &[u32]| values.iter().copied().max().unwrap_or(0);
-            within(name, most(row), most(&limits))
+            ensure_within_limit(name, most(row), most(&limits))
         })
     }
 
     /// Each class's limit, for plain sets and for those that are updated after they are bound. The
     /// larger counts for both: it is the one that the driver's code is sized for.
     #[rustfmt::skip]
-    fn descriptor_limits(&self) -> [(&'static str, [u32; 2]); CLASSES.len()] {
+    fn descriptor_limits(&self) -> [(&'static str, [u32; 2]); DESCRIPTOR_CLASSES.len()] {
         let (plain, late) = (self.limits(), &self.properties.descriptor_indexing);
         let inline = &self.properties.inline_uniforms;
         [

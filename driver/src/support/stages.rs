@@ -7,20 +7,18 @@ use vkwarm_recipe::{
     tree::Node,
 };
 
-use super::{Checked, Lookup, Refusal, Summary, Support, facts, has_layout, valid, within};
+use super::{
+    device_support::Support,
+    facts::{Lookup, Shader, Summary, facts},
+    pipeline::ensure_layout,
+    refusal::{Checked, Refusal, ensure_valid, ensure_within_limit},
+};
 
 const WITH_WORKGROUP: Stage =
     Stage::from_raw(Stage::COMPUTE.as_raw() | Stage::TASK_EXT.as_raw() | Stage::MESH_EXT.as_raw());
 
-#[derive(Debug)]
-pub(super) struct Shader {
-    entry_points: Vec<(Box<str>, Stage)>,
-    /// The code, if it has a workgroup, which each pipeline can specialize in its own way.
-    code: Option<Box<[u8]>>,
-}
-
 impl Support {
-    pub(super) fn shader(&self, module: &Module<'_>, code: &[u8]) -> Checked<Shader> {
+    pub(super) fn check_shader(&self, module: &Module<'_>, code: &[u8]) -> Checked<Shader> {
         let entries = &module.entry_points;
         entries.iter().try_for_each(|entry| self.check_modes(module, entry))?;
         let allowed = self.properties.subgroup.supported_stages;
@@ -41,40 +39,56 @@ impl Support {
         let vertices = mode(ExecutionMode::OutputVertices);
         match entry.model() {
             Some(ExecutionModel::Geometry) => {
-                within("maxGeometryOutputVertices", vertices, limits.max_geometry_output_vertices)?;
+                ensure_within_limit(
+                    "maxGeometryOutputVertices",
+                    vertices,
+                    limits.max_geometry_output_vertices,
+                )?;
                 let invocations = mode(ExecutionMode::Invocations);
-                within(
+                ensure_within_limit(
                     "maxGeometryShaderInvocations",
                     invocations,
                     limits.max_geometry_shader_invocations,
                 )
             }
             Some(ExecutionModel::TessellationControl | ExecutionModel::TessellationEvaluation) => {
-                within("maxTessellationPatchSize", vertices, limits.max_tessellation_patch_size)
+                ensure_within_limit(
+                    "maxTessellationPatchSize",
+                    vertices,
+                    limits.max_tessellation_patch_size,
+                )
             }
             Some(ExecutionModel::MeshEXT) => {
-                within("maxMeshOutputVertices", vertices, mesh.max_mesh_output_vertices)?;
+                ensure_within_limit(
+                    "maxMeshOutputVertices",
+                    vertices,
+                    mesh.max_mesh_output_vertices,
+                )?;
                 let primitives = mode(ExecutionMode::OutputPrimitivesEXT);
-                within("maxMeshOutputPrimitives", primitives, mesh.max_mesh_output_primitives)
+                ensure_within_limit(
+                    "maxMeshOutputPrimitives",
+                    primitives,
+                    mesh.max_mesh_output_primitives,
+                )
             }
             _ => Ok(()),
         }
     }
 
-    pub(super) fn compute(&self, pipeline: &Node, lookup: Lookup<'_>) -> Checked {
-        has_layout(pipeline)?;
-        let stage = pipeline.node("stage").map(|it| self.stage(it, lookup)).transpose()?;
-        let computes = stage.is_some_and(|it| it == Stage::COMPUTE || is_unknown(it));
-        valid(computes, "its stage is not a compute stage")
+    pub(super) fn check_compute(&self, pipeline: &Node, lookup: Lookup<'_>) -> Checked {
+        ensure_layout(pipeline)?;
+        let stage = pipeline.node("stage").map(|it| self.check_stage(it, lookup)).transpose()?;
+        let computes = stage.is_some_and(|it| it == Stage::COMPUTE || is_unknown_stage(it));
+        ensure_valid(computes, "its stage is not a compute stage")
     }
 
     /// Checks one `VkPipelineShaderStageCreateInfo`, and says which stage it is.
-    pub(super) fn stage(&self, info: &Node, lookup: Lookup<'_>) -> Checked<Stage> {
+    pub(super) fn check_stage(&self, info: &Node, lookup: Lookup<'_>) -> Checked<Stage> {
         let stage = Stage::from_raw(info.number("stage") as u32);
         let name = String::from_utf8_lossy(info.get("pName").bytes());
         let found = facts(info.get("module"), "a shader", lookup)?;
         // An entry point whose execution model is not known has an empty stage.
-        let expected = if is_unknown(stage) { Stage::empty() } else { stage };
+        let expected = if is_unknown_stage(stage) { Stage::empty() } else { stage };
         let is_named = |it: &(Box<str>, Stage)| *it.0 == name && it.1 == expected;
         let shader = match &*found.0 {
             Summary::Shader(it) if !stage.is_empty() && it.entry_points.iter().any(is_named) => it,
@@ -136,20 +150,20 @@ impl Support {
             ),
             _ => return Ok(()),
         };
-        within(&format!("max{kind}SharedMemorySize"), workgroup.shared_bytes, shared)?;
+        ensure_within_limit(&format!("max{kind}SharedMemorySize"), workgroup.shared_bytes, shared)?;
         let Some(size) = workgroup.size else { return Ok(()) };
-        valid(!size.contains(&0), "its workgroup is empty")?;
+        ensure_valid(!size.contains(&0), "its workgroup is empty")?;
         for (axis, (size, limit)) in size.into_iter().zip(sizes).enumerate() {
-            within(&format!("max{kind}WorkGroupSize[{axis}]"), size, limit)?;
+            ensure_within_limit(&format!("max{kind}WorkGroupSize[{axis}]"), size, limit)?;
         }
         let total = size.into_iter().map(u64::from).fold(1, u64::saturating_mul);
-        within(&format!("max{kind}WorkGroupInvocations"), total, invocations)
+        ensure_within_limit(&format!("max{kind}WorkGroupInvocations"), total, invocations)
     }
 }
 
 /// Whether `stage` is one stage that came after ray tracing's. Neither its execution model nor the
 /// pipelines that it may stand in are known here, so the driver is left to judge it.
-pub(super) fn is_unknown(stage: Stage) -> bool {
+pub(super) fn is_unknown_stage(stage: Stage) -> bool {
     stage.as_raw().is_power_of_two() && stage.as_raw() > Stage::CALLABLE_KHR.as_raw()
 }
 
@@ -160,7 +174,7 @@ fn specialization(stage: &Node) -> Checked<Vec<(u32, u32)>> {
     let constants = info.nodes("pMapEntries").map(|entry| {
         let (offset, size) = (entry.number("offset"), entry.number("size"));
         let is_inside = offset.saturating_add(size) <= data.len() as u64;
-        valid(is_inside, "a specialization constant lies outside its data")?;
+        ensure_valid(is_inside, "a specialization constant lies outside its data")?;
         let bytes = data[offset as usize..][..size as usize].iter().take(4);
         let value = bytes.rfold(0, |value, &byte| value << 8 | u32::from(byte));
         Ok((entry.number("constantID") as u32, value))

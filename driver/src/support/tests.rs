@@ -3,7 +3,8 @@ use std::collections::HashMap;
 use ash::vk::{Format, FormatFeatureFlags as Feature, ShaderStageFlags as Stage};
 use vkwarm_recipe::{Hash, schema::*, spirv::Capability, vk::*};
 
-use super::{Enabled, Facts, Offer, Refusal, Support};
+use super::{Facts, Refusal, Support};
+use crate::device::{Enabled, Offer};
 use vkwarm_recipe::{Kind, Object, Reference, tree::Node};
 
 const RGBA: Format = Format::R8G8B8A8_UNORM;

@@ -6,16 +6,15 @@ use vkwarm_recipe::{
     tree::{Node, Value},
 };
 
-use super::{Checked, Refusal, Support, formats, in_range, valid, within};
-
-/// The formats that one subpass, or one dynamic rendering, draws to. 0 is no attachment.
-#[derive(Clone, Debug, Default)]
-pub(super) struct Targets {
-    pub colour: Vec<u64>,
-}
+use super::{
+    device_support::Support,
+    facts::AttachmentFormats,
+    formats,
+    refusal::{Checked, Refusal, ensure_index, ensure_valid, ensure_within_limit},
+};
 
 impl Support {
-    pub(super) fn render_pass(&self, pass: &Node) -> Checked<Vec<Targets>> {
+    pub(super) fn check_render_pass(&self, pass: &Node) -> Checked<Vec<AttachmentFormats>> {
         check_indices(pass)?;
         let attachments: Vec<_> = pass.nodes("pAttachments").collect();
         for attachment in &attachments {
@@ -39,7 +38,7 @@ impl Support {
     }
 
     /// The targets of a `VkPipelineRenderingCreateInfo`.
-    pub(super) fn rendering(&self, info: &Node) -> Checked<Targets> {
+    pub(super) fn check_rendering(&self, info: &Node) -> Checked<AttachmentFormats> {
         let colour = info.get("pColorAttachmentFormats").elements().iter().map(Value::number);
         let depth = ["depthAttachmentFormat", "stencilAttachmentFormat"].map(|it| info.number(it));
         self.targets(colour.collect(), depth, info.number("viewMask"))
@@ -50,21 +49,29 @@ impl Support {
         colour: Vec<u64>,
         depth: impl IntoIterator<Item = u64>,
         view_mask: u64,
-    ) -> Checked<Targets> {
-        within("maxColorAttachments", colour.len() as u64, self.limits().max_color_attachments)?;
+    ) -> Checked<AttachmentFormats> {
+        ensure_within_limit(
+            "maxColorAttachments",
+            colour.len() as u64,
+            self.limits().max_color_attachments,
+        )?;
         colour.iter().try_for_each(|&it| self.formats.check_attachment(it, formats::COLOUR))?;
         depth.into_iter().try_for_each(|it| self.formats.check_attachment(it, formats::DEPTH))?;
         self.check_views(view_mask)?;
-        Ok(Targets { colour })
+        Ok(AttachmentFormats { colour })
     }
 
     fn check_views(&self, mask: u64) -> Checked {
         let views = u64::BITS - mask.leading_zeros();
-        within("maxMultiviewViewCount", views, self.properties.multiview.max_multiview_view_count)
+        ensure_within_limit(
+            "maxMultiviewViewCount",
+            views,
+            self.properties.multiview.max_multiview_view_count,
+        )
     }
 
     pub(super) fn check_samples(&self, samples: u64) -> Checked {
-        valid(samples.is_power_of_two(), "a sample count is not a power of two")?;
+        ensure_valid(samples.is_power_of_two(), "a sample count is not a power of two")?;
         let limits = self.limits();
         // Real programs make pipelines with 16 samples on GPUs that draw with 8 or fewer. Drivers size
         // their tables for 16, and compile them.
@@ -83,14 +90,14 @@ impl Support {
 fn check_indices(pass: &Node) -> Checked {
     let (attachments, subpasses) =
         (pass.nodes("pAttachments").count(), pass.nodes("pSubpasses").count());
-    valid(subpasses > 0, "a render pass has no subpass")?;
+    ensure_valid(subpasses > 0, "a render pass has no subpass")?;
     let attachment = |index: u64| match index == u64::from(ATTACHMENT_UNUSED) {
         true => Ok(()),
-        false => in_range("attachment", index, attachments),
+        false => ensure_index("attachment", index, attachments),
     };
     let subpass = |index: u64| match index == u64::from(SUBPASS_EXTERNAL) {
         true => Ok(()),
-        false => in_range("subpass", index, subpasses),
+        false => ensure_index("subpass", index, subpasses),
     };
     let check = |node: &Node| match node.schema.id {
         Id::AttachmentReference | Id::AttachmentReference2 => attachment(node.number("attachment")),
@@ -104,11 +111,11 @@ fn check_indices(pass: &Node) -> Checked {
         Id::InputAttachmentAspectReference => {
             let owner = pass.nodes("pSubpasses").nth(node.number("subpass") as usize);
             let inputs = owner.map_or(0, |it| it.number("inputAttachmentCount") as usize);
-            in_range("input attachment", node.number("inputAttachmentIndex"), inputs)
+            ensure_index("input attachment", node.number("inputAttachmentIndex"), inputs)
         }
         Id::RenderPassMultiviewCreateInfo => {
             let fits = |count| [0, pass.number(count)].contains(&node.number(count));
-            valid(
+            ensure_valid(
                 fits("subpassCount") && fits("dependencyCount"),
                 "its views do not match its subpasses",
             )

@@ -8,13 +8,13 @@ use vkwarm_recipe::{
     needs::{self, Need},
 };
 
-use super::{Checked, Refusal};
+use super::refusal::{Checked, Refusal};
 use crate::device::{Enabled, Offer, Properties};
 
 /// Programs often use a feature that the GPU has without enabling it, and drivers compile by what
 /// the GPU has. So only what would leave a driver unprepared is held to the device as it was made:
 /// the versions and extensions behind structs and values.
-pub(super) struct Abilities {
+pub(super) struct Capabilities {
     /// The device as it was made, with every feature that its version and extensions could have.
     for_state: Enabled,
     /// All that the GPU has.
@@ -22,7 +22,7 @@ pub(super) struct Abilities {
     properties: HashSet<&'static str>,
 }
 
-impl Abilities {
+impl Capabilities {
     pub fn new(offer: &Offer, enabled: &Enabled) -> Self {
         let reachable = |name: &&String| features::sources(name).any(|it| enabled.meets(it));
         let features = offer.features.iter().filter(reachable).cloned().collect();
