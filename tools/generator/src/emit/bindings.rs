@@ -2,7 +2,10 @@
 
 use vulkan_registry::RequireContent;
 
-use super::{field_name, scope, type_name};
+use super::{
+    names::{field_name, type_name},
+    scope,
+};
 use crate::model::{self, Declaration, Model, Struct, Type};
 
 pub fn emit(model: &Model) -> String {

@@ -3,6 +3,7 @@
 mod bindings;
 mod constants;
 mod features;
+mod names;
 mod needs;
 mod schema;
 mod scope;
@@ -39,14 +40,4 @@ pub fn all(model: &Model) -> Vec<Output> {
         Output::new("recipe/src/needs/generated_spirv.rs", &needs::spirv(model)),
         Output::new("recipe/src/needs/generated_state.rs", &needs::state(model)),
     ]
-}
-
-/// A type's Rust name: its Vulkan name without the prefix.
-fn type_name(vulkan: &str) -> &str {
-    vulkan.strip_prefix("Vk").unwrap_or(vulkan)
-}
-
-/// A member's or parameter's Rust name, as ash spells it.
-fn field_name(vulkan: &str) -> String {
-    if vulkan == "type" { "ty".into() } else { heck::AsSnakeCase(vulkan).to_string() }
 }

@@ -8,7 +8,7 @@ use vulkan_registry::{
     SpirvExtensionContent, SpirvExtensionsContent,
 };
 
-use super::{features, scope, type_name};
+use super::{features, names::type_name, scope};
 use crate::model::{self, Model, Need, Promotions, sources};
 
 /// Capabilities by their names in vk.xml, and by their older names in the `spirv` crate's grammar.

@@ -2,7 +2,10 @@
 
 use heck::AsShoutySnakeCase;
 
-use super::{field_name, scope, type_name};
+use super::{
+    names::{field_name, type_name},
+    scope,
+};
 use crate::model::{Member, Model, Struct, Type};
 
 /// Members that vk.xml lets be null only in cases that capture's rules remove.

@@ -3,8 +3,11 @@
 use crate::model::{Abi, Model};
 
 /// In the order that `vk::StructType` expects: 64-bit targets, i686 Linux, other 32-bit targets.
-const ABIS: [Abi; 3] =
-    [Abi { pointer: 8, wide: 8 }, Abi { pointer: 4, wide: 4 }, Abi { pointer: 4, wide: 8 }];
+const ABIS: [Abi; 3] = [
+    Abi { pointer: 8, alignment_of_u64: 8 },
+    Abi { pointer: 4, alignment_of_u64: 4 },
+    Abi { pointer: 4, alignment_of_u64: 8 },
+];
 
 pub fn emit(model: &Model) -> String {
     let mut all: Vec<_> = model.structs().filter_map(|it| Some((it.s_type?, it))).collect();

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use vulkan_registry::{EnumsContent, Registry, RegistryContent, RequireContent};
 
-use super::{is_vulkan, requirements};
+use super::registry::{is_vulkan, requirements};
 
 pub type Enums = BTreeMap<String, BTreeMap<String, i128>>;
 

@@ -1,6 +1,9 @@
 //! The size and alignment that C gives a struct.
 
-use super::{Member, Model, Struct, Type};
+use super::{
+    index::Model,
+    types::{Member, Struct, Type},
+};
 
 /// What a target's struct layout depends on.
 #[derive(Clone, Copy)]
@@ -8,7 +11,7 @@ pub struct Abi {
     /// The size of a pointer.
     pub pointer: usize,
     /// The alignment of a 64-bit number in a struct.
-    pub wide: usize,
+    pub alignment_of_u64: usize,
 }
 
 /// Types that vk.xml leaves to other headers, by their size. The rest are as wide as a pointer.
@@ -44,8 +47,8 @@ impl Model {
             Type::Struct(inner) => self.layout(inner, abi),
             Type::Scalar("u8" | "i8") => (1, 1),
             Type::Scalar("u16" | "i16") => (2, 2),
-            Type::Scalar("u64" | "i64" | "f64") | Type::Handle => (8, abi.wide),
-            Type::Opaque if decl.ty == FOREIGN_64_BIT => (8, abi.wide),
+            Type::Scalar("u64" | "i64" | "f64") | Type::Handle => (8, abi.alignment_of_u64),
+            Type::Opaque if decl.ty == FOREIGN_64_BIT => (8, abi.alignment_of_u64),
             Type::Opaque if FOREIGN_32_BIT.iter().any(|it| decl.ty.starts_with(it)) => (4, 4),
             Type::Scalar("usize") | Type::Opaque => (abi.pointer, abi.pointer),
             Type::Scalar(_) => (4, 4),

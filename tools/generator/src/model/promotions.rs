@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use vulkan_registry::Extension;
 
-use super::{Model, Need, extensions};
+use super::{index::Model, need::Need, registry::extensions};
 
 /// For each extension that has one, the extension or version that took it over.
 type Successors<'a> = BTreeMap<&'a str, &'a str>;

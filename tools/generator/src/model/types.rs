@@ -4,7 +4,11 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use vulkan_registry::{self as xml, RegistryContent, RequireContent, TypeContent, TypesContent};
 
-use super::{Declaration, enums::Enums, is_vulkan, requirements};
+use super::{
+    declaration::Declaration,
+    enums::Enums,
+    registry::{is_vulkan, requirements},
+};
 
 /// What a type's name stands for.
 pub enum Type {
