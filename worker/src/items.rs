@@ -4,27 +4,33 @@ use std::time::{Duration, Instant};
 
 use vkwarm_cache_format::{Backend, Compiled, Problem, Record, Snapshot, Stamp};
 use vkwarm_driver::Fit;
+use vkwarm_execute::Executor;
 use vkwarm_protocol::{
     launch::notes,
     worker::{Done, Finding},
 };
 use vkwarm_recipe::Hash;
 
-use crate::{Device, Objects, Prepared, Trouble, execute::Executor, objects::Shaders, part::Part};
+use crate::{
+    execution::StoredPipeline,
+    gpu::Device,
+    objects::{ObjectError, Objects, Prepared, ShaderInspector},
+    part::PartFile,
+};
 
 /// These keep a message within a frame, whatever a recipe holds.
 const MAX_REASON_CHARS: usize = 500;
 const MAX_MISSING_SHADERS: usize = 1 << 15;
 
 /// What the threads of a worker share.
-pub struct Items<'a> {
+pub struct ItemRunner<'a> {
     objects: Objects<'a>,
     /// For what the checks refuse, although the program's own device has accepted it.
     unchecked: Objects<'a>,
     strict: bool,
     snapshot: &'a Snapshot,
     /// Where results go. A worker without one verifies.
-    part: Option<&'a Part>,
+    part: Option<&'a PartFile>,
     /// With one, verifying goes on to run the pipeline.
     executor: Option<Executor<'a>>,
     variant: Hash,
@@ -35,12 +41,12 @@ pub struct Items<'a> {
 
 /// What is learned on the way, whether or not an item succeeds.
 #[derive(Default)]
-struct Notes {
+struct ItemNotes {
     driver_time: Duration,
     warning: Option<String>,
 }
 
-impl Notes {
+impl ItemNotes {
     fn time<T>(&mut self, call: impl FnOnce() -> T) -> T {
         let start = Instant::now();
         let result = call();
@@ -49,15 +55,15 @@ impl Notes {
     }
 }
 
-impl<'a> Items<'a> {
+impl<'a> ItemRunner<'a> {
     pub fn new(
         device: &'a Device,
         snapshot: &'a Snapshot,
-        part: Option<&'a Part>,
+        part: Option<&'a PartFile>,
         strict: bool,
     ) -> Self {
-        let shaders = part.map(|part| Shaders { snapshot, part, strict });
-        let objects = Objects::new(device, snapshot).examining(shaders);
+        let shaders = part.map(|part| ShaderInspector { snapshot, part, strict });
+        let objects = Objects::new(device, snapshot).with_shader_inspector(shaders);
         Self {
             objects,
             unchecked: Objects::unchecked(device, snapshot),
@@ -71,18 +77,18 @@ impl<'a> Items<'a> {
         }
     }
 
-    pub fn executing(self, executor: Option<Executor<'a>>) -> Self {
+    pub fn with_executor(self, executor: Option<Executor<'a>>) -> Self {
         Self { executor, ..self }
     }
 
     /// Whether the process must end without another call to the driver.
-    pub fn has_spent_the_device(&self) -> bool {
-        self.executor.as_ref().is_some_and(Executor::is_spent)
+    pub fn is_device_unusable(&self) -> bool {
+        self.executor.as_ref().is_some_and(Executor::is_unusable)
     }
 
     /// Fails only if the cache or the part file does, which is no fault of the item's.
-    pub fn work_on(&self, identity: Hash) -> Result<Done, String> {
-        let mut notes = Notes::default();
+    pub fn run_item(&self, identity: Hash) -> Result<Done, String> {
+        let mut notes = ItemNotes::default();
         let outcome = match self.part {
             Some(part) => {
                 let outcome = self.compile(identity, part, &mut notes);
@@ -93,22 +99,24 @@ impl<'a> Items<'a> {
         };
         let finding = match outcome {
             Ok(finding) => finding,
-            Err(Trouble::Problem(problem, reason)) => Finding::Problem(problem, short(&reason)),
-            Err(Trouble::MissingShaders(shaders)) => {
+            Err(ObjectError::Problem(problem, reason)) => {
+                Finding::Problem(problem, truncated(&reason))
+            }
+            Err(ObjectError::MissingShaders(shaders)) => {
                 Finding::MissingShaders(shaders.into_iter().take(MAX_MISSING_SHADERS).collect())
             }
-            Err(Trouble::Dictionary) => Finding::Dictionary,
-            Err(Trouble::Storage(cause)) => return Err(cause),
+            Err(ObjectError::Dictionary) => Finding::Dictionary,
+            Err(ObjectError::Storage(cause)) => return Err(cause),
         };
         let micros = notes.driver_time.as_micros() as u64;
-        Ok(Done { identity, finding, micros, warning: notes.warning.as_deref().map(short) })
+        Ok(Done { identity, finding, micros, warning: notes.warning.as_deref().map(truncated) })
     }
 
     /// The checks are there to stop crashes on recordings from other devices. What the program has
     /// created on this one is tried whatever they say, unless the user asked for strictness.
-    fn prepare(&self, identity: Hash) -> Result<(&Objects<'a>, Prepared<'_, 'a>), Trouble> {
+    fn prepare(&self, identity: Hash) -> Result<(&Objects<'a>, Prepared<'_, 'a>), ObjectError> {
         match self.objects.prepare(identity) {
-            Err(Trouble::Problem(problem, _))
+            Err(ObjectError::Problem(problem, _))
                 if (problem == Problem::Unsupported
                     || problem == Problem::Invalid && !self.strict)
                     && self.was_accepted(identity)? =>
@@ -119,13 +127,18 @@ impl<'a> Items<'a> {
         }
     }
 
-    fn was_accepted(&self, identity: Hash) -> Result<bool, Trouble> {
+    fn was_accepted(&self, identity: Hash) -> Result<bool, ObjectError> {
         self.snapshot.refresh()?;
         let usage = self.snapshot.usage(identity).ok().flatten();
         Ok(usage.is_some_and(|usage| notes::was_accepted(self.snapshot, &usage, self.stamp)))
     }
 
-    fn compile(&self, identity: Hash, part: &Part, notes: &mut Notes) -> Result<Finding, Trouble> {
+    fn compile(
+        &self,
+        identity: Hash,
+        part: &PartFile,
+        notes: &mut ItemNotes,
+    ) -> Result<Finding, ObjectError> {
         let (_, prepared) = self.prepare(identity)?;
         notes.warning = prepared.warning().map(Into::into);
         if self.is_current(identity, &prepared)? {
@@ -139,7 +152,7 @@ impl<'a> Items<'a> {
     }
 
     /// Whether it has a result already, with the key that the driver gives now.
-    fn is_current(&self, identity: Hash, prepared: &Prepared) -> Result<bool, Trouble> {
+    fn is_current(&self, identity: Hash, prepared: &Prepared) -> Result<bool, ObjectError> {
         let mut stored = Compiled::default();
         let mut read =
             || self.snapshot.result(self.variant, identity, &mut stored).unwrap_or(false);
@@ -150,28 +163,33 @@ impl<'a> Items<'a> {
         Ok(has_result && matches!(prepared.fit(&stored)?, Fit::Same))
     }
 
-    fn verify(&self, identity: Hash, notes: &mut Notes) -> Result<Finding, Trouble> {
+    fn verify(&self, identity: Hash, notes: &mut ItemNotes) -> Result<Finding, ObjectError> {
         let mut compiled = Compiled::default();
-        let mut read = || -> Result<bool, Trouble> {
+        let mut read = || -> Result<bool, ObjectError> {
             let mut of = |variant| self.snapshot.result(variant, identity, &mut compiled);
             Ok(of(self.variant)? || self.unkeyed_variant.map_or(Ok(false), of)?)
         };
         let keeps_results = self.stamp.backend != Backend::DriverCache;
         if keeps_results && !(read()? || self.snapshot.refresh()? && read()?) {
-            return Err(Trouble::invalid("its result is missing"));
+            return Err(ObjectError::invalid("its result is missing"));
         }
         let (objects, prepared) = self.prepare(identity)?;
         if matches!(prepared.fit(&compiled)?, Fit::OtherKey(_)) {
             let reason = "the driver now gives it another key, and so would compile other code";
-            return Err(Trouble::Problem(Problem::Failed, reason.into()));
+            return Err(ObjectError::Problem(Problem::Failed, reason.into()));
         }
         match &self.executor {
-            Some(it) => it.execute(objects, &prepared, &compiled).map(Finding::Executed),
-            None => notes.time(|| prepared.stored(&compiled)).map(|_| Finding::Good),
+            Some(executor) => {
+                let pipeline = StoredPipeline { objects, prepared: &prepared, compiled: &compiled };
+                executor.execute(&pipeline).map(Finding::Executed)
+            }
+            None => {
+                notes.time(|| prepared.load_without_compiling(&compiled)).map(|_| Finding::Good)
+            }
         }
     }
 }
 
-fn short(text: &str) -> String {
+fn truncated(text: &str) -> String {
     text.chars().take(MAX_REASON_CHARS).collect()
 }

@@ -1,9 +1,11 @@
 //! The sandboxed process that compiles pipelines.
 //!
-//! [`serve`] is the whole of the executable. [`Device`], [`Objects`] and [`judge`] also work without a
+//! [`serve`] is the whole of the executable. [`Device`] and [`Objects`] also work without a
 //! coordinator or a sandbox, for benchmarks.
 
-mod execute;
+mod compat;
+mod environment;
+mod execution;
 mod gpu;
 mod items;
 mod objects;
@@ -11,9 +13,10 @@ mod os;
 mod part;
 mod sandbox;
 mod session;
-mod validation;
 
+#[allow(deprecated)]
+pub use compat::{Trouble, judge};
+pub use environment::Environment;
 pub use gpu::Device;
-pub use objects::{Objects, Prepared, Trouble};
+pub use objects::{ObjectError, Objects, Prepared};
 pub use session::serve;
-pub use validation::judge;

@@ -2,7 +2,7 @@
 #![allow(unsafe_code)]
 
 use std::{
-    ffi::{CStr, OsStr, OsString, c_void},
+    ffi::{CStr, OsStr, c_void},
     fs::{self, File},
     io,
     os::{
@@ -33,7 +33,7 @@ pub struct Inherited {
 ///
 /// # Safety
 /// Call it once, before the process opens any file.
-pub unsafe fn take_inherited() -> io::Result<Inherited> {
+pub unsafe fn take_inherited(has_preloaded_library: bool) -> io::Result<Inherited> {
     // A preloaded library may have opened files already. An inherited one is not close-on-exec.
     let take = |fd: RawFd| {
         // SAFETY: the descriptor is open, and the caller promises that nothing else owns it.
@@ -41,7 +41,7 @@ pub unsafe fn take_inherited() -> io::Result<Inherited> {
     };
     let (cache, part) = (take(CACHE_FD), take(PART_FD));
     // With such a library, it is left to the coordinator to have closed the others.
-    if std::env::var_os("LD_PRELOAD").is_none() {
+    if !has_preloaded_library {
         // SAFETY: nothing in this process owns a later descriptor. Kernels without the call have no
         // Landlock either, and that gap is reported.
         unsafe { libc::syscall(libc::SYS_close_range, PART_FD + 1, libc::c_uint::MAX, 0) };
@@ -114,39 +114,4 @@ pub fn library_at(address: *const c_void) -> Option<PathBuf> {
         found.then(|| CStr::from_ptr(info.dli_fname))?
     };
     Some(OsStr::from_bytes(name.to_bytes()).into())
-}
-
-/// Environment variables that are unset until this is dropped.
-pub struct HiddenVariables(Vec<(String, OsString)>);
-
-impl HiddenVariables {
-    /// Unsets the variables whose names are `wanted`.
-    ///
-    /// # Safety
-    /// No other thread may use the environment now, nor when the result is dropped.
-    pub unsafe fn hide(wanted: impl Fn(&str) -> bool) -> Self {
-        let named =
-            std::env::vars_os().filter_map(|(name, it)| Some((name.into_string().ok()?, it)));
-        let set: Vec<_> = named.filter(|(name, _)| wanted(name)).collect();
-        // SAFETY: the caller's promise.
-        set.iter().for_each(|(name, _)| unsafe { std::env::remove_var(name) });
-        Self(set)
-    }
-
-    /// Whether none was set.
-    pub fn is_empty(&self) -> bool {
-        self.0.is_empty()
-    }
-
-    /// Whether the name of any that was set is `wanted`.
-    pub fn has_any(&self, wanted: impl Fn(&str) -> bool) -> bool {
-        self.0.iter().any(|(name, _)| wanted(name))
-    }
-}
-
-impl Drop for HiddenVariables {
-    fn drop(&mut self) {
-        // SAFETY: the promise made to `hide`.
-        self.0.iter().for_each(|(name, value)| unsafe { std::env::set_var(name, value) });
-    }
 }

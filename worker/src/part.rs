@@ -7,9 +7,9 @@ use std::{
 
 use vkwarm_cache_format::{PartWriter, Record, Result};
 
-pub struct Part(Mutex<PartWriter>);
+pub struct PartFile(Mutex<PartWriter>);
 
-impl Part {
+impl PartFile {
     pub fn new(file: File) -> Result<Self> {
         PartWriter::from_file(file).map(Mutex::new).map(Self)
     }

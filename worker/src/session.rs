@@ -21,12 +21,15 @@ use vkwarm_protocol::{
 };
 use vkwarm_recipe::Hash;
 
-use crate::{Device, execute::Executor, items::Items, os, part::Part, sandbox};
+use crate::{
+    environment::Environment, execution, gpu::Device, items::ItemRunner, os, part::PartFile,
+    sandbox,
+};
 
 /// The exit code after a [`Refusal`], or when the coordinator has gone.
-const GAVE_UP: u8 = 1;
+const EXIT_FAILURE: u8 = 1;
 /// The exit code when whoever started the process is no coordinator.
-const USAGE: u8 = 2;
+const EXIT_USAGE: u8 = 2;
 
 /// Compilers recurse deeply on large shaders. Only the part that is used takes memory.
 const STACK_SIZE: usize = 32 << 20;
@@ -36,10 +39,14 @@ const STACK_SIZE: usize = 32 << 20;
 /// # Safety
 /// Call it once, before the process opens a file or starts a thread.
 pub unsafe fn serve() -> ExitCode {
+    let environment = Environment::read();
+    let has_preloaded_library = environment.get("LD_PRELOAD").is_some();
     // SAFETY: the caller's promise.
-    let Ok(os::Inherited { socket, cache, part }) = (unsafe { os::take_inherited() }) else {
+    let Ok(os::Inherited { socket, cache, part }) =
+        (unsafe { os::take_inherited(has_preloaded_library) })
+    else {
         eprintln!("vkwarm-worker is started by vkwarm. Try `vkwarm --help`.");
-        return USAGE.into();
+        return EXIT_USAGE.into();
     };
     abort_on_panic();
     let socket: &UnixStream = Box::leak(Box::new(socket));
@@ -47,11 +54,11 @@ pub unsafe fn serve() -> ExitCode {
     coordinator.send(&FromWorker::Hello(VERSION));
     let mut incoming = BufReader::new(socket);
     let Ok(Some(ToWorker::Start(start))) = frame::read(&mut incoming) else {
-        return GAVE_UP.into();
+        return EXIT_FAILURE.into();
     };
 
     vkwarm_priority::set(start.priority);
-    let sandbox_gaps = sandbox::enter(&start.writable);
+    let sandbox_gaps = sandbox::enter(&environment, &start.writable);
     if start.require_sandbox && !sandbox_gaps.is_empty() {
         coordinator.refuse(Refusal::NoSandbox(sandbox_gaps.join("; ")));
     }
@@ -61,21 +68,23 @@ pub unsafe fn serve() -> ExitCode {
     let (snapshot, part) = open_files(start.task, cache, part)
         .unwrap_or_else(|cause| coordinator.refuse(Refusal::Storage(cause)));
     // SAFETY: the only other thread listens, and does not use the environment.
-    let device = unsafe { Device::open(&start.profile, start.device.as_deref(), start.backend) }
-        .unwrap_or_else(|refusal| coordinator.refuse(refusal));
+    let device = unsafe {
+        Device::create(&environment, &start.profile, start.device.as_deref(), start.backend)
+    }
+    .unwrap_or_else(|refusal| coordinator.refuse(refusal));
     if start.self_test {
         device.self_test().unwrap_or_else(|refusal| coordinator.refuse(refusal));
     }
     let executor = match start.task {
-        Task::Execute(limits) => Executor::new(&device, limits).map(Some),
+        Task::Execute(limits) => execution::executor(&device, limits).map(Some),
         _ => Ok(None),
     };
     let executor = executor.unwrap_or_else(|refusal| coordinator.refuse(refusal));
     coordinator.send(&FromWorker::Ready(Box::new(ready(&start, &device, sandbox_gaps))));
     match &snapshot {
         Some(snapshot) => {
-            let items = Items::new(&device, snapshot, part.as_ref(), start.strict);
-            let items = items.executing(executor);
+            let items = ItemRunner::new(&device, snapshot, part.as_ref(), start.strict);
+            let items = items.with_executor(executor);
             work(&start, &items, queue, &coordinator);
             // Only a driver that keeps the results itself has anything left to save.
             if device.stamp.backend != Backend::DriverCache {
@@ -103,21 +112,21 @@ fn listen(mut incoming: BufReader<&UnixStream>, queue: Sender<Hash>) {
         match frame::read(&mut incoming) {
             Ok(Some(ToWorker::Item(identity))) => drop(queue.send(identity)),
             Ok(Some(ToWorker::Finish)) => break,
-            _ => os::exit_now(GAVE_UP),
+            _ => os::exit_now(EXIT_FAILURE),
         }
     }
     drop(queue);
     os::wait_for_hang_up(incoming.get_ref());
-    os::exit_now(GAVE_UP);
+    os::exit_now(EXIT_FAILURE);
 }
 
 fn open_files(
     task: Task,
     cache: Option<File>,
     part: Option<File>,
-) -> Result<(Option<Snapshot>, Option<Part>), String> {
+) -> Result<(Option<Snapshot>, Option<PartFile>), String> {
     let snapshot = || Snapshot::from_file(cache.ok_or("no cache was given")?).map_err(text);
-    let part = || Part::new(part.ok_or("no part file was given")?).map_err(text);
+    let part = || PartFile::new(part.ok_or("no part file was given")?).map_err(text);
     Ok(match task {
         Task::Probe => (None, None),
         Task::Verify | Task::Execute(_) => (Some(snapshot()?), None),
@@ -145,19 +154,19 @@ fn ready(start: &Start, device: &Device, sandbox_gaps: Vec<String>) -> Ready {
     }
 }
 
-fn work(start: &Start, items: &Items, queue: Receiver<Hash>, coordinator: &Coordinator) {
+fn work(start: &Start, items: &ItemRunner, queue: Receiver<Hash>, coordinator: &Coordinator) {
     let queue = Mutex::new(queue);
     let next = || queue.lock().unwrap_or_else(PoisonError::into_inner).recv().ok();
     let run = || {
         while let Some(identity) = next() {
             coordinator.send(&FromWorker::Started(identity));
-            let _giving_way = vkwarm_priority::give_way();
-            match items.work_on(identity) {
+            let _priority_guard = vkwarm_priority::give_way();
+            match items.run_item(identity) {
                 Ok(done) => coordinator.send(&FromWorker::Done(done)),
                 Err(cause) => coordinator.refuse(Refusal::Storage(cause)),
             }
-            if items.has_spent_the_device() {
-                os::exit_now(GAVE_UP);
+            if items.is_device_unusable() {
+                os::exit_now(EXIT_FAILURE);
             }
         }
     };
@@ -176,12 +185,12 @@ impl Coordinator {
     fn send(&self, message: &FromWorker) {
         let mut socket = self.0.lock().unwrap_or_else(PoisonError::into_inner);
         if frame::write(&mut *socket, message).is_err() {
-            os::exit_now(GAVE_UP);
+            os::exit_now(EXIT_FAILURE);
         }
     }
 
     fn refuse(&self, refusal: Refusal) -> ! {
         self.send(&FromWorker::Refused(refusal));
-        os::exit_now(GAVE_UP)
+        os::exit_now(EXIT_FAILURE)
     }
 }

@@ -6,7 +6,7 @@ use std::{ffi::CStr, path::PathBuf, ptr};
 use ash::vk;
 use vkwarm_cache_format::{Backend, Stamp, Variant};
 use vkwarm_driver::{
-    DriverError, Pipelines, Quirks,
+    DriverError, EXECUTABLE_OVERRIDE_VARIABLE, Pipelines, Quirks,
     device::{self, Enabled, Offer, Request},
     support::Support,
 };
@@ -18,12 +18,9 @@ use vkwarm_recipe::{
 
 use super::{
     choice,
-    instance::{self, Found, Instance},
+    instance::{self, Instance, PhysicalDevice},
 };
-use crate::os;
-
-/// Makes Mesa apply the workarounds that it has for another executable.
-const EXECUTABLE_OVERRIDE: &str = "MESA_DRICONF_EXECUTABLE_OVERRIDE";
+use crate::{environment::Environment, os};
 
 /// A device that compiles as some program's does.
 pub struct Device {
@@ -40,9 +37,11 @@ pub struct Device {
     /// The algorithm of its module identifiers, if it has them.
     pub(crate) identifier_algorithm: Option<Hash>,
     /// The sizes that its subgroups can have.
-    pub(crate) subgroup_sizes: Vec<u32>,
-    gpu: Found,
-    raw: Raw,
+    subgroup_sizes: Vec<u32>,
+    /// Whether it is RADV's null device, which can only compile.
+    is_null: bool,
+    gpu: PhysicalDevice,
+    raw: RawDevice,
 }
 
 impl Device {
@@ -50,13 +49,14 @@ impl Device {
     ///
     /// # Safety
     /// No other thread may use the environment during the call.
-    pub unsafe fn open(
+    pub unsafe fn create(
+        environment: &Environment,
         profile: &Profile,
         wanted: Option<&str>,
         backend: Option<Backend>,
     ) -> Result<Self, Refusal> {
         // SAFETY: the caller's promise.
-        let (neutral, instance) = unsafe { instances(profile) }?;
+        let (neutral, instance) = unsafe { instances(environment, profile) }?;
         let classes = neutral.iter().map(|it| (it.gpu.clone(), it.properties.device_type));
         let chosen = choice::choose(&classes.collect::<Vec<_>>(), wanted)?;
         let gpu = same_gpu(&instance, &neutral[chosen])?;
@@ -69,7 +69,7 @@ impl Device {
         let enabled = device::plan(profile, &offer, claimed)
             .map_err(|error| Refusal::NotOffered(error.to_string()))?;
 
-        let raw = Raw::new(instance, &gpu, &enabled)?;
+        let raw = RawDevice::new(instance, &gpu, &enabled)?;
         let pipelines = raw.pipelines(&gpu, claimed, &enabled).map_err(no_device)?;
         if backend.is_some_and(|backend| backend != pipelines.backend()) {
             let reason =
@@ -79,15 +79,21 @@ impl Device {
         let engine = profile.application.engine.as_deref();
         let has_identifiers = enabled.features.contains("shaderModuleIdentifier");
         Ok(Self {
-            stamp: vkwarm_driver::stamp(&neutral[chosen].properties, pipelines.backend()),
+            stamp: vkwarm_driver::stamp_in(
+                &environment.driver,
+                &neutral[chosen].properties,
+                pipelines.backend(),
+            ),
             gpus: neutral.into_iter().map(|found| found.gpu).collect(),
             chosen,
             // SAFETY: the device is live.
-            variant: unsafe { pipelines.variant(&gpu.properties, engine) }.map_err(no_device)?,
+            variant: unsafe { pipelines.variant_in(&environment.driver, &gpu.properties, engine) }
+                .map_err(no_device)?,
             // SAFETY: the GPU is the instance's.
             support: unsafe { Support::query(&raw.instance.raw, gpu.handle, &offer, &enabled) },
             identifier_algorithm: has_identifiers.then(|| raw.instance.identifier_algorithm(&gpu)),
             subgroup_sizes: subgroup_sizes(&offer),
+            is_null: environment.driver.is_null_device(&gpu.properties),
             pipelines,
             gpu,
             raw,
@@ -105,12 +111,15 @@ impl Device {
         self.raw.handle
     }
 
-    pub(crate) fn physical(&self) -> (&ash::Instance, vk::PhysicalDevice) {
-        (&self.raw.instance.raw, self.gpu.handle)
-    }
-
-    pub(crate) fn is_null(&self) -> bool {
-        vkwarm_driver::is_null_device(&self.gpu.properties)
+    /// The handles and properties that `vkwarm-execute` needs.
+    pub(crate) fn for_execution(&self) -> vkwarm_execute::Device<'_> {
+        vkwarm_execute::Device {
+            instance: &self.raw.instance.raw,
+            physical: self.gpu.handle,
+            handle: self.raw.handle,
+            is_null: self.is_null,
+            subgroup_sizes: self.subgroup_sizes.clone(),
+        }
     }
 
     /// The first of `names` that the device has.
@@ -134,12 +143,15 @@ impl Device {
 ///
 /// Drivers mix a program's workarounds and options into their cache UUID. The stamp must be the
 /// same for every profile, so it is read with all of those out of the way.
-unsafe fn instances(profile: &Profile) -> Result<(Vec<Found>, Instance), Refusal> {
+unsafe fn instances(
+    environment: &Environment,
+    profile: &Profile,
+) -> Result<(Vec<PhysicalDevice>, Instance), Refusal> {
     let entry = instance::loader()?;
     let is_option = |name: &str| options::names().any(|it| it == name) || is_learnable(name);
     // SAFETY: the promise made to `open`.
     let hidden =
-        unsafe { os::HiddenVariables::hide(|it| it == EXECUTABLE_OVERRIDE || is_option(it)) };
+        unsafe { environment.hide(|it| it == EXECUTABLE_OVERRIDE_VARIABLE || is_option(it)) };
     let application = &profile.application;
     if hidden.is_empty() && application.name.is_none() && application.engine.is_none() {
         let instance = Instance::new(&entry, profile)?;
@@ -163,8 +175,8 @@ fn subgroup_sizes(offer: &Offer) -> Vec<u32> {
     (0..u32::BITS).map(|power| 1 << power).filter(is_possible).collect()
 }
 
-fn same_gpu(instance: &Instance, neutral: &Found) -> Result<Found, Refusal> {
-    let name = |it: &Found| (it.gpu.uuid, it.gpu.driver_id, it.properties.driver_version);
+fn same_gpu(instance: &Instance, neutral: &PhysicalDevice) -> Result<PhysicalDevice, Refusal> {
+    let name = |it: &PhysicalDevice| (it.gpu.uuid, it.gpu.driver_id, it.properties.driver_version);
     let same = instance.gpus()?.into_iter().find(|gpu| name(gpu) == name(neutral));
     same.ok_or_else(|| no_device("the driver does not offer this GPU to this program"))
 }
@@ -174,13 +186,13 @@ fn no_device(cause: impl ToString) -> Refusal {
 }
 
 /// A live `VkDevice`.
-struct Raw {
+struct RawDevice {
     handle: vk::Device,
     instance: Instance,
 }
 
-impl Raw {
-    fn new(instance: Instance, gpu: &Found, enabled: &Enabled) -> Result<Self, Refusal> {
+impl RawDevice {
+    fn new(instance: Instance, gpu: &PhysicalDevice, enabled: &Enabled) -> Result<Self, Refusal> {
         let request = Request::new(enabled);
         let queues = [vk::DeviceQueueCreateInfo::default().queue_priorities(&[0.0])];
         let info = request.create_info().queue_create_infos(&queues);
@@ -195,7 +207,7 @@ impl Raw {
 
     fn pipelines(
         &self,
-        gpu: &Found,
+        gpu: &PhysicalDevice,
         backend: Backend,
         enabled: &Enabled,
     ) -> Result<Pipelines, DriverError> {
@@ -203,10 +215,12 @@ impl Raw {
         let quirks = Quirks::of(gpu.gpu.driver_id);
         // SAFETY: the device was made with `enabled`, and `Device` keeps it for as long as this.
         let mut pipelines = unsafe {
-            Pipelines::new(self.handle, get, backend, enabled)?.with_quirks(quirks).settle()?
+            Pipelines::new(self.handle, get, backend, enabled)?
+                .with_quirks(quirks)
+                .verify_backend()?
         };
-        let is_worth_it = backend == Backend::Binary && quirks.internal_cache_is_whole;
-        if is_worth_it && self.instance.has_internal_cache(gpu) {
+        let prefers_internal_cache = backend == Backend::Binary && quirks.internal_cache_is_whole;
+        if prefers_internal_cache && self.instance.has_internal_cache(gpu) {
             // SAFETY: the GPU has one, and a worker never disables it.
             unsafe { pipelines.use_internal_cache() };
         }
@@ -224,7 +238,7 @@ impl Raw {
     }
 }
 
-impl Drop for Raw {
+impl Drop for RawDevice {
     fn drop(&mut self) {
         // SAFETY: everything made on the device borrows it, and so is gone.
         unsafe {

@@ -10,7 +10,7 @@ use vkwarm_recipe::{Hash, Profile, vk::PhysicalDevicePipelineBinaryPropertiesKHR
 
 /// One GPU as one instance sees it.
 #[derive(Clone)]
-pub struct Found {
+pub struct PhysicalDevice {
     pub handle: vk::PhysicalDevice,
     pub properties: vk::PhysicalDeviceProperties,
 
@@ -58,7 +58,7 @@ impl Instance {
     }
 
     /// Every GPU, in the loader's order. There is at least one.
-    pub fn gpus(&self) -> Result<Vec<Found>, Refusal> {
+    pub fn gpus(&self) -> Result<Vec<PhysicalDevice>, Refusal> {
         // SAFETY: the instance is live.
         let handles = unsafe { self.raw.enumerate_physical_devices() }
             .map_err(|result| no_driver("vkEnumeratePhysicalDevices", result))?;
@@ -68,7 +68,7 @@ impl Instance {
         Ok(handles.into_iter().map(|handle| self.describe(handle)).collect())
     }
 
-    fn describe(&self, handle: vk::PhysicalDevice) -> Found {
+    fn describe(&self, handle: vk::PhysicalDevice) -> PhysicalDevice {
         let mut ids = vk::PhysicalDeviceIDProperties::default();
         let mut driver = vk::PhysicalDeviceDriverProperties::default();
         // SAFETY: the handle is this instance's, and each struct is asked only of a GPU that has it.
@@ -92,11 +92,11 @@ impl Instance {
             driver_id: driver.driver_id.as_raw(),
             api_version: properties.api_version,
         };
-        Found { handle, properties, gpu }
+        PhysicalDevice { handle, properties, gpu }
     }
 
     /// Whether a GPU that has VK_KHR_pipeline_binary can find binaries by create-info.
-    pub fn has_internal_cache(&self, gpu: &Found) -> bool {
+    pub fn has_internal_cache(&self, gpu: &PhysicalDevice) -> bool {
         let mut binary = PhysicalDevicePipelineBinaryPropertiesKHR::default();
         let p_next = (&raw mut binary).cast();
         let mut all = vk::PhysicalDeviceProperties2 { p_next, ..Default::default() };
@@ -106,7 +106,7 @@ impl Instance {
     }
 
     /// The algorithm behind the module identifiers of a GPU that has them.
-    pub fn identifier_algorithm(&self, gpu: &Found) -> Hash {
+    pub fn identifier_algorithm(&self, gpu: &PhysicalDevice) -> Hash {
         let mut identifiers = vk::PhysicalDeviceShaderModuleIdentifierPropertiesEXT::default();
         let mut all = vk::PhysicalDeviceProperties2::default().push_next(&mut identifiers);
         // SAFETY: as above.

@@ -8,9 +8,10 @@ use std::{
 
 use ash::vk::{self, Handle as _};
 use vkwarm_driver::DriverError;
+use vkwarm_execute::{OwnedHandle, validation};
 use vkwarm_recipe::Kind;
 
-use crate::{Device, validation};
+use crate::gpu::Device;
 
 type Create =
     unsafe extern "system" fn(vk::Device, *const c_void, *const c_void, *mut u64) -> vk::Result;
@@ -64,10 +65,6 @@ impl<'a> Handle<'a> {
         Self { device, kind, raw: pipeline.as_raw() }
     }
 
-    pub fn raw(&self) -> u64 {
-        self.raw
-    }
-
     /// The driver's identifier for a shader module, with the algorithm behind it.
     pub fn module_identifier(&self) -> Option<(vkwarm_recipe::Hash, Vec<u8>)> {
         let algorithm = self.device.identifier_algorithm.filter(|_| self.kind == Kind::Shader)?;
@@ -79,6 +76,12 @@ impl<'a> Handle<'a> {
             get(self.device.handle(), vk::ShaderModule::from_raw(self.raw), &mut found);
         }
         Some((algorithm, found.identifier.get(..found.identifier_size as usize)?.into()))
+    }
+}
+
+impl OwnedHandle for Handle<'_> {
+    fn raw(&self) -> u64 {
+        self.raw
     }
 }
 

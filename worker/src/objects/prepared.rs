@@ -10,9 +10,14 @@ use ash::vk;
 use bumpalo::Bump;
 use vkwarm_cache_format::{Compiled, Problem};
 use vkwarm_driver::{CreateInfo, Fit, LoadedFrom, Pipelines, support::Facts};
+use vkwarm_execute::OwnedHandle;
 use vkwarm_recipe::{Hash, Kind, Object, Reference, materialise, vk::pipeline_create::LIBRARY_KHR};
 
-use super::{Handle, LEAST_WEIGHT, Made, Objects, Trouble};
+use super::{
+    error::ObjectError,
+    handle::Handle,
+    pool::{LiveObject, MIN_WEIGHT, Pool},
+};
 
 /// Keeps the number of live samplers under the 4,000 that some drivers allow.
 const SAMPLER_WEIGHT: usize = 128 << 10;
@@ -21,10 +26,10 @@ const PIPELINE_WEIGHT: usize = 32 << 10;
 
 /// An object that the device supports, with everything that it refers to made.
 pub struct Prepared<'o, 'a> {
-    pub(super) objects: &'o Objects<'a>,
+    pub(super) pool: &'o Pool<'a>,
     pub(super) hash: Hash,
     pub(super) object: Object,
-    pub(super) uses: BTreeMap<Reference, Arc<Made<'a>>>,
+    pub(super) uses: BTreeMap<Reference, Arc<LiveObject<'a>>>,
     pub(super) facts: Option<Facts>,
     pub(super) warning: Option<Arc<str>>,
 }
@@ -36,7 +41,7 @@ impl<'a> Prepared<'_, 'a> {
     }
 
     /// Compiles the pipeline as a program would, and stores nothing.
-    pub fn compile(&self) -> Result<(), Trouble> {
+    pub fn compile(&self) -> Result<(), ObjectError> {
         let handle = self.compiled(None)?;
         // A library's links usually follow it, and need not compile it again.
         if self.is_library() {
@@ -46,7 +51,7 @@ impl<'a> Prepared<'_, 'a> {
     }
 
     /// Compiles the pipeline, and gives its result.
-    pub fn store(&self) -> Result<Compiled, Trouble> {
+    pub fn store(&self) -> Result<Compiled, ObjectError> {
         // SAFETY: see the module's comment. Recipes never hold the flag that forbids compiling.
         let (handle, compiled) = self.pipeline(None, |on, info| unsafe { on.store(info) })?;
         // Drivers share a compiled shader with other pipelines only while one that has it is alive.
@@ -57,25 +62,29 @@ impl<'a> Prepared<'_, 'a> {
     }
 
     /// Whether `compiled` has the key that the driver now gives for the pipeline.
-    pub(crate) fn fit(&self, compiled: &Compiled) -> Result<Fit, Trouble> {
+    pub(crate) fn fit(&self, compiled: &Compiled) -> Result<Fit, ObjectError> {
         let arena = Bump::new();
         let info = self.pipeline_info(&arena, None)?;
         // SAFETY: see the module's comment.
-        Ok(unsafe { self.objects.device.pipelines.fit(info, compiled) }?)
+        Ok(unsafe { self.pool.device.pipelines.fit(info, compiled) }?)
     }
 
     /// Creates the pipeline from what [`store`](Self::store) gave for it under this variant.
-    pub fn load(&self, compiled: &Compiled) -> Result<LoadedFrom, Trouble> {
+    pub fn load(&self, compiled: &Compiled) -> Result<LoadedFrom, ObjectError> {
         Ok(self.loaded(compiled)?.1)
     }
 
     /// As [`load`](Self::load), but it gives the pipeline, and fails if that was compiled after all.
-    pub(crate) fn stored(&self, compiled: &Compiled) -> Result<Handle<'a>, Trouble> {
+    pub(crate) fn load_without_compiling(
+        &self,
+        compiled: &Compiled,
+    ) -> Result<Handle<'a>, ObjectError> {
         match self.loaded(compiled)? {
             (handle, LoadedFrom::Stored | LoadedFrom::Nothing) => Ok(handle),
-            (_, LoadedFrom::Compiler) => {
-                Err(Trouble::Problem(Problem::Failed, "the driver ignored the stored data".into()))
-            }
+            (_, LoadedFrom::Compiler) => Err(ObjectError::Problem(
+                Problem::Failed,
+                "the driver ignored the stored data".into(),
+            )),
         }
     }
 
@@ -83,21 +92,21 @@ impl<'a> Prepared<'_, 'a> {
         &self.object
     }
 
-    fn loaded(&self, compiled: &Compiled) -> Result<(Handle<'a>, LoadedFrom), Trouble> {
-        let _none_is_compiled = self.is_library().then(|| self.objects.libraries.write());
+    fn loaded(&self, compiled: &Compiled) -> Result<(Handle<'a>, LoadedFrom), ObjectError> {
+        let _none_is_compiled = self.is_library().then(|| self.pool.libraries.write());
         self.pipeline(None, |on, info| {
             // SAFETY: see the module's comment.
             unsafe { on.load(info, compiled, ptr::null()) }.map(|it| (it.pipeline, it.from))
         })
     }
 
-    pub(super) fn create(&self) -> Result<Made<'a>, Trouble> {
-        let (device, kind) = (self.objects.device, self.object.kind);
+    pub(super) fn create(&self) -> Result<LiveObject<'a>, ObjectError> {
+        let (device, kind) = (self.pool.device, self.object.kind);
         let handle = match kind {
             // SAFETY: see the module's comment.
             Kind::Shader => unsafe { Handle::shader(device, &self.object.bytes) }?,
             kind if kind.is_pipeline() => {
-                let _none_is_loaded = self.objects.libraries.read();
+                let _none_is_loaded = self.pool.libraries.read();
                 self.compiled(None)?
             }
             // SAFETY: see the module's comment.
@@ -107,12 +116,12 @@ impl<'a> Prepared<'_, 'a> {
     }
 
     /// Compiles a pipeline of one stage with `code`, which must do what its own shader does.
-    pub(crate) fn compiled_from(&self, code: &[u8]) -> Result<Handle<'a>, Trouble> {
+    pub(crate) fn compile_with_shader(&self, code: &[u8]) -> Result<Handle<'a>, ObjectError> {
         // SAFETY: see the module's comment.
-        self.compiled(Some(&unsafe { Handle::shader(self.objects.device, code) }?))
+        self.compiled(Some(&unsafe { Handle::shader(self.pool.device, code) }?))
     }
 
-    fn compiled(&self, shader: Option<&Handle>) -> Result<Handle<'a>, Trouble> {
+    fn compiled(&self, shader: Option<&Handle>) -> Result<Handle<'a>, ObjectError> {
         let (handle, ()) = self.pipeline(shader, |on, info| {
             // SAFETY: see the module's comment.
             unsafe { on.create(info, vk::PipelineCache::null(), 0, ptr::null()) }.map(|it| (it, ()))
@@ -127,8 +136,8 @@ impl<'a> Prepared<'_, 'a> {
             &Pipelines,
             CreateInfo,
         ) -> Result<(vk::Pipeline, T), vkwarm_driver::DriverError>,
-    ) -> Result<(Handle<'a>, T), Trouble> {
-        let (device, arena) = (self.objects.device, Bump::new());
+    ) -> Result<(Handle<'a>, T), ObjectError> {
+        let (device, arena) = (self.pool.device, Bump::new());
         let info = self.pipeline_info(&arena, shader)?;
         let (pipeline, more) = call(&device.pipelines, info)?;
         // SAFETY: each of the calls above gives up its new pipeline.
@@ -136,19 +145,27 @@ impl<'a> Prepared<'_, 'a> {
     }
 
     /// The result may be used only while `arena` lives.
-    fn pipeline_info(&self, arena: &Bump, shader: Option<&Handle>) -> Result<CreateInfo, Trouble> {
+    fn pipeline_info(
+        &self,
+        arena: &Bump,
+        shader: Option<&Handle>,
+    ) -> Result<CreateInfo, ObjectError> {
         // SAFETY: the create-info lives in the arena.
         let info = unsafe { CreateInfo::new(self.create_info(arena, shader)?) };
-        info.ok_or_else(|| Trouble::invalid("it is not a pipeline"))
+        info.ok_or_else(|| ObjectError::invalid("it is not a pipeline"))
     }
 
     /// With a `shader`, that stands in for the object's own.
-    fn create_info(&self, arena: &Bump, shader: Option<&Handle>) -> Result<*const c_void, Trouble> {
+    fn create_info(
+        &self,
+        arena: &Bump,
+        shader: Option<&Handle>,
+    ) -> Result<*const c_void, ObjectError> {
         let handle_of = |reference: Reference| {
             let stand_in = shader.filter(|_| reference.kind == Kind::Shader);
             Some(stand_in.unwrap_or(&self.uses.get(&reference)?.handle).raw())
         };
-        Ok(materialise(&self.object, arena, handle_of).map_err(Trouble::invalid)?.as_ptr())
+        Ok(materialise(&self.object, arena, handle_of).map_err(ObjectError::invalid)?.as_ptr())
     }
 
     fn is_library(&self) -> bool {
@@ -156,10 +173,10 @@ impl<'a> Prepared<'_, 'a> {
     }
 
     fn keep(&self, handle: Handle<'a>) {
-        self.objects.keep(self.hash, Ok(Arc::new(self.made(handle))));
+        self.pool.keep(self.hash, Ok(Arc::new(self.made(handle))));
     }
 
-    fn made(&self, handle: Handle<'a>) -> Made<'a> {
+    fn made(&self, handle: Handle<'a>) -> LiveObject<'a> {
         let kind = self.object.kind;
         let (shaders, others): (Vec<_>, Vec<_>) =
             self.uses.values().cloned().partition(|used| used.kind == Kind::Shader);
@@ -168,9 +185,9 @@ impl<'a> Prepared<'_, 'a> {
             kind if kind.is_pipeline() => {
                 shaders.iter().fold(PIPELINE_WEIGHT, |sum, it| sum.saturating_add(it.weight))
             }
-            _ => LEAST_WEIGHT + 2 * self.object.bytes.len(),
+            _ => MIN_WEIGHT + 2 * self.object.bytes.len(),
         };
         let (facts, warning) = (self.facts.clone(), self.warning.clone());
-        Made { handle, kind, facts, warning, weight, _uses: others }
+        LiveObject { handle, kind, facts, warning, weight, _uses: others }
     }
 }

@@ -6,7 +6,7 @@ use vkwarm_recipe::Hash;
 
 /// Entries go into the young half. When that is full it becomes the old half, and whatever was not
 /// used in the meantime is let go.
-pub struct Recent<T> {
+pub struct RecentMap<T> {
     young: Half<T>,
     old: Half<T>,
     young_weight: usize,
@@ -16,7 +16,7 @@ pub struct Recent<T> {
 /// Values and their weights.
 type Half<T> = HashMap<Hash, (T, usize)>;
 
-impl<T: Clone> Recent<T> {
+impl<T: Clone> RecentMap<T> {
     /// A map whose entries weigh about `limit` at most.
     pub fn new(limit: usize) -> Self {
         Self { young: Half::new(), old: Half::new(), young_weight: 0, half_limit: limit / 2 }
@@ -36,14 +36,14 @@ impl<T: Clone> Recent<T> {
     #[must_use]
     pub fn put(&mut self, key: Hash, value: T, weight: usize) -> impl Sized + use<T> {
         let replaced = self.remove(key);
-        let mut let_go = Half::new();
+        let mut evicted = Half::new();
         if self.young_weight + weight > self.half_limit {
-            let_go = mem::replace(&mut self.old, mem::take(&mut self.young));
+            evicted = mem::replace(&mut self.old, mem::take(&mut self.young));
             self.young_weight = 0;
         }
         self.young.insert(key, (value, weight));
         self.young_weight += weight;
-        (replaced, let_go)
+        (replaced, evicted)
     }
 
     pub fn remove(&mut self, key: Hash) -> Option<T> {
@@ -61,7 +61,7 @@ mod tests {
     #[test]
     fn it_stays_within_its_limit_and_keeps_what_is_in_use() {
         let (favourite, others) = (Arc::new("favourite"), Arc::new("other"));
-        let mut recent = Recent::new(100);
+        let mut recent = RecentMap::new(100);
         drop(recent.put(Hash::default(), favourite.clone(), 10));
         for number in 0..1000 {
             drop(recent.put(Hash::of_value(&number), others.clone(), 10));

@@ -5,7 +5,7 @@ use seccompiler::BpfProgram;
 
 /// This architecture's spellings of the calls that are always allowed.
 #[rustfmt::skip]
-pub const ALWAYS: &[c_long] = &[
+pub const ALWAYS_ALLOWED: &[c_long] = &[
     SYS__llseek, SYS__newselect, SYS_fadvise64_64, SYS_fstat64, SYS_fstatat64, SYS_fstatfs64,
     SYS_ftruncate64, SYS_getegid32, SYS_geteuid32, SYS_getgid32, SYS_getgroups32, SYS_getresgid32,
     SYS_getresuid32, SYS_getuid32, SYS_lstat64, SYS_mmap2, SYS_set_thread_area, SYS_sigreturn,

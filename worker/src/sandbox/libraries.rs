@@ -13,10 +13,10 @@ use std::{
 
 use elf::{ElfStream, abi, endian::AnyEndian};
 
-use super::places::entries;
+use super::lookup::entries;
 
 /// The folders that hold only installed software, and are readable as a whole.
-pub const SYSTEM: &[&str] = &[
+pub const SYSTEM_FOLDERS: &[&str] = &[
     "/app/lib",
     "/app/lib32",
     "/gnu/store",
@@ -57,7 +57,8 @@ pub fn find(named: &[PathBuf], search_path: Vec<PathBuf>) -> Libraries {
         }
         let origin = library.parent().unwrap_or(&library);
         folders.add(origin);
-        let Links { needed, run_path } = links(&library).unwrap_or_default();
+        let DynamicSection { needed, run_path } =
+            read_dynamic_section(&library).unwrap_or_default();
         for folder in run_path.split(':').filter(|folder| !folder.is_empty()) {
             let folder = folder.replace("${ORIGIN}", "$ORIGIN");
             let pieces: Vec<_> = folder.split("$ORIGIN").map(OsStr::new).collect();
@@ -94,7 +95,7 @@ impl Folders {
 }
 
 fn is_system(path: &Path) -> bool {
-    SYSTEM.iter().any(|folder| path.starts_with(folder))
+    SYSTEM_FOLDERS.iter().any(|folder| path.starts_with(folder))
 }
 
 /// Whether a name ends in `.so` and perhaps a version.
@@ -112,28 +113,28 @@ fn configured_folders() -> Vec<PathBuf> {
 
 /// What a library's dynamic section says about others.
 #[derive(Default)]
-struct Links {
+struct DynamicSection {
     needed: Vec<PathBuf>,
     run_path: String,
 }
 
-fn links(library: &Path) -> Option<Links> {
+fn read_dynamic_section(library: &Path) -> Option<DynamicSection> {
     let mut elf = ElfStream::<AnyEndian, _>::open_stream(File::open(library).ok()?).ok()?;
     let sections = elf.section_headers();
     let dynamic = sections.iter().find(|section| section.sh_type == abi::SHT_DYNAMIC)?;
     let strings = *sections.get(dynamic.sh_link as usize)?;
     let tags: Vec<_> = elf.dynamic().ok()??.iter().map(|tag| (tag.d_tag, tag.d_val())).collect();
     let strings = elf.section_data_as_strtab(&strings).ok()?;
-    let mut links = Links::default();
+    let mut read_dynamic_section = DynamicSection::default();
     for (tag, offset) in tags {
         let text = || strings.get(usize::try_from(offset).ok()?).ok();
         match tag {
-            abi::DT_NEEDED => links.needed.push(text()?.into()),
-            abi::DT_RPATH | abi::DT_RUNPATH => links.run_path = text()?.into(),
+            abi::DT_NEEDED => read_dynamic_section.needed.push(text()?.into()),
+            abi::DT_RPATH | abi::DT_RUNPATH => read_dynamic_section.run_path = text()?.into(),
             _ => {}
         }
     }
-    Some(links)
+    Some(read_dynamic_section)
 }
 
 #[cfg(test)]

@@ -8,12 +8,12 @@ use std::{
 use serde_json::Value;
 
 use super::{
-    files::{Access, Grant},
-    places::{Environment, entries, paths},
+    landlock_rules::{Access, Grant},
+    lookup::{Variables, entries, paths},
 };
 
 /// A larger file is not taken for a manifest.
-const MAX_MANIFEST: u64 = 4 << 20;
+const MAX_MANIFEST_BYTES: u64 = 4 << 20;
 
 /// The manifests of drivers, and of explicit layers if any is asked for.
 #[derive(Default)]
@@ -25,7 +25,7 @@ pub struct Manifests {
 }
 
 /// Looks wherever the loader does. Implicit layers are left out, and so cannot load.
-pub fn find(environment: Environment) -> Manifests {
+pub fn find(environment: Variables) -> Manifests {
     let mut found = Manifests::default();
     let named = |names: &[&str]| -> Vec<_> {
         names.iter().flat_map(|name| paths(environment, name)).collect()
@@ -49,7 +49,7 @@ pub fn find(environment: Environment) -> Manifests {
     found
 }
 
-fn search_roots(environment: Environment) -> Vec<PathBuf> {
+fn search_roots(environment: Variables) -> Vec<PathBuf> {
     let fixed = ["/etc", "/etc/xdg", "/usr/local/etc", "/usr/local/share", "/usr/share"];
     let mut roots = fixed.map(PathBuf::from).to_vec();
     for name in ["XDG_CONFIG_HOME", "XDG_CONFIG_DIRS", "XDG_DATA_HOME", "XDG_DATA_DIRS"] {
@@ -82,7 +82,7 @@ impl Manifests {
 }
 
 fn libraries_of(file: &Path) -> Option<Vec<PathBuf>> {
-    fs::metadata(file).ok().filter(|about| about.is_file() && about.len() <= MAX_MANIFEST)?;
+    fs::metadata(file).ok().filter(|about| about.is_file() && about.len() <= MAX_MANIFEST_BYTES)?;
     let manifest: Value = serde_json::from_slice(&fs::read(file).ok()?).ok()?;
     let several = manifest["layers"].as_array().into_iter().flatten();
     let parts = [&manifest["ICD"], &manifest["layer"]].into_iter().chain(several);

@@ -13,7 +13,7 @@ use anyhow::{Context, anyhow};
 use clap::Args;
 use vkwarm_cache_format::Snapshot;
 use vkwarm_recipe::Hash;
-use vkwarm_worker::{Device, Objects};
+use vkwarm_worker::{Device, Environment, Objects};
 
 #[derive(Args)]
 pub struct Arguments {
@@ -23,6 +23,7 @@ pub struct Arguments {
 
 impl Arguments {
     pub fn run(self) -> anyhow::Result<()> {
+        let environment = Environment::read();
         let snapshot = Snapshot::open(&self.cache)?;
         let mut work = BTreeMap::<Hash, Vec<(u64, Hash)>>::new();
         for usage in snapshot.usages() {
@@ -35,7 +36,7 @@ impl Arguments {
             let Some(mut pipelines) = work.remove(&id) else { continue };
             pipelines.sort_unstable();
             // SAFETY: the threads of the last profile have ended, and its device is gone.
-            let device = unsafe { Device::open(&known.profile, None, None) }
+            let device = unsafe { Device::create(&environment, &known.profile, None, None) }
                 .map_err(|refusal| anyhow!("no device: {refusal:?}"))?;
             compiled += compile(&Objects::new(&device, &snapshot), &pipelines, self.jobs);
         }

@@ -14,7 +14,7 @@ use vkwarm_bench::{Reply, WebServer};
 use vkwarm_cache_format::{Policy, Snapshot, Writer};
 use vkwarm_recipe::Hash;
 
-use crate::measure::{Results, Sample, Scratch, Spread, helper, run};
+use crate::measure::{Results, Sample, Scratch, Spread, run, run_subcommand};
 
 const COMPILE: &str = "compile";
 const PUSH: &str = "push to a folder";
@@ -37,7 +37,7 @@ pub struct Arguments {
 }
 
 /// Where a studio publishes, and the key that it signs with.
-struct Studio {
+struct Publisher {
     store: PathBuf,
     secret_key: PathBuf,
     public_key: String,
@@ -55,7 +55,7 @@ struct Release {
 impl Arguments {
     pub fn run(self) -> anyhow::Result<()> {
         let all = Scratch::new()?;
-        helper(&all, "store", &[&self.archive, &all.cache()])?;
+        run_subcommand(&all, "store", &[&self.archive, &all.cache()])?;
         let usages = Snapshot::open(all.cache())?.usages();
         let mut identities = usages.map(|it| Ok(it?.0)).collect::<anyhow::Result<Vec<_>>>()?;
         let changed = identities.len().div_ceil(100);
@@ -64,8 +64,8 @@ impl Arguments {
         let (mut results, mut shares, mut size) = (Results::default(), Vec::new(), 0);
         for repeat in 0..self.repeats {
             fastrand::Rng::with_seed(repeat.into()).shuffle(&mut identities);
-            let (studio, player) = (Studio::new()?, Scratch::new()?);
-            let release = |left_out| self.release(&all.cache(), left_out, &studio, &player);
+            let (publisher, player) = (Publisher::new()?, Scratch::new()?);
+            let release = |left_out| self.release(&all.cache(), left_out, &publisher, &player);
             let first = release(&identities[..changed])?;
             let second = release(&identities[changed..2 * changed])?;
             size = number(&second.push.1, "bundle_bytes")?;
@@ -90,7 +90,7 @@ impl Arguments {
         &self,
         all: &Path,
         left_out: &[Hash],
-        studio: &Studio,
+        publisher: &Publisher,
         player: &Scratch,
     ) -> anyhow::Result<Release> {
         let builder = Scratch::new()?;
@@ -101,10 +101,11 @@ impl Arguments {
 
         let precompile = ["precompile", "--jobs", &self.jobs.to_string()];
         let (compile, built) = vkwarm(&builder, &precompile, &[0, 1])?;
-        let (store, key) = (studio.store.to_string_lossy(), studio.secret_key.to_string_lossy());
+        let (store, key) =
+            (publisher.store.to_string_lossy(), publisher.secret_key.to_string_lossy());
         let push = vkwarm(&builder, &["push", &store, "--key", &key, "--allow-incomplete"], &[0])?;
-        let url = format!("http://{}", studio.server.address());
-        let pull = vkwarm(player, &["pull", &url, "--trust", &studio.public_key], &[0])?;
+        let url = format!("http://{}", publisher.server.address());
+        let pull = vkwarm(player, &["pull", &url, "--trust", &publisher.public_key], &[0])?;
         let left = number(&vkwarm(player, &precompile, &[0, 1])?.1, "compiled")?;
         ensure!(left == 0, "the pull left {left} pipelines to compile");
         let compile = Sample { pipelines: built["compiled"].as_u64(), ..compile };
@@ -112,7 +113,7 @@ impl Arguments {
     }
 }
 
-impl Studio {
+impl Publisher {
     fn new() -> anyhow::Result<Self> {
         let scratch = Scratch::new()?;
         let [store, secret_key] = ["store", "key"].map(|it| scratch.path(it));

@@ -9,7 +9,7 @@ use vkwarm_bench::{Options, generate_file};
 use vkwarm_cache_format::{Outcome, Snapshot};
 
 use super::frames;
-use crate::measure::{Scratch, Spread, helper};
+use crate::measure::{Scratch, Spread, run_subcommand};
 
 /// Times a CPU frame loop on all cores, alone and inside `vkwarm run`, whose warm-up fills the idle
 /// time. It needs a machine that does nothing else.
@@ -28,7 +28,7 @@ pub struct Arguments {
 
 /// The runs of one side.
 #[derive(Default)]
-struct Side {
+struct Runs {
     frames: Vec<Vec<f64>>,
     idle: Vec<f64>,
     compiled: u64,
@@ -40,21 +40,21 @@ impl Arguments {
         let (archive, pipelines) =
             (pending.cache().with_extension("foz"), self.pipelines * jobs as u64);
         generate_file(&Options { compressed: false, ..Options::game(pipelines) }, &archive)?;
-        helper(&pending, "store", &[&archive, &pending.cache()])?;
+        run_subcommand(&pending, "store", &[&archive, &pending.cache()])?;
         let (this, steps) = (env::current_exe()?, frames::calibrate());
         let line = ["frames".to_owned(), steps.to_string(), self.frames.to_string()];
 
-        let (mut alone, mut beside) = (Side::default(), Side::default());
+        let (mut alone, mut beside) = (Runs::default(), Runs::default());
         for _ in 0..self.repeats {
             let scratch = Scratch::new()?;
-            alone.play(scratch.command(&this), &line)?;
+            alone.measure(scratch.command(&this), &line)?;
             fs::copy(pending.cache(), scratch.cache())?;
             let mut command = scratch.command(&this.with_file_name("vkwarm"));
             command.args(["run", "--jobs", &jobs.to_string(), "--cache"]).arg(scratch.cache());
             command.arg("--").arg(&this);
-            beside.play(command, &line)?;
-            let (compiled, settled) = outcomes(&scratch.cache())?;
-            ensure!(settled < pipelines, "the warm-up ran out of work; raise --pipelines");
+            beside.measure(command, &line)?;
+            let (compiled, finished) = outcomes(&scratch.cache())?;
+            ensure!(finished < pipelines, "the warm-up ran out of work; raise --pipelines");
             beside.compiled += compiled;
         }
         print!("{}", table(&alone, &beside));
@@ -69,8 +69,8 @@ fn outcomes(cache: &Path) -> anyhow::Result<(u64, u64)> {
     Ok((all.iter().filter(|it| it.2 == Outcome::Compiled).count() as u64, all.len() as u64))
 }
 
-impl Side {
-    fn play(&mut self, mut command: Command, line: &[String]) -> anyhow::Result<()> {
+impl Runs {
+    fn measure(&mut self, mut command: Command, line: &[String]) -> anyhow::Result<()> {
         // Nothing watches it meanwhile: a thread that polled would disturb the frames.
         let output = command.args(line).output()?;
         ensure!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
@@ -89,7 +89,7 @@ impl Side {
     }
 }
 
-fn table(alone: &Side, beside: &Side) -> String {
+fn table(alone: &Runs, beside: &Runs) -> String {
     let ratio = |ours: &[f64], baseline: &[f64]| percentile(ours, 99) / percentile(baseline, 99);
     let each =
         beside.frames.iter().zip(&alone.frames).map(|(ours, baseline)| ratio(ours, baseline));

@@ -11,11 +11,11 @@ use std::{
 use clap::Args;
 use serde_json::json;
 
-pub const PER_SECOND: u32 = 120;
+pub const FRAMES_PER_SECOND: u32 = 120;
 /// The first frames are not counted, while a warm-up gets going.
-const UNCOUNTED: u32 = PER_SECOND;
+const UNCOUNTED_FRAMES: u32 = FRAMES_PER_SECOND;
 /// Half of a frame's period, so that there is idle time to fill.
-const WORK: Duration = Duration::from_millis(4);
+const WORK_PER_FRAME: Duration = Duration::from_millis(4);
 
 #[derive(Args)]
 pub struct Arguments {
@@ -36,11 +36,11 @@ impl Arguments {
         };
         let (seconds, before) = thread::scope(|scope| {
             for _ in 1..threads {
-                scope.spawn(|| (0..UNCOUNTED + self.frames).for_each(|_| share()));
+                scope.spawn(|| (0..UNCOUNTED_FRAMES + self.frames).for_each(|_| share()));
             }
-            play(UNCOUNTED, share);
+            time_frames(UNCOUNTED_FRAMES, share);
             let before = cpu_ticks();
-            (play(self.frames, share), before)
+            (time_frames(self.frames, share), before)
         });
         let (before, after) = (before?, cpu_ticks()?);
         let idle = (after.idle - before.idle) / (after.all - before.all);
@@ -50,13 +50,13 @@ impl Arguments {
 }
 
 /// A frame's time runs from when it was due, so that waiting for a CPU counts.
-fn play(frames: u32, frame: impl Fn()) -> Vec<f64> {
+fn time_frames(frames: u32, frame: impl Fn()) -> Vec<f64> {
     let mut due = Instant::now();
     let time = |_| {
         thread::sleep(due.saturating_duration_since(Instant::now()));
         frame();
         let taken = due.elapsed();
-        due += taken.max(Duration::from_secs(1) / PER_SECOND);
+        due += taken.max(Duration::from_secs(1) / FRAMES_PER_SECOND);
         taken.as_secs_f64()
     };
     (0..frames).map(time).collect()
@@ -73,16 +73,16 @@ fn work(steps: u64) {
     black_box(table);
 }
 
-/// The steps that take [`WORK`] on a core that nothing disturbs.
+/// The steps that take [`WORK_PER_FRAME`] on a core that nothing disturbs.
 pub fn calibrate() -> u64 {
-    const TRIED: u64 = 100_000;
+    const TRIAL_STEPS: u64 = 100_000;
     let time = |_| {
         let start = Instant::now();
-        work(black_box(TRIED));
+        work(black_box(TRIAL_STEPS));
         start.elapsed()
     };
     let best = (0..50).map(time).fold(Duration::MAX, Duration::min);
-    (TRIED as f64 * WORK.div_duration_f64(best)) as u64
+    (TRIAL_STEPS as f64 * WORK_PER_FRAME.div_duration_f64(best)) as u64
 }
 
 struct Ticks {

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use clap::{Args, value_parser};
 
-use crate::measure::{Fossilize, Results, Scratch, helper};
+use crate::measure::{Fossilize, Results, Scratch, run_subcommand};
 
 const STORED: &str = "import and store";
 const UNSTORED: &str = "import alone";
@@ -29,11 +29,11 @@ impl Arguments {
         for _ in 0..self.repeats {
             let scratch = Scratch::new()?;
             let cache = scratch.cache();
-            results.add(STORED, helper(&scratch, "store", &[&self.archive, &cache])?);
+            results.add(STORED, run_subcommand(&scratch, "store", &[&self.archive, &cache])?);
             if let Some(fossilize) = &fossilize {
                 results.add(PARSE, fossilize.run(&scratch, &["--null-device"])?);
             }
-            results.add(UNSTORED, helper(&scratch, "store", &[&self.archive])?);
+            results.add(UNSTORED, run_subcommand(&scratch, "store", &[&self.archive])?);
         }
         print!("{}", results.table(&[(STORED, PARSE), (UNSTORED, PARSE)]));
         Ok(())

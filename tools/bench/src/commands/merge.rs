@@ -11,7 +11,7 @@ use bytesize::ByteSize;
 use clap::{Args, value_parser};
 use vkwarm_cache_format::{Folder, Part, PartWriter, Record, Writer};
 
-use crate::measure::{Results, Sample, Scratch, Synthetic, helper};
+use crate::measure::{Results, Sample, Scratch, Synthetic, run_subcommand};
 
 const PART_COPY: &str = "copy of the part";
 const PARTS: &str = "parts";
@@ -100,6 +100,6 @@ fn discard(scratch: Scratch) -> anyhow::Result<()> {
 fn step(scratch: &Scratch, work: &str, files: &[&Path]) -> anyhow::Result<Sample> {
     let mut arguments: Vec<&dyn AsRef<OsStr>> = vec![&work];
     arguments.extend(files.iter().map(|file| file as &dyn AsRef<OsStr>));
-    let sample = helper(scratch, "step", &arguments)?;
+    let sample = run_subcommand(scratch, "step", &arguments)?;
     Ok(Sample { pipelines: sample.pipelines.filter(|&count| count > 0), ..sample })
 }

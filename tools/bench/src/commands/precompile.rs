@@ -11,23 +11,23 @@ use bytesize::ByteSize;
 use clap::{Args, value_parser};
 use vkwarm_cache_format::Snapshot;
 
-use crate::measure::{Fossilize, Results, Sample, Scratch, Spread, helper, vkwarm};
+use crate::measure::{Fossilize, Results, Sample, Scratch, Spread, run_subcommand, vkwarm};
 
 const COLD: &str = "vkwarm cold";
 const WARM: &str = "vkwarm warm";
 const BARE: &str = "bare loop";
 const VALIDATION: &str = "validation, one thread";
-const PEER_COLD: &str = "Fossilize cold";
-const PEER_PROTECTED: &str = "Fossilize cold, protected";
-const PEER_WARM: &str = "Fossilize warm";
-const PEER_PARSE: &str = "Fossilize parse";
+const FOSSILIZE_COLD: &str = "Fossilize cold";
+const FOSSILIZE_PROTECTED: &str = "Fossilize cold, protected";
+const FOSSILIZE_WARM: &str = "Fossilize warm";
+const FOSSILIZE_PARSE: &str = "Fossilize parse";
 
 const RATIOS: [(&str, &str); 5] = [
     (COLD, BARE),
     (VALIDATION, BARE),
-    (COLD, PEER_COLD),
-    (COLD, PEER_PROTECTED),
-    (WARM, PEER_WARM),
+    (COLD, FOSSILIZE_COLD),
+    (COLD, FOSSILIZE_PROTECTED),
+    (WARM, FOSSILIZE_WARM),
 ];
 
 /// Times `vkwarm precompile` (the executable beside this one), a bare compile loop, and
@@ -52,7 +52,7 @@ pub struct Arguments {
 
 /// Runs that share one set of empty folders.
 #[derive(Clone, Copy)]
-enum Turn<'a> {
+enum Contender<'a> {
     Vkwarm,
     Bare,
     Fossilize(&'a Fossilize),
@@ -61,7 +61,7 @@ enum Turn<'a> {
 
 /// Bytes on disk after each cold run.
 #[derive(Default)]
-struct Disk {
+struct DiskUsage {
     /// A cache with only the archive in it.
     recipes: u64,
     /// All that a run adds to that, with any garbage.
@@ -77,18 +77,20 @@ impl Arguments {
         let fossilize = Fossilize::find(&self.archive, self.jobs.into())?;
         let shared = Scratch::new()?;
         let recipes = shared.cache();
-        helper(&shared, "store", &[&self.archive, &recipes])?;
-        let mut turns = vec![Turn::Vkwarm, Turn::Bare];
-        turns.extend(fossilize.iter().flat_map(|it| [Turn::Fossilize(it), Turn::Protected(it)]));
+        run_subcommand(&shared, "store", &[&self.archive, &recipes])?;
+        let mut contenders = vec![Contender::Vkwarm, Contender::Bare];
+        contenders.extend(
+            fossilize.iter().flat_map(|it| [Contender::Fossilize(it), Contender::Protected(it)]),
+        );
         let mut results = Results::default();
-        let mut disk = Disk { recipes: fs::metadata(&recipes)?.len(), ..Disk::default() };
+        let mut disk = DiskUsage { recipes: fs::metadata(&recipes)?.len(), ..DiskUsage::default() };
         for repeat in 1..=self.repeats {
             eprintln!("repeat {repeat} of {}", self.repeats);
-            for &turn in &turns {
-                self.take_turn(turn, &recipes, &mut results, &mut disk)?;
+            for &contender in &contenders {
+                self.run_contender(contender, &recipes, &mut results, &mut disk)?;
             }
             // So that none always follows the same other, or always meets the cold page cache.
-            turns.rotate_left(1);
+            contenders.rotate_left(1);
         }
         println!("{}, {} jobs, {} repeats\n", self.archive.display(), self.jobs, self.repeats);
         println!("{}", results.table(&RATIOS));
@@ -96,17 +98,17 @@ impl Arguments {
         Ok(())
     }
 
-    fn take_turn(
+    fn run_contender(
         &self,
-        turn: Turn,
+        contender: Contender,
         recipes: &Path,
         results: &mut Results,
-        disk: &mut Disk,
+        disk: &mut DiskUsage,
     ) -> anyhow::Result<()> {
         let mut scratch = Scratch::new()?;
-        scratch.has_driver_cache = !self.no_driver_cache || matches!(turn, Turn::Vkwarm);
-        match turn {
-            Turn::Vkwarm => {
+        scratch.has_driver_cache = !self.no_driver_cache || matches!(contender, Contender::Vkwarm);
+        match contender {
+            Contender::Vkwarm => {
                 results.add(COLD, self.precompile(&scratch)?);
                 let sizes = Snapshot::open(scratch.cache())?.sizes()?;
                 let added = sizes.file.saturating_sub(disk.recipes);
@@ -116,22 +118,25 @@ impl Arguments {
                 ensure!(warm.pipelines == Some(0), "the warm run compiled pipelines again");
                 results.add(WARM, warm);
             }
-            Turn::Bare => {
-                results.add(BARE, helper(&scratch, "bare", &[&recipes, &self.jobs.to_string()])?);
-                results.add(VALIDATION, helper(&scratch, "validate", &[&recipes])?);
+            Contender::Bare => {
+                results.add(
+                    BARE,
+                    run_subcommand(&scratch, "bare", &[&recipes, &self.jobs.to_string()])?,
+                );
+                results.add(VALIDATION, run_subcommand(&scratch, "validate", &[&recipes])?);
             }
-            Turn::Fossilize(fossilize) => {
-                results.add(PEER_COLD, fossilize.run(&scratch, &[])?);
+            Contender::Fossilize(fossilize) => {
+                results.add(FOSSILIZE_COLD, fossilize.run(&scratch, &[])?);
                 disk.driver.push(scratch.driver_cache_size(|_| true)?);
                 disk.mesa_databases
                     .push(scratch.driver_cache_size(|name| name == "mesa_cache.db")?);
                 if scratch.has_driver_cache {
-                    results.add(PEER_WARM, fossilize.run(&scratch, &[])?);
+                    results.add(FOSSILIZE_WARM, fossilize.run(&scratch, &[])?);
                 }
-                results.add(PEER_PARSE, fossilize.run(&scratch, &["--null-device"])?);
+                results.add(FOSSILIZE_PARSE, fossilize.run(&scratch, &["--null-device"])?);
             }
-            Turn::Protected(fossilize) => {
-                results.add(PEER_PROTECTED, fossilize.run(&scratch, &["--progress"])?);
+            Contender::Protected(fossilize) => {
+                results.add(FOSSILIZE_PROTECTED, fossilize.run(&scratch, &["--progress"])?);
             }
         }
         Ok(())
@@ -142,7 +147,7 @@ impl Arguments {
     }
 }
 
-impl Disk {
+impl DiskUsage {
     fn print(&self) {
         let median = |sizes: &[u64]| {
             ByteSize(Spread::of(sizes.iter().map(|&size| size as f64)).median as u64)

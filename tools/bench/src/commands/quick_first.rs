@@ -20,7 +20,7 @@ use crate::measure::{Scratch, Spread};
 /// The binds that are timed together, and how often that is done in a launch.
 const BINDS: u32 = 100_000;
 const BATCHES: usize = 9;
-const PATIENCE: Duration = Duration::from_secs(60);
+const SWAP_TIMEOUT: Duration = Duration::from_secs(60);
 
 /// Times the test program's misses and binds under `vkwarm run`, with and without --quick-first, on
 /// the driver that the environment selects. Each launch is a first one, with the driver's own disk
@@ -36,7 +36,7 @@ pub struct Arguments {
 }
 
 /// The test program under `vkwarm run`, waiting for orders.
-struct Game {
+struct TestProgram {
     child: Child,
     answers: BufReader<ChildStdout>,
     scratch: Scratch,
@@ -56,9 +56,9 @@ impl Arguments {
     }
 
     fn repeat(&self) -> anyhow::Result<[(&'static str, f64); 8]> {
-        let mut plain = Game::start(None)?;
+        let mut plain = TestProgram::start(None)?;
         let usual_miss = plain.miss_millis(self.pipelines)?;
-        let mut quick = Game::start(Some("--quick-first"))?;
+        let mut quick = TestProgram::start(Some("--quick-first"))?;
         let quick_miss = quick.miss_millis(self.pipelines)?;
         let wait = quick.wait_for_swaps(self.pipelines)?;
         // In turns, so that a machine that drifts slows both sides.
@@ -80,7 +80,7 @@ impl Arguments {
     }
 }
 
-impl Game {
+impl TestProgram {
     fn start(flag: Option<&str>) -> anyhow::Result<Self> {
         let (scratch, this) = (Scratch::new()?, env::current_exe()?);
         let mut command = scratch.vkwarm()?;
@@ -93,20 +93,20 @@ impl Game {
             command.env("VK_ADD_LAYER_PATH", layers).args(["--layer", vkwarm_bind_sink::NAME]);
         }
         command.stdin(Stdio::piped()).stdout(Stdio::piped());
-        command.stderr(fs::File::create(log_in(&scratch))?);
+        command.stderr(fs::File::create(log_path(&scratch))?);
         let mut child = command.spawn().context("cannot start vkwarm")?;
         let answers = BufReader::new(child.stdout.take().expect("it is piped"));
         Ok(Self { child, answers, scratch })
     }
 
-    fn ask(&mut self, order: &str) -> anyhow::Result<Value> {
-        let (mut line, mut orders) =
+    fn ask(&mut self, request: &str) -> anyhow::Result<Value> {
+        let (mut line, mut requests) =
             (String::new(), self.child.stdin.as_ref().expect("it is piped"));
-        let said = writeln!(orders, "{order}").and_then(|()| self.answers.read_line(&mut line));
+        let said = writeln!(requests, "{request}").and_then(|()| self.answers.read_line(&mut line));
         ensure!(
             said.is_ok_and(|length| length > 0),
             "the test program failed: {}",
-            fs::read_to_string(log_in(&self.scratch))?
+            fs::read_to_string(log_path(&self.scratch))?
         );
         Ok(serde_json::from_str::<Value>(&line)?["answer"].take())
     }
@@ -138,13 +138,16 @@ impl Game {
             if let Some(reason) = reason.min() {
                 anyhow::bail!("not all pipelines are swapped here: {reason}");
             }
-            ensure!(began.elapsed() < PATIENCE, "the warm-up did not compile all the pipelines");
+            ensure!(
+                began.elapsed() < SWAP_TIMEOUT,
+                "the warm-up did not compile all the pipelines"
+            );
             thread::sleep(Duration::from_millis(20));
         }
     }
 }
 
-impl Drop for Game {
+impl Drop for TestProgram {
     /// Waiting closes its input, which ends it.
     fn drop(&mut self) {
         let _ = self.child.wait();
@@ -152,9 +155,9 @@ impl Drop for Game {
 }
 
 fn is_null_device() -> bool {
-    env::var_os("RADV_FORCE_FAMILY").is_some()
+    env::var_os(vkwarm_driver::NULL_DEVICE_VARIABLE).is_some()
 }
 
-fn log_in(scratch: &Scratch) -> PathBuf {
+fn log_path(scratch: &Scratch) -> PathBuf {
     scratch.path("log")
 }

@@ -11,7 +11,9 @@ use clap::{Args, value_parser};
 use vkwarm_bench::{Options, generate_file};
 use vkwarm_fault_driver::{Effect, Fault, Installed, Point, install};
 
-use crate::measure::{Sample, Scratch, Spread, compiled, helper, plot, precompile};
+use crate::measure::{
+    Sample, Scratch, Spread, plot, precompile_command, run_precompile, run_subcommand,
+};
 
 /// Precompiles generated archives of several sizes, and then times runs that have nothing to do.
 /// The results come from a stand-in for the compiler, so all the time is vkwarm's own.
@@ -52,10 +54,10 @@ impl Arguments {
         let mut cases = self.sizes.iter().map(fill).collect::<anyhow::Result<Vec<_>>>()?;
         let mut device = Vec::new();
         for _ in 0..self.repeats {
-            let micros = helper(&shared, "device", &[])?.pipelines.unwrap_or_default();
+            let micros = run_subcommand(&shared, "device", &[])?.pipelines.unwrap_or_default();
             device.push(micros as f64 / 1e6);
             for case in &mut cases {
-                let sample = compiled(self.command(&case.scratch, &driver)?)?;
+                let sample = run_precompile(self.command(&case.scratch, &driver)?)?;
                 ensure!(sample.pipelines == Some(0), "a second run compiled pipelines again");
                 case.idle.push(sample.seconds);
             }
@@ -68,13 +70,13 @@ impl Arguments {
         eprintln!("{pipelines} pipelines");
         let scratch = Scratch::new()?;
         generate_file(&Options::game(pipelines), &scratch.path("game.foz"))?;
-        let cold = compiled(self.command(&scratch, driver)?)?;
+        let cold = run_precompile(self.command(&scratch, driver)?)?;
         ensure!(cold.pipelines == Some(pipelines), "only {:?} were compiled", cold.pipelines);
         Ok(Case { pipelines, scratch, cold, idle: Vec::new() })
     }
 
     fn command(&self, scratch: &Scratch, driver: &Installed) -> anyhow::Result<Command> {
-        let mut command = precompile(scratch, &scratch.path("game.foz"), self.jobs, &[])?;
+        let mut command = precompile_command(scratch, &scratch.path("game.foz"), self.jobs, &[])?;
         command.envs(driver.variables());
         Ok(command)
     }

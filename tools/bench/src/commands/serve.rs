@@ -15,7 +15,7 @@ use vkwarm_protocol::launch::{self, Counts, LAYER_LIBRARY, LAYER_NAME, Launch, S
 use crate::measure::{Scratch, Spread, Synthetic};
 
 /// Launches that are timed for each figure of start-up.
-const STARTS: usize = 9;
+const STARTUP_LAUNCHES: usize = 9;
 const RESULTS_IN_A_COMMIT: usize = 5000;
 
 /// Times the test program's pipelines with and without the layer, on the driver that the
@@ -43,7 +43,7 @@ pub struct Arguments {
 }
 
 /// What the test program says of one launch.
-struct Launched {
+struct LaunchFigures {
     /// The median time to create a pipeline, in microseconds.
     micros: f64,
     startup_millis: f64,
@@ -67,11 +67,11 @@ impl Arguments {
         let bench = Bench { programs, pipelines: self.pipelines, filled: Scratch::new()? };
         let library = bench.programs.join(LAYER_LIBRARY);
         let manifest = launch::manifest(&library.to_string_lossy(), usize::BITS as u8);
-        fs::write(bench.beside("layer.json"), manifest)?;
+        fs::write(bench.path_of("layer.json"), manifest)?;
 
         let memory = bench.fill(self.others)?;
         if let Some((count, sample)) = self.synthetic.zip(self.like) {
-            bench.pad(&Synthetic::like(&sample)?, count)?;
+            bench.add_synthetic_results(&Synthetic::like(&sample)?, count)?;
             let title = format!("\nwith {count} synthetic results");
             print_figures(&format!("{title}, as merged"), self.repeats, || bench.serving())?;
             Writer::open(bench.filled.cache())?.compact(&Policy::default())?;
@@ -98,7 +98,7 @@ fn print_figures(
 }
 
 impl Bench {
-    fn beside(&self, name: &str) -> PathBuf {
+    fn path_of(&self, name: &str) -> PathBuf {
         self.filled.path(name)
     }
 
@@ -108,10 +108,10 @@ impl Bench {
         scratch: &Scratch,
         layer: Option<&Settings>,
         arguments: &str,
-    ) -> anyhow::Result<Launched> {
-        let reports = tempfile::tempdir_in(self.beside(""))?;
+    ) -> anyhow::Result<LaunchFigures> {
+        let reports = tempfile::tempdir_in(self.path_of(""))?;
         let mut command = scratch.command(&self.programs.join("vkwarm-test-program"));
-        command.args(arguments.split(' ')).env("VK_LAYER_PATH", self.beside(""));
+        command.args(arguments.split(' ')).env("VK_LAYER_PATH", self.path_of(""));
         if let Some(settings) = layer {
             let settings = Settings { launch: Some(reports.path().into()), ..settings.clone() };
             command.envs(settings.variables()).args(["--layer", LAYER_NAME]);
@@ -121,7 +121,7 @@ impl Bench {
         let summary = json(command)?;
         let number = |value: &Value| value.as_f64().unwrap_or(f64::NAN);
         let nanos = summary["nanos"].as_array().filter(|nanos| !nanos.is_empty());
-        Ok(Launched {
+        Ok(LaunchFigures {
             micros: nanos.map_or(f64::NAN, |it| Spread::of(it.iter().map(number)).median) / 1e3,
             startup_millis: number(&summary["startup_nanos"]) / 1e6,
             peak_mib: number(&summary["peak_kib"]) / 1024.0,
@@ -152,7 +152,7 @@ impl Bench {
 
     /// Files the synthetic results under the real ones' variant, in commits as a run makes them,
     /// and with no compaction. So the real ones are in the oldest of several index segments.
-    fn pad(&self, synthetic: &Synthetic, count: usize) -> anyhow::Result<()> {
+    fn add_synthetic_results(&self, synthetic: &Synthetic, count: usize) -> anyhow::Result<()> {
         let mut writer = Writer::open(self.filled.cache())?;
         let (variant, ..) = writer.snapshot()?.outcomes().next().context("no result")??;
         synthetic.put_recordings(&mut writer, count)?;
@@ -228,7 +228,7 @@ impl Bench {
         let layer = with_cache(&self.filled.cache());
         let start =
             |layer| self.launch(&self.filled, layer, "compute 0").map(|it| it.startup_millis);
-        let added = (0..STARTS).map(|_| Ok(start(Some(&layer))? - start(None)?));
+        let added = (0..STARTUP_LAUNCHES).map(|_| Ok(start(Some(&layer))? - start(None)?));
         let added: Vec<_> = added.collect::<anyhow::Result<_>>()?;
         Ok(vec![(
             "added to making an instance and a device, ms",

@@ -5,6 +5,7 @@ use std::{hint::black_box, path::PathBuf};
 use anyhow::Context;
 use clap::Args;
 use vkwarm_cache_format::Snapshot;
+use vkwarm_execute::validation::validate_spirv;
 
 #[derive(Args)]
 pub struct Arguments {
@@ -17,7 +18,7 @@ impl Arguments {
         let (snapshot, mut count) = (Snapshot::open(&self.cache)?, 0);
         for shader in snapshot.shaders() {
             let shader = snapshot.object(shader?)?.context("a listed shader is missing")?;
-            black_box(vkwarm_worker::judge(&shader.bytes));
+            black_box(validate_spirv(&shader.bytes));
             count += 1;
         }
         println!("{count}");

@@ -12,8 +12,24 @@ use vkwarm_recipe::{
     foz::{Tag, Writer},
 };
 
-use super::{Options, Summary};
+use super::options::Options;
 
+/// What an archive was given. The first four add up to [`Options::pipelines`].
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Summary {
+    /// Compute pipelines.
+    pub compute: u64,
+    /// Whole graphics pipelines.
+    pub graphics: u64,
+    /// Graphics libraries.
+    pub libraries: u64,
+    /// Graphics pipelines that link libraries.
+    pub links: u64,
+    /// Shader modules.
+    pub shaders: u64,
+}
+
+/// A null handle, as an archive writes it.
 pub const NULL: &str = "0000000000000000";
 
 #[derive(Clone, Copy)]
@@ -28,7 +44,7 @@ pub struct Archive<W> {
     writer: Writer<W>,
     application: u64,
     written: HashSet<u64>,
-    room: u64,
+    pipelines_left: u64,
     summary: Summary,
 }
 
@@ -46,20 +62,20 @@ impl<W: Write> Archive<W> {
             "physicalDeviceFeatures": {"robustBufferAccess": 0},
         })
         .to_string();
-        let application = name_of(payload.as_bytes());
+        let application = entry_hash(payload.as_bytes());
         writer.entry(Tag::Application, application, payload.as_bytes())?;
         let (written, summary) = Default::default();
-        Ok(Self { writer, application, written, room: options.pipelines, summary })
+        Ok(Self { writer, application, written, pipelines_left: options.pipelines, summary })
     }
 
     pub fn is_full(&self) -> bool {
-        self.room == 0
+        self.pipelines_left == 0
     }
 
     /// Returns the shader's handle.
     pub fn shader(&mut self, code: &[u8]) -> io::Result<String> {
-        let name = name_of(code);
-        if self.admit(Tag::Shader, name)? {
+        let name = entry_hash(code);
+        if self.begin_object(Tag::Shader, name)? {
             self.writer.shader(name, code)?;
             self.summary.shaders += 1;
         }
@@ -69,8 +85,8 @@ impl<W: Write> Archive<W> {
     /// Returns the object's handle.
     pub fn object(&mut self, tag: Tag, section: &str, object: &Value) -> io::Result<String> {
         let object = object.to_string();
-        let name = name_of(object.as_bytes());
-        if self.admit(tag, name)? {
+        let name = entry_hash(object.as_bytes());
+        if self.begin_object(tag, name)? {
             let payload = format!(r#"{{"version":6,"{section}":{{"{name:016x}":{object}}}}}"#);
             self.writer.entry(tag, name, payload.as_bytes())?;
         }
@@ -87,7 +103,7 @@ impl<W: Write> Archive<W> {
             _ => self.object(Tag::Graphics, "graphicsPipelines", &pipeline)?,
         };
         if self.written.len() > before {
-            self.room -= 1;
+            self.pipelines_left -= 1;
             *match class {
                 Class::Compute => &mut self.summary.compute,
                 Class::Graphics => &mut self.summary.graphics,
@@ -103,18 +119,18 @@ impl<W: Write> Archive<W> {
     }
 
     /// Whether the object is to be written; if so, its link has been.
-    fn admit(&mut self, tag: Tag, name: u64) -> io::Result<bool> {
+    fn begin_object(&mut self, tag: Tag, name: u64) -> io::Result<bool> {
         if self.is_full() || !self.written.insert(name) {
             return Ok(false);
         }
         let (application, hash) = (format!("{:016x}", self.application), format!("{name:016x}"));
         let link = json!({"application": application, "tag": tag as u8, "hash": hash});
         let payload = json!({"version": 6, "link": link}).to_string();
-        self.writer.entry(Tag::Link, name_of(payload.as_bytes()), payload.as_bytes())?;
+        self.writer.entry(Tag::Link, entry_hash(payload.as_bytes()), payload.as_bytes())?;
         Ok(true)
     }
 }
 
-fn name_of(bytes: &[u8]) -> u64 {
+fn entry_hash(bytes: &[u8]) -> u64 {
     u128::from_be_bytes(Hash::of(bytes).0) as u64
 }

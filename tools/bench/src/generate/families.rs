@@ -12,8 +12,8 @@ use serde_json::{Value, json};
 use vkwarm_recipe::foz::Tag;
 
 use super::{
-    Options,
     archive::{Archive, Class, NULL},
+    options::Options,
     shaders,
     state::{self, State},
 };

@@ -12,18 +12,18 @@ use vkwarm_recipe::foz::{Inputs, Role};
 
 use super::{Sample, Scratch, process};
 
-/// Runs `vkwarm precompile`.
+/// Runs `vkwarm precompile_command`.
 pub fn vkwarm(
     scratch: &Scratch,
     archive: &Path,
     jobs: u16,
     more: &[OsString],
 ) -> anyhow::Result<Sample> {
-    compiled(precompile(scratch, archive, jobs, more)?)
+    run_precompile(precompile_command(scratch, archive, jobs, more)?)
 }
 
-/// The command for [`compiled`].
-pub fn precompile(
+/// The command for [`run_precompile`].
+pub fn precompile_command(
     scratch: &Scratch,
     archive: &Path,
     jobs: u16,
@@ -35,8 +35,8 @@ pub fn precompile(
     Ok(command)
 }
 
-/// Runs a [`precompile`] command, and reads how many pipelines it compiled.
-pub fn compiled(command: Command) -> anyhow::Result<Sample> {
+/// Runs a [`precompile_command`] command, and reads how many pipelines it compiled.
+pub fn run_precompile(command: Command) -> anyhow::Result<Sample> {
     // With 1 it finished, and some pipeline had a problem; the counts show that.
     let (sample, output, _) = run(command, &[0, 1])?;
     let report: serde_json::Value = serde_json::from_str(&output).context("vkwarm's report")?;
@@ -44,7 +44,7 @@ pub fn compiled(command: Command) -> anyhow::Result<Sample> {
 }
 
 /// One of this executable's hidden subcommands.
-pub fn helper(
+pub fn run_subcommand(
     scratch: &Scratch,
     subcommand: &str,
     arguments: &[&dyn AsRef<OsStr>],

@@ -7,7 +7,7 @@ mod results;
 mod scratch;
 mod synthetic;
 
-pub use contenders::{Fossilize, compiled, helper, precompile, run, vkwarm};
+pub use contenders::{Fossilize, precompile_command, run, run_precompile, run_subcommand, vkwarm};
 pub use process::Sample;
 pub use results::{Results, Spread};
 pub use scratch::Scratch;

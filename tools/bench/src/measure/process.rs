@@ -8,7 +8,7 @@ use std::{
     time::{Duration, Instant},
 };
 
-const MEMORY_POLL: Duration = Duration::from_millis(10);
+const MEMORY_POLL_INTERVAL: Duration = Duration::from_millis(10);
 
 /// The unit of the times in `/proc`, on every architecture that has Vulkan.
 const TICK_SECONDS: f64 = 0.01;
@@ -35,7 +35,7 @@ pub fn run(mut command: Command) -> io::Result<(Sample, Output)> {
     // The peak that `wait4` gives would be a worker's, so it is read while the process lives.
     let watcher = thread::spawn(move || {
         let (mut peak, mut child_peak) = (0, 0);
-        while ended.recv_timeout(MEMORY_POLL) == Err(RecvTimeoutError::Timeout) {
+        while ended.recv_timeout(MEMORY_POLL_INTERVAL) == Err(RecvTimeoutError::Timeout) {
             peak = peak_memory(process).unwrap_or(peak);
             child_peak =
                 children(process).into_iter().filter_map(peak_memory).fold(child_peak, u64::max);

@@ -1,0 +1,32 @@
+//! The interpreter's record of one walk through a shader.
+//!
+//! `flow` steps through the instructions, and calls on `memory` and `images` for those that access
+//! a buffer or an image.
+
+use std::collections::BTreeSet;
+
+use super::{
+    inputs::{Inputs, RequiredSize},
+    program::Program,
+    races::{Access, Space},
+};
+
+/// One walk from the entry point to its end.
+pub struct Interpreter<'a> {
+    pub program: &'a Program,
+    pub inputs: &'a Inputs,
+    /// By the descriptor's place.
+    pub required_sizes: Vec<RequiredSize>,
+    pub steps: u64,
+    pub workgroup: u32,
+    /// What it does to memory that others share, if that is wanted.
+    pub accesses: Option<BTreeSet<Access>>,
+}
+
+impl Interpreter<'_> {
+    pub fn record_access(&mut self, space: Space, (start, end): (u64, u64), writes: bool) {
+        if let Some(accesses) = &mut self.accesses {
+            accesses.insert(Access { space, start, end, writes });
+        }
+    }
+}

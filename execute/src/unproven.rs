@@ -1,0 +1,54 @@
+//! Why a shader could not be proven safe to run.
+
+use vkwarm_protocol::worker::{Execution, Skip};
+
+/// The most instructions that are followed for one invocation, which bounds its real work too.
+pub const MAX_STEPS: u64 = 500_000;
+
+/// Why a shader is not shown to be safe.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum Unproven {
+    /// It breaks a rule, so that nothing can be said of what it does.
+    #[error("its shader is not valid: {0}")]
+    Invalid(String),
+    /// It does something that is not modelled.
+    #[error("it uses {0}")]
+    Unsupported(String),
+    /// It may touch memory that it was not given.
+    #[error("{0} is not shown to stay in bounds")]
+    Access(&'static str),
+    /// It may go on for ever.
+    #[error("its loops are not shown to end within {} steps", MAX_STEPS)]
+    Loop,
+    /// Following its invocations one by one takes too long.
+    #[error("its loops are too long to follow for every invocation")]
+    TotalSteps,
+    /// Some invocations may wait for others that never come.
+    #[error("its invocations are not shown to meet at the same barriers")]
+    Barrier,
+}
+
+impl Unproven {
+    pub fn unsupported(what: impl ToString) -> Self {
+        Self::Unsupported(what.to_string())
+    }
+
+    pub fn invalid(why: impl ToString) -> Self {
+        Self::Invalid(why.to_string())
+    }
+}
+
+pub type Proven<T = ()> = Result<T, Unproven>;
+
+impl From<Unproven> for Execution {
+    fn from(unproven: Unproven) -> Self {
+        let kind = match unproven {
+            Unproven::Invalid(_) => Skip::InvalidShader,
+            Unproven::Unsupported(_) => Skip::Unsupported,
+            Unproven::Access(_) => Skip::UnboundedAccess,
+            Unproven::Loop | Unproven::TotalSteps => Skip::UnboundedLoop,
+            Unproven::Barrier => Skip::DivergentBarrier,
+        };
+        Self::Skipped(kind, unproven.to_string())
+    }
+}
