@@ -1,4 +1,4 @@
-//! Sends the allocator's `mmap` calls to `__wrap_mmap` in `src/os.rs`.
+//! Sends the allocator's `mmap` calls to `__wrap_mmap` in `src/mmap.rs`.
 
 fn main() {
     println!("cargo::rerun-if-changed=build.rs");

@@ -4,7 +4,6 @@
 use std::{
     fs::File,
     io::BufReader,
-    os::unix::net::UnixStream,
     panic,
     process::{self, ExitCode},
     sync::{
@@ -15,15 +14,22 @@ use std::{
 };
 
 use vkwarm_cache_format::{Backend, Snapshot};
+use vkwarm_platform::{
+    child::{self, Inherited},
+    library, priority,
+    socket::Stream,
+    this_process::exit_now,
+};
 use vkwarm_protocol::{
     frame,
-    worker::{FromWorker, Ready, Refusal, Start, Task, ToWorker, VERSION},
+    worker::{
+        CACHE_FD, FromWorker, PART_FD, Priority, Ready, Refusal, Start, Task, ToWorker, VERSION,
+    },
 };
 use vkwarm_recipe::Hash;
 
 use crate::{
-    environment::Environment, execution, gpu::Device, items::ItemRunner, os, part::PartFile,
-    sandbox,
+    environment::Environment, execution, gpu::Device, items::ItemRunner, part::PartFile, sandbox,
 };
 
 /// The exit code after a [`Refusal`], or when the coordinator has gone.
@@ -40,16 +46,15 @@ const STACK_SIZE: usize = 32 << 20;
 /// Call it once, before the process opens a file or starts a thread.
 pub unsafe fn serve() -> ExitCode {
     let environment = Environment::read();
-    let has_preloaded_library = environment.get("LD_PRELOAD").is_some();
+
     // SAFETY: the caller's promise.
-    let Ok(os::Inherited { socket, cache, part }) =
-        (unsafe { os::take_inherited(has_preloaded_library) })
-    else {
+    let inherited = unsafe { child::take_inherited([CACHE_FD, PART_FD]) };
+    let Ok(Inherited { socket, files: [cache, part] }) = inherited else {
         eprintln!("vkwarm-worker is started by vkwarm. Try `vkwarm --help`.");
         return EXIT_USAGE.into();
     };
     abort_on_panic();
-    let socket: &UnixStream = Box::leak(Box::new(socket));
+    let socket: &Stream = Box::leak(Box::new(socket));
     let coordinator = Coordinator(Mutex::new(socket));
     coordinator.send(&FromWorker::Hello(VERSION));
     let mut incoming = BufReader::new(socket);
@@ -57,13 +62,13 @@ pub unsafe fn serve() -> ExitCode {
         return EXIT_FAILURE.into();
     };
 
-    vkwarm_priority::set(start.priority);
+    set_priority(start.priority);
     let sandbox_gaps = sandbox::enter(&environment, &start.writable);
     if start.require_sandbox && !sandbox_gaps.is_empty() {
         coordinator.refuse(Refusal::NoSandbox(sandbox_gaps.join("; ")));
     }
     let (sender, queue) = mpsc::channel();
-    thread::spawn(move || listen(incoming, sender));
+    thread::spawn(move || receive_items(incoming, sender));
 
     let (snapshot, part) = open_files(start.task, cache, part)
         .unwrap_or_else(|cause| coordinator.refuse(Refusal::Storage(cause)));
@@ -80,20 +85,29 @@ pub unsafe fn serve() -> ExitCode {
         _ => Ok(None),
     };
     let executor = executor.unwrap_or_else(|refusal| coordinator.refuse(refusal));
-    coordinator.send(&FromWorker::Ready(Box::new(ready(&start, &device, sandbox_gaps))));
+    coordinator.send(&FromWorker::Ready(Box::new(ready_message(&start, &device, sandbox_gaps))));
     match &snapshot {
         Some(snapshot) => {
             let items = ItemRunner::new(&device, snapshot, part.as_ref(), start.strict);
             let items = items.with_executor(executor);
-            work(&start, &items, queue, &coordinator);
+            run_compile_threads(&start, &items, queue, &coordinator);
             // Only a driver that keeps the results itself has anything left to save.
             if device.stamp.backend != Backend::DriverCache {
-                os::exit_now(0);
+                exit_now(0);
             }
         }
         None => queue.iter().for_each(drop),
     }
     ExitCode::SUCCESS
+}
+
+/// Gives this thread, and so the threads that it starts, the priority that the coordinator asked for.
+fn set_priority(wanted: Priority) {
+    priority::set(match wanted {
+        Priority::Normal => priority::Priority::Normal,
+        Priority::Low => priority::Priority::Low,
+        Priority::Idle => priority::Priority::Idle,
+    });
 }
 
 /// A thread that unwound would leave its item unanswered, and be taken for a stall.
@@ -107,17 +121,17 @@ fn abort_on_panic() {
 
 /// Queues items. This thread never calls the driver, so it can end the process when the
 /// coordinator goes, whatever the others are stuck in.
-fn listen(mut incoming: BufReader<&UnixStream>, queue: Sender<Hash>) {
+fn receive_items(mut incoming: BufReader<&Stream>, queue: Sender<Hash>) {
     loop {
         match frame::read(&mut incoming) {
             Ok(Some(ToWorker::Item(identity))) => drop(queue.send(identity)),
             Ok(Some(ToWorker::Finish)) => break,
-            _ => os::exit_now(EXIT_FAILURE),
+            _ => exit_now(EXIT_FAILURE),
         }
     }
     drop(queue);
-    os::wait_for_hang_up(incoming.get_ref());
-    os::exit_now(EXIT_FAILURE);
+    incoming.get_ref().wait_for_hang_up();
+    exit_now(EXIT_FAILURE);
 }
 
 fn open_files(
@@ -138,10 +152,10 @@ fn text(error: impl ToString) -> String {
     error.to_string()
 }
 
-fn ready(start: &Start, device: &Device, sandbox_gaps: Vec<String>) -> Ready {
+fn ready_message(start: &Start, device: &Device, sandbox_gaps: Vec<String>) -> Ready {
     // A driver maps files of its disk cache too, and those say nothing of which driver it is.
     let written = Vec::from_iter(start.writable.iter().flat_map(|folder| folder.canonicalize()));
-    let mut mapped = os::mapped_files();
+    let mut mapped = library::mapped_files();
     mapped.retain(|file| !written.iter().any(|folder| file.starts_with(folder)));
     Ready {
         gpus: device.gpus.clone(),
@@ -154,19 +168,24 @@ fn ready(start: &Start, device: &Device, sandbox_gaps: Vec<String>) -> Ready {
     }
 }
 
-fn work(start: &Start, items: &ItemRunner, queue: Receiver<Hash>, coordinator: &Coordinator) {
+fn run_compile_threads(
+    start: &Start,
+    items: &ItemRunner,
+    queue: Receiver<Hash>,
+    coordinator: &Coordinator,
+) {
     let queue = Mutex::new(queue);
     let next = || queue.lock().unwrap_or_else(PoisonError::into_inner).recv().ok();
     let run = || {
         while let Some(identity) = next() {
             coordinator.send(&FromWorker::Started(identity));
-            let _priority_guard = vkwarm_priority::give_way();
+            let _yield_timer = priority::yield_often();
             match items.run_item(identity) {
                 Ok(done) => coordinator.send(&FromWorker::Done(done)),
                 Err(cause) => coordinator.refuse(Refusal::Storage(cause)),
             }
             if items.is_device_unusable() {
-                os::exit_now(EXIT_FAILURE);
+                exit_now(EXIT_FAILURE);
             }
         }
     };
@@ -179,18 +198,18 @@ fn work(start: &Start, items: &ItemRunner, queue: Receiver<Hash>, coordinator: &
 }
 
 /// The sending half of the connection.
-struct Coordinator(Mutex<&'static UnixStream>);
+struct Coordinator(Mutex<&'static Stream>);
 
 impl Coordinator {
     fn send(&self, message: &FromWorker) {
         let mut socket = self.0.lock().unwrap_or_else(PoisonError::into_inner);
         if frame::write(&mut *socket, message).is_err() {
-            os::exit_now(EXIT_FAILURE);
+            exit_now(EXIT_FAILURE);
         }
     }
 
     fn refuse(&self, refusal: Refusal) -> ! {
         self.send(&FromWorker::Refused(refusal));
-        os::exit_now(EXIT_FAILURE)
+        exit_now(EXIT_FAILURE)
     }
 }

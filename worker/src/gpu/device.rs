@@ -10,6 +10,7 @@ use vkwarm_driver::{
     device::{self, Enabled, Offer, Request},
     support::Support,
 };
+use vkwarm_platform::{environment::HiddenVariables, library};
 use vkwarm_protocol::worker::{Gpu, Refusal};
 use vkwarm_recipe::{
     Hash, Profile,
@@ -20,7 +21,7 @@ use super::{
     choice,
     instance::{self, Instance, PhysicalDevice},
 };
-use crate::{environment::Environment, os};
+use crate::environment::Environment;
 
 /// A device that compiles as some program's does.
 pub struct Device {
@@ -56,7 +57,7 @@ impl Device {
         backend: Option<Backend>,
     ) -> Result<Self, Refusal> {
         // SAFETY: the caller's promise.
-        let (neutral, instance) = unsafe { instances(environment, profile) }?;
+        let (neutral, instance) = unsafe { instances(profile) }?;
         let classes = neutral.iter().map(|it| (it.gpu.clone(), it.properties.device_type));
         let chosen = choice::choose(&classes.collect::<Vec<_>>(), wanted)?;
         let gpu = same_gpu(&instance, &neutral[chosen])?;
@@ -135,7 +136,7 @@ impl Device {
     pub(crate) fn library(&self) -> PathBuf {
         // SAFETY: the function is only looked at.
         let address = unsafe { self.function(&[c"vkCmdDispatch"]) };
-        address.and_then(os::library_at).unwrap_or_default()
+        address.and_then(library::containing).unwrap_or_default()
     }
 }
 
@@ -143,15 +144,12 @@ impl Device {
 ///
 /// Drivers mix a program's workarounds and options into their cache UUID. The stamp must be the
 /// same for every profile, so it is read with all of those out of the way.
-unsafe fn instances(
-    environment: &Environment,
-    profile: &Profile,
-) -> Result<(Vec<PhysicalDevice>, Instance), Refusal> {
+unsafe fn instances(profile: &Profile) -> Result<(Vec<PhysicalDevice>, Instance), Refusal> {
     let entry = instance::loader()?;
     let is_option = |name: &str| options::names().any(|it| it == name) || is_learnable(name);
     // SAFETY: the promise made to `open`.
     let hidden =
-        unsafe { environment.hide(|it| it == EXECUTABLE_OVERRIDE_VARIABLE || is_option(it)) };
+        unsafe { HiddenVariables::hide(|it| it == EXECUTABLE_OVERRIDE_VARIABLE || is_option(it)) };
     let application = &profile.application;
     if hidden.is_empty() && application.name.is_none() && application.engine.is_none() {
         let instance = Instance::new(&entry, profile)?;

@@ -14,13 +14,18 @@ mod seccomp_filter;
 
 use std::path::PathBuf;
 
-use crate::{environment::Environment, os};
+use vkwarm_platform::this_process;
+
+use crate::environment::Environment;
 
 /// Confines the process, which must still have one thread. Returns what could not be confined.
 pub fn enter(environment: &Environment, writable: &[PathBuf]) -> Vec<String> {
     let grants = allowed_paths::grants(&|name| environment.get(name), writable);
     let steps = [
-        ("core dumps are possible", os::forbid_core_dumps().map_err(|error| error.to_string())),
+        (
+            "core dumps are possible",
+            this_process::forbid_core_dumps().map_err(|error| error.to_string()),
+        ),
         (
             "files are not confined",
             landlock_rules::confine(&grants).map_err(|error| error.to_string()),

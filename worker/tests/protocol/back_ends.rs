@@ -104,9 +104,9 @@ fn the_validation_layer_loads_in_the_sandbox_and_finds_nothing() {
         let item = rig.add(1);
         for task in [Task::Compile, Task::Verify] {
             let (worker, ready) = rig.ready(task);
-            if !ready.mapped.iter().any(|file| file.ends_with("libVkLayer_khronos_validation.so")) {
-                return vkwarm_tests::skip("the Khronos validation layer");
-            }
+            let has_layer =
+                ready.mapped.iter().any(|file| file.ends_with("libVkLayer_khronos_validation.so"));
+            assert!(has_layer, "this test needs the Khronos validation layer");
             if task == Task::Compile || ready.stamp.backend != Backend::DriverCache {
                 assert_eq!(worker.work_on(item).finding, Finding::Good);
             }

@@ -14,7 +14,7 @@ use vkwarm_recipe::{
     Hash, Kind, Object, Profile,
     foz::{self, Imported, Inputs},
 };
-use vkwarm_tests::{Driver, corpus, skip};
+use vkwarm_tests::{Driver, corpus};
 
 use crate::harness::Rig;
 
@@ -73,9 +73,8 @@ fn check(driver: Driver, archive: &str, limit: usize) {
     for (id, profile) in profiles {
         rig.start.profile = profile;
         let items = recorded.iter().filter(|it| it.profiles.contains(&id)).map(|it| it.identity);
-        let Some((_, broken)) = compile(&rig, items) else {
-            return skip("the Khronos validation layer");
-        };
+        let (_, broken) =
+            compile(&rig, items).expect("this test needs the Khronos validation layer");
         own.extend(broken);
         assert_eq!(compile(&rig, [].into_iter()), Some((0, [].into())), "the device for {archive}");
         let items = derived.iter().filter(|it| it.profiles.contains(&id));
