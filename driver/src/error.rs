@@ -11,12 +11,13 @@ pub enum DriverError {
     /// A call gave something other than success.
     #[error("{call} returned {result:?}")]
     Call {
-        /// The function.
+        /// The name of the Vulkan command.
         call: &'static str,
-        /// What it returned.
+        /// The result that the command returned.
         result: vk::Result,
     },
-    /// The flags are behind a struct whose size is unknown, so they cannot be changed.
+    /// The chain has a struct of unknown size before the flags struct, so the flags cannot be
+    /// changed in a copy. This is that struct's sType.
     #[error("the create-info holds an unknown struct, with sType {0}")]
     UnknownStruct(u32),
     /// A key is longer than Vulkan allows, or a binary is empty.
@@ -27,7 +28,7 @@ pub enum DriverError {
     Dictionary,
 }
 
-/// Only `VK_SUCCESS` will do: the other positive codes give no object.
+/// Turns every result but `VK_SUCCESS` into an error, since the other success codes give no object.
 pub(crate) fn check(call: &'static str, result: vk::Result) -> Result<(), DriverError> {
     result.result().map_err(|result| DriverError::Call { call, result })
 }

@@ -1,7 +1,8 @@
 //! Stores and loads one pipeline on a Vulkan driver.
 //!
-//! The worker and the layer share this crate, so they agree on what a result belongs to. It works
-//! from the function pointers that it is given, and never loads a driver.
+//! The worker and the layer share this crate, so they agree on the stamp and the variant that a
+//! result belongs to. It works from the function pointers that it is given, and never loads a
+//! driver. What is known of each particular driver is in [`Quirks`].
 
 mod compat;
 pub mod device;

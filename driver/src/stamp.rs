@@ -1,4 +1,4 @@
-//! Names a driver, and what else decides the code that it compiles.
+//! The stamp, which names a driver and GPU, and the features that are part of a variant.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -8,9 +8,9 @@ use vkwarm_recipe::Hash;
 
 use crate::{device::Offer, environment::DriverEnvironment};
 
-/// The features that change the code of a pipeline which does not ask for them. A global key is
-/// not enough: RADV's leaves robustness out, and other back ends have none. A `.foz` keeps all of
-/// these, so an inferred device agrees with the program's.
+/// The features that change a pipeline's code even if the pipeline does not ask for them. The
+/// global binary key does not cover them: RADV's leaves robustness out, and other back ends have no
+/// such key. A `.foz` records all of these, so an inferred device agrees with the program's.
 const CODE_FEATURES: [&str; 8] = [
     "image2DViewOf3D",
     "meshShaderQueries",
@@ -22,12 +22,14 @@ const CODE_FEATURES: [&str; 8] = [
     "robustImageAccess2",
 ];
 
-/// Set in the stamp of RADV's null device. It can have a real card's device number, cache UUID and
-/// global key, but it compiles for a GPU that it half makes up, and gives other binaries.
+/// The bit that is set in the device ID of a stamp of RADV's null device. That device can have a
+/// real card's device ID, cache UUID and global key, but RADV guesses some of its hardware, and so
+/// gives other binaries.
 const NULL_DEVICE_BIT: u32 = 1 << 31;
 
-/// The best back end that a GPU claims. [`Pipelines::verify_backend`](crate::Pipelines::verify_backend) finds out
-/// whether the claim to a pipeline cache is true.
+/// The best back end that a GPU claims to support.
+/// [`Pipelines::verify_backend`](crate::Pipelines::verify_backend) finds out whether its
+/// `VkPipelineCache` really keeps anything.
 pub fn best_backend(offer: &Offer) -> Backend {
     if offer.has_backend(Backend::Binary) { Backend::Binary } else { Backend::PipelineCache }
 }

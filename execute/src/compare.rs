@@ -1,31 +1,33 @@
-//! Decides, from repeated runs, whether two pipelines do the same.
+//! Decides, from repeated runs, whether two pipelines write the same output.
 
 /// How often each pipeline runs before the two count as equal.
 const ROUNDS_TO_AGREE: usize = 3;
-/// How often before they count as different. A race must not pass for a difference.
+/// How often each pipeline runs before the two count as different. It is high, so that a rare race
+/// does not pass for a difference.
 const ROUNDS_TO_DIFFER: usize = 16;
 
-/// Which of the two pipelines.
+/// One of the two pipelines: the fresh compile, or the one loaded from the stored result.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Side {
     Fresh,
     Stored,
 }
 
-/// What the runs showed. A number is the first byte in which two outputs differ.
+/// What the runs showed. Each number is the offset of the first byte in which two outputs differ.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Comparison {
-    /// Both changed the input, always in the same way.
+    /// Both pipelines changed the input, always in the same way.
     Same,
-    /// Neither changed the input.
+    /// Neither pipeline changed the input.
     Untouched,
-    /// The same pipeline gave different outputs.
+    /// This pipeline gave different outputs in different runs.
     Varies(Side, usize),
-    /// The fresh one always gave the same output, and the stored one never gave that.
+    /// The fresh pipeline always gave the same output, and the stored one never gave that output.
     Differs(usize),
 }
 
-/// Has `run` run each side in turn on `input`. The fresh one goes first.
+/// Runs the two pipelines in turn through `run`, which returns what became of `input`. The fresh
+/// pipeline goes first.
 pub fn compare<E>(
     input: &[u8],
     mut run: impl FnMut(Side) -> Result<Vec<u8>, E>,

@@ -1,4 +1,4 @@
-//! What running a compute pipeline needs to know of its recipe.
+//! Reads from a compute pipeline's recipe what is needed to analyse and run it.
 
 use std::{collections::BTreeMap, ops::Range};
 
@@ -11,14 +11,14 @@ use vkwarm_recipe::{
 
 use crate::unproven::Unproven;
 
-/// A compute pipeline.
+/// A compute pipeline's shader, specialization and layout.
 #[derive(Clone, Debug, Default)]
 pub struct Description {
     pub code: Vec<u8>,
     pub entry: String,
     /// The bytes of each specialization constant, by id.
     pub constants: BTreeMap<u32, Vec<u8>>,
-    /// The subgroup size that it requires.
+    /// The subgroup size that the pipeline requires, if any.
     pub subgroup_size: Option<u32>,
     pub has_full_subgroups: bool,
     pub layout: Option<Reference>,
@@ -40,7 +40,7 @@ pub struct LayoutBinding {
     pub binding: u32,
     pub descriptor: vk::DescriptorType,
     pub count: u32,
-    /// Whether the compute stage can use it.
+    /// Whether the compute stage can use the binding.
     pub is_visible: bool,
     pub has_immutable_samplers: bool,
 }
@@ -134,7 +134,8 @@ fn constants(stage: &Node) -> Result<BTreeMap<u32, Vec<u8>>, Unproven> {
     Ok(constants)
 }
 
-/// A push must name every stage that shares its bytes, and fit the range of each.
+/// The compute stage's range of push constants. `vkCmdPushConstants` must name every stage that
+/// shares the pushed bytes, and those bytes must lie within the range of each such stage.
 fn push_constants(layout: &Node) -> Result<Option<PushConstants>, Unproven> {
     let ranges = || layout.nodes("pPushConstantRanges");
     let bytes = |it: &Node| {

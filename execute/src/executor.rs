@@ -16,8 +16,8 @@ use crate::{
     unproven::Unproven,
 };
 
-/// These are tried until one proves something. The early ones run more of a shader's code; the late
-/// ones are more often safe and free of races.
+/// The inputs that are tried, in order, until one gives a match or a mismatch. The early ones run
+/// more of a shader's code; the late ones are more often safe and free of races.
 const TRIALS: [Trial; 5] = [
     Trial { parameter: 8, workgroups: 2 },
     Trial { parameter: 8, workgroups: 1 },
@@ -26,13 +26,13 @@ const TRIALS: [Trial; 5] = [
     Trial { parameter: 0, workgroups: 1 },
 ];
 
-/// Runs one pipeline at a time.
+/// Runs stored pipelines beside fresh compiles on one device, one pipeline at a time.
 pub struct Executor<'a> {
     queue: Mutex<Queue<'a>>,
     properties: DeviceProperties,
 }
 
-/// The two pipelines, and what they share.
+/// The fresh and the stored pipeline, with the description and the layouts that they share.
 struct Pair<'p> {
     description: &'p Description,
     layouts: Layouts<'p>,
@@ -52,12 +52,13 @@ impl<'a> Executor<'a> {
         Ok(Self { properties: queue.properties(), queue: Mutex::new(queue) })
     }
 
-    /// Whether the device hangs or is lost. Nothing of it may then be used or destroyed.
+    /// Whether the device hangs or is lost. None of its objects may then be used or destroyed.
     pub fn is_unusable(&self) -> bool {
         self.queue.lock().unwrap_or_else(PoisonError::into_inner).is_unusable()
     }
 
-    /// Fails if the stored result does not load.
+    /// Runs the candidate's stored pipeline and a fresh compile on the same input, and compares the
+    /// outputs. Fails only if the stored result does not load, or a layout cannot be created.
     pub fn execute<C: Candidate>(&self, candidate: &C) -> Result<Execution, C::Error> {
         let (description, analysis) = match self.analyse(candidate) {
             Ok(both) => both,
@@ -68,7 +69,8 @@ impl<'a> Executor<'a> {
         for trial in TRIALS.into_iter().filter(is_new) {
             let plan = analysis.plan(trial);
             if plan.is_ok() && pair.is_none() {
-                // The compile is first. After the load, the driver might find that code in memory.
+                // Compile before loading: after the load, the driver might reuse the stored code
+                // from memory.
                 let fresh = match candidate.compile_with_shader(&with_other_hash(&description.code))
                 {
                     Ok(fresh) => fresh,
@@ -147,8 +149,9 @@ impl<'a> Executor<'a> {
     }
 }
 
-/// The same shader under another hash, so that loading the stored result cannot lead the driver to
-/// the fresh compile instead, as it does on NVIDIA. Only the bound on its ids is raised.
+/// The same shader with its id bound raised by one, which changes its hash and nothing else.
+/// Otherwise a driver such as NVIDIA's would answer the load of the stored result with the fresh
+/// compile.
 fn with_other_hash(code: &[u8]) -> Vec<u8> {
     let mut code = code.to_vec();
     if let Some(bound) = code.as_chunks_mut().0.get_mut(3) {

@@ -2,28 +2,29 @@
 
 use vkwarm_protocol::worker::{Execution, Skip};
 
-/// The most instructions that are followed for one invocation, which bounds its real work too.
+/// The most instructions that are interpreted for one invocation. This also bounds the invocation's
+/// work on the device.
 pub const MAX_STEPS: u64 = 500_000;
 
-/// Why a shader is not shown to be safe.
+/// Why a shader is not proven safe to run.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum Unproven {
-    /// It breaks a rule, so that nothing can be said of what it does.
+    /// The shader breaks a rule of SPIR-V, so nothing can be said of what it does.
     #[error("its shader is not valid: {0}")]
     Invalid(String),
-    /// It does something that is not modelled.
+    /// The shader uses this, which the analysis does not model.
     #[error("it uses {0}")]
     Unsupported(String),
-    /// It may touch memory that it was not given.
+    /// This access may reach memory that the shader was not given.
     #[error("{0} is not shown to stay in bounds")]
     Access(&'static str),
-    /// It may go on for ever.
+    /// The shader may never end.
     #[error("its loops are not shown to end within {} steps", MAX_STEPS)]
     Loop,
-    /// Following its invocations one by one takes too long.
+    /// Interpreting the shader's invocations one by one takes too many steps.
     #[error("its loops are too long to follow for every invocation")]
     TotalSteps,
-    /// Some invocations may wait for others that never come.
+    /// Some invocations may wait at a barrier that others never reach.
     #[error("its invocations are not shown to meet at the same barriers")]
     Barrier,
 }

@@ -1,4 +1,4 @@
-//! Judges SPIR-V with spirv-tools, by rules that hold for every driver.
+//! Validates SPIR-V with spirv-tools, by rules that hold for every driver.
 #![allow(unsafe_code)]
 
 use std::{
@@ -15,7 +15,7 @@ use spirv_tools_sys::{
 use vkwarm_cache_format::Verdict;
 use vkwarm_recipe::spirv::{Module, Version};
 
-// The library has these, and its bindings do not.
+// spirv-tools has these functions, but its Rust bindings do not declare them.
 unsafe extern "C" {
     fn spvValidatorOptionsSetFriendlyNames(options: *mut ValidatorOptions, on: bool);
     fn spvValidatorOptionsSetAllowLocalSizeId(options: *mut ValidatorOptions, on: bool);
@@ -43,7 +43,7 @@ pub fn words(code: &[u8]) -> Vec<u32> {
     code.as_chunks().0.iter().copied().map(u32::from_le_bytes).collect()
 }
 
-/// What the validator makes of `code`.
+/// The validator's verdict on the SPIR-V module `code`, which may be any bytes at all.
 pub fn validate_spirv(code: &[u8]) -> Verdict {
     let module = match Module::parse(code) {
         Ok(module) => module,
@@ -103,7 +103,8 @@ impl Validator {
         diagnose(|out| self.call_validator(words, out))
     }
 
-    /// The library has no query for this, but it warns of an unknown extension in a valid module.
+    /// Whether spirv-tools knows the extension called `name`. It has no query for that, but it
+    /// warns of an unknown extension in a valid module.
     fn knows_extension(&self, name: &str) -> bool {
         let module = empty_shader_with_extension(name);
         let (_, message) = last_message(|out| self.call_validator(&module, out));
@@ -119,7 +120,7 @@ impl Validator {
 
     fn parse(&self, words: &[u32]) -> Result<(), String> {
         let (start, count, none) = (words.as_ptr(), words.len(), ptr::null_mut());
-        // SAFETY: as above; the callbacks are optional.
+        // SAFETY: the context is live, the words are a slice, and the callbacks may be null.
         diagnose(|out| unsafe { spvBinaryParse(self.context, none, start, count, none, none, out) })
     }
 }
@@ -158,7 +159,7 @@ fn empty_shader_with_extension(name: &str) -> Vec<u32> {
     module
 }
 
-/// Runs a call of the library, and gives the first line of its complaint.
+/// Runs a call of spirv-tools. If it fails, returns the first line of its message.
 fn diagnose(call: impl FnOnce(*mut *mut Diagnostic) -> SpirvResult) -> Result<(), String> {
     match last_message(call) {
         (SpirvResult::Success, _) => Ok(()),

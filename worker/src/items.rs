@@ -18,20 +18,23 @@ use crate::{
     part::PartFile,
 };
 
-/// These keep a message within a frame, whatever a recipe holds.
+/// This limit and the next keep a message within one frame of the protocol, whatever a recipe
+/// holds.
 const MAX_REASON_CHARS: usize = 500;
 const MAX_MISSING_SHADERS: usize = 1 << 15;
 
-/// What the threads of a worker share.
+/// Compiles or verifies the items that a worker is sent. All its compile threads share one.
 pub struct ItemRunner<'a> {
     objects: Objects<'a>,
-    /// For what the checks refuse, although the program's own device has accepted it.
+    /// The objects of pipelines that the support checks refuse, but that the program's own device
+    /// has accepted.
     unchecked: Objects<'a>,
     strict: bool,
     snapshot: &'a Snapshot,
-    /// Where results go. A worker without one verifies.
+    /// The part file that results are written to. A worker without one verifies and does not
+    /// compile.
     part: Option<&'a PartFile>,
-    /// With one, verifying goes on to run the pipeline.
+    /// If this is set, verifying a pipeline also runs it.
     executor: Option<Executor<'a>>,
     variant: Hash,
     /// The variant under which this device's results were stored without their keys.
@@ -39,7 +42,8 @@ pub struct ItemRunner<'a> {
     stamp: &'a Stamp,
 }
 
-/// What is learned on the way, whether or not an item succeeds.
+/// The driver's time and the validator's warning for one item, which are reported even if the item
+/// fails.
 #[derive(Default)]
 struct ItemNotes {
     driver_time: Duration,
@@ -86,7 +90,8 @@ impl<'a> ItemRunner<'a> {
         self.executor.as_ref().is_some_and(Executor::is_unusable)
     }
 
-    /// Fails only if the cache or the part file does, which is no fault of the item's.
+    /// Compiles or verifies the pipeline with this `identity`. Fails only if the cache or the part
+    /// file cannot be used, which is no fault of the pipeline.
     pub fn run_item(&self, identity: Hash) -> Result<Done, String> {
         let mut notes = ItemNotes::default();
         let outcome = match self.part {
@@ -112,8 +117,9 @@ impl<'a> ItemRunner<'a> {
         Ok(Done { identity, finding, micros, warning: notes.warning.as_deref().map(truncated) })
     }
 
-    /// The checks are there to stop crashes on recordings from other devices. What the program has
-    /// created on this one is tried whatever they say, unless the user asked for strictness.
+    /// Creates the objects that a pipeline refers to. The support checks are there to stop crashes
+    /// on recordings from other devices. So a pipeline that the program has created on this stamp
+    /// is tried whatever they say, unless it is invalid and the user asked for `--strict`.
     fn prepare(&self, identity: Hash) -> Result<(&Objects<'a>, Prepared<'_, 'a>), ObjectError> {
         match self.objects.prepare(identity) {
             Err(ObjectError::Problem(problem, _))
@@ -151,7 +157,7 @@ impl<'a> ItemRunner<'a> {
         Ok(Finding::Good)
     }
 
-    /// Whether it has a result already, with the key that the driver gives now.
+    /// Whether the pipeline already has a result, with the key that the driver gives now.
     fn is_current(&self, identity: Hash, prepared: &Prepared) -> Result<bool, ObjectError> {
         let mut stored = Compiled::default();
         let mut read =

@@ -8,8 +8,6 @@ mod environment;
 mod execution;
 mod gpu;
 mod items;
-#[cfg(target_pointer_width = "64")]
-mod mmap;
 mod objects;
 mod part;
 mod sandbox;

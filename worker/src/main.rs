@@ -1,8 +1,11 @@
 //! The `vkwarm-worker` executable, which only `vkwarm` starts.
 #![allow(unsafe_code)]
 
-// Its `malloc` takes the place of the C library's, for the driver and the validator too. They spend
-// about a tenth of their time there.
+#[cfg(target_pointer_width = "64")]
+mod mmap;
+
+// mimalloc's `malloc` takes the place of the C library's, for the driver and the validator too.
+// They spend about a tenth of their time allocating.
 use libmimalloc_sys as _;
 
 fn main() -> std::process::ExitCode {

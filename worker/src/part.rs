@@ -18,7 +18,7 @@ impl PartFile {
         self.writer().put(record)
     }
 
-    /// Makes all that was put outlive this process.
+    /// Writes out the buffered records, so that they survive a crash of this process.
     pub fn flush(&self) -> Result<()> {
         self.writer().flush()
     }

@@ -1,4 +1,5 @@
-//! A worker's life: hello, sandbox, device, items, exit.
+//! A worker from start to exit: it greets the coordinator, enters the sandbox, creates its device,
+//! and works on items.
 #![allow(unsafe_code)]
 
 use std::{
@@ -37,17 +38,18 @@ const EXIT_FAILURE: u8 = 1;
 /// The exit code when whoever started the process is no coordinator.
 const EXIT_USAGE: u8 = 2;
 
-/// Compilers recurse deeply on large shaders. Only the part that is used takes memory.
+/// The stack of a compile thread. Compilers recurse deeply on large shaders, and only the part that
+/// is used takes memory.
 const STACK_SIZE: usize = 32 << 20;
 
-/// Does what the coordinator on standard input asks.
+/// The worker's entry: reads the environment, and does what the coordinator on standard input asks.
 ///
 /// # Safety
 /// Call it once, before the process opens a file or starts a thread.
 pub unsafe fn serve() -> ExitCode {
     let environment = Environment::read();
 
-    // SAFETY: the caller's promise.
+    // SAFETY: the caller guarantees that the process has opened no file, and calls this only once.
     let inherited = unsafe { child::take_inherited([CACHE_FD, PART_FD]) };
     let Ok(Inherited { socket, files: [cache, part] }) = inherited else {
         eprintln!("vkwarm-worker is started by vkwarm. Try `vkwarm --help`.");
@@ -91,7 +93,7 @@ pub unsafe fn serve() -> ExitCode {
             let items = ItemRunner::new(&device, snapshot, part.as_ref(), start.strict);
             let items = items.with_executor(executor);
             run_compile_threads(&start, &items, queue, &coordinator);
-            // Only a driver that keeps the results itself has anything left to save.
+            // Only on `driver-cache` has the driver anything to save when its device is destroyed.
             if device.stamp.backend != Backend::DriverCache {
                 exit_now(0);
             }
@@ -110,7 +112,8 @@ fn set_priority(wanted: Priority) {
     });
 }
 
-/// A thread that unwound would leave its item unanswered, and be taken for a stall.
+/// Makes a panic end the process. A thread that unwound would leave its item unanswered, and the
+/// coordinator would take that for a stall.
 fn abort_on_panic() {
     let report = panic::take_hook();
     panic::set_hook(Box::new(move |info| {
@@ -119,8 +122,8 @@ fn abort_on_panic() {
     }));
 }
 
-/// Queues items. This thread never calls the driver, so it can end the process when the
-/// coordinator goes, whatever the others are stuck in.
+/// Reads the coordinator's items into `queue`. This thread never calls the driver, so it can end
+/// the process when the coordinator goes, even if the other threads are stuck.
 fn receive_items(mut incoming: BufReader<&Stream>, queue: Sender<Hash>) {
     loop {
         match frame::read(&mut incoming) {

@@ -1,4 +1,4 @@
-//! The commands that a device has only because of what the layer enabled.
+//! The Vulkan commands that a device has only because of what the layer enabled.
 //!
 //! Programs choose their code paths by whether `vkGetDeviceProcAddr` gives null, so the layer must
 //! give null for these.
@@ -13,12 +13,13 @@ use super::Enabled;
 /// A command that came with Vulkan 1.2, and that overlays and recorders have no reason to hook.
 const COMMAND_OF_1_2: &str = "vkGetBufferOpaqueCaptureAddress";
 
-/// The commands that a device made with `actual` has, and one made with `own` would not have. The
-/// version of each is the instance's `apiVersion`.
+/// The commands that a device made with `actual` has, and one made with only the program's `own`
+/// set would not have. The version in each is the instance's `apiVersion`.
 ///
-/// `is_given` says whether the device beneath gives an address for a command. A driver may give
-/// core commands past the instance's version, and a program may rely on that. If this one does, it
-/// would have given those of the raised version anyway, and they stay.
+/// `is_given` says whether the device beneath the layer gives an address for a command. A driver
+/// may give core commands of a later version than the instance's, and a program may rely on that.
+/// Such a driver would have given the commands of the raised version anyway, so they do not count
+/// as gained.
 pub fn gained_commands(
     own: &Enabled,
     actual: &Enabled,

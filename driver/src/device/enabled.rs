@@ -1,4 +1,4 @@
-//! What a device was, or will be, made with.
+//! The Vulkan version, extensions and features that a device was, or will be, created with.
 
 use std::collections::BTreeSet;
 
@@ -7,21 +7,21 @@ use vkwarm_recipe::needs;
 /// A device's version, extensions and features.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Enabled {
-    /// The Vulkan version that it may use, with no patch number.
+    /// The Vulkan version that the device may use, with no patch number.
     pub version: u32,
-    /// Its device extensions.
+    /// The enabled device extensions.
     pub extensions: BTreeSet<String>,
-    /// Its features, by canonical name.
+    /// The enabled features, by canonical name.
     pub features: BTreeSet<String>,
 }
 
 impl Enabled {
-    /// Whether it has the version, extension or feature with this name.
+    /// Whether the device has the version, extension or feature with this name.
     pub fn has(&self, name: &str) -> bool {
         has(self.version, &self.extensions, name) || self.features.contains(name)
     }
 
-    /// Whether it meets `need`.
+    /// Whether the device meets `need`, a condition such as `VK_VERSION_1_3 or maintenance4`.
     pub fn meets(&self, need: &str) -> bool {
         needs::is_met(need, |name| self.has(name))
     }

@@ -1,11 +1,11 @@
-//! What a device's instance must be made with.
+//! The Vulkan version and the instance extensions that a device's instance must be created with.
 
 use std::collections::BTreeSet;
 
 use ash::vk;
 use vkwarm_recipe::{Origin, Profile, needs};
 
-/// The newest version whose features are known.
+/// The newest Vulkan version whose features this crate knows.
 const NEWEST_VERSION: u32 = vk::make_api_version(0, 1, 4, 0);
 
 /// The `apiVersion` to ask for in place of a program's own.
@@ -15,7 +15,8 @@ pub fn instance_version(requested: u32) -> u32 {
     requested.max(vk::API_VERSION_1_1)
 }
 
-/// The `apiVersion` of a worker's instance. A profile that names none gets the newest.
+/// The `apiVersion` of a worker's instance. An inferred profile that names no version gets the
+/// newest.
 pub fn instance_version_for(profile: &Profile) -> u32 {
     match (profile.origin, profile.application.api_version) {
         (Origin::Inferred, 0) => NEWEST_VERSION,

@@ -1,8 +1,9 @@
 //! Which extensions and features a device is made with.
 //!
-//! An [`Offer`] is what a GPU has. [`plan`] chooses from it for a worker, and [`Request`] turns
-//! the choice into a create-info. In the layer, [`Amended`] adds a back end's needs to the
-//! program's own create-info by the same rules, and [`gained_commands`] says what must be hidden.
+//! An [`Offer`] is all that a GPU supports. [`plan`] chooses from it for a worker, and [`Request`]
+//! turns the choice into a create-info. In the layer, [`Amended`] adds a back end's needs to the
+//! program's own create-info by the same rules, and [`gained_commands`] names the commands that the
+//! layer must then hide from the program.
 
 mod commands;
 mod enabled;

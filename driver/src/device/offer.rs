@@ -1,4 +1,4 @@
-//! What a GPU offers.
+//! The version, extensions, features and properties that a GPU supports.
 #![allow(unsafe_code)]
 
 use std::collections::BTreeSet;
@@ -9,7 +9,7 @@ use vkwarm_recipe::{features, needs};
 
 use super::{Properties, enabled};
 
-/// All that a device could be made with, on one GPU of one instance.
+/// Everything that a device could be created with, on one GPU of one instance.
 #[derive(Clone, Debug, Default)]
 pub struct Offer {
     /// The lower of the GPU's and the instance's Vulkan versions, with no patch number.
@@ -25,7 +25,7 @@ pub struct Offer {
 }
 
 impl Offer {
-    /// Asks the GPU.
+    /// Queries the GPU for its version, extensions, features and properties.
     ///
     /// # Safety
     /// `physical` belongs to `instance`, which was made with `instance_version` as its `apiVersion`.
@@ -46,7 +46,8 @@ impl Offer {
         let names = listed.iter().filter_map(|it| it.extension_name_as_c_str().ok()?.to_str().ok());
         let extensions = names.map(str::to_owned).collect();
         let meets = |need: &str| needs::is_met(need, |it| enabled::has(version, &extensions, it));
-        // SAFETY: as above, and `meets` is true only of what the GPU and the instance both have.
+        // SAFETY: the caller vouches for the handle, and `meets` is true only of what the GPU and
+        // the instance both have.
         let (features, properties) = unsafe {
             (
                 features::of_physical_device(instance, physical, &meets),
@@ -57,7 +58,7 @@ impl Offer {
         Ok(Self { version, instance_extensions, extensions, features, properties })
     }
 
-    /// Whether it has the version, device extension or feature with this name.
+    /// Whether the GPU has the version, device extension or feature with this name.
     pub fn has(&self, name: &str) -> bool {
         enabled::has(self.version, &self.extensions, name) || self.features.contains(name)
     }

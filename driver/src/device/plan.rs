@@ -20,7 +20,7 @@ pub enum Error {
     Lacking {
         /// The back end that was asked for.
         backend: Backend,
-        /// The feature that it needs.
+        /// The feature that the back end needs.
         feature: &'static str,
     },
     /// The program's own create-info cannot be amended.
@@ -28,11 +28,11 @@ pub enum Error {
     Chain(#[from] UnknownStruct),
 }
 
-/// What a worker enables to compile as the program of `profile` does.
+/// The extensions and features that a worker enables, to compile as the program of `profile` does.
 ///
-/// A learned profile gets its own set, as far as the GPU has it in any form. An inferred one gets
-/// its features and what its needs call for. What the GPU lacks is left out, and found missing by
-/// the pipelines that need it.
+/// A learned profile gets its own extensions and features, as far as the GPU has them in any form.
+/// An inferred profile gets its features, and whatever its needs call for. What the GPU lacks is
+/// left out, and the pipelines that need it are later reported as unsupported.
 pub fn plan(profile: &Profile, offer: &Offer, backend: Backend) -> Result<Enabled, Error> {
     let mut planner = Planner::new(offer, Enabled { version: offer.version, ..Enabled::default() });
     planner.add_all(&profile.extensions);
@@ -64,7 +64,7 @@ impl Offer {
     }
 }
 
-/// Adds names to a device, each with all that it depends on or not at all.
+/// Adds extensions and features to a device, each with all that it depends on or not at all.
 pub(super) struct Planner<'a> {
     offer: &'a Offer,
     pub enabled: Enabled,
@@ -75,6 +75,7 @@ impl<'a> Planner<'a> {
         Self { offer, enabled }
     }
 
+    /// Adds what `backend` needs for `role`. Fails if the GPU lacks something that is essential.
     pub fn add_backend(&mut self, backend: Backend, role: Role) -> Result<(), Error> {
         for &need in rules::required_by(backend, role) {
             self.add_for_need(need);
@@ -98,8 +99,9 @@ impl<'a> Planner<'a> {
         is_available
     }
 
-    /// Adds a program's own set. Dependencies are looked for within it first, so that nothing is
-    /// added that the program did without.
+    /// Adds a program's own extensions or features. A name with a missing dependency is deferred,
+    /// so that the dependency is first looked for among the other names, and nothing is added that
+    /// the program did without.
     fn add_all<'n>(&mut self, names: impl IntoIterator<Item = &'n String>) {
         let mut pending: Vec<_> = names.into_iter().collect();
         let mut before = usize::MAX;
@@ -120,8 +122,9 @@ impl<'a> Planner<'a> {
         }
     }
 
-    /// A capability such as `Int64Atomics` is allowed by any of several features, and does not say
-    /// which the code relies on. So all of those are enabled, and an extension only failing them.
+    /// Enables what meets `need`, if the GPU can. A capability such as `Int64Atomics` is allowed by
+    /// any of several features, and does not say which the code relies on. So all of those features
+    /// are enabled, and an extension only if none of them is available.
     fn add_for_need(&mut self, need: &str) {
         for mut names in needs::alternatives(need) {
             if let (Some(name), None) = (names.next(), names.next())
@@ -150,7 +153,8 @@ impl<'a> Planner<'a> {
             || self.offer.instance_extensions.contains(name)
     }
 
-    /// Lists `name` and what it depends on in `added`. On failure, `added` is of no use.
+    /// Appends `name` and its missing dependencies to `added`, and says whether all are available.
+    /// If they are not, the contents of `added` must be discarded.
     fn collect_with_dependencies<'n>(&self, name: &'n str, added: &mut Vec<&'n str>) -> bool {
         if self.has(name, added) {
             return true;
@@ -169,7 +173,8 @@ impl<'a> Planner<'a> {
         }
     }
 
-    /// Meets one of `options`: with what is there already, or else the first way that can be had.
+    /// Meets one of the needs in `options`: with what is enabled already, or else by appending the
+    /// first available alternative to `added`.
     fn collect_for_one_of<'n>(
         &self,
         options: impl AsRef<[&'n str]>,

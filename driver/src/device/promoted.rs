@@ -1,4 +1,4 @@
-//! Finds on one GPU what a program had on another under a different name.
+//! Finds the equivalents on this GPU of the extensions and versions that a program had on another.
 //!
 //! An extension is promoted to another extension or to a version, and a GPU may have any of these
 //! forms. On the GPU that a profile was learned on, nothing here adds anything.
@@ -31,9 +31,9 @@ pub(super) fn substitutes(profile: &Profile, offer: &Offer) -> BTreeSet<&'static
     found
 }
 
-/// Whether the program's device had a later Vulkan version than `offer`. The version that it asked
-/// for does not tell, since programs ask for more than their GPU has. But a feature that it enabled
-/// without the feature's extension does.
+/// Whether the program's device had a later Vulkan version than `offer`. The requested version does
+/// not tell, since programs ask for more than their GPU has. But a feature that the program enabled
+/// without that feature's extension must have come from a version.
 fn had_newer_version(profile: &Profile, offer: &Offer) -> bool {
     let has = |name: &str| enabled::has(offer.version, &profile.extensions, name);
     profile.features.iter().any(|feature| {
@@ -42,6 +42,7 @@ fn had_newer_version(profile: &Profile, offer: &Offer) -> bool {
     })
 }
 
+/// Every extension that was promoted to another extension or to a version.
 fn promoted() -> impl Iterator<Item = &'static str> {
     needs::promotions().map(|it| it.0)
 }

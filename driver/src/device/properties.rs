@@ -9,7 +9,7 @@ macro_rules! properties {
         /// A GPU's properties. A struct that the GPU does not have is all zero.
         #[derive(Clone, Debug, Default)]
         pub struct Properties {
-            /// Vulkan 1.0's, with its limits.
+            /// The properties of Vulkan 1.0, which include the limits.
             pub core: vk::PhysicalDeviceProperties,
             $(
                 #[doc = concat!("From ", $need, ".")]

@@ -30,7 +30,7 @@ impl ExtensionNames {
     }
 }
 
-/// The memory behind a create-info that enables a plan.
+/// Owns the extension names and feature structs that a worker's `VkDeviceCreateInfo` points at.
 pub struct Request {
     extensions: ExtensionNames,
     core: vk::PhysicalDeviceFeatures,
@@ -38,7 +38,7 @@ pub struct Request {
 }
 
 impl Request {
-    /// Lays out `enabled`.
+    /// Builds the extension list and the feature structs for `enabled`.
     pub fn new(enabled: &Enabled) -> Self {
         let implied = rules::IMPLIED_FEATURES.iter().filter(|it| enabled.has(it.0)).map(|it| it.1);
         let features = enabled.features.iter().map(String::as_str).chain(implied);
@@ -81,9 +81,11 @@ pub struct Amended<'a> {
 }
 
 impl<'a> Amended<'a> {
-    /// Adds what loading from `backend` needs, and cache control where it can be had.
+    /// Adds what loading from `backend` needs, and `pipelineCreationCacheControl` if it is
+    /// available.
     ///
-    /// The head of the chain may be copied, so a layer advances the loader's link first.
+    /// The first structs of the `pNext` chain may be copied, so a layer must advance the loader's
+    /// `VkLayerDeviceCreateInfo` link before this call.
     ///
     /// # Safety
     /// `info` is valid for `vkCreateDevice`, and stays so while the result lives.
@@ -98,7 +100,7 @@ impl<'a> Amended<'a> {
         let amend = |enabled: Enabled| {
             let added: Vec<_> =
                 enabled.features.difference(&own.features).map(|it| &**it).collect();
-            // SAFETY: as above.
+            // SAFETY: the caller vouches for `info`, and so for its chain.
             let chain = unsafe { Chain::amending(info.p_next, &added) }?;
             let extensions =
                 ExtensionNames::new(names, enabled.extensions.difference(&own.extensions));
@@ -111,13 +113,13 @@ impl<'a> Amended<'a> {
         amend(planner.enabled).or_else(|_: Error| amend(least))
     }
 
-    /// The create-info to pass down.
+    /// The create-info to pass to the next layer or the driver.
     pub fn create_info(&self) -> vk::DeviceCreateInfo<'_> {
         vk::DeviceCreateInfo { p_next: self.chain.head(), ..self.original }
             .enabled_extension_names(&self.extensions.pointers)
     }
 
-    /// All that it enables, the program's and ours.
+    /// Everything that the create-info enables: the program's own set and the additions.
     pub fn enabled(&self) -> &Enabled {
         &self.enabled
     }

@@ -9,17 +9,18 @@ use super::Offer;
 /// What a device does with a back end's results.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Role {
-    /// It makes and loads them, as a worker's does.
+    /// The device compiles results and loads them, as a worker's device does.
     Compile,
-    /// It only loads them, as a program's does.
+    /// The device only loads results, as a program's device does.
     Load,
 }
 
 /// The needs that a back end cannot work without.
 ///
-/// Capturing binaries takes a flag that came with `maintenance5`. Loading them takes only that
-/// extension, as a dependency. Its feature would show in a program's device: the loader then gives
-/// no address for a core command past the instance's version.
+/// Capturing binaries takes a flag that came with the `maintenance5` feature. Loading them takes
+/// only the extension, as a dependency. A program's device must not get the feature, because the
+/// program could notice: the loader then gives no address for a core command past the instance's
+/// version.
 pub(super) fn required_by(backend: Backend, role: Role) -> &'static [&'static str] {
     match (backend, role) {
         (Backend::Binary, Role::Compile) => &["maintenance5", "pipelineBinaries"],
@@ -30,16 +31,16 @@ pub(super) fn required_by(backend: Backend, role: Role) -> &'static [&'static st
     }
 }
 
-/// Lets us ask a driver whether it would have to compile.
+/// The feature that lets us ask a driver whether it would have to compile a pipeline.
 pub(super) const CACHE_CONTROL: &str = "pipelineCreationCacheControl";
 
-/// Lets a driver say that it used our `VkPipelineCache` data.
+/// The need for creation feedback, in which a driver says that it used our `VkPipelineCache` data.
 pub(super) const FEEDBACK: &str = "VK_VERSION_1_3 or VK_EXT_pipeline_creation_feedback";
 
-/// Lets a worker note each shader's module identifier.
+/// The feature that lets a worker record each shader's module identifier.
 pub(super) const MODULE_IDENTIFIERS: &str = "shaderModuleIdentifier";
 
-/// Features that are of no use, or not allowed, without another.
+/// Pairs of a feature and another feature, without which the first is useless or not allowed.
 pub(super) const FEATURE_DEPENDENCIES: &[(&str, &str)] = &[
     ("accelerationStructure", "bufferDeviceAddress"),
     ("descriptorBuffer", "bufferDeviceAddress"),
@@ -66,15 +67,15 @@ const SHADING_RATES: &[&str] = &[
     "attachmentFragmentShadingRate",
 ];
 
-/// Nothing on one side may be enabled with anything on the other.
+/// Pairs of lists. Nothing in one list of a pair may be enabled with anything in the other.
 pub(super) const CONFLICTS: &[(&[&str], &[&str])] = &[
     (SHADING_RATES, &["shadingRateImage", "fragmentDensityMap"]),
     (&["bufferDeviceAddress", "VK_KHR_buffer_device_address"], &["VK_EXT_buffer_device_address"]),
     (&["descriptorBuffer"], &["VK_AMD_shader_fragment_mask"]),
 ];
 
-/// Extensions that became a bare feature. Once the struct that holds the feature is chained, the
-/// extension may be enabled only with it.
+/// Pairs of an extension and the feature that stands for it in core Vulkan. If the struct that
+/// holds the feature is chained, the extension may be enabled only together with the feature.
 pub(super) const IMPLIED_FEATURES: &[(&str, &str)] = &[
     ("VK_EXT_descriptor_indexing", "descriptorIndexing"),
     ("VK_EXT_sampler_filter_minmax", "samplerFilterMinmax"),
@@ -86,12 +87,14 @@ pub(super) const IMPLIED_FEATURES: &[(&str, &str)] = &[
     ("VK_KHR_shader_draw_parameters", "shaderDrawParameters"),
 ];
 
-/// Versions, each with a feature that an extension has and the version took in with no feature.
+/// Pairs of a version and an extension's feature whose function that version always has, with no
+/// feature to enable.
 pub(super) const CORE_WITHOUT_FEATURE: &[(&str, &str)] =
     &[("VK_VERSION_1_3", "extendedDynamicState"), ("VK_VERSION_1_3", "extendedDynamicState2")];
 
-/// What the Direct3D translators enable wherever they can, and an archive lacks if it is old or
-/// comes from another GPU. A group counts only if the profile has nothing of it.
+/// The features that DXVK and vkd3d-proton enable wherever they can, but that an archive lacks if
+/// it is old or comes from another GPU. A group of features is assumed only if the profile has none
+/// of that group.
 pub(super) fn assumed_features(
     profile: &Profile,
     offer: &Offer,

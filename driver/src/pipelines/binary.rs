@@ -23,12 +23,13 @@ use crate::{
     quirks,
 };
 
-/// A miss costs a second compile, so after this many in a row the internal cache is given up.
+/// After this many misses in a row, the driver's internal cache is no longer tried. Each miss costs
+/// a second compile of the pipeline.
 const MAX_INTERNAL_CACHE_MISSES: u32 = 8;
 
 pub(super) struct BinaryBackend {
     functions: functions::Binaries,
-    /// How many more misses the internal cache is allowed.
+    /// How many more misses in a row the internal cache is allowed. At 0 it is not used.
     misses_left: AtomicU32,
 }
 
@@ -41,7 +42,7 @@ impl BinaryBackend {
         self.misses_left = AtomicU32::new(MAX_INTERNAL_CACHE_MISSES);
     }
 
-    /// The key for `info`, or with none the global key.
+    /// The driver's pipeline key for `info`, or its global key if `info` is `None`.
     pub fn key(
         &self,
         device: Device,
@@ -87,6 +88,7 @@ impl BinaryBackend {
         )
     }
 
+    /// Compiles a pipeline with `CAPTURE_DATA`, and reads its binaries.
     fn capture(
         &self,
         creator: &Creator,
@@ -166,8 +168,8 @@ impl BinaryBackend {
     }
 }
 
-/// Whether the internal cache has all of this pipeline's binaries under its create-info. It never
-/// has a fast link, and ray tracing is spread over several entries.
+/// Whether the driver's internal cache has all of this pipeline's binaries under its create-info.
+/// That cache never holds a fast link, and spreads a ray-tracing pipeline over several entries.
 fn is_whole_in_internal_cache(info: CreateInfo) -> bool {
     info.kind() != Kind::RayTracing && !info.is_fast_link()
 }
@@ -186,7 +188,7 @@ fn key_and_data(
     Ok((whole, vk::PipelineBinaryDataKHR { data_size: data.len(), p_data }))
 }
 
-/// Live `VkPipelineBinaryKHR`s.
+/// Live `VkPipelineBinaryKHR` handles, which are destroyed when this is dropped.
 struct Handles {
     all: Vec<u64>,
     device: Device,
@@ -201,7 +203,8 @@ impl Handles {
         count: u32,
     ) -> Result<Self, DriverError> {
         let functions::Binaries { create, destroy, .. } = backend.functions;
-        // It exists before the call, because a failed call may leave some handles live.
+        // The owner exists before the call, because a failed call may leave some handles to
+        // destroy.
         let mut handles = Self { all: vec![0; count as usize], device, destroy };
         let mut out = vk::PipelineBinaryHandlesInfoKHR {
             pipeline_binary_count: count,

@@ -12,7 +12,7 @@ use vkwarm_recipe::{
 
 use crate::DriverError;
 
-/// How all three kinds of create-info start.
+/// The members with which all three kinds of pipeline create-info start.
 #[repr(C)]
 struct CommonPrefix {
     header: Header,
@@ -27,7 +27,7 @@ pub struct CreateInfo {
 }
 
 impl CreateInfo {
-    /// Gives nothing if `info` is not for one of the three kinds of pipeline.
+    /// Wraps `info`. `None` if it is not the create-info of one of the three kinds of pipeline.
     ///
     /// # Safety
     /// `info` must be a valid Vulkan struct, for as long as the result or a copy is used.
@@ -42,12 +42,14 @@ impl CreateInfo {
         Some(Self { start: info.cast(), kind })
     }
 
-    /// As for [`new`](Self::new).
+    /// # Safety
+    /// `info` must be valid for as long as the result or a copy is used.
     pub(super) unsafe fn of_compute(info: &ash::vk::ComputePipelineCreateInfo) -> Self {
         Self { start: ptr::from_ref(info).cast(), kind: Kind::Compute }
     }
 
-    /// As for [`new`](Self::new).
+    /// # Safety
+    /// `info` must be valid for as long as the result or a copy is used.
     pub(super) unsafe fn of_graphics(info: &ash::vk::GraphicsPipelineCreateInfo) -> Self {
         Self { start: ptr::from_ref(info).cast(), kind: Kind::Graphics }
     }
@@ -57,23 +59,25 @@ impl CreateInfo {
         self.kind
     }
 
-    /// The flags in force: those of a chained flags struct replace the member.
+    /// The pipeline's flags: those of a chained `VkPipelineCreateFlags2CreateInfo` if there is one,
+    /// and otherwise the `flags` member.
     pub fn flags(self) -> u64 {
-        // SAFETY: the promise made to `new`.
+        // SAFETY: the caller of `new` guaranteed that the create-info is valid.
         self.chained::<Flags2>().map_or(unsafe { (*self.start).flags }.into(), |it| it.flags)
     }
 
-    /// Whether it only joins graphics libraries, without optimising across them.
+    /// Whether the pipeline only links graphics libraries, without optimising across them.
     pub fn is_fast_link(self) -> bool {
         self.links_libraries() && self.flags() & flags::LINK_TIME_OPTIMIZATION_EXT == 0
     }
 
-    /// Whether it joins graphics libraries, and optimises across them.
+    /// Whether the pipeline links graphics libraries, and optimises across them.
     pub(super) fn is_optimised_link(self) -> bool {
         self.links_libraries() && !self.is_fast_link()
     }
 
-    /// Whether creating it compiles anything. A fast link and a library with no shaders do not.
+    /// Whether creating the pipeline compiles any code. A fast link and a library with no shaders
+    /// compile none.
     pub(super) fn compiles(self) -> bool {
         self.kind != Kind::Graphics || self.has_stages() || self.is_optimised_link()
     }
@@ -117,7 +121,8 @@ pub(super) struct EditedCreateInfo {
 }
 
 impl EditedCreateInfo {
-    /// A copy that stands alone in its call, so it is no derivative of an earlier element.
+    /// Copies `info`, with the flags in `set` added and those in `clear` removed. `DERIVATIVE` is
+    /// always removed: the copy is alone in its call, so no earlier element can be its base.
     pub fn new(info: CreateInfo, set: u64, clear: u64) -> Result<Self, DriverError> {
         let wanted = (info.flags() | set) & !(clear | flags::DERIVATIVE);
         // Reaching a chained flags struct means copying all that comes before it.
@@ -161,7 +166,8 @@ impl EditedCreateInfo {
         self.structs[index].as_mut_ptr().cast()
     }
 
-    /// Copies the `size` bytes at `original` to a place that does not move.
+    /// Copies the struct of `size` bytes at `original` into memory that `self` owns and never
+    /// moves. Those bytes must be readable.
     unsafe fn copy_struct(&mut self, original: *const u8, size: usize) -> *mut Header {
         self.structs.push(vec![0; size.div_ceil(8)]);
         let copy = self.at::<u8>(self.structs.len() - 1);

@@ -12,7 +12,7 @@ use super::{
 };
 use crate::error::{DriverError, check};
 
-/// A program's allocation callbacks, or null.
+/// The program's `VkAllocationCallbacks`, or null.
 pub(super) type Allocator<'a> = *const vk::AllocationCallbacks<'a>;
 
 /// One device, with the functions that create and destroy its pipelines.
@@ -28,6 +28,7 @@ pub(super) struct Creator {
 }
 
 impl Creator {
+    /// Creates one pipeline with its own flags and no `VkPipelineCache`.
     pub fn create_plain(
         &self,
         info: CreateInfo,
@@ -40,6 +41,7 @@ impl Creator {
         )
     }
 
+    /// Calls the `vkCreate*Pipelines` that fits the kind of the create-info.
     pub fn create_edited(
         &self,
         edited: &EditedCreateInfo,
@@ -49,7 +51,7 @@ impl Creator {
         let (device, info) = (self.device, edited.info());
         let mut pipeline = vk::Pipeline::null();
         let out = &raw mut pipeline;
-        // SAFETY: every public way here has the caller vouch for the create-info.
+        // SAFETY: each public function that leads here has its caller vouch for the create-info.
         let (name, result) = unsafe {
             match info.kind() {
                 Kind::Graphics => (
@@ -70,7 +72,7 @@ impl Creator {
         check(name, result).map(|()| pipeline)
     }
 
-    /// Pairs a pipeline with its result, or destroys it if there is none.
+    /// Pairs a pipeline with its result. If `compiled` is an error, the pipeline is destroyed.
     pub fn pair_with_result(
         &self,
         pipeline: vk::Pipeline,
@@ -80,7 +82,7 @@ impl Creator {
     }
 
     pub fn destroy(&self, pipeline: vk::Pipeline) {
-        // SAFETY: it is only called on pipelines made here, with no allocator, that nobody has seen.
+        // SAFETY: the pipeline was created here with no allocator, and was never handed out.
         unsafe { (self.core.destroy_pipeline)(self.device, pipeline, ptr::null()) }
     }
 }

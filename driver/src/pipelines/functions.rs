@@ -53,14 +53,15 @@ functions!(Binaries {
     release: newer::ReleaseCapturedPipelineDataKHR = "vkReleaseCapturedPipelineDataKHR",
 });
 
-/// `F` must be the type of the function `name`.
+/// Looks up the device function called `name`. `F` must be the type of that function, and `get`
+/// must be the `vkGetDeviceProcAddr` of `device`.
 unsafe fn function<F>(
     device: vk::Device,
     get: vk::PFN_vkGetDeviceProcAddr,
     name: &'static str,
 ) -> Result<F, DriverError> {
     let terminated = CString::new(name).unwrap_or_default();
-    // SAFETY: the caller's promises.
+    // SAFETY: the caller vouches for `get`, and for `F` being the function's type.
     unsafe {
         let found = get(device, terminated.as_ptr()).ok_or(DriverError::NoFunction(name))?;
         Ok(std::mem::transmute_copy(&found))

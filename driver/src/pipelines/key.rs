@@ -7,7 +7,7 @@ use vkwarm_recipe::vk::{GetPipelineKeyKHR, PipelineBinaryKeyKHR, PipelineCreateI
 
 use crate::DriverError;
 
-/// A driver's name for the code that it would compile for one create-info.
+/// A driver's key for the code that it would compile for one create-info.
 #[derive(Clone, Copy, Debug)]
 pub struct PipelineKey {
     bytes: [u8; 32],
@@ -20,13 +20,13 @@ impl PipelineKey {
         Ok(Self { bytes: key.key, size: size.ok_or(DriverError::Malformed)? })
     }
 
-    /// The key.
+    /// The key's bytes.
     pub fn as_bytes(&self) -> &[u8] {
         &self.bytes[..self.size]
     }
 }
 
-/// Calls `get_key`, and restores the registers that it should have kept.
+/// Calls `get_key`, and restores the callee-saved registers that the driver may have changed.
 ///
 /// # Safety
 /// As for calling `get_key` directly.
@@ -38,7 +38,7 @@ pub(super) unsafe extern "C" fn read(
     key: *mut PipelineBinaryKeyKHR,
     get_key: GetPipelineKeyKHR,
 ) -> VkResult {
-    // The gap aligns the stack, and keeps the saved values clear of the callee's frame.
+    // The 136 bytes align the stack, and keep the saved registers clear of the callee's frame.
     std::arch::naked_asm!(
         "push rbx; push rbp; push r12; push r13; push r14; push r15",
         "sub rsp, 136",
@@ -60,7 +60,7 @@ pub(super) unsafe fn read(
     key: *mut PipelineBinaryKeyKHR,
     get_key: GetPipelineKeyKHR,
 ) -> VkResult {
-    // SAFETY: the caller's promise.
+    // SAFETY: the caller vouches for the function and its arguments.
     unsafe { get_key(device, info, key) }
 }
 

@@ -7,14 +7,14 @@ use ash::vk;
 pub struct Loaded {
     /// The pipeline, which is the caller's to destroy.
     pub pipeline: vk::Pipeline,
-    /// Where its code came from.
+    /// Where the pipeline's code came from.
     pub from: LoadedFrom,
 }
 
 /// Where a loaded pipeline's code came from.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum LoadedFrom {
-    /// The stored result.
+    /// The code came from the stored result.
     Stored,
     /// The result was empty, so the pipeline was created in the usual way.
     Nothing,

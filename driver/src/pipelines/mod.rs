@@ -31,15 +31,17 @@ use crate::{
 /// Whether a result is the code that a device would compile for a create-info.
 #[derive(Clone, Copy, Debug)]
 pub enum Fit {
-    /// The keys are equal, or the driver will itself look the code up by its key.
+    /// The stored key equals the device's, or the result is `VkPipelineCache` data, in which the
+    /// driver itself looks the code up by its key.
     Same,
-    /// The device gives this other key.
+    /// The device gives this key, which differs from the stored one.
     OtherKey(PipelineKey),
-    /// The result is binaries, and it or the device has no key to compare.
+    /// The result is binaries, and either the result or the device has no key to compare.
     Unkeyed,
 }
 
-/// The pipeline functions of one device. It owns nothing, and must not outlive the device.
+/// Creates, stores and loads the pipelines of one device. It owns no Vulkan object, and must not
+/// outlive the device.
 pub struct Pipelines {
     creator: Creator,
     backend: Backend,
@@ -47,7 +49,7 @@ pub struct Pipelines {
     /// The settings of the variant that come from the device's features.
     feature_settings: BTreeMap<String, String>,
     quirks: Quirks,
-    /// Whether a load of binaries forbids compiling too.
+    /// Whether a load of binaries also forbids compiling. See [`guard_loads`](Self::guard_loads).
     guards_loads: bool,
 }
 
@@ -61,7 +63,7 @@ impl Pipelines {
         backend: Backend,
         enabled: &Enabled,
     ) -> Result<Self, DriverError> {
-        // SAFETY: the caller's promise.
+        // SAFETY: the caller guarantees that `get` belongs to `device`.
         let (core, ray_tracing, binaries) = unsafe {
             (
                 functions::Core::load(device, get)?,
@@ -87,14 +89,15 @@ impl Pipelines {
         })
     }
 
-    /// Has it heed the driver's `quirks`.
+    /// Applies the driver's `quirks` to every later call.
     pub fn with_quirks(self, quirks: Quirks) -> Self {
         Self { quirks, ..self }
     }
 
     /// Has each load of binaries fail with `VK_PIPELINE_COMPILE_REQUIRED` if a layer beneath drops
-    /// them, where the device can be told so. Drivers ignore the flag beside binaries, but Vulkan
-    /// forbids the pair, so this is only for devices under such a layer and no validation layer.
+    /// the binaries, provided that the device has the flag for that. Drivers ignore the flag when
+    /// binaries are given, but Vulkan forbids the pair. So this is only for devices under such a
+    /// layer, and under no validation layer.
     pub fn guard_loads(&mut self) {
         self.guards_loads = self.creator.can_forbid_compiling;
     }
@@ -125,8 +128,8 @@ impl Pipelines {
         self.backend
     }
 
-    /// What this device's results are stored under. `engine` is the instance's engine name; driver
-    /// options and the disk cache come from this process's environment.
+    /// The variant under which this device's results are stored. `engine` is the instance's engine
+    /// name, and `environment` gives the driver options and the disk cache.
     ///
     /// # Safety
     /// The device must still exist.
@@ -155,8 +158,8 @@ impl Pipelines {
         Ok(Variant { seen: stamp_in(environment, properties, self.backend), global_key, settings })
     }
 
-    /// Stores and loads a pipeline that does nothing. If the process dies of that, the cause lies in
-    /// its surroundings and in no recorded pipeline.
+    /// Stores and loads a pipeline that does nothing. If that kills the process, the fault lies
+    /// with the driver or its setup, and no recorded pipeline is to blame.
     ///
     /// # Safety
     /// The device must still exist.
@@ -212,11 +215,11 @@ impl Pipelines {
         self.creator.create_edited(&EditedCreateInfo::new(info, more_flags, 0)?, cache, allocator)
     }
 
-    /// Compiles one pipeline, and gives it with its result. The pipeline is the caller's to
-    /// destroy, and is fit to be linked. On `driver-cache` the result is empty.
+    /// Compiles one pipeline, and returns it with its result. The caller destroys the pipeline, and
+    /// may link it if it is a library. On `driver-cache` the result is empty.
     ///
-    /// On `binary`, a pipeline with no key or no whole binaries is kept as `VkPipelineCache` data,
-    /// which the driver checks by itself.
+    /// On `binary`, a pipeline that has no key, or whose binaries would lack some of its code, is
+    /// stored as `VkPipelineCache` data, which the driver checks by itself.
     ///
     /// # Safety
     /// `info` must be valid for this device, and must not forbid compiling.
@@ -268,8 +271,9 @@ impl Pipelines {
 
 /// Whether a program's pipeline with these flags may be given a stored result.
 ///
-/// This holds for a driver without [`Quirks::binaries_keep_link_time_info`]. Over libraries loaded
-/// from binaries, RADV links unoptimised code without a word, and NVIDIA fails. Capture-replay handles belong to the program's own compile.
+/// The answer is for a driver without [`Quirks::binaries_keep_link_time_info`]. When an optimised
+/// link uses libraries that were loaded from binaries, RADV silently links unoptimised code, and
+/// NVIDIA fails. Capture-replay handles are valid only for the program's own compile.
 pub fn can_serve(backend: Backend, flags: u64) -> bool {
     let capture_replay = flags::RAY_TRACING_SHADER_GROUP_HANDLE_CAPTURE_REPLAY_KHR;
     match backend {

@@ -32,8 +32,9 @@ pub(super) fn store(
     creator.pair_with_result(pipeline, compiled)
 }
 
-/// Data that does not fit is ignored without an error, so the driver is forbidden to compile and
-/// asked whether it used the cache, as far as the device allows either.
+/// Creates a pipeline from `VkPipelineCache` data. A driver ignores unsuitable data without an
+/// error, so it is forbidden to compile and asked whether it used the cache, as far as the device
+/// allows either.
 pub(super) fn load(
     creator: &Creator,
     info: CreateInfo,
@@ -63,7 +64,7 @@ pub(super) fn load(
     Ok(Loaded { pipeline, from: if used { LoadedFrom::Stored } else { LoadedFrom::Compiler } })
 }
 
-/// Whether a cache is as empty after a compile as it was before.
+/// Whether the driver's `VkPipelineCache` keeps nothing: it is as empty after a compile as before.
 pub(super) fn is_stub(creator: &Creator) -> Result<bool, DriverError> {
     let (pipeline, compiled) = Probe::new(creator)?.compute(|info| store(creator, info))?;
     creator.destroy(pipeline);
@@ -96,7 +97,8 @@ impl<'a> Cache<'a> {
         Ok(data)
     }
 
-    /// Fills `buffer`, or with an empty one only measures. Gives the data's size.
+    /// Copies the cache's data into `buffer`, and returns the data's size. With an empty buffer it
+    /// only returns the size.
     fn read(&self, buffer: &mut [u8]) -> Result<usize, DriverError> {
         let mut size = buffer.len();
         let data = if buffer.is_empty() { ptr::null_mut() } else { buffer.as_mut_ptr().cast() };

@@ -1,4 +1,4 @@
-//! The versions, extensions, features and properties that objects may rely on.
+//! Checks that a device has the versions, extensions, features and properties that an object needs.
 
 use std::collections::HashSet;
 
@@ -11,13 +11,15 @@ use vkwarm_recipe::{
 use super::refusal::{Checked, Refusal};
 use crate::device::{Enabled, Offer, Properties};
 
-/// Programs often use a feature that the GPU has without enabling it, and drivers compile by what
-/// the GPU has. So only what would leave a driver unprepared is held to the device as it was made:
-/// the versions and extensions behind structs and values.
+/// What objects may rely on. Programs often use a feature that the GPU has without enabling it, and
+/// drivers compile by what the GPU has. So the only things that must really be enabled are those
+/// whose absence leaves a driver unprepared: the versions and extensions that define structs and
+/// values.
 pub(super) struct Capabilities {
-    /// The device as it was made, with every feature that its version and extensions could have.
+    /// For create-infos: the device's enabled version and extensions, with every feature of theirs
+    /// that the GPU has.
     for_state: Enabled,
-    /// All that the GPU has.
+    /// For shaders: everything that the GPU has, enabled or not.
     for_shaders: Enabled,
     properties: HashSet<&'static str>,
 }
@@ -45,6 +47,7 @@ impl Capabilities {
         first_unmet(needs, |name| self.for_shaders.has(name) || self.properties.contains(name))
     }
 
+    /// Refuses an object unless the device meets the need `text`. `cause` names what has that need.
     pub fn require(&self, text: &'static str, cause: &'static str) -> Checked {
         self.check_state(&[Need { text, cause: cause.into(), is_wish: false }])
     }

@@ -2,7 +2,8 @@
 
 use vkwarm_recipe::{tree::Node, vk::descriptor_type::*};
 
-/// The descriptor types that count against each of the descriptor limits.
+/// For each limit on descriptors, the descriptor types that count against it. The order is that of
+/// `descriptor_limits` in `layouts.rs`.
 pub(super) const DESCRIPTOR_CLASSES: [&[u32]; 9] = [
     &[SAMPLER, COMBINED_IMAGE_SAMPLER],
     &[COMBINED_IMAGE_SAMPLER, SAMPLED_IMAGE, UNIFORM_TEXEL_BUFFER],
@@ -15,7 +16,7 @@ pub(super) const DESCRIPTOR_CLASSES: [&[u32]; 9] = [
     &[INLINE_UNIFORM_BLOCK],
 ];
 
-/// The stages that are counted one by one: vertex to compute, which are the lowest bits.
+/// How many stages are counted: vertex to compute, which are the lowest bits of the stage flags.
 const STAGE_COUNT: usize = 6;
 
 /// How many descriptors of each class each stage can reach.

@@ -7,7 +7,7 @@ use vkwarm_recipe::needs;
 use super::{capabilities::Capabilities, formats::Formats};
 use crate::device::{Enabled, Offer, Properties};
 
-/// What one device can take.
+/// The features, limits and formats that one device supports.
 pub struct Support {
     pub(super) capabilities: Capabilities,
     pub(super) properties: Properties,
@@ -24,7 +24,7 @@ impl Support {
         }
     }
 
-    /// Like [`Support::new`], and asks the GPU about its formats.
+    /// Like [`Support::new`], with the formats queried from the GPU.
     ///
     /// # Safety
     /// `physical` belongs to `instance`, and `offer` is its offer.

@@ -17,6 +17,7 @@ use super::{
 #[derive(Clone, Debug)]
 pub struct Facts(pub(super) Arc<Summary>);
 
+/// The contents of [`Facts`], by the kind of object.
 #[derive(Debug)]
 pub(super) enum Summary {
     Shader(Shader),
@@ -33,10 +34,12 @@ pub(super) enum Summary {
 /// Gives the facts of an object that has been checked.
 pub(super) type Lookup<'a> = &'a dyn Fn(Reference) -> Option<Facts>;
 
+/// The facts of a shader module.
 #[derive(Debug)]
 pub(super) struct Shader {
     pub entry_points: Vec<(Box<str>, Stage)>,
-    /// The code, if it has a workgroup, which each pipeline can specialize in its own way.
+    /// The SPIR-V, kept only if the shader has a workgroup, whose size each pipeline can
+    /// specialize.
     pub code: Option<Box<[u8]>>,
 }
 
@@ -53,7 +56,7 @@ pub(super) struct AttachmentFormats {
 #[derive(Debug, Default)]
 pub(super) struct StageList {
     own: Vec<Stage>,
-    /// Each library, after the index of its first stage.
+    /// For each library, the index of its first stage and its facts.
     libraries: Vec<(u64, Facts)>,
     pub length: u64,
 }
@@ -81,7 +84,8 @@ impl StageList {
     }
 }
 
-/// The facts behind a handle, which must not be null.
+/// The facts of the object that `handle` refers to. A null handle is refused, and `what` names it
+/// in the reason.
 pub(super) fn facts(handle: &Value, what: &str, lookup: Lookup<'_>) -> Checked<Facts> {
     handle
         .reference()

@@ -7,7 +7,8 @@ use vkwarm_recipe::needs;
 
 use super::refusal::{Checked, Refusal};
 
-/// A use of a format: the features of which it needs one, and how to say it.
+/// A use of a format: the format features of which it needs at least one, and its words in a
+/// refusal.
 pub(super) type Use = (Feature, &'static str);
 
 pub(super) const VERTEX: Use = (Feature::VERTEX_BUFFER, "for vertices");
@@ -43,7 +44,7 @@ impl Formats {
         Err(Refusal::Unsupported(format!("the device cannot use {name} {purpose}")))
     }
 
-    /// Like `check`, where `UNDEFINED` stands for no attachment.
+    /// Like `check`, but accepts `VK_FORMAT_UNDEFINED`, which stands for no attachment.
     pub(super) fn check_attachment(&self, format: u64, purpose: Use) -> Checked {
         if format == 0 { Ok(()) } else { self.check(format, purpose) }
     }

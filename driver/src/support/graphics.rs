@@ -1,4 +1,4 @@
-//! Graphics pipelines, libraries and links.
+//! Checks graphics pipelines, libraries and links.
 
 use ash::vk::{DynamicState, ShaderStageFlags as Stage};
 use vkwarm_recipe::{schema, tree::Node};
@@ -124,7 +124,8 @@ impl Support {
     }
 }
 
-/// Checks that a pipeline that stands alone has every part that a driver will read.
+/// Checks that a pipeline which is neither a library nor a link has every part that a driver will
+/// read.
 fn check_complete(pipeline: &Node, stages: Stage) -> Checked {
     ensure_layout(pipeline)?;
     ensure_valid(
@@ -138,7 +139,8 @@ fn check_complete(pipeline: &Node, stages: Stage) -> Checked {
     let draws = pipeline
         .node("pRasterizationState")
         .is_none_or(|it| it.number("rasterizerDiscardEnable") == 0);
-    // A struct may be left out only if all of it is dynamic, so one of its states tells.
+    // A state struct may be left out only if all of its states are dynamic, so testing one of them
+    // is enough.
     for (is_read, member, state) in [
         (has_vertices, "pVertexInputState", DynamicState::VERTEX_INPUT_EXT),
         (has_vertices, "pInputAssemblyState", DynamicState::PRIMITIVE_TOPOLOGY),

@@ -1,4 +1,4 @@
-//! Descriptor set layouts and pipeline layouts.
+//! Checks descriptor set layouts and pipeline layouts.
 
 use vkwarm_recipe::{
     tree::Node,
@@ -12,7 +12,8 @@ use super::{
     refusal::{Checked, ensure_valid, ensure_within_limit},
 };
 
-/// Drivers allocate a table as long as the highest binding number.
+/// The highest binding number that is accepted. Drivers allocate a table that is as long as a
+/// layout's highest binding number.
 const MAX_BINDING: u32 = 1 << 20;
 
 impl Support {
@@ -72,8 +73,9 @@ impl Support {
         })
     }
 
-    /// Each class's limit, for plain sets and for those that are updated after they are bound. The
-    /// larger counts for both: it is the one that the driver's code is sized for.
+    /// The name of each descriptor class's limit, with its values for plain sets and for
+    /// update-after-bind sets. The larger value is applied to both, since the driver's code is
+    /// sized for it.
     #[rustfmt::skip]
     fn descriptor_limits(&self) -> [(&'static str, [u32; 2]); DESCRIPTOR_CLASSES.len()] {
         let (plain, late) = (self.limits(), &self.properties.descriptor_indexing);

@@ -35,7 +35,8 @@ pub use refusal::Refusal;
 impl Support {
     /// Names the first thing that is wrong with `object`, or that the device lacks for it.
     ///
-    /// `lookup` gives what this returned for each object that `object` refers to.
+    /// `lookup` gives the [`Facts`] that this function returned for each object that `object`
+    /// refers to.
     pub fn check(&self, object: &Object, lookup: Lookup<'_>) -> Result<Facts, Refusal> {
         let summary = if object.kind == Kind::Shader {
             let module = Module::parse(&object.bytes)

@@ -1,4 +1,4 @@
-//! Ray-tracing pipelines.
+//! Checks ray-tracing pipelines.
 
 use ash::vk::{SHADER_UNUSED_KHR, ShaderStageFlags as Stage};
 use vkwarm_recipe::{tree::Node, vk::shader_group_type::GENERAL_KHR};
@@ -51,7 +51,8 @@ impl Support {
     }
 }
 
-/// Drivers read only the members that a group's type has, so the others may hold anything.
+/// Checks that a shader group names existing stages of the right kinds. Drivers read only the
+/// members that belong to the group's type, so the others may hold anything.
 fn check_group(group: &Node, stages: &StageList) -> Checked {
     let is_general = group.number("type") == u64::from(GENERAL_KHR);
     let (general, hit) = GROUP_MEMBERS.split_at(1);

@@ -3,16 +3,17 @@
 /// Why an object must not reach the driver.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum Refusal {
-    /// It needs something that this device lacks.
+    /// The object needs something that this device lacks.
     #[error("{0}")]
     Unsupported(String),
-    /// It is wrong on any device.
+    /// The object is wrong on any device.
     #[error("{0}")]
     Invalid(String),
 }
 
 pub(super) type Checked<T = ()> = Result<T, Refusal>;
 
+/// Refuses the object as invalid, for the reason `otherwise`, unless the condition `holds`.
 pub(super) fn ensure_valid(holds: bool, otherwise: &str) -> Checked {
     if holds { Ok(()) } else { Err(Refusal::Invalid(otherwise.to_owned())) }
 }

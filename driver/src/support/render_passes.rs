@@ -1,4 +1,4 @@
-//! Render passes, and the attachments that a pipeline draws to.
+//! Checks render passes, and the attachments that a pipeline draws to.
 
 use ash::vk::{ATTACHMENT_UNUSED, SUBPASS_EXTERNAL, SampleCountFlags};
 use vkwarm_recipe::{
@@ -37,7 +37,7 @@ impl Support {
         subpasses.collect()
     }
 
-    /// The targets of a `VkPipelineRenderingCreateInfo`.
+    /// Checks a `VkPipelineRenderingCreateInfo`, and returns the formats that it draws to.
     pub(super) fn check_rendering(&self, info: &Node) -> Checked<AttachmentFormats> {
         let colour = info.get("pColorAttachmentFormats").elements().iter().map(Value::number);
         let depth = ["depthAttachmentFormat", "stencilAttachmentFormat"].map(|it| info.number(it));

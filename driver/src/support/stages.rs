@@ -1,4 +1,4 @@
-//! Shaders, and the stages that name them.
+//! Checks shader modules, the pipeline stages that name them, and compute pipelines.
 
 use ash::vk::ShaderStageFlags as Stage;
 use vkwarm_recipe::{
@@ -117,7 +117,7 @@ impl Support {
         };
         let offered = &self.properties.subgroup_size;
         let sizes = u64::from(offered.min_subgroup_size)..=offered.max_subgroup_size.into();
-        // A device with one size has nothing to choose, so it needs to name no stages.
+        // A device with only one subgroup size need not list the stages that can require a size.
         let may_choose =
             offered.required_subgroup_size_stages.contains(stage) || sizes.start() == sizes.end();
         if size.is_power_of_two() && sizes.contains(&size) && may_choose {
@@ -161,8 +161,9 @@ impl Support {
     }
 }
 
-/// Whether `stage` is one stage that came after ray tracing's. Neither its execution model nor the
-/// pipelines that it may stand in are known here, so the driver is left to judge it.
+/// Whether `stage` is a single stage bit that Vulkan added after the ray-tracing stages. Neither
+/// its execution model nor the pipelines that may have it are known here, so it is left to the
+/// driver.
 pub(super) fn is_unknown_stage(stage: Stage) -> bool {
     stage.as_raw().is_power_of_two() && stage.as_raw() > Stage::CALLABLE_KHR.as_raw()
 }

@@ -34,7 +34,8 @@ impl Layouts<'_> {
     }
 }
 
-/// What one descriptor leads to. Its type says which half counts.
+/// The buffer, or the image and sampler, of one descriptor. The descriptor's type says which of the
+/// two is used.
 pub struct Descriptor<'p> {
     pub resource: &'p Resource,
     pub element: u32,
@@ -51,9 +52,10 @@ impl Descriptor<'_> {
     }
 }
 
+/// How one descriptor set reaches the command buffer.
 enum BindMethod {
     Pushed(vk::PFN_vkCmdPushDescriptorSetKHR),
-    /// With the offsets of its dynamic buffers.
+    /// An allocated set, with the offsets of its dynamic buffers.
     Bound(vk::DescriptorSet, Vec<u32>),
 }
 
@@ -61,7 +63,8 @@ enum BindMethod {
 pub struct Sets<'p>(Vec<(u32, BindMethod, Vec<Descriptor<'p>>)>);
 
 impl<'p> Sets<'p> {
-    /// The analysis has matched each of `descriptors` with `description`, whose layouts these are.
+    /// Allocates and writes the sets for `descriptors`, each of which the analysis has matched with
+    /// a binding of `description`. `layouts` must be that description's layouts.
     pub fn new(
         queue: &Queue,
         objects: &mut Objects,
@@ -100,7 +103,7 @@ impl<'p> Sets<'p> {
     ) {
         let point = vk::PipelineBindPoint::COMPUTE;
         for (number, method, descriptors) in &self.0 {
-            // SAFETY: the caller's promise, and as in `new`.
+            // SAFETY: `commands` is recording, and each write fits `layout` and names live objects.
             unsafe {
                 match method {
                     BindMethod::Bound(set, offsets) => {

@@ -1,4 +1,5 @@
-//! One plan on the device: seeded input goes in, a pipeline runs, and everything is read back.
+//! Runs one plan on the device: copies the input in, dispatches a pipeline, and reads everything
+//! back.
 #![allow(unsafe_code)]
 
 use ash::vk::{self, Handle as _};
@@ -15,7 +16,7 @@ use crate::{
     safety::{Contents, Plan, Resource},
 };
 
-/// A piece of input starts at a multiple of this, which suits every texel.
+/// Each region of the input starts at a multiple of this many bytes, which suits every texel size.
 const ALIGNMENT: u64 = 16;
 const GENERAL: vk::ImageLayout = vk::ImageLayout::GENERAL;
 
@@ -26,11 +27,14 @@ struct Region<'p> {
     backing: Backing,
 }
 
+/// The object that holds a region's bytes on the device: a buffer with its size, or an image with
+/// its copy region.
 enum Backing {
     Buffer(vk::Buffer, u64),
     Image(vk::Image, vk::BufferImageCopy),
 }
 
+/// The buffers, images and descriptor sets of one plan. Both pipelines run on the same job.
 pub struct Job<'p> {
     queue: &'p Queue<'p>,
     objects: Objects<'p>,
@@ -51,7 +55,8 @@ impl<'p> Job<'p> {
         layouts: &Layouts,
         plan: &'p Plan,
     ) -> Result<Self, Error> {
-        // Each byte is held on the way in, on the device and on the way out.
+        // Each byte is held three times: in the upload buffer, on the device and in the readback
+        // buffer.
         let room =
             |it: &Resource| size(&it.contents).next_multiple_of(ALIGNMENT) * u64::from(it.count);
         if plan.resources.iter().map(room).sum::<u64>() > queue.limits.memory / 3 {
@@ -101,12 +106,14 @@ impl<'p> Job<'p> {
         region.map(name).unwrap_or_default()
     }
 
-    /// What they hold after a run of `pipeline`, which must have the description's layout.
+    /// Runs `pipeline`, and returns what every buffer and image then holds, end to end. The
+    /// pipeline must have the description's layout.
     pub fn run(&self, pipeline: &dyn OwnedHandle) -> Result<Vec<u8>, Error> {
         let (queue, raw) = (self.queue, &self.queue.raw);
         let pipeline = vk::Pipeline::from_raw(pipeline.raw());
-        // SAFETY: the analysis has shown the shader safe on these objects, which are all live and
-        // are kept if the queue is spent. Stored code is trusted as far as a program would.
+        // SAFETY: the analysis has proven the shader safe on these objects, which are all live, and
+        // are kept if the queue becomes unusable. Stored code is trusted as far as a program would
+        // trust it.
         unsafe {
             queue.submit(|commands| {
                 queue.barrier(
@@ -131,7 +138,7 @@ impl<'p> Job<'p> {
 }
 
 impl Region<'_> {
-    /// Makes an image ready to be filled.
+    /// The barrier that makes the region's image ready to be filled. `None` for a buffer.
     fn reset(&self) -> Option<vk::ImageMemoryBarrier<'static>> {
         let Backing::Image(image, _) = self.backing else { return None };
         let barrier = vk::ImageMemoryBarrier::default().image(image).new_layout(GENERAL);
@@ -140,9 +147,10 @@ impl Region<'_> {
         Some(barrier.subresource_range(objects::WHOLE_IMAGE))
     }
 
-    /// `commands` must be recording, and `source` as long as the input.
+    /// Records a copy of the region's bytes from `source`. `commands` must be recording, and
+    /// `source` must be as long as the input.
     unsafe fn copy_from(&self, raw: &ash::Device, commands: vk::CommandBuffer, source: vk::Buffer) {
-        // SAFETY: the caller's promise.
+        // SAFETY: the caller guarantees that `commands` is recording and the buffer is long enough.
         unsafe {
             match self.backing {
                 Backing::Buffer(buffer, size) => {
@@ -156,9 +164,10 @@ impl Region<'_> {
         }
     }
 
-    /// As for `copy_from`.
+    /// Records a copy of the region's bytes to `sink`. `commands` must be recording, and `sink`
+    /// must be as long as the input.
     unsafe fn copy_to(&self, raw: &ash::Device, commands: vk::CommandBuffer, sink: vk::Buffer) {
-        // SAFETY: the caller's promise.
+        // SAFETY: the caller guarantees that `commands` is recording and the buffer is long enough.
         unsafe {
             match self.backing {
                 Backing::Buffer(buffer, size) => {
@@ -173,7 +182,8 @@ impl Region<'_> {
     }
 }
 
-/// Makes what `descriptor` leads to, whose bytes lie at `offset` in the input.
+/// Creates the buffer or image for `descriptor`, whose bytes lie at `offset` in the input. `None`
+/// for a sampler, which has no bytes.
 fn create_backing(
     objects: &mut Objects,
     descriptor: &mut Descriptor,
@@ -215,8 +225,9 @@ fn size(contents: &Contents) -> u64 {
     }
 }
 
-/// Adds one object's bytes. Random bits would mostly make infinities and NaNs, which all look
-/// alike, so each word is a number of either sign and near 1, as one float or as two halves.
+/// Appends one object's initial bytes to `input`. Random bits would mostly give infinities and
+/// NaNs, which hide differences. So each word is a number of either sign and near 1, whether it is
+/// read as one float or as two half floats.
 fn append_initial_bytes(contents: &Contents, random: &mut fastrand::Rng, input: &mut Vec<u8>) {
     let end = input.len() + size(contents).next_multiple_of(ALIGNMENT) as usize;
     if let Contents::Uniform(bytes) = contents {

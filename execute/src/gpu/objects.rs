@@ -38,7 +38,8 @@ enum OwnedObject {
     Pool(vk::DescriptorPool),
 }
 
-/// Makes objects, and destroys them all at its end.
+/// Creates a job's Vulkan objects, and destroys them all when dropped, unless the device may still
+/// be using them.
 pub struct Objects<'q> {
     queue: &'q Queue<'q>,
     made: Vec<OwnedObject>,
@@ -151,7 +152,7 @@ impl<'q> Objects<'q> {
             .map_err(failed("vkCreateSampler"))
     }
 
-    /// A set from a pool of its own.
+    /// Allocates a descriptor set from a new pool of its own.
     ///
     /// # Safety
     /// `pool` must be valid, and have what `layout` needs.
@@ -161,7 +162,7 @@ impl<'q> Objects<'q> {
         layout: vk::DescriptorSetLayout,
     ) -> Result<vk::DescriptorSet, Error> {
         let (raw, layouts) = (&self.queue.raw, [layout]);
-        // SAFETY: the caller's promise.
+        // SAFETY: the caller guarantees that the pool is valid and has what the layout needs.
         unsafe {
             let pool = raw.create_descriptor_pool(pool, None);
             let pool = pool.map_err(failed("vkCreateDescriptorPool"))?;

@@ -1,4 +1,4 @@
-//! The device's queue, and waiting for it no longer than allowed.
+//! Submits commands to the device's queue, and waits for them no longer than the time limit.
 #![allow(unsafe_code)]
 
 use std::cell::{Cell, RefCell};
@@ -19,6 +19,7 @@ use crate::{
 /// The smallest block that the allocator takes from the driver.
 pub(super) const BLOCK_BYTES: u64 = 4 << 20;
 
+/// The device's queue, with one command buffer and the memory allocator.
 pub struct Queue<'a> {
     pub(super) device: Device<'a>,
     pub(super) raw: ash::Device,
@@ -103,7 +104,7 @@ impl<'a> Queue<'a> {
         })
     }
 
-    /// Whether submitted work may never have ended.
+    /// Whether a submission was not seen to end, because the device hangs or is lost.
     pub fn is_unusable(&self) -> bool {
         self.is_unusable.get()
     }
@@ -111,13 +112,15 @@ impl<'a> Queue<'a> {
     /// Runs the commands that `record` gives, and lets the host see what they wrote.
     ///
     /// # Safety
-    /// The commands must be valid, and what they use must be kept if the queue is spent afterwards.
+    /// The commands must be valid, and the objects that they use must be kept if the queue is
+    /// unusable afterwards.
     pub(super) unsafe fn submit(
         &self,
         record: impl FnOnce(vk::CommandBuffer),
     ) -> Result<(), Error> {
         let (raw, commands, time) = (&self.raw, [self.commands], self.limits.time);
-        // SAFETY: the caller's promise. The last submission has ended, or there would be no other.
+        // SAFETY: the caller vouches for the commands. The previous submission has ended, since an
+        // unusable queue is given no more.
         unsafe {
             raw.reset_fences(&[self.fence]).map_err(failed("vkResetFences"))?;
             raw.reset_command_pool(self.pool, Default::default())
@@ -141,7 +144,8 @@ impl<'a> Queue<'a> {
         Ok(())
     }
 
-    /// Puts all that follows, the host's reads included, after all that went before.
+    /// Records a barrier that orders all later commands, and the host's reads, after all earlier
+    /// commands.
     ///
     /// # Safety
     /// `commands` must be recording, and `images` valid.
@@ -156,7 +160,7 @@ impl<'a> Queue<'a> {
             .dst_access_mask(Access::MEMORY_READ | Access::MEMORY_WRITE | Access::HOST_READ);
         let (before, after) = (Stage::ALL_COMMANDS, Stage::ALL_COMMANDS | Stage::HOST);
         let flags = vk::DependencyFlags::empty();
-        // SAFETY: the caller's promise.
+        // SAFETY: the caller guarantees that `commands` is recording and that `images` are valid.
         unsafe {
             self.raw.cmd_pipeline_barrier(commands, before, after, flags, &[memory], &[], images)
         }
@@ -165,7 +169,7 @@ impl<'a> Queue<'a> {
 
 impl Drop for Queue<'_> {
     fn drop(&mut self) {
-        // SAFETY: a worker whose queue is spent ends without dropping it, so these are idle.
+        // SAFETY: an unusable queue is never dropped, so the fence and the pool are idle.
         unsafe {
             self.raw.destroy_fence(self.fence, None);
             self.raw.destroy_command_pool(self.pool, None);

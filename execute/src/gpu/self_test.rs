@@ -12,7 +12,7 @@ use super::{
 };
 use crate::error::Error;
 
-/// The trial of the device is held to these, not to the limits for pipelines.
+/// The limits for the self-test. The user's limits apply only to pipelines.
 const SELF_TEST_LIMITS: Limits = Limits { memory: BLOCK_BYTES, time: Duration::from_secs(30) };
 
 /// A queue that holds pipelines to `limits`. Fails unless the device really runs commands.

@@ -1,4 +1,4 @@
-//! The instructions that only make a value from other values.
+//! Evaluates the instructions that only compute a value from other values.
 
 use spirv::{GlslStd450Op as Glsl, Op};
 
@@ -47,7 +47,7 @@ pub fn evaluate(op: Op, of: &Type, operands: &[u32], state: &State) -> Value {
         Op::Select => select(value(0), value(1), value(2)),
         Op::Any => reduce(Op::LogicalOr, value(0)),
         Op::All => reduce(Op::LogicalAnd, value(0)),
-        // What these give comes from other invocations, or is a pair.
+        // The result of these comes from other invocations, or is a struct of two values.
         _ if op as u32 > Op::BitCount as u32 || matches!(of.shape, Shape::Struct(_)) => {
             Value::Unknown
         }
@@ -69,6 +69,7 @@ pub fn may_exceed_16_bits(value: &Value) -> bool {
     }
 }
 
+/// Calls `apply` on the operands' ranges, once for a scalar or once for each component of a vector.
 fn by_lane(
     of: &Type,
     operands: &[u32],

@@ -1,4 +1,5 @@
-//! Takes in all that stands outside functions. SPIR-V declares everything before its use.
+//! Reads everything outside functions: decorations, types, constants and global variables. SPIR-V
+//! declares each of these before its use, so one pass is enough.
 
 use std::rc::Rc;
 
@@ -22,8 +23,10 @@ use crate::{
     unproven::{Proven, Unproven},
 };
 
+/// The most descriptors in one binding's array.
 const MAX_DESCRIPTORS: u32 = 64;
 
+/// Adds a module's declarations to `program`, one instruction at a time.
 pub struct DeclarationReader<'a> {
     pub program: Program,
     pub description: &'a Description,
@@ -95,7 +98,8 @@ impl DeclarationReader<'_> {
         }))
     }
 
-    /// A variable that gets no pointer here cannot be used.
+    /// Declares a global variable. One of a kind that is not modelled gets no pointer, so any use
+    /// of it leaves the shader unproven.
     fn variable(&mut self, it: &Instruction) -> Proven {
         use StorageClass as Class;
         let id = it.at(1);
@@ -153,7 +157,8 @@ impl DeclarationReader<'_> {
         }
     }
 
-    /// The place of a binding among the descriptors, and how many it has.
+    /// Adds a binding to the program's descriptors if it is new. Returns its index among them, and
+    /// the length of its array.
     fn descriptor(&mut self, used: Binding, of: &Rc<Type>) -> Proven<(usize, u32)> {
         let resource = self.resource(used, of)?;
         let (all, count) = (&mut self.program.descriptors, resource.count);

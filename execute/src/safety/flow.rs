@@ -1,4 +1,4 @@
-//! Follows every path that some invocations can take through a shader.
+//! Interprets every path that a range of invocations can take through a shader.
 
 use std::{
     collections::{BTreeMap, btree_map::Entry},
@@ -24,14 +24,16 @@ use crate::unproven::{MAX_STEPS, Proven, Unproven};
 const MAX_CALL_DEPTH: usize = 64;
 const MAX_PENDING_BLOCKS: usize = 512;
 
-/// The states that wait at a function's blocks. Its end counts as the block after its last.
+/// The states that are yet to be interpreted, by the index of the block that they have reached. The
+/// function's end counts as the block after its last.
 type PendingBlocks = BTreeMap<usize, State>;
 
 impl Interpreter<'_> {
-    /// The state after a function has returned. Its id then has the value that it gave.
+    /// Interprets the function `id`, and returns the state after it. In that state, `id` holds the
+    /// return value.
     ///
-    /// The earliest open block goes first. Compilers put the block where paths meet after those
-    /// paths, so they are joined there. Any other order is only slower.
+    /// The earliest pending block goes first. Compilers put the block where paths meet after those
+    /// paths, so the states are joined there. Any other order gives the same answer, more slowly.
     pub fn call(&mut self, id: u32, state: State, depth: usize) -> Proven<State> {
         let function = self.program.functions.get(&id).filter(|it| !it.blocks.is_empty());
         let function = function.ok_or_else(|| Unproven::invalid("a function is missing"))?;
@@ -83,7 +85,8 @@ impl Interpreter<'_> {
                 let pair = phi.tail(2).chunks_exact(2).find(|pair| pair[1] == from.label);
                 pair.map_or(Value::Unknown, |pair| state.get(pair[0]).clone())
             };
-            // One phi can name another, and then means its value from before.
+            // A phi that names another means that phi's earlier value, so all are read before any
+            // is set.
             let values: Vec<_> = phis.iter().map(chosen).collect();
             for (phi, value) in phis.iter().zip(values) {
                 self.define(&mut state, phi, value)?;
@@ -168,7 +171,7 @@ impl Interpreter<'_> {
     fn extended(&mut self, state: &mut State, it: &Instruction) -> Proven<Value> {
         let (program, set) = (self.program, it.at(2));
         match Glsl::from_u32(it.at(3)).filter(|_| program.glsl.contains(&set)) {
-            // These give half of their result through a pointer.
+            // These write one of their two results through a pointer.
             Some(Glsl::Modf | Glsl::Frexp) => {
                 self.store(state, it.at(5), &Value::Unknown).map(|()| Value::Unknown)
             }
@@ -203,7 +206,8 @@ fn is_atomic(op: Op) -> bool {
         || matches!(op, Op::AtomicFAddEXT | Op::AtomicFMinEXT | Op::AtomicFMaxEXT)
 }
 
-/// Notes a barrier, unless it waits only for the active invocations of a subgroup.
+/// Adds a barrier to the state's hash of passed barriers, unless it waits only for the active
+/// invocations of a subgroup.
 fn record_barrier(state: &mut State, barrier: &Instruction, label: u32, index: usize) {
     if state.get(barrier.at(0)).range().and_then(Range::exact) != Some(Scope::Subgroup as u64) {
         let mut hasher = DefaultHasher::new();
@@ -212,6 +216,8 @@ fn record_barrier(state: &mut State, barrier: &Instruction, label: u32, index: u
     }
 }
 
+/// Leaves `state` pending at the block with the index `place`, joined with any state that is there
+/// already.
 fn join_at_block(pending: &mut PendingBlocks, place: usize, state: State) -> Proven {
     match pending.entry(place) {
         Entry::Vacant(empty) => _ = empty.insert(state),

@@ -10,7 +10,7 @@ use super::{
 };
 use crate::unproven::{Proven, Unproven};
 
-/// From an `OpTypeImage`, whose components are of type `component`.
+/// The kind of image for an `OpTypeImage` whose components are of type `component`.
 pub fn image_kind(it: &Instruction, component: &Type) -> Proven<ImageKind> {
     let (is_depth, is_arrayed, is_multisampled) = (it.at(3) == 1, it.at(4) != 0, it.at(5) != 0);
     let view = match (Dim::from_u32(it.at(2)), is_arrayed) {

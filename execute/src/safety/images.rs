@@ -1,4 +1,4 @@
-//! The images that can be made up, and the instructions that use them.
+//! Interprets the instructions that read, write, sample or measure an image.
 
 use spirv::{ImageOperands as Operands, Op};
 

@@ -1,4 +1,5 @@
-//! The uniforms and push constants that we choose, and the sizes that follow from them.
+//! Chooses the uniforms and push constants, and collects the sizes that buffers and images then
+//! need.
 
 use std::{array, rc::Rc};
 
@@ -20,12 +21,12 @@ const MAX_BLOCK_SIZE: u64 = 1 << 16;
 #[derive(Clone, Copy, Debug, Default)]
 pub struct RequiredSize {
     extent: [u64; 3],
-    /// Whether the shader was told the size, which can then grow no more.
+    /// Whether the shader has queried the size, which then cannot grow.
     is_fixed: bool,
 }
 
 impl RequiredSize {
-    /// Makes room for `extent`, if that can be done.
+    /// Grows the size to cover `extent`. Returns false if the size is fixed and too small.
     pub fn reach(&mut self, extent: [u64; 3]) -> bool {
         let both = array::from_fn(|axis| extent[axis].max(self.extent[axis]));
         let fits = !self.is_fixed || both == self.extent;
@@ -33,7 +34,7 @@ impl RequiredSize {
         fits
     }
 
-    /// Settles on `extent`, if that can be done.
+    /// Fixes the size at `extent`. Returns false if more is needed, or another size was fixed.
     pub fn fix(&mut self, extent: [u64; 3]) -> bool {
         let fits = self.reach(extent) && self.extent == extent;
         self.is_fixed = true;
@@ -96,7 +97,8 @@ impl Inputs {
     }
 }
 
-/// Integers are mostly counts and sizes, so all get the same small value. Floats lie from 1/2 to 2.
+/// Makes up the values in a block of uniforms. Integers are mostly counts and sizes, so all get the
+/// same small value. Floats lie from 1/2 to 2.
 struct UniformFiller {
     parameter: u8,
     random: fastrand::Rng,
@@ -121,7 +123,7 @@ impl UniformFiller {
         match &of.shape {
             Shape::Vector { element, .. } => each(element, element.size, length),
             Shape::Array { element, stride, .. } => each(element, *stride, length),
-            // Its padding is filled too, so that its layout need not be known.
+            // A matrix's padding is filled too, so that its layout need not be known.
             Shape::Matrix { element, .. } => each(element, element.size, usize::MAX),
             Shape::Struct(members) => {
                 for member in members {

@@ -11,15 +11,16 @@ use super::{
     races::{Access, Space},
 };
 
-/// One walk from the entry point to its end.
+/// One walk from the entry point to its end, for a range of invocations of one workgroup.
 pub struct Interpreter<'a> {
     pub program: &'a Program,
     pub inputs: &'a Inputs,
-    /// By the descriptor's place.
+    /// The size that each buffer or image must have, by its index among the descriptors.
     pub required_sizes: Vec<RequiredSize>,
     pub steps: u64,
     pub workgroup: u32,
-    /// What it does to memory that others share, if that is wanted.
+    /// The accesses to memory that other invocations share. `None` unless races are being looked
+    /// for.
     pub accesses: Option<BTreeSet<Access>>,
 }
 

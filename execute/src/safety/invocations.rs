@@ -1,4 +1,4 @@
-//! Covers every invocation of a dispatch with as few runs as will do.
+//! Covers every invocation of a dispatch with as few walks of the interpreter as possible.
 
 use std::{array, collections::BTreeSet};
 
@@ -15,7 +15,7 @@ use super::{
 };
 use crate::unproven::{Proven, Unproven};
 
-/// The most steps for all runs together.
+/// The most steps for all walks of one dispatch together.
 const MAX_TOTAL_STEPS: u64 = 8_000_000;
 const MAX_ACCESSES: usize = 1 << 20;
 
@@ -28,8 +28,9 @@ const SUBGROUP_BUILT_INS: [BuiltIn; 4] = [
     BuiltIn::NumSubgroups,
 ];
 
-/// Some invocations of a workgroup: their x, y and z, their subgroup, and their place in it.
-/// Vulkan does not say how the last two follow from the others.
+/// A set of invocations of one workgroup: the ranges of their local x, y and z, of their subgroup's
+/// id, and of their id in that subgroup. Vulkan does not say how the last two follow from the
+/// others.
 type InvocationRange = [Span; 5];
 
 /// One workgroup, on a device whose subgroups have one size.
@@ -37,12 +38,12 @@ type InvocationRange = [Span; 5];
 struct Workgroup<'a> {
     program: &'a Program,
     index: u32,
-    /// How many there are.
+    /// How many workgroups are dispatched.
     count: u32,
     subgroup_size: i128,
 }
 
-/// What each descriptor needs, if all invocations are safe.
+/// The size that each descriptor's buffer or image needs, if every invocation is proven safe.
 pub fn follow_all(program: &Program, inputs: &Inputs) -> Proven<Vec<RequiredSize>> {
     let (mut required_sizes, mut total_steps) =
         (vec![RequiredSize::default(); inputs.resources.len()], 0);
@@ -53,8 +54,9 @@ pub fn follow_all(program: &Program, inputs: &Inputs) -> Proven<Vec<RequiredSize
     Ok(required_sizes)
 }
 
-/// Each access to shared memory and descriptors with its invocation's number, unless there are too
-/// many. The numbers are the same for every size of subgroup, which can only make up races.
+/// Every access to shared memory, buffers and images, each with its invocation's number. `None` if
+/// there are too many. The numbers repeat for each subgroup size, which can report a false race but
+/// cannot hide one.
 pub fn accesses(program: &Program, inputs: &Inputs) -> Option<Vec<(Access, usize)>> {
     let (mut all, mut total_steps) = (Vec::new(), 0);
     let required_sizes = vec![RequiredSize::default(); inputs.resources.len()];
@@ -136,7 +138,7 @@ impl<'a> Workgroup<'a> {
     ) -> Proven {
         let program = self.program;
         let all = self.all_invocations();
-        // One invocation goes first, since most doubts show there soonest.
+        // A single invocation goes first, since that finds most unsafe shaders soonest.
         let (mut ranges, mut barriers) = (vec![all, all.map(|_| (0, 0))], None);
         while let Some(range) = ranges.pop() {
             let mut run = self.run(inputs, required_sizes);
@@ -156,7 +158,8 @@ impl<'a> Workgroup<'a> {
         Ok(())
     }
 
-    /// An id that the shader does not read is left at 0.
+    /// The range of all the workgroup's invocations. An id that the shader does not read is left at
+    /// 0.
     fn all_invocations(self) -> InvocationRange {
         use BuiltIn::*;
         let up_to =
@@ -170,7 +173,8 @@ impl<'a> Workgroup<'a> {
         self.program.workgroup.map(i128::from)
     }
 
-    /// How many subgroups it may have. Unless they must be full, each can be as small as one.
+    /// The least and greatest number of subgroups in the workgroup. Unless full subgroups are
+    /// required, each can hold as few as one invocation.
     fn subgroups(self) -> Span {
         let invocations: i128 = self.size().iter().product();
         let least = (invocations + self.subgroup_size - 1) / self.subgroup_size;
@@ -206,7 +210,7 @@ impl<'a> Workgroup<'a> {
     }
 }
 
-/// The cohort cut across its longest side, unless it is one invocation.
+/// The range split in two along its longest side. `None` if it is a single invocation.
 fn halves(range: InvocationRange) -> Option<[InvocationRange; 2]> {
     let (longest, &(low, high)) = range.iter().enumerate().max_by_key(|(_, it)| it.1 - it.0)?;
     let middle = (low + high) / 2;

@@ -1,4 +1,4 @@
-//! Pointers, and the reads and writes through them.
+//! Interprets loads and stores through pointers.
 
 use std::rc::Rc;
 
@@ -15,10 +15,11 @@ use super::{
 };
 use crate::unproven::{Proven, Unproven};
 
-/// How long an array of open length is made if the shader asks.
+/// The length that a runtime array gets if the shader queries it.
 const RUNTIME_ARRAY_LENGTH: u64 = 4096;
 
-/// The pointer that `id` holds. One made from a number, or chosen at run time, can lead anywhere.
+/// The pointer that `id` holds. Fails for one that was made from a number or chosen at run time,
+/// since that can point anywhere.
 pub fn pointer(state: &State, id: u32) -> Proven<Rc<Pointer>> {
     match state.get(id) {
         Value::Pointer(pointer) => Ok(pointer.clone()),
@@ -87,7 +88,8 @@ impl Interpreter<'_> {
         }
     }
 
-    /// The length of the open array that is `member` of a buffer. That fixes the buffer's size.
+    /// The length of the runtime array that is `member` of a buffer. Asking for it fixes the
+    /// buffer's size.
     pub fn array_length(&mut self, state: &State, id: u32, member: u32) -> Proven<Range> {
         let mut array = Pointer::clone(&*pointer(state, id)?);
         array.enter(Some(Range::exactly(member, 32)))?;

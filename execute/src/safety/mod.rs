@@ -1,4 +1,5 @@
-//! Shows that a compute shader is safe to run on made-up input, and sizes what it touches.
+//! Proves that a compute shader is safe to run on made-up input, and sizes the buffers and images
+//! that it uses.
 //!
 //! The shader is interpreted with a range of values for each integer. We choose the uniforms, the
 //! push constants and the dispatch, so those are known. Floats, and whatever is read from storage
@@ -50,7 +51,7 @@ pub struct Analysis {
 }
 
 impl Analysis {
-    /// Any bytes are safe to give it.
+    /// Validates the shader, and prepares it for the interpreter. The code may be any bytes at all.
     pub fn new(description: &Description, properties: &DeviceProperties) -> Proven<Self> {
         match validation::validate_spirv(&description.code) {
             Verdict::Clean => Ok(Self { program: Program::read(description, properties)? }),
@@ -65,15 +66,15 @@ impl Analysis {
             || descriptors.any(|it| matches!(it.resource.contents, Contents::Uniform(_)))
     }
 
-    /// The plan for `trial`, if that is safe.
+    /// The plan for `trial`, if the shader is proven safe on that input.
     pub fn plan(&self, trial: Trial) -> Proven<Plan> {
         let inputs = Inputs::new(&self.program, trial)?;
         let required_sizes = invocations::follow_all(&self.program, &inputs)?;
         inputs.into_plan(&self.program, &required_sizes)
     }
 
-    /// Whether, under that plan, no invocation writes what another uses. This follows every
-    /// invocation by itself, and so takes much longer.
+    /// Whether, on the input of `trial`, no invocation writes memory that another uses. This
+    /// interprets every invocation by itself, and so takes much longer than [`plan`](Self::plan).
     pub fn is_free_of_races(&self, trial: Trial) -> bool {
         let inputs = Inputs::new(&self.program, trial).ok();
         let accesses = inputs.and_then(|inputs| invocations::accesses(&self.program, &inputs));

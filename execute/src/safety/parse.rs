@@ -22,6 +22,7 @@ use crate::{
     validation,
 };
 
+/// The largest id bound that is accepted. The interpreter's state has room for every id.
 const MAX_BOUND: usize = 1 << 18;
 
 impl Program {
@@ -70,7 +71,9 @@ impl Program {
         Ok(reader.program)
     }
 
-    /// An instruction that only looks as if it made a vector can at worst lower a count.
+    /// Records the number of components of an instruction's result, if that is a vector. An
+    /// instruction whose first operand is a vector type for another reason can at worst lower a
+    /// count, which is safe.
     fn note_lanes(&mut self, it: &Instruction) {
         if let Ok(Shape::Vector { length, .. }) = self.types.get(it.at(0)).map(|of| &of.shape) {
             let known = self.lanes.entry(it.at(1)).or_insert(*length);
@@ -79,7 +82,7 @@ impl Program {
     }
 }
 
-/// The workgroup's size, and what the entry point uses.
+/// The workgroup's size, and the bindings and push constants that the entry point uses.
 fn workgroup_and_interface(description: &Description) -> Proven<([u32; 3], Interface)> {
     let module = Module::parse(&description.code).map_err(Unproven::invalid)?;
     let entry = module.entry_point(&description.entry, vk::ShaderStageFlags::COMPUTE);

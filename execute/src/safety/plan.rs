@@ -2,7 +2,7 @@
 
 use ash::vk;
 
-/// What we choose about a run.
+/// The choices that decide the input of one run.
 #[derive(Clone, Copy, Debug)]
 pub struct Trial {
     /// The value of every integer among the uniforms and push constants.
@@ -11,12 +11,12 @@ pub struct Trial {
     pub workgroups: u32,
 }
 
-/// What matters of the device.
+/// The device's properties that the analysis depends on.
 #[derive(Clone, Debug)]
 pub struct DeviceProperties {
-    /// The sizes that its subgroups can have.
+    /// The sizes that the device's subgroups can have.
     pub subgroup_sizes: Vec<u32>,
-    /// Its `maxUniformBufferRange`.
+    /// The device's `maxUniformBufferRange`.
     pub uniform_bytes: u32,
 }
 
@@ -27,7 +27,7 @@ pub struct Plan {
     pub workgroups: u32,
     /// The push constants, from byte 0.
     pub push_constants: Vec<u8>,
-    /// What stands behind each binding that the shader uses.
+    /// The buffer, image or sampler for each binding that the shader uses.
     pub resources: Vec<Resource>,
 }
 
@@ -41,7 +41,7 @@ pub struct Resource {
     pub contents: Contents,
 }
 
-/// What a descriptor must lead to.
+/// The buffer, image or sampler that a descriptor must refer to.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Contents {
     /// A buffer with exactly these bytes.
@@ -54,7 +54,7 @@ pub enum Contents {
     Sampler,
 }
 
-/// The image that fits a shader's declaration.
+/// The view type and format of an image that fits a shader's declaration.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct ImageKind {
     pub view: vk::ImageViewType,
@@ -63,12 +63,12 @@ pub struct ImageKind {
 }
 
 impl ImageKind {
-    /// Its extent if the shader asks for it or only samples it.
+    /// The extent that the image gets if the shader queries its size, or only samples it.
     pub(super) fn usual_extent(self) -> [u64; 3] {
         [128, 128, if self.view == vk::ImageViewType::TYPE_2D { 1 } else { 4 }]
     }
 
-    /// The extent that every device allows.
+    /// The largest extent that every device allows.
     pub(super) fn largest_extent(self) -> [u64; 3] {
         if self.view == vk::ImageViewType::TYPE_3D { [256; 3] } else { [4096, 4096, 256] }
     }

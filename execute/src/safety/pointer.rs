@@ -15,19 +15,19 @@ pub const BUFFER_INDEX_UNPROVEN: Unproven = Unproven::Access("an index into a bu
 
 pub const ARRAY_INDEX_UNPROVEN: Unproven = Unproven::Access("an index into an array or vector");
 
-/// What a pointer leads into.
+/// The variable or descriptor that a pointer points into.
 #[derive(Clone, Copy, Debug)]
 pub enum Root {
-    /// A variable that only this invocation sees, and whose contents are followed.
+    /// A variable that only this invocation sees, and whose contents are tracked.
     Private(u32),
-    /// One whose contents are not followed.
+    /// A variable that only this invocation sees, and whose contents are not tracked.
     Untracked,
-    /// A variable of the whole workgroup.
+    /// A variable in the workgroup's shared memory.
     Shared(u32),
     PushConstants,
-    /// The descriptor at this place, or any one of its array.
+    /// The descriptor with this index, or any one element of its array.
     Descriptor(usize),
-    /// An array of this many descriptors, which still needs its index.
+    /// A whole array of descriptors, by its index and its length. An element is yet to be chosen.
     Descriptors(usize, u32),
 }
 
@@ -37,14 +37,14 @@ impl Root {
     }
 }
 
-/// One index on the way into a variable.
+/// One index of an access chain: its least and greatest value, and the length of what it indexes.
 #[derive(Clone, Copy, Debug)]
 pub struct Step {
     pub indices: (u64, u64),
     pub length: u64,
 }
 
-/// A pointer whose indices are all in range, but for those into arrays of open length.
+/// A pointer whose indices are all proven in range, except those into runtime arrays.
 #[derive(Clone, Debug)]
 pub struct Pointer {
     pub root: Root,
@@ -92,7 +92,8 @@ impl Pointer {
             }
             Shape::Array { stride, .. } => (0, *stride, part.size.max(*stride)),
             Shape::Vector { .. } if part.is_tracked => (0, part.size, part.size),
-            // Floats are not read, so a part of a matrix or its like stands for the whole.
+            // Floats are not tracked, so a pointer to part of a matrix or a float vector covers the
+            // whole.
             _ => (0, 0, self.size),
         };
         let moved = |offset: u64, index: u64| {

@@ -1,4 +1,5 @@
-//! A module as the interpreter wants it: specialized, in blocks, and matched with its layout.
+//! A shader in the form that the interpreter works on: specialized, split into blocks, and matched
+//! with its layout.
 
 use std::{
     collections::{BTreeMap, HashMap},
@@ -19,7 +20,7 @@ use super::{
 pub struct Block {
     pub label: u32,
     pub phis: Vec<Instruction>,
-    /// The last one leaves the block.
+    /// The block's other instructions. The last is its branch or return.
     pub code: Vec<Instruction>,
 }
 
@@ -27,14 +28,14 @@ pub struct Block {
 pub struct Function {
     pub parameters: Vec<u32>,
     pub blocks: Vec<Block>,
-    /// The place of each block, by label.
+    /// The index of each block in `blocks`, by label.
     pub places: BTreeMap<u32, usize>,
 }
 
 /// A binding that the shader uses, before its contents are chosen.
 pub struct Descriptor {
     pub resource: Resource,
-    /// The ways in which the shader sees it.
+    /// The types that the shader declares for the binding.
     pub views: Vec<Rc<Type>>,
 }
 
@@ -42,14 +43,15 @@ pub struct Program {
     pub types: TypeTable,
     pub functions: BTreeMap<u32, Function>,
     pub entry: u32,
-    /// The constants and the global variables.
+    /// The state at the entry point, which holds the constants and the global variables.
     pub start: State,
     /// For each id, whether a driver may compute it in 16 bits.
     pub is_relaxed: Vec<bool>,
     /// How many components each id that holds a vector has, at least.
     pub lanes: HashMap<u32, u64>,
-    /// The imports of GLSL's functions, and of those that have no effect.
+    /// The ids under which `GLSL.std.450` is imported.
     pub glsl: Vec<u32>,
+    /// The ids of the imported `NonSemantic` instruction sets, which have no effect.
     pub non_semantic: Vec<u32>,
     pub built_ins: Vec<(u32, BuiltIn)>,
     pub descriptors: Vec<Descriptor>,

@@ -1,12 +1,12 @@
 //! Finds memory that one invocation may write while another uses it.
 //!
-//! A race is no danger to the device, but it can end one way for one pipeline and another way for
-//! its twin, in every run. So a difference counts only where there is none.
+//! A race is no danger to the device, but it can end one way for the fresh pipeline and another way
+//! for the stored one, in every run. So a difference counts as a mismatch only if there is no race.
 
 /// Memory that invocations share.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Space {
-    /// What lies behind the descriptors at this place.
+    /// The buffers or images of the binding with this index.
     Descriptor(usize),
     /// One workgroup's variable, from one barrier to the next.
     Shared { workgroup: u32, variable: u32, barriers: u64 },
@@ -21,7 +21,8 @@ pub struct Access {
     pub writes: bool,
 }
 
-/// The furthest that some accesses reach, whose that is, and the furthest of anybody else's.
+/// For some accesses: the highest end of any, the invocation that made that access, and the highest
+/// end among all other invocations.
 #[derive(Default)]
 struct FurthestEnds {
     end: u64,
@@ -43,7 +44,8 @@ impl FurthestEnds {
     }
 }
 
-/// Whether a write overlaps an access of another owner.
+/// Whether a write overlaps an access by another invocation. Each access comes with its
+/// invocation's number.
 pub fn has_race(mut accesses: Vec<(Access, usize)>) -> bool {
     accesses.sort_unstable();
     accesses.chunk_by(|a, b| a.0.space == b.0.space).any(|accesses| {

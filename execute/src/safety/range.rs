@@ -5,7 +5,7 @@ use spirv::{GlslStd450Op as Glsl, Op};
 /// The least and the greatest of some numbers.
 pub type Span = (i128, i128);
 
-/// Some bit patterns of one width, which are consecutive when read as signed.
+/// A set of integers of one bit width, which are consecutive when read as signed.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Range {
     low: i64,
@@ -22,7 +22,7 @@ impl Range {
         Self { low: i64::MIN >> (64 - bits), high: i64::MAX >> (64 - bits), bits }
     }
 
-    /// The low `bits` of each number of a span.
+    /// The range that holds the low `bits` of every number in a span.
     pub fn of((low, high): Span, bits: u32) -> Self {
         let half = 1 << (bits - 1);
         let start = (low + half).rem_euclid(2 * half) - half;
@@ -50,12 +50,12 @@ impl Range {
         }
     }
 
-    /// Its only value, read as unsigned.
+    /// The range's only value, read as unsigned. `None` if it has several.
     pub fn exact(self) -> Option<u64> {
         (self.low == self.high).then(|| self.unsigned().0 as u64)
     }
 
-    /// Its least and greatest value, if all lie from 0 to below `limit`.
+    /// The range's least and greatest value, if all its values lie from 0 to below `limit`.
     pub fn below(self, limit: u64) -> Option<(u64, u64)> {
         let (low, high) = (u64::try_from(self.low).ok()?, u64::try_from(self.high).ok()?);
         (high < limit).then_some((low, high))
@@ -70,7 +70,8 @@ impl Range {
     }
 }
 
-/// What `op` can give as `bits` bits. `None` stands for anything.
+/// The range of the results of `op`, as integers of `bits` bits. `None` if the result can be
+/// anything.
 pub fn apply(op: Op, operands: &[Range], bits: u32) -> Option<Range> {
     let span = match *operands {
         [a] => unary(op, a)?,
@@ -152,7 +153,8 @@ fn compare(op: Op, a: Range, b: Range) -> Option<Span> {
     })
 }
 
-/// Division by zero, a shift past the width and a remainder of negative numbers are undefined.
+/// The span of the results of a binary `op`. `None` where they are undefined: division by zero, a
+/// shift past the width, and a remainder of negative numbers.
 fn binary(op: Op, a: Range, b: Range) -> Option<Span> {
     let (x, y, u, v) = (a.signed(), b.signed(), a.unsigned(), b.unsigned());
     let shift = || (v.1 < a.bits.into()).then_some(v);

@@ -1,11 +1,12 @@
-//! What is known at one point of a shader.
+//! What the interpreter knows of all ids and variables at one point of a shader.
 
 use std::{array, rc::Rc};
 
 use super::value::Value;
 use crate::unproven::{Proven, Unproven};
 
-/// A state is copied at every branch that can go both ways, so copies share pages.
+/// The number of values in a page. A state is copied at every branch that can go both ways, so
+/// copies share their unchanged pages.
 const PAGE: usize = 32;
 
 /// The value of each id, and the contents of each variable. SPIR-V has no recursion, so one
@@ -25,7 +26,7 @@ impl State {
         Self { pages: vec![empty; (2 * bound).div_ceil(PAGE)], bound, barriers: 0 }
     }
 
-    /// About how many steps a copy and a join are worth.
+    /// About how many steps it costs to copy this state and join it with another.
     pub fn weight(&self) -> u64 {
         16 + self.pages.len() as u64 / 8
     }
@@ -46,7 +47,7 @@ impl State {
         self.put(self.bound + variable as usize, value);
     }
 
-    /// Keeps only what holds for `other` too.
+    /// Widens this state to cover `other` too. Fails if the two have passed different barriers.
     pub fn join(&mut self, other: &Self) -> Proven {
         if self.barriers != other.barriers {
             return Err(Unproven::Barrier);

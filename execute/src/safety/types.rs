@@ -5,7 +5,7 @@ use std::rc::Rc;
 use super::plan::ImageKind;
 use crate::unproven::Proven;
 
-/// The contents of a larger type are not followed.
+/// The values of a type with more nodes than this are not tracked.
 const MAX_TRACKED_NODES: u64 = 256;
 
 #[derive(Debug)]
@@ -33,7 +33,7 @@ pub enum Shape {
     },
     Struct(Vec<Member>),
     Pointer(Option<Rc<Type>>),
-    /// With or without a sampler. An error counts only if the image is used.
+    /// An image, with or without a sampler. An error here matters only if the image is used.
     Image(Proven<ImageKind>),
     Other,
 }
@@ -42,18 +42,20 @@ pub enum Shape {
 pub struct Member {
     pub of: Rc<Type>,
     pub offset: u64,
-    /// A matrix's size depends on the member that it is.
+    /// The member's size in bytes. For a matrix it depends on the member's decorations, and not
+    /// only on its type.
     pub size: u64,
 }
 
 #[derive(Debug)]
 pub struct Type {
     pub shape: Shape,
-    /// Its bytes in a buffer, without any array of open length.
+    /// The type's size in a buffer, in bytes, without any runtime array.
     pub size: u64,
-    /// How many values one of it is made of, itself included.
+    /// How many nodes one value of the type has: the value itself, and its parts at every level.
     pub nodes: u64,
-    /// Whether anything is remembered of its values.
+    /// Whether the interpreter tracks values of this type. It does not for floats and for large
+    /// types.
     pub is_tracked: bool,
     /// How many levels of types are nested in this one.
     pub depth: u32,
@@ -98,7 +100,7 @@ impl Type {
         }
     }
 
-    /// How many parts it has, if that is fixed.
+    /// The number of the type's components, columns, elements or members, if that is fixed.
     pub fn length(&self) -> Option<u64> {
         match &self.shape {
             Shape::Vector { length, .. } | Shape::Matrix { length, .. } => Some(*length),

@@ -11,7 +11,7 @@ use super::{
 /// What is known of one value.
 #[derive(Clone, Debug, Default)]
 pub enum Value {
-    /// Nothing.
+    /// Nothing is known of the value.
     #[default]
     Unknown,
     /// An integer or a boolean.
@@ -19,7 +19,7 @@ pub enum Value {
     /// A vector, an array or a struct.
     Parts(Rc<[Value]>),
     Pointer(Rc<Pointer>),
-    /// An image, by its place among the descriptors.
+    /// An image, by its index among the descriptors.
     Image(usize),
 }
 
@@ -33,7 +33,7 @@ impl Value {
         parts.get(index).unwrap_or(&Self::Unknown)
     }
 
-    /// What holds for both.
+    /// The narrowest value that covers both `self` and `other`.
     pub fn join(&self, other: &Self) -> Self {
         match (self, other) {
             (Self::Integer(a), Self::Integer(b)) => Self::Integer(a.join(*b)),
@@ -47,7 +47,7 @@ impl Value {
         }
     }
 
-    /// What holds for each part from `low` to `high`.
+    /// The narrowest value that covers each of the parts from `low` to `high`.
     pub fn any_part(&self, (low, high): (u64, u64)) -> Self {
         let rest = (low + 1..=high).map(|index| self.part(index as usize));
         rest.fold(self.part(low as usize).clone(), |all, part| all.join(part))
@@ -101,7 +101,8 @@ impl Type {
     }
 }
 
-/// `whole` with `new` written at the end of `path`. A write that may miss leaves both possible.
+/// `whole` with `new` written at the end of `path`. Where an index is not exact, each element that
+/// it may name can hold either its old value or the new one.
 pub fn replace(whole: &Value, path: &[Step], new: &Value, is_certain: bool) -> Value {
     let [Step { indices: (low, high), length }, rest @ ..] = path else {
         return if is_certain { new.clone() } else { whole.join(new) };

@@ -1,5 +1,5 @@
-//! Generates `.foz` archives of any size, for tests, benchmarks and the sample, and serves a
-//! folder for those of bundles.
+//! Generates `.foz` archives of any size, for tests, benchmarks and the sample. It also has a web
+//! server, for the tests and benchmarks of bundles.
 //!
 //! ```
 //! use vkwarm_bench::{Options, generate};

@@ -52,7 +52,7 @@ impl WebServer {
         Ok(server)
     }
 
-    /// Its host and port.
+    /// The server's host and port.
     pub fn address(&self) -> SocketAddr {
         self.address
     }

@@ -1,4 +1,4 @@
-//! Which GPU to use.
+//! Chooses the GPU that `--device` names, or the most capable one.
 
 use ash::vk::PhysicalDeviceType as Class;
 use vkwarm_protocol::worker::{Gpu, Refusal};
@@ -7,11 +7,11 @@ use vkwarm_protocol::worker::{Gpu, Refusal};
 const PREFERENCE: [Class; 5] =
     [Class::DISCRETE_GPU, Class::INTEGRATED_GPU, Class::VIRTUAL_GPU, Class::OTHER, Class::CPU];
 
-/// The index of the GPU that `wanted` names by index, UUID or part of its name. Among several that
-/// fit, and with nothing wanted, it is the first of the most capable.
+/// The index of the GPU that `wanted` names by index, UUID or part of its name. If several match,
+/// or nothing is wanted, it is the first GPU of the most capable kind.
 pub fn choose(gpus: &[(Gpu, Class)], wanted: Option<&str>) -> Result<usize, Refusal> {
     let wanted = wanted.unwrap_or_default();
-    // A number past the list is part of a name, as in "4090".
+    // A number that is too large to be an index is taken as part of a name, as in "4090".
     if let Some(index) = wanted.parse().ok().filter(|index| *index < gpus.len()) {
         return Ok(index);
     }

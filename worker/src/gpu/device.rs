@@ -23,21 +23,22 @@ use super::{
 };
 use crate::environment::Environment;
 
-/// A device that compiles as some program's does.
+/// A Vulkan device that is set up like the device of one profile's program, and so compiles the
+/// same code.
 pub struct Device {
     /// Every GPU that the loader lists.
     pub gpus: Vec<Gpu>,
-    /// The index of the one in use.
+    /// The index in `gpus` of the GPU in use.
     pub chosen: usize,
-    /// The driver and GPU, whatever the profile.
+    /// The stamp of the driver and GPU, which is the same for every profile.
     pub stamp: Stamp,
-    /// What its results are stored under.
+    /// The variant under which the device's results are stored.
     pub variant: Variant,
     pub(crate) pipelines: Pipelines,
     pub(crate) support: Support,
-    /// The algorithm of its module identifiers, if it has them.
+    /// The UUID of the algorithm of the device's shader module identifiers, if it has them.
     pub(crate) identifier_algorithm: Option<Hash>,
-    /// The sizes that its subgroups can have.
+    /// The sizes that the device's subgroups can have.
     subgroup_sizes: Vec<u32>,
     /// Whether it is RADV's null device, which can only compile.
     is_null: bool,
@@ -46,7 +47,8 @@ pub struct Device {
 }
 
 impl Device {
-    /// Makes a device for `profile` on the `wanted` GPU, with `backend` or else the best one.
+    /// Creates a device for `profile` on the `wanted` GPU, with `backend` or else the best back
+    /// end.
     ///
     /// # Safety
     /// No other thread may use the environment during the call.
@@ -56,7 +58,7 @@ impl Device {
         wanted: Option<&str>,
         backend: Option<Backend>,
     ) -> Result<Self, Refusal> {
-        // SAFETY: the caller's promise.
+        // SAFETY: the caller guarantees that no other thread uses the environment.
         let (neutral, instance) = unsafe { instances(profile) }?;
         let classes = neutral.iter().map(|it| (it.gpu.clone(), it.properties.device_type));
         let chosen = choice::choose(&classes.collect::<Vec<_>>(), wanted)?;
@@ -123,16 +125,17 @@ impl Device {
         }
     }
 
-    /// The first of `names` that the device has.
+    /// The first of the functions in `names` that the device has.
     ///
     /// # Safety
     /// `F` must be the type of those functions.
     pub(crate) unsafe fn function<F>(&self, names: &[&CStr]) -> Option<F> {
-        // SAFETY: the caller's promise.
+        // SAFETY: the caller guarantees that `F` is the functions' type.
         unsafe { self.raw.function(names) }
     }
 
-    /// The library that implements the driver. The loader does not wrap command functions.
+    /// The path of the driver's shared library. It is found from the address of `vkCmdDispatch`,
+    /// which the loader does not wrap.
     pub(crate) fn library(&self) -> PathBuf {
         // SAFETY: the function is only looked at.
         let address = unsafe { self.function(&[c"vkCmdDispatch"]) };
@@ -143,11 +146,12 @@ impl Device {
 /// The GPUs as an instance with no profile sees them, and an instance for `profile`.
 ///
 /// Drivers mix a program's workarounds and options into their cache UUID. The stamp must be the
-/// same for every profile, so it is read with all of those out of the way.
+/// same for every profile, so it is read from an instance that has no application name and sees
+/// none of those options. No other thread may use the environment during the call.
 unsafe fn instances(profile: &Profile) -> Result<(Vec<PhysicalDevice>, Instance), Refusal> {
     let entry = instance::loader()?;
     let is_option = |name: &str| options::names().any(|it| it == name) || is_learnable(name);
-    // SAFETY: the promise made to `open`.
+    // SAFETY: the caller guarantees that no other thread uses the environment.
     let hidden =
         unsafe { HiddenVariables::hide(|it| it == EXECUTABLE_OVERRIDE_VARIABLE || is_option(it)) };
     let application = &profile.application;
@@ -157,8 +161,9 @@ unsafe fn instances(profile: &Profile) -> Result<(Vec<PhysicalDevice>, Instance)
     }
     let neutral = Instance::new(&entry, &Profile::default())?;
     let gpus = neutral.gpus()?;
-    // While it lives the driver stays loaded, which saves time. But some options are read once
-    // for each load, and so is the executable's name by all but NVIDIA's driver.
+    // Keeping the neutral instance keeps the driver loaded, which saves time. But a driver reads
+    // some options only when it is loaded, and all but NVIDIA's read the executable's name then
+    // too. If any of those was hidden, the driver must be loaded again.
     let ignores_driconf = gpus.iter().all(|it| Quirks::of(it.gpu.driver_id).ignores_driconf);
     let can_stay = hidden.is_empty() || ignores_driconf && !hidden.has_any(is_option);
     let _keeps_driver_loaded = can_stay.then_some(neutral);
@@ -173,6 +178,7 @@ fn subgroup_sizes(offer: &Offer) -> Vec<u32> {
     (0..u32::BITS).map(|power| 1 << power).filter(is_possible).collect()
 }
 
+/// Finds, among the GPUs of `instance`, the one that the neutral instance listed as `neutral`.
 fn same_gpu(instance: &Instance, neutral: &PhysicalDevice) -> Result<PhysicalDevice, Refusal> {
     let name = |it: &PhysicalDevice| (it.gpu.uuid, it.gpu.driver_id, it.properties.driver_version);
     let same = instance.gpus()?.into_iter().find(|gpu| name(gpu) == name(neutral));

@@ -17,11 +17,12 @@ pub struct PhysicalDevice {
     pub gpu: Gpu,
 }
 
+/// A live `VkInstance`, with the version and the extensions that it was created with.
 pub struct Instance {
     pub raw: ash::Instance,
     pub version: u32,
     pub extensions: Vec<&'static str>,
-    /// Keeps the loader loaded.
+    /// Keeps the Vulkan loader's library in memory.
     _entry: ash::Entry,
 }
 
@@ -109,7 +110,7 @@ impl Instance {
     pub fn identifier_algorithm(&self, gpu: &PhysicalDevice) -> Hash {
         let mut identifiers = vk::PhysicalDeviceShaderModuleIdentifierPropertiesEXT::default();
         let mut all = vk::PhysicalDeviceProperties2::default().push_next(&mut identifiers);
-        // SAFETY: as above.
+        // SAFETY: the handle is this instance's, and the chain outlives the call.
         unsafe { self.raw.get_physical_device_properties2(gpu.handle, &mut all) };
         Hash(identifiers.shader_module_identifier_algorithm_uuid)
     }

@@ -6,7 +6,7 @@ use vkwarm_cache_format::{self as cache, Problem};
 use vkwarm_driver::{DriverError, support::Refusal};
 use vkwarm_recipe::Hash;
 
-/// Why an object could not be made. It holds for everything that uses the object too.
+/// Why an object could not be created. The same error applies to every object that refers to it.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum ObjectError {
     /// The object cannot be made on this device.
@@ -15,7 +15,8 @@ pub enum ObjectError {
     /// The code of these shaders is not in the cache yet.
     #[error("the code of {} shaders is missing", .0.len())]
     MissingShaders(BTreeSet<Hash>),
-    /// The result would load in no other process.
+    /// The result depends on a dictionary of this process's driver, so no other process could load
+    /// it.
     #[error("{}", DriverError::Dictionary)]
     Dictionary,
     /// The cache cannot be read, or the part file cannot be written.

@@ -1,4 +1,4 @@
-//! Vulkan objects of every kind, which destroy themselves.
+//! Creates Vulkan objects of every kind, and destroys each when its handle is dropped.
 #![allow(unsafe_code)]
 
 use std::{
@@ -37,7 +37,8 @@ impl<'a> Handle<'a> {
         let (names, _) = functions(kind);
         let call = names.first().and_then(|name| name.to_str().ok()).unwrap_or_default();
         let mut raw = 0;
-        // SAFETY: all these functions have one shape, and the caller vouches for the create-info.
+        // SAFETY: all the create functions have this signature, and the caller vouches for the
+        // create-info.
         let result = unsafe {
             let create: Create = device.function(names).ok_or(DriverError::NoFunction(call))?;
             create(device.handle(), info, ptr::null(), &mut raw)
@@ -53,11 +54,11 @@ impl<'a> Handle<'a> {
     pub unsafe fn shader(device: &'a Device, code: &[u8]) -> Result<Self, DriverError> {
         let words = validation::words(code);
         let info = vk::ShaderModuleCreateInfo::default().code(&words);
-        // SAFETY: the caller's promise.
+        // SAFETY: the caller guarantees that the device supports the code, which outlives the call.
         unsafe { Self::create(device, Kind::Shader, (&raw const info).cast()) }
     }
 
-    /// Takes a pipeline over.
+    /// Takes ownership of a pipeline.
     ///
     /// # Safety
     /// `pipeline` must be `device`'s, made with no allocator, and nobody else's to destroy.
@@ -87,7 +88,8 @@ impl OwnedHandle for Handle<'_> {
 
 impl Drop for Handle<'_> {
     fn drop(&mut self) {
-        // SAFETY: all these functions have one shape, and the object is live and no longer in use.
+        // SAFETY: all the destroy functions have this signature, and the object is live and no
+        // longer in use.
         unsafe {
             if let Some(destroy) = self.device.function::<Destroy>(&[functions(self.kind).1]) {
                 destroy(self.device.handle(), self.raw, ptr::null());

@@ -1,4 +1,4 @@
-//! Makes the objects that a pipeline refers to, on demand, and keeps the recent ones.
+//! Creates the objects that a pipeline refers to, on demand, from their recipes in the cache.
 
 mod error;
 mod handle;
@@ -21,7 +21,7 @@ use vkwarm_recipe::{Hash, Kind, Object, Reference};
 
 use crate::gpu::Device;
 
-/// How many references may lead from an item to an object. Real ones take about six.
+/// The longest chain of references from a pipeline to an object. Real chains have about six.
 const MAX_DEPTH: usize = 32;
 
 /// The objects of one cache on one device. Any number of threads can share it.
@@ -48,8 +48,9 @@ impl<'a> Objects<'a> {
         Self { shaders, ..self }
     }
 
-    /// Checks a pipeline against the device, and makes all that it refers to. Libraries among
-    /// those are compiled, never loaded: only then can a link optimise across them.
+    /// Checks a pipeline against the device, and creates all the objects that it refers to.
+    /// Libraries among those are compiled and never loaded, because only then can a link optimise
+    /// across them.
     pub fn prepare(&self, identity: Hash) -> Result<Prepared<'_, 'a>, ObjectError> {
         match self.read(identity)? {
             Some(object) if object.kind.is_pipeline() => self.check(identity, object, 0),
@@ -57,12 +58,13 @@ impl<'a> Objects<'a> {
         }
     }
 
-    /// Makes an object that a pipeline refers to, or finds it made.
+    /// Creates an object that a pipeline refers to, or finds it in the pool.
     pub(crate) fn get_shared(&self, reference: Reference) -> Result<SharedObject<'a>, ObjectError> {
         self.get(reference, 0).map(SharedObject)
     }
 
-    /// The object may have reached the cache after this worker started.
+    /// Reads an object from the cache. If it is absent, the snapshot is refreshed, since the object
+    /// may have been added after this worker started.
     pub(crate) fn read(&self, hash: Hash) -> Result<Option<Object>, ObjectError> {
         if let Some(object) = self.snapshot.object(hash)? {
             return Ok(Some(object));
@@ -90,7 +92,8 @@ impl<'a> Objects<'a> {
         Ok(Prepared { pool: &self.pool, hash, object, uses, facts, warning })
     }
 
-    /// Goes on past a missing shader, so as to name all of them.
+    /// Creates every object in `references`. It goes on past a missing shader, so that the error
+    /// can name all the missing ones.
     fn make_all(
         &self,
         references: Vec<Reference>,

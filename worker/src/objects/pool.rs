@@ -9,22 +9,23 @@ use vkwarm_recipe::{Hash, Kind};
 use super::{error::ObjectError, handle::Handle, recent::RecentMap};
 use crate::gpu::Device;
 
-/// About how many bytes the kept objects may take, in the driver and here.
+/// About how many bytes the kept objects may take, in the driver and in the worker together.
 const MEMORY_LIMIT: usize = 128 << 20;
 
-/// The weight of a refusal, and the least that an object weighs.
+/// The bytes that are counted for a remembered error, and the least that are counted for an object.
 pub const MIN_WEIGHT: usize = 4 << 10;
 
 /// A live object.
 pub struct LiveObject<'a> {
     pub handle: Handle<'a>,
     pub kind: Kind,
-    /// `None` if it was not checked.
+    /// What the support checks found out about the object. `None` if it was not checked.
     pub facts: Option<Facts>,
     pub warning: Option<Arc<str>>,
-    /// About how many bytes it takes.
+    /// About how many bytes the object takes.
     pub weight: usize,
-    /// What must outlive it. Fields are dropped in order.
+    /// The objects that must outlive this one. The field comes after `handle`, so it is dropped
+    /// later.
     pub _uses: Vec<Arc<LiveObject<'a>>>,
 }
 
@@ -40,7 +41,7 @@ impl OwnedHandle for SharedObject<'_> {
 /// An object, or the reason why it could not be created.
 pub type Attempt<'a> = Result<Arc<LiveObject<'a>>, ObjectError>;
 
-/// Threads that want the same object wait here for the first of them to make it.
+/// Threads that want the same object wait on this for the first of them to create it.
 type Slot<'a> = Arc<OnceLock<Attempt<'a>>>;
 
 /// The recently used objects of one device, by content hash.
@@ -75,6 +76,8 @@ impl<'a> Pool<'a> {
         attempt.clone()
     }
 
+    /// Remembers an object, or an error that would recur. Any other error is forgotten, so that the
+    /// next use tries again.
     pub fn keep(&self, hash: Hash, attempt: Attempt<'a>) {
         let weight = match &attempt {
             Ok(made) => made.weight,

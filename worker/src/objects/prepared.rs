@@ -1,7 +1,7 @@
 //! Hands a checked object to the driver.
 //!
-//! The checks that come first cannot prove a stranger's create-info valid. They make it well formed
-//! and supported; against whatever else a driver does with it, there is the sandbox.
+//! The support checks cannot prove a stranger's create-info valid. They make sure that it is well
+//! formed and supported. The sandbox guards against whatever else a driver does with it.
 #![allow(unsafe_code)]
 
 use std::{collections::BTreeMap, ffi::c_void, ptr, sync::Arc};
@@ -19,9 +19,10 @@ use super::{
     pool::{LiveObject, MIN_WEIGHT, Pool},
 };
 
-/// Keeps the number of live samplers under the 4,000 that some drivers allow.
+/// The bytes that are counted for a sampler. It is high, to keep the number of live samplers under
+/// the 4,000 that some drivers allow.
 const SAMPLER_WEIGHT: usize = 128 << 10;
-/// What a pipeline takes beside its shaders.
+/// The bytes that are counted for a pipeline, in addition to those of its shaders.
 const PIPELINE_WEIGHT: usize = 32 << 10;
 
 /// An object that the device supports, with everything that it refers to made.
@@ -35,7 +36,7 @@ pub struct Prepared<'o, 'a> {
 }
 
 impl<'a> Prepared<'_, 'a> {
-    /// The validator's first complaint about its shaders.
+    /// The validator's first warning about the pipeline's shaders.
     pub fn warning(&self) -> Option<&str> {
         self.warning.as_deref()
     }
@@ -65,7 +66,7 @@ impl<'a> Prepared<'_, 'a> {
     pub(crate) fn fit(&self, compiled: &Compiled) -> Result<Fit, ObjectError> {
         let arena = Bump::new();
         let info = self.pipeline_info(&arena, None)?;
-        // SAFETY: see the module's comment.
+        // SAFETY: the object was checked as far as it can be; see the module's comment.
         Ok(unsafe { self.pool.device.pipelines.fit(info, compiled) }?)
     }
 
@@ -74,7 +75,8 @@ impl<'a> Prepared<'_, 'a> {
         Ok(self.loaded(compiled)?.1)
     }
 
-    /// As [`load`](Self::load), but it gives the pipeline, and fails if that was compiled after all.
+    /// As [`load`](Self::load), but it returns the pipeline, and fails if the driver compiled it
+    /// after all.
     pub(crate) fn load_without_compiling(
         &self,
         compiled: &Compiled,
@@ -95,7 +97,7 @@ impl<'a> Prepared<'_, 'a> {
     fn loaded(&self, compiled: &Compiled) -> Result<(Handle<'a>, LoadedFrom), ObjectError> {
         let _none_is_compiled = self.is_library().then(|| self.pool.libraries.write());
         self.pipeline(None, |on, info| {
-            // SAFETY: see the module's comment.
+            // SAFETY: the object was checked as far as it can be; see the module's comment.
             unsafe { on.load(info, compiled, ptr::null()) }.map(|it| (it.pipeline, it.from))
         })
     }
@@ -103,13 +105,13 @@ impl<'a> Prepared<'_, 'a> {
     pub(super) fn create(&self) -> Result<LiveObject<'a>, ObjectError> {
         let (device, kind) = (self.pool.device, self.object.kind);
         let handle = match kind {
-            // SAFETY: see the module's comment.
+            // SAFETY: the object was checked as far as it can be; see the module's comment.
             Kind::Shader => unsafe { Handle::shader(device, &self.object.bytes) }?,
             kind if kind.is_pipeline() => {
                 let _none_is_loaded = self.pool.libraries.read();
                 self.compiled(None)?
             }
-            // SAFETY: see the module's comment.
+            // SAFETY: the object was checked as far as it can be; see the module's comment.
             _ => unsafe { Handle::create(device, kind, self.create_info(&Bump::new(), None)?) }?,
         };
         Ok(self.made(handle))
@@ -117,13 +119,13 @@ impl<'a> Prepared<'_, 'a> {
 
     /// Compiles a pipeline of one stage with `code`, which must do what its own shader does.
     pub(crate) fn compile_with_shader(&self, code: &[u8]) -> Result<Handle<'a>, ObjectError> {
-        // SAFETY: see the module's comment.
+        // SAFETY: the object was checked as far as it can be; see the module's comment.
         self.compiled(Some(&unsafe { Handle::shader(self.pool.device, code) }?))
     }
 
     fn compiled(&self, shader: Option<&Handle>) -> Result<Handle<'a>, ObjectError> {
         let (handle, ()) = self.pipeline(shader, |on, info| {
-            // SAFETY: see the module's comment.
+            // SAFETY: the object was checked as far as it can be; see the module's comment.
             unsafe { on.create(info, vk::PipelineCache::null(), 0, ptr::null()) }.map(|it| (it, ()))
         })?;
         Ok(handle)
@@ -144,7 +146,7 @@ impl<'a> Prepared<'_, 'a> {
         Ok((unsafe { Handle::pipeline(device, info.kind(), pipeline) }, more))
     }
 
-    /// The result may be used only while `arena` lives.
+    /// The pipeline's create-info, which may be used only while `arena` lives.
     fn pipeline_info(
         &self,
         arena: &Bump,
@@ -155,7 +157,8 @@ impl<'a> Prepared<'_, 'a> {
         info.ok_or_else(|| ObjectError::invalid("it is not a pipeline"))
     }
 
-    /// With a `shader`, that stands in for the object's own.
+    /// Builds the object's create-info in `arena`. If `shader` is given, it replaces the object's
+    /// own shader.
     fn create_info(
         &self,
         arena: &Bump,

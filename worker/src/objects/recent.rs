@@ -4,8 +4,8 @@ use std::{collections::HashMap, mem};
 
 use vkwarm_recipe::Hash;
 
-/// Entries go into the young half. When that is full it becomes the old half, and whatever was not
-/// used in the meantime is let go.
+/// A map in two halves. New and used entries go into the young half. When that is full it becomes
+/// the old half, and the entries of the previous old half are evicted.
 pub struct RecentMap<T> {
     young: Half<T>,
     old: Half<T>,
@@ -32,7 +32,7 @@ impl<T: Clone> RecentMap<T> {
         entry.0.clone()
     }
 
-    /// Sets an entry. Returns what is let go, so that it can be dropped outside a lock.
+    /// Sets an entry. Returns the evicted entries, so that they can be dropped outside a lock.
     #[must_use]
     pub fn put(&mut self, key: Hash, value: T, weight: usize) -> impl Sized + use<T> {
         let replaced = self.remove(key);

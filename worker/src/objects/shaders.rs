@@ -1,4 +1,5 @@
-//! What a compiling worker finds out about each shader, and keeps for later runs.
+//! Validates shaders and reads their module identifiers, and records both in the part file for
+//! later runs.
 
 use vkwarm_cache_format::{Record, Snapshot, Verdict};
 use vkwarm_execute::validation;
@@ -10,7 +11,7 @@ use crate::part::PartFile;
 pub struct ShaderInspector<'a> {
     pub snapshot: &'a Snapshot,
     pub part: &'a PartFile,
-    /// Whether any finding makes a shader invalid.
+    /// Whether a warning from the validator makes a shader invalid, as `--strict` asks.
     pub strict: bool,
 }
 
@@ -21,8 +22,8 @@ impl ShaderInspector<'_> {
         shader: Hash,
         code: &[u8],
     ) -> Result<Option<String>, ObjectError> {
-        // A verdict that cannot be read is made again. So is a refusal, which an older validator
-        // may have given to SPIR-V that was newer than itself.
+        // A shader is validated again if its verdict cannot be read, or says that it does not
+        // parse: an older validator may have said that of SPIR-V that was newer than itself.
         let verdict = match self.snapshot.verdict(shader) {
             Ok(Some(verdict @ (Verdict::Clean | Verdict::Warning(_)))) => verdict,
             _ => {

@@ -1,4 +1,4 @@
-//! Which files a worker may open.
+//! Lists the files and folders that a worker may open.
 
 use std::path::{Path, PathBuf};
 
@@ -9,7 +9,7 @@ use super::{
     manifests,
 };
 
-/// What drivers read besides libraries. None of it is the user's.
+/// The system's files that drivers read, besides libraries. None of them holds the user's data.
 const SYSTEM_DATA: &[&str] = &[
     "/dev/random",
     "/dev/urandom",
@@ -50,7 +50,7 @@ const HOME_SETTINGS: [&str; 4] = [
     ".nv/nvidia-application-profiles-rc.d",
 ];
 
-/// Threads are named by writing beneath `/proc/self/task`.
+/// The paths that drivers write to. A thread is named by a write beneath `/proc/self/task`.
 const DEVICES: [&str; 4] = ["/dev/dxg", "/dev/null", "/dev/zero", "/proc/self/task"];
 
 /// Everything that the loader and the drivers which `environment` selects may open.
@@ -69,7 +69,7 @@ pub fn grants(environment: Variables, writable: &[PathBuf]) -> Vec<Grant> {
     grants
 }
 
-/// The drivers' settings. Hiding one would change the compiled code.
+/// The drivers' configuration files. Hiding one from a worker would change the compiled code.
 fn settings(environment: Variables, drivers: &[PathBuf]) -> Vec<PathBuf> {
     // A driver is in PREFIX/lib or in PREFIX/lib/ARCHITECTURE.
     let own_prefixes = drivers.iter().flat_map(|driver| driver.ancestors().skip(2).take(2));
@@ -84,7 +84,8 @@ fn settings(environment: Variables, drivers: &[PathBuf]) -> Vec<PathBuf> {
     found
 }
 
-/// The other nodes in that folder control displays.
+/// The render nodes in `/dev/dri`. The other nodes in that folder control displays, and are left
+/// out.
 fn render_nodes() -> impl Iterator<Item = Grant> {
     let folder = Path::new("/dev/dri");
     let nodes = entries(folder, |name| name.starts_with("renderD"));

@@ -3,7 +3,7 @@
 use libc::*;
 use seccompiler::BpfProgram;
 
-/// This architecture's spellings of the calls that are always allowed.
+/// The i386 forms of the calls that are always allowed.
 #[rustfmt::skip]
 pub const ALWAYS_ALLOWED: &[c_long] = &[
     SYS__llseek, SYS__newselect, SYS_fadvise64_64, SYS_fstat64, SYS_fstatat64, SYS_fstatfs64,

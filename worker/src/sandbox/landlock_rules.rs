@@ -7,7 +7,8 @@ use landlock::{
     RulesetCreatedAttr, RulesetError, RulesetStatus, Scope, make_bitflags,
 };
 
-/// The newest Landlock that was tried. Seccomp covers what the first version lacks.
+/// The newest version of Landlock that the worker is tested with. On older kernels, seccomp covers
+/// what the first version lacks.
 const NEWEST_ABI: ABI = ABI::V6;
 
 /// What may be done with a file, or with everything beneath a folder.
@@ -17,11 +18,11 @@ pub enum Access {
     List,
     /// List folders and read files.
     Read,
-    /// Also write to and control the files that exist.
+    /// List folders, and read, write and `ioctl` the files that exist.
     Device,
     /// Make, use and remove files, without listing those of others.
     Scratch,
-    /// Anything with plain files and folders.
+    /// Do anything with plain files and folders.
     Own,
 }
 

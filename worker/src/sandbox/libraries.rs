@@ -36,7 +36,7 @@ pub const SYSTEM_FOLDERS: &[&str] = &[
 
 const LOADER: &str = "libvulkan.so.1";
 
-/// What was found outside the system's folders.
+/// The libraries that were found outside the system's folders.
 pub struct Libraries {
     /// The libraries that manifests name.
     pub drivers: Vec<PathBuf>,
@@ -111,7 +111,7 @@ fn configured_folders() -> Vec<PathBuf> {
     lines.filter(|line| line.starts_with('/')).map(PathBuf::from).collect()
 }
 
-/// What a library's dynamic section says about others.
+/// The libraries and the run path that a library's dynamic section names.
 #[derive(Default)]
 struct DynamicSection {
     needed: Vec<PathBuf>,

@@ -18,13 +18,15 @@ const MAX_MANIFEST_BYTES: u64 = 4 << 20;
 /// The manifests of drivers, and of explicit layers if any is asked for.
 #[derive(Default)]
 pub struct Manifests {
-    /// What lets the loader find and read them.
+    /// The grants that let the loader find and read the manifests.
     pub grants: Vec<Grant>,
-    /// Their libraries: paths, or bare names for the dynamic linker to search for.
+    /// The libraries that the manifests name: paths, or bare names for the dynamic linker to search
+    /// for.
     pub libraries: Vec<PathBuf>,
 }
 
-/// Looks wherever the loader does. Implicit layers are left out, and so cannot load.
+/// Finds manifests wherever the Vulkan loader looks. Implicit layers are left out, and so cannot
+/// load.
 pub fn find(environment: Variables) -> Manifests {
     let mut found = Manifests::default();
     let named = |names: &[&str]| -> Vec<_> {

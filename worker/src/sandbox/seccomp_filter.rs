@@ -18,7 +18,7 @@ const ALWAYS_ALLOWED: &[c_long] = &[
     SYS_brk, SYS_get_mempolicy, SYS_madvise, SYS_mbind, SYS_membarrier, SYS_memfd_create,
     SYS_mincore, SYS_mlock, SYS_mmap, SYS_mprotect, SYS_mremap, SYS_msync, SYS_munlock, SYS_munmap,
     SYS_set_mempolicy,
-    // Paths, which Landlock judges.
+    // Calls on paths, which Landlock checks.
     SYS_chdir, SYS_faccessat, SYS_faccessat2, SYS_getcwd, SYS_mkdirat, SYS_readlinkat,
     SYS_renameat, SYS_renameat2, SYS_statfs, SYS_statx, SYS_unlinkat,
     // Descriptors that the process has.
@@ -36,7 +36,7 @@ const ALWAYS_ALLOWED: &[c_long] = &[
     SYS_exit, SYS_exit_group, SYS_rseq, SYS_rt_sigaction, SYS_rt_sigprocmask, SYS_rt_sigreturn,
     SYS_rt_sigtimedwait, SYS_sched_setaffinity, SYS_set_robust_list, SYS_set_tid_address,
     SYS_sigaltstack, SYS_umask,
-    // Questions.
+    // Queries that change nothing.
     SYS_capget, SYS_clock_getres, SYS_clock_gettime, SYS_getcpu, SYS_getegid, SYS_geteuid,
     SYS_getgid, SYS_getgroups, SYS_getpgid, SYS_getpid, SYS_getppid, SYS_getpriority,
     SYS_getrandom, SYS_getresgid, SYS_getresuid, SYS_getrusage, SYS_gettid, SYS_gettimeofday,
@@ -44,7 +44,7 @@ const ALWAYS_ALLOWED: &[c_long] = &[
     SYS_sched_getparam, SYS_sched_getscheduler, SYS_sysinfo, SYS_times, SYS_uname,
 ];
 
-/// Older spellings of calls above.
+/// The older forms of the calls above, which only x86 has.
 #[cfg(any(target_arch = "x86_64", target_arch = "x86"))]
 #[rustfmt::skip]
 const LEGACY: &[c_long] = &[
@@ -55,7 +55,7 @@ const LEGACY: &[c_long] = &[
 #[cfg(not(any(target_arch = "x86_64", target_arch = "x86")))]
 const LEGACY: &[c_long] = &[];
 
-/// Those whose names depend on the architecture.
+/// The allowed calls whose names depend on the architecture.
 #[cfg(target_arch = "x86_64")]
 const ARCHITECTURE_SPECIFIC: &[c_long] = &[SYS_arch_prctl, SYS_newfstatat];
 #[cfg(target_arch = "x86")]
@@ -68,7 +68,7 @@ const FIOSETOWN: c_int = 0x8901;
 const SIOCSPGRP: c_int = 0x8902;
 const SOCKET_TYPE_MASK: u64 = 0xf;
 
-/// A test of the argument with this index.
+/// A test of a system call's argument: its index, the comparison, and the value to compare with.
 type ArgumentTest = (u8, Is, c_int);
 
 /// Filters every thread of the process.
@@ -121,7 +121,8 @@ fn conditional(own_pid: c_int) -> Vec<(c_long, Vec<ArgumentTest>)> {
     calls
 }
 
-/// Before Linux 6.2, Landlock lets a file that is opened only for reading be truncated.
+/// The rules for an `open` call whose flags are the argument with the index `flags`. They refuse
+/// `O_TRUNC` on a read-only open, which Landlock allows before Linux 6.2.
 fn open_rules(call: c_long, flags: u8) -> [(c_long, Vec<ArgumentTest>); 3] {
     [(O_TRUNC, 0), (O_ACCMODE, O_WRONLY), (O_ACCMODE, O_RDWR)]
         .map(|(mask, value)| (call, vec![(flags, Is::MaskedEq(mask as u64), value)]))

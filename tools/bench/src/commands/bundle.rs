@@ -36,7 +36,7 @@ pub struct Arguments {
     repeats: u16,
 }
 
-/// Where a studio publishes, and the key that it signs with.
+/// The folder and the web server that bundles are published on, and the key that signs them.
 struct Publisher {
     store: PathBuf,
     secret_key: PathBuf,
@@ -45,7 +45,8 @@ struct Publisher {
     _scratch: Scratch,
 }
 
-/// What one version cost.
+/// What it cost to compile, push and pull one version of the app, with the reports of the push and
+/// the pull.
 struct Release {
     compile: Sample,
     push: (Sample, Value),

@@ -26,7 +26,7 @@ pub struct Arguments {
     pipelines: u64,
 }
 
-/// The runs of one side.
+/// The runs of the frame loop under one condition: alone, or beside a warm-up.
 #[derive(Default)]
 struct Runs {
     frames: Vec<Vec<f64>>,
@@ -71,7 +71,8 @@ fn outcomes(cache: &Path) -> anyhow::Result<(u64, u64)> {
 
 impl Runs {
     fn measure(&mut self, mut command: Command, line: &[String]) -> anyhow::Result<()> {
-        // Nothing watches it meanwhile: a thread that polled would disturb the frames.
+        // The child's memory is not sampled here, since a thread that polled would disturb the
+        // frames.
         let output = command.args(line).output()?;
         ensure!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
         let mut report: Value =

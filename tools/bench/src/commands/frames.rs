@@ -12,9 +12,10 @@ use clap::Args;
 use serde_json::json;
 
 pub const FRAMES_PER_SECOND: u32 = 120;
-/// The first frames are not counted, while a warm-up gets going.
+/// How many frames at the start are not counted, while a warm-up gets going.
 const UNCOUNTED_FRAMES: u32 = FRAMES_PER_SECOND;
-/// Half of a frame's period, so that there is idle time to fill.
+/// The CPU time of each thread in a frame. It is half of a frame's period, so that there is idle
+/// time to fill.
 const WORK_PER_FRAME: Duration = Duration::from_millis(4);
 
 #[derive(Args)]
@@ -49,7 +50,8 @@ impl Arguments {
     }
 }
 
-/// A frame's time runs from when it was due, so that waiting for a CPU counts.
+/// Runs `frames` frames, and returns the seconds that each took. A frame's time runs from when it
+/// was due, so that waiting for a CPU counts.
 fn time_frames(frames: u32, frame: impl Fn()) -> Vec<f64> {
     let mut due = Instant::now();
     let time = |_| {

@@ -72,7 +72,7 @@ fn part(synthetic: &Synthetic, cache: &Path, numbers: Range<usize>) -> anyhow::R
     part.assign(variant)?;
     let mut writer = PartWriter::from_file(file)?;
     numbers.into_iter().try_for_each(|it| writer.put(&synthetic.result(variant, it)))?;
-    // Or the system would write it out while the copy is timed.
+    // Without this sync, the system would write the part out while the copy is being timed.
     writer.sync()?;
     Ok(part)
 }
@@ -91,7 +91,7 @@ fn whole_file_steps(cache: &Path, recordings: &Path, results: &mut Results) -> a
     discard(known)
 }
 
-/// Deletes the files and waits for that, so that the next step's sync does not.
+/// Deletes the files and syncs the deletion, so that the next step's sync does not pay for it.
 fn discard(scratch: Scratch) -> anyhow::Result<()> {
     drop(scratch);
     Ok(File::open(std::env::temp_dir())?.sync_all()?)

@@ -1,4 +1,5 @@
-//! One module for each subcommand. `bare`, `frames` and `store` are the benchmarks' children.
+//! One module for each subcommand. `bare`, `device`, `frames`, `step`, `store` and `validate` are
+//! hidden: the benchmarks run them as child processes.
 
 pub mod bare;
 pub mod bundle;

@@ -50,7 +50,7 @@ pub struct Arguments {
     vkwarm_arguments: Vec<OsString>,
 }
 
-/// Runs that share one set of empty folders.
+/// One contender, whose runs in a repeat share one set of empty folders.
 #[derive(Clone, Copy)]
 enum Contender<'a> {
     Vkwarm,
@@ -62,11 +62,12 @@ enum Contender<'a> {
 /// Bytes on disk after each cold run.
 #[derive(Default)]
 struct DiskUsage {
-    /// A cache with only the archive in it.
+    /// The size of a cache that has only the archive's recipes.
     recipes: u64,
-    /// All that a run adds to that, with any garbage.
+    /// The bytes that each run adds to that cache, with any garbage.
     added: Vec<u64>,
-    /// The same without verdicts and module identifiers, which are of shaders and not of a stamp.
+    /// The added bytes without verdicts and module identifiers, which belong to shaders and not to
+    /// a stamp.
     results: Vec<u64>,
     driver: Vec<u64>,
     mesa_databases: Vec<u64>,
@@ -89,7 +90,8 @@ impl Arguments {
             for &contender in &contenders {
                 self.run_contender(contender, &recipes, &mut results, &mut disk)?;
             }
-            // So that none always follows the same other, or always meets the cold page cache.
+            // Rotate the order, so that no contender always follows the same one or always meets a
+            // cold page cache.
             contenders.rotate_left(1);
         }
         println!("{}, {} jobs, {} repeats\n", self.archive.display(), self.jobs, self.repeats);

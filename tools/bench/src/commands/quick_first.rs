@@ -17,8 +17,9 @@ use vkwarm_protocol::launch::{Counts, Launch};
 
 use crate::measure::{Scratch, Spread};
 
-/// The binds that are timed together, and how often that is done in a launch.
+/// How many binds are timed together, as one batch.
 const BINDS: u32 = 100_000;
+/// How many batches of binds are timed in a launch.
 const BATCHES: usize = 9;
 const SWAP_TIMEOUT: Duration = Duration::from_secs(60);
 
@@ -35,7 +36,7 @@ pub struct Arguments {
     repeats: u16,
 }
 
-/// The test program under `vkwarm run`, waiting for orders.
+/// The test program under `vkwarm run`, which takes requests on its standard input.
 struct TestProgram {
     child: Child,
     answers: BufReader<ChildStdout>,
@@ -61,7 +62,7 @@ impl Arguments {
         let mut quick = TestProgram::start(Some("--quick-first"))?;
         let quick_miss = quick.miss_millis(self.pipelines)?;
         let wait = quick.wait_for_swaps(self.pipelines)?;
-        // In turns, so that a machine that drifts slows both sides.
+        // The two programs take turns, so that a machine whose speed drifts slows both.
         let binds = (0..BATCHES)
             .map(|_| Ok([plain.bind_nanos(self.pipelines)?, quick.bind_nanos(self.pipelines)?]));
         let binds: Vec<_> = binds.collect::<anyhow::Result<_>>()?;
@@ -148,7 +149,7 @@ impl TestProgram {
 }
 
 impl Drop for TestProgram {
-    /// Waiting closes its input, which ends it.
+    /// `wait` closes the program's standard input, which ends the program.
     fn drop(&mut self) {
         let _ = self.child.wait();
     }

@@ -14,7 +14,7 @@ use vkwarm_protocol::launch::{self, Counts, LAYER_LIBRARY, LAYER_NAME, Launch, S
 
 use crate::measure::{Scratch, Spread, Synthetic};
 
-/// Launches that are timed for each figure of start-up.
+/// How many launches are timed for each figure of start-up.
 const STARTUP_LAUNCHES: usize = 9;
 const RESULTS_IN_A_COMMIT: usize = 5000;
 
@@ -150,8 +150,9 @@ impl Bench {
         ])
     }
 
-    /// Files the synthetic results under the real ones' variant, in commits as a run makes them,
-    /// and with no compaction. So the real ones are in the oldest of several index segments.
+    /// Stores the synthetic results under the real results' variant, in commits as a run makes
+    /// them, and with no compaction. So the real results are in the oldest of several index
+    /// segments.
     fn add_synthetic_results(&self, synthetic: &Synthetic, count: usize) -> anyhow::Result<()> {
         let mut writer = Writer::open(self.filled.cache())?;
         let (variant, ..) = writer.snapshot()?.outcomes().next().context("no result")??;
@@ -169,7 +170,8 @@ impl Bench {
         Ok([self.serving()?, self.recording()?, self.startup()?].concat())
     }
 
-    /// One module serves all pipelines, so that only their creation is timed.
+    /// Times served pipelines. All of them share one shader module, so that only their creation is
+    /// timed.
     fn serving(&self) -> anyhow::Result<Figures> {
         let (warm, layer) = (Scratch::new()?, with_cache(&self.filled.cache()));
         let work = format!("--heavy compute {}", self.pipelines);
@@ -201,7 +203,7 @@ impl Bench {
         ])
     }
 
-    /// Each pipeline has a module of its own, which is timed with it.
+    /// Times recording. Each pipeline has a shader module of its own, which is timed with it.
     ///
     /// A compile varies by more than recording adds to it. So the cost is also taken where the
     /// driver's cache answers, and the layer does just the same work.

@@ -14,7 +14,7 @@ use vkwarm_recipe::{
 
 use super::options::Options;
 
-/// What an archive was given. The first four add up to [`Options::pipelines`].
+/// How many objects of each kind an archive has. The first four add up to [`Options::pipelines`].
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Summary {
     /// Compute pipelines.
@@ -72,7 +72,7 @@ impl<W: Write> Archive<W> {
         self.pipelines_left == 0
     }
 
-    /// Returns the shader's handle.
+    /// Writes a shader unless the archive has it, and returns its handle.
     pub fn shader(&mut self, code: &[u8]) -> io::Result<String> {
         let name = entry_hash(code);
         if self.begin_object(Tag::Shader, name)? {
@@ -82,7 +82,7 @@ impl<W: Write> Archive<W> {
         Ok(format!("{name:016x}"))
     }
 
-    /// Returns the object's handle.
+    /// Writes an object unless the archive has it, and returns its handle.
     pub fn object(&mut self, tag: Tag, section: &str, object: &Value) -> io::Result<String> {
         let object = object.to_string();
         let name = entry_hash(object.as_bytes());
@@ -93,7 +93,7 @@ impl<W: Write> Archive<W> {
         Ok(format!("{name:016x}"))
     }
 
-    /// Returns the pipeline's handle.
+    /// Writes a pipeline unless the archive has it, and returns its handle.
     pub fn pipeline(&mut self, class: Class, mut pipeline: Value) -> io::Result<String> {
         pipeline["basePipelineHandle"] = json!(NULL);
         pipeline["basePipelineIndex"] = json!(-1);
@@ -118,7 +118,8 @@ impl<W: Write> Archive<W> {
         self.writer.finish().map(|_| self.summary)
     }
 
-    /// Whether the object is to be written; if so, its link has been.
+    /// Whether the object is new and the archive has room for it. If so, this writes the entry that
+    /// links it to the application.
     fn begin_object(&mut self, tag: Tag, name: u64) -> io::Result<bool> {
         if self.is_full() || !self.written.insert(name) {
             return Ok(false);

@@ -137,7 +137,7 @@ impl<'a, W: Write> Families<'a, W> {
         pipeline
     }
 
-    /// `vertex`, and a new fragment shader.
+    /// The stages of a pipeline that has the shader `vertex` and a new fragment shader.
     fn stages(&mut self, vertex: &str) -> io::Result<[Value; 2]> {
         let fragment = self.shader(shaders::fragment)?;
         Ok([stage(Stage::VERTEX, vertex), stage(Stage::FRAGMENT, &fragment)])

@@ -26,7 +26,7 @@ pub struct Options {
 }
 
 impl Options {
-    /// Like a game's: mostly graphics, with some compute, libraries and links.
+    /// An archive like a game's: mostly graphics, with some compute, libraries and links.
     pub fn game(pipelines: u64) -> Self {
         Self {
             pipelines,
@@ -40,7 +40,7 @@ impl Options {
         }
     }
 
-    /// Quick to compile, and only what every driver has: no libraries.
+    /// Pipelines that are quick to compile, and that every driver supports: there are no libraries.
     pub fn portable(pipelines: u64) -> Self {
         let (compute_percent, library_percent, family_size, shader_steps) = (35, 0, 4, 12);
         Self {
@@ -63,7 +63,7 @@ impl Options {
         Self { family_size: 100, shader_steps: 1300, ..Self::compute(pipelines) }
     }
 
-    /// `samples/sample.foz`.
+    /// The options that give `samples/sample.foz`.
     pub fn sample() -> Self {
         Self { application: "vkwarm-sample".to_owned(), compressed: false, ..Self::portable(20) }
     }

@@ -53,7 +53,8 @@ pub fn compute(rng: &mut Rng, steps: u32) -> Vec<u8> {
     )
 }
 
-/// Each step uses the two before it and new constants, so a compiler can drop or fold none.
+/// Emits a chain of `steps` operations, and returns the last result. Each step uses the two before
+/// it and new constants, so a compiler can neither drop nor fold any.
 fn arithmetic(module: &mut Module, rng: &mut Rng, steps: u32, start: [Word; 2]) -> Word {
     let [mut last, mut earlier] = start;
     for _ in 0..steps {

@@ -33,7 +33,8 @@ pub struct State {
 }
 
 impl State {
-    /// The states that differ only outside the libraries that hold shaders.
+    /// How many states differ only in vertex input and blending, which lie outside the libraries
+    /// that hold shaders.
     const INTERFACES: u32 = (ATTRIBUTES.len() * TOPOLOGIES.len() * BLENDS.len()) as u32;
     pub const COUNT: u32 =
         Self::INTERFACES * (CULL_MODES.len() * DEPTH_TESTS.len() * TARGETS.len()) as u32;

@@ -1,4 +1,4 @@
-//! How each contender is started, and how it says what it did.
+//! Starts each program that is measured, and reads how many pipelines it dealt with.
 
 use std::{
     env,
@@ -22,7 +22,7 @@ pub fn vkwarm(
     run_precompile(precompile_command(scratch, archive, jobs, more)?)
 }
 
-/// The command for [`run_precompile`].
+/// Builds the `vkwarm precompile` command for [`run_precompile`].
 pub fn precompile_command(
     scratch: &Scratch,
     archive: &Path,
@@ -37,13 +37,14 @@ pub fn precompile_command(
 
 /// Runs a [`precompile_command`] command, and reads how many pipelines it compiled.
 pub fn run_precompile(command: Command) -> anyhow::Result<Sample> {
-    // With 1 it finished, and some pipeline had a problem; the counts show that.
+    // Exit code 1 means that the run finished but some pipeline had a problem, which the counts
+    // show.
     let (sample, output, _) = run(command, &[0, 1])?;
     let report: serde_json::Value = serde_json::from_str(&output).context("vkwarm's report")?;
     Ok(Sample { pipelines: report["compiled"].as_u64(), ..sample })
 }
 
-/// One of this executable's hidden subcommands.
+/// Runs one of this executable's hidden subcommands, and reads the number that it prints.
 pub fn run_subcommand(
     scratch: &Scratch,
     subcommand: &str,
@@ -91,7 +92,8 @@ fn played_back(log: &str) -> Option<u64> {
     counts.reduce(|sum, count| sum + count)
 }
 
-/// Also returns the standard output and error.
+/// Measures `command`, and returns its standard output and error too. Fails unless its exit code is
+/// one of `good_codes`.
 pub fn run(command: Command, good_codes: &[i32]) -> anyhow::Result<(Sample, String, String)> {
     let program = command.get_program().display().to_string();
     let (sample, output) =

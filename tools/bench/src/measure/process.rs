@@ -1,4 +1,4 @@
-//! What one run of a process costs.
+//! Measures the time and the memory of one run of a process.
 
 use std::{
     fs, io,
@@ -16,13 +16,13 @@ const TICK_SECONDS: f64 = 0.01;
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Sample {
     pub seconds: f64,
-    /// Its children's included.
+    /// The CPU time of the process and its children.
     pub cpu_seconds: f64,
-    /// Its own, without its children's.
+    /// The peak memory of the process itself, without its children.
     pub peak_bytes: u64,
-    /// That of its largest child.
+    /// The peak memory of its largest child.
     pub child_peak_bytes: u64,
-    /// How many it compiled or imported, where it says.
+    /// How many pipelines the process compiled or imported, if it says.
     pub pipelines: Option<u64>,
 }
 
@@ -50,8 +50,8 @@ pub fn run(mut command: Command) -> io::Result<(Sample, Output)> {
     Ok((Sample { seconds, cpu_seconds, peak_bytes, child_peak_bytes, pipelines: None }, output))
 }
 
-/// Those that its main thread has started. One that has only been forked still shows its parent's
-/// memory, and is left out.
+/// The children that the main thread of `process` has started. A child that has only been forked
+/// still shows its parent's memory, and is left out.
 fn children(process: u32) -> Vec<u32> {
     let listed = fs::read_to_string(format!("/proc/{process}/task/{process}/children"));
     let name = |process: u32| fs::read(format!("/proc/{process}/comm")).ok();

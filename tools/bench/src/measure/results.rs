@@ -46,7 +46,8 @@ impl Results {
         table
     }
 
-    /// Taken within each repeat, so that a machine that drifts slows both sides.
+    /// The time of `ours` over that of `baseline`. Each ratio is taken within one repeat, so that a
+    /// machine whose speed drifts slows both sides.
     fn ratio(&self, ours: &str, baseline: &str) -> Option<Spread> {
         let samples = |name| Some(&self.0.iter().find(|it| it.0 == name)?.1);
         let pairs = samples(ours)?.iter().zip(samples(baseline)?);
@@ -54,6 +55,7 @@ impl Results {
     }
 }
 
+/// The median and the range of some values.
 pub struct Spread {
     pub median: f64,
     least: f64,
@@ -61,7 +63,7 @@ pub struct Spread {
 }
 
 impl Spread {
-    /// There must be a value.
+    /// The spread of `values`, which must not be empty.
     pub fn of(values: impl Iterator<Item = f64>) -> Self {
         let mut values: Vec<_> = values.collect();
         values.sort_by(f64::total_cmp);

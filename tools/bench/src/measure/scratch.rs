@@ -32,7 +32,8 @@ impl Scratch {
         self.root.path().join(name)
     }
 
-    /// A command that keeps all its state here.
+    /// A command for `program` that keeps vkwarm's home and the driver's disk cache in these
+    /// folders.
     pub fn command(&self, program: &Path) -> Command {
         let mut command = Command::new(program);
         let (disabled, enabled) =
@@ -47,7 +48,7 @@ impl Scratch {
         command
     }
 
-    /// The same for the `vkwarm` beside this executable.
+    /// Such a command for the `vkwarm` beside this executable.
     pub fn vkwarm(&self) -> io::Result<Command> {
         Ok(self.command(&env::current_exe()?.with_file_name("vkwarm")))
     }

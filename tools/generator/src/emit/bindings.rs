@@ -1,4 +1,4 @@
-//! `#[repr(C)]` structs and function types.
+//! Emits the `#[repr(C)]` structs and the function types.
 
 use vulkan_registry::RequireContent;
 

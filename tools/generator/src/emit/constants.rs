@@ -1,10 +1,11 @@
-//! The enum values and flag bits that hand-written code names.
+//! Emits the enum values and flag bits that hand-written code names.
 
 use heck::AsUpperCamelCase;
 
 use crate::model::Model;
 
-/// The module, the enum, the prefix of its names, and the type of its values.
+/// For each group of constants: the Rust module, the Vulkan enum, the prefix of its names, and the
+/// Rust type of its values.
 const GROUPS: [(&str, &str, &str, &str); 12] = [
     ("blend_factor", "VkBlendFactor", "VK_BLEND_FACTOR_", "u32"),
     ("depth_clamp_mode", "VkDepthClampModeEXT", "VK_DEPTH_CLAMP_MODE_", "u32"),

@@ -1,4 +1,4 @@
-//! The table of feature structs and their members' canonical names.
+//! Emits the table of feature structs and their members' canonical names.
 
 use std::collections::BTreeMap;
 

@@ -13,9 +13,9 @@ use crate::model::Model;
 
 /// One generated file.
 pub struct Output {
-    /// Its path from the workspace's root.
+    /// The file's path from the workspace's root.
     pub path: &'static str,
-    /// Its contents.
+    /// The file's contents.
     pub text: String,
 }
 

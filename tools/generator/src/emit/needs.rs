@@ -1,4 +1,4 @@
-//! The tables of what extensions, SPIR-V, structs and values need of a device.
+//! Emits the tables of what extensions, SPIR-V, structs and values need of a device.
 
 use std::collections::BTreeMap;
 
@@ -86,7 +86,8 @@ pub fn spirv(model: &Model) -> String {
         + &table("EXTENSIONS", "(&str, &str, &str)", extensions)
 }
 
-/// The name of what allows a capability. A property goes by its member, or by the bit it must hold.
+/// The name of the feature, version, extension or property that allows a capability. A property
+/// goes by its member's name, or by the bit that it must hold.
 fn enabler(model: &Model, way: &SpirvCapabilityEnable) -> String {
     let feature = way.struc.as_deref().zip(way.feature.as_deref());
     let bit = way.value.clone().filter(|value| value != "VK_TRUE");
@@ -95,7 +96,8 @@ fn enabler(model: &Model, way: &SpirvCapabilityEnable) -> String {
         .expect("a capability is allowed by something")
 }
 
-/// What brings each stored struct, and each value of the enums that they hold.
+/// The versions and extensions that provide each stored struct, and each value of the enums that
+/// those structs hold.
 pub fn state(model: &Model) -> String {
     let sources = sources(model);
     let need = |name: &str| sources.get(name).map(Need::text).unwrap_or_default();
@@ -137,7 +139,8 @@ fn with_own_feature(value: &str, need: String) -> String {
     need.replace("VK_EXT_extended_dynamic_state3", &feature)
 }
 
-/// An enum's values, or a set's single bits. A pipeline's flags take in the wider set's too.
+/// An enum's values, or the single bits of a flags type. `VkPipelineCreateFlagBits` also gets the
+/// bits of `VkPipelineCreateFlagBits2`.
 fn values<'a>(model: &'a Model, group: &str) -> BTreeMap<u64, &'a String> {
     let wider = (group == "VkPipelineCreateFlagBits").then_some("VkPipelineCreateFlagBits2");
     let all = wider.into_iter().chain([group]).flat_map(|group| &model.enums[group]);

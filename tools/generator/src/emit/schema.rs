@@ -1,4 +1,4 @@
-//! The tables that describe each stored struct's members.
+//! Emits the tables that describe each stored struct's members.
 
 use heck::AsShoutySnakeCase;
 
@@ -67,7 +67,8 @@ fn describe(model: &Model, item: &Struct, stored: &[&Struct]) -> String {
     text + "}\n"
 }
 
-/// A member's type and shape, and its marks.
+/// The arguments of a member's row in `schema!`: its type, its shape, and whether it is unchecked,
+/// optional or nullable.
 fn arguments(model: &Model, owner: &Struct, member: &Member) -> String {
     let ty = member_type(model, owner, member);
     let mut text = format!("{ty}, {}", shape(owner, member));

@@ -31,7 +31,7 @@ pub const TRANSIENT: [&str; 12] = [
     "VkValidationFeaturesEXT",
 ];
 
-/// Members that have no stored form, for the same reason.
+/// Members that belong to one call or one process, and so have no stored form.
 pub const TRANSIENT_MEMBERS: [&str; 3] =
     ["basePipelineHandle", "basePipelineIndex", "pShaderGroupCaptureReplayHandle"];
 

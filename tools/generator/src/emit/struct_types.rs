@@ -1,8 +1,9 @@
-//! The name, size and alignment that go with every sType.
+//! Emits the name, size and alignment of the struct of every sType.
 
 use crate::model::{Abi, Model};
 
-/// In the order that `vk::StructType` expects: 64-bit targets, i686 Linux, other 32-bit targets.
+/// The layouts to emit, in the order that `vk::StructType` expects: 64-bit targets, i686 Linux,
+/// other 32-bit targets.
 const ABIS: [Abi; 3] = [
     Abi { pointer: 8, alignment_of_u64: 8 },
     Abi { pointer: 4, alignment_of_u64: 4 },

@@ -9,7 +9,7 @@ pub struct Declaration {
     pub name: String,
     /// The type, without pointers or array bounds.
     pub ty: String,
-    /// The rest, such as `const *` or `[4]`.
+    /// The rest of the declaration's text, such as `const *` or `[4]`.
     text: String,
 }
 

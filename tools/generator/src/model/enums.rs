@@ -46,7 +46,7 @@ fn bit(position: &Option<String>) -> Option<i128> {
     integer(position).map(|position| 1 << position)
 }
 
-/// Gives nothing for floats and C expressions.
+/// Parses a decimal or hexadecimal integer. `None` for floats and C expressions.
 fn integer(text: &Option<String>) -> Option<i128> {
     let text = text.as_deref()?;
     text.strip_prefix("0x").map_or_else(|| text.parse(), |hex| i128::from_str_radix(hex, 16)).ok()

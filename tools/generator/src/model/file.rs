@@ -14,7 +14,7 @@ const SKIPPED_ELEMENTS: [&str; 3] = ["deprecate", "dynamicstates", "remove"];
 const SKIPPED_ATTRIBUTES: [(&str, &str); 3] =
     [("member", "flagsextend"), ("member", "flagsextendmember"), ("name", "alias")];
 
-/// The text for the parser, or why there is none.
+/// The text of the pinned vk.xml without the skipped parts, or why it cannot be read.
 pub fn read() -> Result<String, String> {
     let pinned = PIN.split_once("vulkan-object==").and_then(|it| it.1.split(' ').next());
     let version = pinned.expect("requirements.txt pins a version");

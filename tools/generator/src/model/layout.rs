@@ -14,7 +14,8 @@ pub struct Abi {
     pub alignment_of_u64: usize,
 }
 
-/// Types that vk.xml leaves to other headers, by their size. The rest are as wide as a pointer.
+/// The 32-bit types that vk.xml leaves to other headers. Except for `FOREIGN_64_BIT`, the other
+/// such types are as wide as a pointer.
 const FOREIGN_32_BIT: [&str; 6] = [
     "DWORD",
     "GgpStreamDescriptor",

@@ -1,4 +1,4 @@
-//! Which versions and extensions bring each type and value, written as recipes write needs.
+//! Finds the versions and extensions that provide each type, enum value and command.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -34,8 +34,9 @@ pub fn sources(model: &Model) -> BTreeMap<String, Need> {
     let promotions = Promotions::of(model);
     let mut found = BTreeMap::<String, Need>::new();
     for (owner, block) in &blocks {
-        // A block with a condition is where two extensions meet. vk.xml often has none for where
-        // they meet after one of them was promoted.
+        // A block with a condition holds what two extensions provide only together. vk.xml often
+        // has no such block for the promoted forms of the two, so the need is widened to cover
+        // those.
         let need = match block.depends.as_deref().map(Need::parse) {
             Some(condition) => promotions.or_later(owner).and(&promotions.widen(&condition)),
             None => Need::name(owner),
