@@ -7,9 +7,9 @@ use std::{
 
 use vkwarm_cache_format::{PartWriter, Record, Result};
 
-pub struct Part(Mutex<PartWriter>);
+pub struct PartFile(Mutex<PartWriter>);
 
-impl Part {
+impl PartFile {
     pub fn new(file: File) -> Result<Self> {
         PartWriter::from_file(file).map(Mutex::new).map(Self)
     }
@@ -18,7 +18,7 @@ impl Part {
         self.writer().put(record)
     }
 
-    /// Makes all that was put outlive this process.
+    /// Writes out the buffered records, so that they survive a crash of this process.
     pub fn flush(&self) -> Result<()> {
         self.writer().flush()
     }

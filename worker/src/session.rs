@@ -1,10 +1,10 @@
-//! A worker's life: hello, sandbox, device, items, exit.
+//! A worker from start to exit: it greets the coordinator, enters the sandbox, creates its device,
+//! and works on items.
 #![allow(unsafe_code)]
 
 use std::{
     fs::File,
     io::BufReader,
-    os::unix::net::UnixStream,
     panic,
     process::{self, ExitCode},
     sync::{
@@ -15,71 +15,87 @@ use std::{
 };
 
 use vkwarm_cache_format::{Backend, Snapshot};
+use vkwarm_platform::{
+    child::{self, Inherited},
+    library, priority,
+    socket::Stream,
+    this_process::exit_now,
+};
 use vkwarm_protocol::{
     frame,
-    worker::{FromWorker, Ready, Refusal, Start, Task, ToWorker, VERSION},
+    worker::{
+        CACHE_FD, FromWorker, PART_FD, Priority, Ready, Refusal, Start, Task, ToWorker, VERSION,
+    },
 };
 use vkwarm_recipe::Hash;
 
-use crate::{Device, execute::Executor, items::Items, os, part::Part, sandbox};
+use crate::{
+    environment::Environment, execution, gpu::Device, items::ItemRunner, part::PartFile, sandbox,
+};
 
 /// The exit code after a [`Refusal`], or when the coordinator has gone.
-const GAVE_UP: u8 = 1;
+const EXIT_FAILURE: u8 = 1;
 /// The exit code when whoever started the process is no coordinator.
-const USAGE: u8 = 2;
+const EXIT_USAGE: u8 = 2;
 
-/// Compilers recurse deeply on large shaders. Only the part that is used takes memory.
+/// The stack of a compile thread. Compilers recurse deeply on large shaders, and only the part that
+/// is used takes memory.
 const STACK_SIZE: usize = 32 << 20;
 
-/// Does what the coordinator on standard input asks.
+/// The worker's entry: reads the environment, and does what the coordinator on standard input asks.
 ///
 /// # Safety
 /// Call it once, before the process opens a file or starts a thread.
 pub unsafe fn serve() -> ExitCode {
-    // SAFETY: the caller's promise.
-    let Ok(os::Inherited { socket, cache, part }) = (unsafe { os::take_inherited() }) else {
+    let environment = Environment::read();
+
+    // SAFETY: the caller guarantees that the process has opened no file, and calls this only once.
+    let inherited = unsafe { child::take_inherited([CACHE_FD, PART_FD]) };
+    let Ok(Inherited { socket, files: [cache, part] }) = inherited else {
         eprintln!("vkwarm-worker is started by vkwarm. Try `vkwarm --help`.");
-        return USAGE.into();
+        return EXIT_USAGE.into();
     };
     abort_on_panic();
-    let socket: &UnixStream = Box::leak(Box::new(socket));
+    let socket: &Stream = Box::leak(Box::new(socket));
     let coordinator = Coordinator(Mutex::new(socket));
     coordinator.send(&FromWorker::Hello(VERSION));
     let mut incoming = BufReader::new(socket);
     let Ok(Some(ToWorker::Start(start))) = frame::read(&mut incoming) else {
-        return GAVE_UP.into();
+        return EXIT_FAILURE.into();
     };
 
-    vkwarm_priority::set(start.priority);
-    let sandbox_gaps = sandbox::enter(&start.writable);
+    set_priority(start.priority);
+    let sandbox_gaps = sandbox::enter(&environment, &start.writable);
     if start.require_sandbox && !sandbox_gaps.is_empty() {
         coordinator.refuse(Refusal::NoSandbox(sandbox_gaps.join("; ")));
     }
     let (sender, queue) = mpsc::channel();
-    thread::spawn(move || listen(incoming, sender));
+    thread::spawn(move || receive_items(incoming, sender));
 
     let (snapshot, part) = open_files(start.task, cache, part)
         .unwrap_or_else(|cause| coordinator.refuse(Refusal::Storage(cause)));
     // SAFETY: the only other thread listens, and does not use the environment.
-    let device = unsafe { Device::open(&start.profile, start.device.as_deref(), start.backend) }
-        .unwrap_or_else(|refusal| coordinator.refuse(refusal));
+    let device = unsafe {
+        Device::create(&environment, &start.profile, start.device.as_deref(), start.backend)
+    }
+    .unwrap_or_else(|refusal| coordinator.refuse(refusal));
     if start.self_test {
         device.self_test().unwrap_or_else(|refusal| coordinator.refuse(refusal));
     }
     let executor = match start.task {
-        Task::Execute(limits) => Executor::new(&device, limits).map(Some),
+        Task::Execute(limits) => execution::executor(&device, limits).map(Some),
         _ => Ok(None),
     };
     let executor = executor.unwrap_or_else(|refusal| coordinator.refuse(refusal));
-    coordinator.send(&FromWorker::Ready(Box::new(ready(&start, &device, sandbox_gaps))));
+    coordinator.send(&FromWorker::Ready(Box::new(ready_message(&start, &device, sandbox_gaps))));
     match &snapshot {
         Some(snapshot) => {
-            let items = Items::new(&device, snapshot, part.as_ref(), start.strict);
-            let items = items.executing(executor);
-            work(&start, &items, queue, &coordinator);
-            // Only a driver that keeps the results itself has anything left to save.
+            let items = ItemRunner::new(&device, snapshot, part.as_ref(), start.strict);
+            let items = items.with_executor(executor);
+            run_compile_threads(&start, &items, queue, &coordinator);
+            // Only on `driver-cache` has the driver anything to save when its device is destroyed.
             if device.stamp.backend != Backend::DriverCache {
-                os::exit_now(0);
+                exit_now(0);
             }
         }
         None => queue.iter().for_each(drop),
@@ -87,7 +103,17 @@ pub unsafe fn serve() -> ExitCode {
     ExitCode::SUCCESS
 }
 
-/// A thread that unwound would leave its item unanswered, and be taken for a stall.
+/// Gives this thread, and so the threads that it starts, the priority that the coordinator asked for.
+fn set_priority(wanted: Priority) {
+    priority::set(match wanted {
+        Priority::Normal => priority::Priority::Normal,
+        Priority::Low => priority::Priority::Low,
+        Priority::Idle => priority::Priority::Idle,
+    });
+}
+
+/// Makes a panic end the process. A thread that unwound would leave its item unanswered, and the
+/// coordinator would take that for a stall.
 fn abort_on_panic() {
     let report = panic::take_hook();
     panic::set_hook(Box::new(move |info| {
@@ -96,28 +122,28 @@ fn abort_on_panic() {
     }));
 }
 
-/// Queues items. This thread never calls the driver, so it can end the process when the
-/// coordinator goes, whatever the others are stuck in.
-fn listen(mut incoming: BufReader<&UnixStream>, queue: Sender<Hash>) {
+/// Reads the coordinator's items into `queue`. This thread never calls the driver, so it can end
+/// the process when the coordinator goes, even if the other threads are stuck.
+fn receive_items(mut incoming: BufReader<&Stream>, queue: Sender<Hash>) {
     loop {
         match frame::read(&mut incoming) {
             Ok(Some(ToWorker::Item(identity))) => drop(queue.send(identity)),
             Ok(Some(ToWorker::Finish)) => break,
-            _ => os::exit_now(GAVE_UP),
+            _ => exit_now(EXIT_FAILURE),
         }
     }
     drop(queue);
-    os::wait_for_hang_up(incoming.get_ref());
-    os::exit_now(GAVE_UP);
+    incoming.get_ref().wait_for_hang_up();
+    exit_now(EXIT_FAILURE);
 }
 
 fn open_files(
     task: Task,
     cache: Option<File>,
     part: Option<File>,
-) -> Result<(Option<Snapshot>, Option<Part>), String> {
+) -> Result<(Option<Snapshot>, Option<PartFile>), String> {
     let snapshot = || Snapshot::from_file(cache.ok_or("no cache was given")?).map_err(text);
-    let part = || Part::new(part.ok_or("no part file was given")?).map_err(text);
+    let part = || PartFile::new(part.ok_or("no part file was given")?).map_err(text);
     Ok(match task {
         Task::Probe => (None, None),
         Task::Verify | Task::Execute(_) => (Some(snapshot()?), None),
@@ -129,10 +155,10 @@ fn text(error: impl ToString) -> String {
     error.to_string()
 }
 
-fn ready(start: &Start, device: &Device, sandbox_gaps: Vec<String>) -> Ready {
+fn ready_message(start: &Start, device: &Device, sandbox_gaps: Vec<String>) -> Ready {
     // A driver maps files of its disk cache too, and those say nothing of which driver it is.
     let written = Vec::from_iter(start.writable.iter().flat_map(|folder| folder.canonicalize()));
-    let mut mapped = os::mapped_files();
+    let mut mapped = library::mapped_files();
     mapped.retain(|file| !written.iter().any(|folder| file.starts_with(folder)));
     Ready {
         gpus: device.gpus.clone(),
@@ -145,19 +171,24 @@ fn ready(start: &Start, device: &Device, sandbox_gaps: Vec<String>) -> Ready {
     }
 }
 
-fn work(start: &Start, items: &Items, queue: Receiver<Hash>, coordinator: &Coordinator) {
+fn run_compile_threads(
+    start: &Start,
+    items: &ItemRunner,
+    queue: Receiver<Hash>,
+    coordinator: &Coordinator,
+) {
     let queue = Mutex::new(queue);
     let next = || queue.lock().unwrap_or_else(PoisonError::into_inner).recv().ok();
     let run = || {
         while let Some(identity) = next() {
             coordinator.send(&FromWorker::Started(identity));
-            let _giving_way = vkwarm_priority::give_way();
-            match items.work_on(identity) {
+            let _yield_timer = priority::yield_often();
+            match items.run_item(identity) {
                 Ok(done) => coordinator.send(&FromWorker::Done(done)),
                 Err(cause) => coordinator.refuse(Refusal::Storage(cause)),
             }
-            if items.has_spent_the_device() {
-                os::exit_now(GAVE_UP);
+            if items.is_device_unusable() {
+                exit_now(EXIT_FAILURE);
             }
         }
     };
@@ -170,18 +201,18 @@ fn work(start: &Start, items: &Items, queue: Receiver<Hash>, coordinator: &Coord
 }
 
 /// The sending half of the connection.
-struct Coordinator(Mutex<&'static UnixStream>);
+struct Coordinator(Mutex<&'static Stream>);
 
 impl Coordinator {
     fn send(&self, message: &FromWorker) {
         let mut socket = self.0.lock().unwrap_or_else(PoisonError::into_inner);
         if frame::write(&mut *socket, message).is_err() {
-            os::exit_now(GAVE_UP);
+            exit_now(EXIT_FAILURE);
         }
     }
 
     fn refuse(&self, refusal: Refusal) -> ! {
         self.send(&FromWorker::Refused(refusal));
-        os::exit_now(GAVE_UP)
+        exit_now(EXIT_FAILURE)
     }
 }

@@ -1,4 +1,4 @@
-//! Finds on one GPU what a program had on another under a different name.
+//! Finds the equivalents on this GPU of the extensions and versions that a program had on another.
 //!
 //! An extension is promoted to another extension or to a version, and a GPU may have any of these
 //! forms. On the GPU that a profile was learned on, nothing here adds anything.
@@ -13,16 +13,17 @@ use super::{Offer, enabled, rules};
 pub(super) fn substitutes(profile: &Profile, offer: &Offer) -> BTreeSet<&'static str> {
     let mut found = BTreeSet::new();
     for lacking in profile.extensions.iter().filter(|it| !offer.has(it)) {
-        if !lineage(lacking).any(|it| needs::version(it).is_some() && offer.has(it)) {
-            let earlier = promoted().filter(|&it| lineage(it).any(|later| later == lacking));
-            found.extend(lineage(lacking).chain(earlier).find(|it| offer.has(it)));
+        if !promotion_chain(lacking).any(|it| needs::version(it).is_some() && offer.has(it)) {
+            let earlier =
+                promoted().filter(|&it| promotion_chain(it).any(|later| later == lacking));
+            found.extend(promotion_chain(lacking).chain(earlier).find(|it| offer.has(it)));
         }
     }
     if had_newer_version(profile, offer) {
         let requested = profile.application.api_version;
         let is_lost =
             |name| needs::version(name).is_some_and(|it| offer.version < it && it <= requested);
-        found.extend(promoted().filter(|it| lineage(it).any(is_lost)));
+        found.extend(promoted().filter(|it| promotion_chain(it).any(is_lost)));
         let switches = rules::CORE_WITHOUT_FEATURE.iter().filter(|it| is_lost(it.0));
         found.extend(switches.map(|it| it.1));
     }
@@ -30,9 +31,9 @@ pub(super) fn substitutes(profile: &Profile, offer: &Offer) -> BTreeSet<&'static
     found
 }
 
-/// Whether the program's device had a later Vulkan version than `offer`. The version that it asked
-/// for does not tell, since programs ask for more than their GPU has. But a feature that it enabled
-/// without the feature's extension does.
+/// Whether the program's device had a later Vulkan version than `offer`. The requested version does
+/// not tell, since programs ask for more than their GPU has. But a feature that the program enabled
+/// without that feature's extension must have come from a version.
 fn had_newer_version(profile: &Profile, offer: &Offer) -> bool {
     let has = |name: &str| enabled::has(offer.version, &profile.extensions, name);
     profile.features.iter().any(|feature| {
@@ -41,12 +42,13 @@ fn had_newer_version(profile: &Profile, offer: &Offer) -> bool {
     })
 }
 
+/// Every extension that was promoted to another extension or to a version.
 fn promoted() -> impl Iterator<Item = &'static str> {
     needs::promotions().map(|it| it.0)
 }
 
 /// What `extension` was promoted to, what that was promoted to, and so on.
-fn lineage(extension: &str) -> impl Iterator<Item = &'static str> + use<> {
+fn promotion_chain(extension: &str) -> impl Iterator<Item = &'static str> + use<> {
     let successor = |name: &str| needs::promotions().find(|it| it.0 == name).map(|it| it.1);
     std::iter::successors(successor(extension), move |it| successor(it))
 }

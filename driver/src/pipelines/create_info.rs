@@ -12,9 +12,9 @@ use vkwarm_recipe::{
 
 use crate::DriverError;
 
-/// How all three kinds of create-info start.
+/// The members with which all three kinds of pipeline create-info start.
 #[repr(C)]
-struct Start {
+struct CommonPrefix {
     header: Header,
     flags: u32,
 }
@@ -22,12 +22,12 @@ struct Start {
 /// A valid create-info for a graphics, compute or ray-tracing pipeline.
 #[derive(Clone, Copy, Debug)]
 pub struct CreateInfo {
-    start: *const Start,
+    start: *const CommonPrefix,
     kind: Kind,
 }
 
 impl CreateInfo {
-    /// Gives nothing if `info` is not for one of the three kinds of pipeline.
+    /// Wraps `info`. `None` if it is not the create-info of one of the three kinds of pipeline.
     ///
     /// # Safety
     /// `info` must be a valid Vulkan struct, for as long as the result or a copy is used.
@@ -42,12 +42,14 @@ impl CreateInfo {
         Some(Self { start: info.cast(), kind })
     }
 
-    /// As for [`new`](Self::new).
+    /// # Safety
+    /// `info` must be valid for as long as the result or a copy is used.
     pub(super) unsafe fn of_compute(info: &ash::vk::ComputePipelineCreateInfo) -> Self {
         Self { start: ptr::from_ref(info).cast(), kind: Kind::Compute }
     }
 
-    /// As for [`new`](Self::new).
+    /// # Safety
+    /// `info` must be valid for as long as the result or a copy is used.
     pub(super) unsafe fn of_graphics(info: &ash::vk::GraphicsPipelineCreateInfo) -> Self {
         Self { start: ptr::from_ref(info).cast(), kind: Kind::Graphics }
     }
@@ -57,23 +59,25 @@ impl CreateInfo {
         self.kind
     }
 
-    /// The flags in force: those of a chained flags struct replace the member.
+    /// The pipeline's flags: those of a chained `VkPipelineCreateFlags2CreateInfo` if there is one,
+    /// and otherwise the `flags` member.
     pub fn flags(self) -> u64 {
-        // SAFETY: the promise made to `new`.
+        // SAFETY: the caller of `new` guaranteed that the create-info is valid.
         self.chained::<Flags2>().map_or(unsafe { (*self.start).flags }.into(), |it| it.flags)
     }
 
-    /// Whether it only joins graphics libraries, without optimising across them.
+    /// Whether the pipeline only links graphics libraries, without optimising across them.
     pub fn is_fast_link(self) -> bool {
         self.links_libraries() && self.flags() & flags::LINK_TIME_OPTIMIZATION_EXT == 0
     }
 
-    /// Whether it joins graphics libraries, and optimises across them.
+    /// Whether the pipeline links graphics libraries, and optimises across them.
     pub(super) fn is_optimised_link(self) -> bool {
         self.links_libraries() && !self.is_fast_link()
     }
 
-    /// Whether creating it compiles anything. A fast link and a library with no shaders do not.
+    /// Whether creating the pipeline compiles any code. A fast link and a library with no shaders
+    /// compile none.
     pub(super) fn compiles(self) -> bool {
         self.kind != Kind::Graphics || self.has_stages() || self.is_optimised_link()
     }
@@ -110,14 +114,15 @@ impl CreateInfo {
 }
 
 /// A copy of a create-info with other flags, and with more structs in its chain.
-pub(super) struct Edited {
+pub(super) struct EditedCreateInfo {
     /// The copied structs, the create-info first. `u64` is aligned for all of them.
     structs: Vec<Vec<u64>>,
     kind: Kind,
 }
 
-impl Edited {
-    /// A copy that stands alone in its call, so it is no derivative of an earlier element.
+impl EditedCreateInfo {
+    /// Copies `info`, with the flags in `set` added and those in `clear` removed. `DERIVATIVE` is
+    /// always removed: the copy is alone in its call, so no earlier element can be its base.
     pub fn new(info: CreateInfo, set: u64, clear: u64) -> Result<Self, DriverError> {
         let wanted = (info.flags() | set) & !(clear | flags::DERIVATIVE);
         // Reaching a chained flags struct means copying all that comes before it.
@@ -126,7 +131,7 @@ impl Edited {
         for (original, s_type) in info.structs().take(last.unwrap_or(0) + 1) {
             let size = StructType::of(s_type).ok_or(DriverError::UnknownStruct(s_type))?.size;
             // SAFETY: a struct with this sType has this size.
-            let copy = unsafe { edited.keep(original.cast(), size) };
+            let copy = unsafe { edited.copy_struct(original.cast(), size) };
             if let [.., previous, _] = &mut edited.structs[..] {
                 // SAFETY: each copy starts with a header.
                 unsafe { (*previous.as_mut_ptr().cast::<Header>()).p_next = copy.cast() };
@@ -136,7 +141,7 @@ impl Edited {
             // SAFETY: that copy is the flags struct.
             (Some(last), _) => unsafe { (*edited.at::<Flags2>(last)).flags = wanted },
             // SAFETY: the first copy is the create-info.
-            (None, Ok(wanted)) => unsafe { (*edited.at::<Start>(0)).flags = wanted as u32 },
+            (None, Ok(wanted)) => unsafe { (*edited.at::<CommonPrefix>(0)).flags = wanted as u32 },
             (None, Err(_)) => edited.chain(Flags2 { flags: wanted, ..Flags2::default() }),
         }
         Ok(edited)
@@ -146,7 +151,7 @@ impl Edited {
     pub fn chain<T: Tagged>(&mut self, extra: T) {
         // SAFETY: `extra` is a whole `T`, and it and the create-info start with headers.
         unsafe {
-            let copy = self.keep((&raw const extra).cast(), size_of::<T>());
+            let copy = self.copy_struct((&raw const extra).cast(), size_of::<T>());
             let first = self.at::<Header>(0);
             (*copy).p_next = std::mem::replace(&mut (*first).p_next, copy.cast());
         }
@@ -161,8 +166,9 @@ impl Edited {
         self.structs[index].as_mut_ptr().cast()
     }
 
-    /// Copies the `size` bytes at `original` to a place that does not move.
-    unsafe fn keep(&mut self, original: *const u8, size: usize) -> *mut Header {
+    /// Copies the struct of `size` bytes at `original` into memory that `self` owns and never
+    /// moves. Those bytes must be readable.
+    unsafe fn copy_struct(&mut self, original: *const u8, size: usize) -> *mut Header {
         self.structs.push(vec![0; size.div_ceil(8)]);
         let copy = self.at::<u8>(self.structs.len() - 1);
         // SAFETY: the caller vouches for the source, and the copy was just made large enough.
@@ -183,12 +189,19 @@ mod tests {
         vk::ComputePipelineCreateInfo { flags, p_next, layout: 7, ..Default::default() }
     }
 
-    fn edit(info: &vk::ComputePipelineCreateInfo, set: u64) -> Result<Edited, DriverError> {
+    fn edit(
+        info: &vk::ComputePipelineCreateInfo,
+        set: u64,
+    ) -> Result<EditedCreateInfo, DriverError> {
         // SAFETY: the tests keep their structs for as long as the copies.
-        Edited::new(unsafe { CreateInfo::new(ptr::from_ref(info).cast()) }.unwrap(), set, FAIL_ON)
+        EditedCreateInfo::new(
+            unsafe { CreateInfo::new(ptr::from_ref(info).cast()) }.unwrap(),
+            set,
+            FAIL_ON,
+        )
     }
 
-    fn chain_of(edited: &Edited) -> Vec<u32> {
+    fn chain_of(edited: &EditedCreateInfo) -> Vec<u32> {
         edited.info().structs().skip(1).map(|(_, s_type)| s_type).collect()
     }
 

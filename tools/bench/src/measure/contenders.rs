@@ -1,4 +1,4 @@
-//! How each contender is started, and how it says what it did.
+//! Starts each program that is measured, and reads how many pipelines it dealt with.
 
 use std::{
     env,
@@ -12,18 +12,18 @@ use vkwarm_recipe::foz::{Inputs, Role};
 
 use super::{Sample, Scratch, process};
 
-/// Runs `vkwarm precompile`.
+/// Runs `vkwarm precompile_command`.
 pub fn vkwarm(
     scratch: &Scratch,
     archive: &Path,
     jobs: u16,
     more: &[OsString],
 ) -> anyhow::Result<Sample> {
-    compiled(precompile(scratch, archive, jobs, more)?)
+    run_precompile(precompile_command(scratch, archive, jobs, more)?)
 }
 
-/// The command for [`compiled`].
-pub fn precompile(
+/// Builds the `vkwarm precompile` command for [`run_precompile`].
+pub fn precompile_command(
     scratch: &Scratch,
     archive: &Path,
     jobs: u16,
@@ -35,16 +35,17 @@ pub fn precompile(
     Ok(command)
 }
 
-/// Runs a [`precompile`] command, and reads how many pipelines it compiled.
-pub fn compiled(command: Command) -> anyhow::Result<Sample> {
-    // With 1 it finished, and some pipeline had a problem; the counts show that.
+/// Runs a [`precompile_command`] command, and reads how many pipelines it compiled.
+pub fn run_precompile(command: Command) -> anyhow::Result<Sample> {
+    // Exit code 1 means that the run finished but some pipeline had a problem, which the counts
+    // show.
     let (sample, output, _) = run(command, &[0, 1])?;
     let report: serde_json::Value = serde_json::from_str(&output).context("vkwarm's report")?;
     Ok(Sample { pipelines: report["compiled"].as_u64(), ..sample })
 }
 
-/// One of this executable's hidden subcommands.
-pub fn helper(
+/// Runs one of this executable's hidden subcommands, and reads the number that it prints.
+pub fn run_subcommand(
     scratch: &Scratch,
     subcommand: &str,
     arguments: &[&dyn AsRef<OsStr>],
@@ -91,7 +92,8 @@ fn played_back(log: &str) -> Option<u64> {
     counts.reduce(|sum, count| sum + count)
 }
 
-/// Also returns the standard output and error.
+/// Measures `command`, and returns its standard output and error too. Fails unless its exit code is
+/// one of `good_codes`.
 pub fn run(command: Command, good_codes: &[i32]) -> anyhow::Result<(Sample, String, String)> {
     let program = command.get_program().display().to_string();
     let (sample, output) =

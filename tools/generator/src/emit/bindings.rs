@@ -1,8 +1,11 @@
-//! `#[repr(C)]` structs and function types.
+//! Emits the `#[repr(C)]` structs and the function types.
 
 use vulkan_registry::RequireContent;
 
-use super::{field_name, scope, type_name};
+use super::{
+    names::{field_name, type_name},
+    scope,
+};
 use crate::model::{self, Declaration, Model, Struct, Type};
 
 pub fn emit(model: &Model) -> String {
