@@ -1,4 +1,4 @@
-# A Flatpak extension that puts vkwarm in every app of one runtime. See docs/guides/flatpak.md.
+# A Flatpak extension that puts vkwarm in every app of one runtime. See docs/studios/packaging.md.
 # scripts/package writes a copy beside the tarball, with the tarball's name filled in.
 id: org.freedesktop.Platform.VulkanLayer.vkwarm
 branch: '25.08'
