@@ -3,6 +3,7 @@
 use std::{env, ffi::OsStr, process::Command};
 
 use crate::project_file;
+use vkwarm_protocol::launch::{Counts, MissReason};
 
 /// A driver, as `scripts/with-driver` or `scripts/with-lab` offers it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -26,6 +27,12 @@ pub enum Driver {
 }
 
 impl Driver {
+    /// Whether a launch beneath the validation layer missed only as that layer makes it on RADV: it
+    /// drops the blend state from `vkGetPipelineKeyKHR`, and RADV's keys cover that state.
+    pub fn validation_changes_keys(self, counts: &Counts) -> bool {
+        self == Self::LabRadv && counts.miss_reasons.contains_key(&MissReason::KeyChanged)
+    }
+
     /// Its name for the script that offers it.
     fn name(self) -> &'static str {
         match self {

@@ -263,7 +263,7 @@ fn assert_valid(driver: Driver) {
             let Launched { ran, counts } = game.launch(&format!("{layers} {scenario}"));
             let output = ran.stdout + &ran.stderr;
             assert!(!output.contains("Validation "), "{output}");
-            assert_eq!(counts.misses == 0, is_warm);
+            assert_eq!(counts.misses == 0, is_warm && !driver.validation_changes_keys(&counts));
             game.precompile();
         }
     }

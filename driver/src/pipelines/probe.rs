@@ -7,7 +7,7 @@ use ash::vk::{self, ShaderStageFlags as Stage};
 use super::{create_info::CreateInfo, creator::Creator};
 use crate::error::{DriverError, check};
 
-/// A shader whose `main` does nothing.
+/// A shader whose entry point, `probe`, does nothing.
 fn empty_shader(stage: Stage) -> Vec<u32> {
     let (model, mode): (u32, &[u32]) = match stage {
         Stage::VERTEX => (0, &[]),
@@ -16,12 +16,13 @@ fn empty_shader(stage: Stage) -> Vec<u32> {
         // OpExecutionMode %3 LocalSize 1 1 1
         _ => (5, &[6 << 16 | 16, 3, 17, 1, 1, 1]),
     };
+    let word = |text: &[u8; 4]| u32::from_le_bytes(*text);
     #[rustfmt::skip]
     let instructions: [&[u32]; 11] = [
         &[0x0723_0203, 0x0001_0000, 0, 5, 0],                        // SPIR-V 1.0, with ids below 5
         &[2 << 16 | 17, 1],                                          // OpCapability Shader
         &[3 << 16 | 14, 0, 1],                                       // OpMemoryModel Logical GLSL450
-        &[5 << 16 | 15, model, 3, u32::from_le_bytes(*b"main"), 0],  // OpEntryPoint %3 "main"
+        &[5 << 16 | 15, model, 3, word(b"prob"), word(b"e\0\0\0")],  // OpEntryPoint %3 "probe"
         mode,
         &[2 << 16 | 19, 1],                                          // %1 = OpTypeVoid
         &[3 << 16 | 33, 2, 1],                                       // %2 = OpTypeFunction %1
@@ -109,7 +110,7 @@ impl<'a> Probe<'a> {
         let result = unsafe { (core.create_module)(device, &info, ptr::null(), &mut module) };
         check("vkCreateShaderModule", result)?;
         self.modules.push(module);
-        Ok(vk::PipelineShaderStageCreateInfo::default().stage(stage).module(module).name(c"main"))
+        Ok(vk::PipelineShaderStageCreateInfo::default().stage(stage).module(module).name(c"probe"))
     }
 
     fn create_pass(&mut self, format: vk::Format) -> Result<(), DriverError> {

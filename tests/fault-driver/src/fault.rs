@@ -69,6 +69,7 @@ pub struct Fault {
     pub(crate) effect: Effect,
     pub(crate) constant: Option<u32>,
     pub(crate) entry_point: Option<String>,
+    pub(crate) spares_probes: bool,
     pub(crate) first: u64,
     pub(crate) last: u64,
     pub(crate) schedule: String,
@@ -83,6 +84,7 @@ impl Fault {
             effect,
             constant: None,
             entry_point: None,
+            spares_probes: false,
             first: 1,
             last: u64::MAX,
             schedule,
@@ -103,6 +105,11 @@ impl Fault {
     /// Only for pipelines with a stage that has this entry point.
     pub fn on_entry_point(self, name: &str) -> Self {
         Self { entry_point: Some(name.into()), ..self }
+    }
+
+    /// Leaves out vkwarm's own probe pipelines, such as a worker's self-test.
+    pub fn except_probes(self) -> Self {
+        Self { spares_probes: true, ..self }
     }
 
     /// Only on each process's `nth` occasion, counted from 1.

@@ -47,6 +47,7 @@ fn is_aimed_at(fault: &Fault, stages: &[Stage]) -> bool {
     let has_entry_point = |name: &String| stages.iter().any(|stage| stage.entry_point == *name);
     fault.constant.is_none_or(has_constant)
         && fault.entry_point.as_ref().is_none_or(has_entry_point)
+        && !(fault.spares_probes && has_entry_point(&"probe".into()))
 }
 
 fn is_due(index: usize, fault: &Fault) -> bool {

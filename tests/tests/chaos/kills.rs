@@ -116,7 +116,7 @@ impl<'a> Round<'a> {
         fs::write(machine.path("vkwarm/config.toml"), settings).unwrap();
         // The delay keeps a fast machine from finishing between two kills.
         let delay = Fault::new(Point::Pipeline, Effect::Delay(5));
-        machine.inject(&[Fault::counter(Point::Pipeline), delay]);
+        machine.inject(&[Fault::counter(Point::Pipeline).except_probes(), delay]);
         Self {
             daemon: Leader::start(&machine, DAEMON),
             precompile: by_hand.then(|| Leader::start(&machine, PRECOMPILE)),

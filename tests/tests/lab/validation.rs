@@ -34,7 +34,8 @@ fn assert_we_add_no_complaint(driver: Driver) {
         let ours = &complaints(&launched.ran) - &complaints(&alone);
         assert!(ours.is_empty(), "{ours:#?} in\n{}", launched.ran.stdout);
         let counts = launched.counts;
-        assert_eq!((counts.hits > 0, counts.misses == 0), (is_warm, is_warm), "{counts:#?}");
+        let is_served = is_warm && !driver.validation_changes_keys(&counts);
+        assert_eq!((counts.hits > 0, counts.misses == 0), (is_served, is_served), "{counts:#?}");
         client.game.precompile();
     }
 }

@@ -154,7 +154,7 @@ fn a_quarantined_library_fails_its_links_without_more_crashes() {
         Options { library_percent: 100, compute_percent: 0, shader_steps: 8, ..Options::game(12) };
     machine.generate("a.foz", &links);
     // The first pipeline is a library. It crashes, and so does its lone retry.
-    machine.inject(&[Fault::new(Point::Pipeline, Effect::Crash).schedule("110")]);
+    machine.inject(&[Fault::new(Point::Pipeline, Effect::Crash).schedule("110").except_probes()]);
     let report = machine.vkwarm("precompile a.foz -j 1").json(1);
     let problems = report["problems"].as_array().unwrap();
     let failed: Vec<_> = problems.iter().filter(|problem| problem["outcome"] == "failed").collect();
@@ -182,7 +182,7 @@ fn a_result_that_the_driver_rejects_is_compiled_again() {
 
 #[test]
 fn a_sigkill_from_outside_blames_nothing() {
-    let machine = machine(&[on_one(Effect::Hang).schedule("110")]);
+    let machine = machine(&[on_one(Effect::Hang).schedule("110").except_probes()]);
     let run = machine.vkwarm("precompile a.foz -j 1 --json").start();
     eventually("the first three are stored", || ready(&machine) == 3);
     let mut killed = Vec::new();

@@ -92,17 +92,9 @@ fn the_warm_up_of_a_first_launch_compiles_each_burst_of_misses() {
 
 #[test]
 fn a_bind_reaches_the_optimised_pipeline_and_the_validation_layer_is_quiet() {
-    for driver in [Driver::Radv22, Driver::Radv25] {
+    for driver in [Driver::Radv22, Driver::LabNvk] {
         let mut game = quick_game(driver);
-        let mut arguments = binding(&mut game.machine, "--layer VK_LAYER_KHRONOS_validation");
-        // Debian's predates pipeline binaries: it objects to them, and must not wrap their handles.
-        // It also drops the newer features, which would give the device another variant.
-        let knows_the_back_end = driver == Driver::Radv22;
-        if !knows_the_back_end {
-            let unique_handles = "VK_VALIDATION_FEATURE_DISABLE_UNIQUE_HANDLES_EXT";
-            game.machine.set("VK_LAYER_DISABLES", unique_handles);
-            arguments += " --bare";
-        }
+        let arguments = binding(&mut game.machine, "--layer VK_LAYER_KHRONOS_validation");
         let mut player = Player::start(game.program(&arguments));
         create(&game, &mut player, "compute 0 1");
         create(&game, &mut player, "graphics 0 1");
@@ -111,9 +103,12 @@ fn a_bind_reaches_the_optimised_pipeline_and_the_validation_layer_is_quiet() {
         eventually("both are swapped", || game.counts().quick_swapped == 2);
         create(&game, &mut player, "compute 1 1");
         player.ask("bind 2");
-        assert!(!knows_the_back_end || player.remarks.is_empty(), "{}", player.remarks);
-        let twin = json!({ "is_own": false, "name": "early" });
-        assert_eq!(player.ask("expose"), json!([twin, twin, { "is_own": true, "name": "" }]));
+        assert!(player.remarks.is_empty(), "{}", player.remarks);
+        let replacement = json!({ "is_own": false, "name": "early" });
+        assert_eq!(
+            player.ask("expose"),
+            json!([replacement, replacement, { "is_own": true, "name": "" }])
+        );
 
         create(&game, &mut player, "compute 2 1");
         game.precompile();

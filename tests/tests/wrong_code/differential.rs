@@ -28,7 +28,7 @@ const SAMPLE: [&str; 7] = [
 /// How many more it picks at random.
 const SAMPLED_AT_RANDOM: usize = 2;
 
-/// The settings after which a precompile does not bring every hit back. `docs/drivers.md` says why.
+/// The settings after which a precompile does not bring every hit back. `docs/internals/drivers.md` says why.
 const CANNOT_HEAL: &[&str] = &[];
 
 fn settings(subject: &Subject) -> Vec<(String, String)> {

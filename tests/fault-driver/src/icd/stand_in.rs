@@ -23,6 +23,7 @@ pub fn hook(name: &[u8]) -> Option<*const ()> {
     Some(match name {
         b"vkCreateGraphicsPipelines" | b"vkCreateComputePipelines" => create_pipelines as _,
         b"vkCreatePipelineBinaries" => create_binaries as _,
+        b"vkGetPipelineKey" => pipeline_key as _,
         b"vkGetPipelineBinaryData" => binary_data as _,
         b"vkReleaseCapturedPipelineData" => release as _,
         b"vkDestroyPipeline" | b"vkDestroyPipelineBinary" => destroy as _,
@@ -82,6 +83,16 @@ unsafe extern "system" fn binary_data(
             phrase[0] = random.u8(..);
         }
     }
+    VkResult::SUCCESS
+}
+
+/// The real driver would follow the made-up handles of a link's libraries.
+extern "system" fn pipeline_key(
+    _: Device,
+    _info: *const c_void,
+    key: &mut vk::PipelineBinaryKeyKHR,
+) -> VkResult {
+    (key.key_size, key.key) = (key.key.len() as u32, [1; 32]);
     VkResult::SUCCESS
 }
 
