@@ -3,7 +3,7 @@
 //! [`push`] publishes a cache's recordings and one stamp's results at a [`Remote`]. On another
 //! machine, [`Offer::find`] reads the manifest that a trusted key signed, and [`Offer::stage`]
 //! fetches and checks what the cache lacks. Only then are there [records](Staged::records) to put
-//! in it: nothing here writes to a cache. `docs/bundles.md` gives the bytes.
+//! in it: nothing here writes to a cache. `docs/internals/bundle-format.md` gives the bytes.
 
 mod compat;
 mod error;

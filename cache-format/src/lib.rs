@@ -4,8 +4,8 @@
 //! [`Writer`] at a time adds [`Record`]s to it. Workers and the layer never take the lock: each
 //! writes a [`Part`] in the cache's [`Folder`], which a writer merges.
 //!
-//! A [`seed`] carries recordings to another machine. `docs/cache-format.md` and
-//! `docs/seed-format.md` give the bytes.
+//! A [`seed`] carries recordings to another machine. `docs/internals/cache-format.md` and
+//! `docs/internals/seed-format.md` give the bytes.
 
 mod check;
 mod compact;

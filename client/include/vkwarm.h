@@ -1,4 +1,4 @@
-/* vkwarm from inside an engine or emulator. docs/engines.md is the manual.
+/* vkwarm from inside an engine or emulator. docs/studios/engines.md is the manual.
  *
  * Any thread may call any function, except where its comment says otherwise. A function or struct
  * never changes: a new signature or layout gets a new name.

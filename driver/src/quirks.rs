@@ -1,4 +1,4 @@
-//! What is known of each driver: one table, by `VkDriverId`. `docs/drivers.md` has the evidence.
+//! What is known of each driver: one table, by `VkDriverId`. `docs/internals/drivers.md` has the evidence.
 //!
 //! For a new quirk, add a field to [`Quirks`], set it in the driver's row of [`DRIVERS`], and have
 //! the code that it affects test that field. Never test a vendor ID: NVK has NVIDIA's, and the

@@ -4,6 +4,7 @@
 use std::{collections::BTreeMap, env};
 
 use memchr::memmem;
+use vkwarm_driver::DriverEnvironment;
 use vkwarm_platform::library;
 use vkwarm_protocol::launch::{self, Settings};
 use vkwarm_recipe::options::{
@@ -17,6 +18,11 @@ const MESA_DRIVERS: &str = "libvulkan_";
 /// The settings that `vkwarm run` or the user gave, or `None` if the layer is turned off.
 pub fn settings() -> Option<Settings> {
     Settings::from_variables(|name| env::var_os(name))
+}
+
+/// What the environment tells the drivers, for the device's variant.
+pub fn of_drivers() -> DriverEnvironment {
+    DriverEnvironment::read()
 }
 
 /// The variables that select a driver or its cache folder, for the device's report.

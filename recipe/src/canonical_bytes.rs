@@ -1,4 +1,4 @@
-//! The head of an object's canonical bytes, and the encoding of numbers in them. `docs/recipes.md`
+//! The head of an object's canonical bytes, and the encoding of numbers in them. `docs/internals/recipes.md`
 //! describes the format.
 
 use std::collections::HashSet;

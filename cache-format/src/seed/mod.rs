@@ -1,5 +1,5 @@
 //! Seeds: recipes, profiles and use counts, in a file that is the same on every machine and safe
-//! to take from a stranger. `docs/seed-format.md` gives the bytes.
+//! to take from a stranger. `docs/internals/seed-format.md` gives the bytes.
 
 mod blocks;
 mod error;

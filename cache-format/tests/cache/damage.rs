@@ -13,7 +13,7 @@ const BLOB: u8 = 8;
 const DICTIONARY: u8 = 9;
 const PAGE: u8 = 15;
 
-/// The table and place of each record, found as `docs/cache-format.md` says.
+/// The table and place of each record, found as `docs/internals/cache-format.md` says.
 fn layout(bytes: &[u8]) -> Vec<(u8, Range<usize>)> {
     let (mut records, mut at) = (Vec::new(), 8192);
     while at < bytes.len() {

@@ -59,8 +59,10 @@ pub unsafe fn start(
     let (mut pipelines, variant) = unsafe {
         let pipelines =
             Pipelines::new(created.handle, get, created.backend, &created.enabled).ok()?;
-        let pipelines = pipelines.with_quirks(quirks).settle().ok()?;
-        let variant = pipelines.variant(properties, application.engine.as_deref()).ok()?;
+        let pipelines = pipelines.with_quirks(quirks).verify_backend().ok()?;
+        let variant = pipelines
+            .variant_in(&environment::of_drivers(), properties, application.engine.as_deref())
+            .ok()?;
         (pipelines, variant)
     };
     if *handling == BinaryHandling::MayDrop {

@@ -1,4 +1,4 @@
-//! Fossilize archives (`.foz`), in and out. `docs/foz.md` describes the behaviour.
+//! Fossilize archives (`.foz`), in and out. `docs/internals/foz.md` describes the behaviour.
 //!
 //! From the outside in: `container` frames entries, `envelope` opens their payloads, and `mapping`
 //! turns the JSON inside into trees and back.

@@ -1,45 +1,15 @@
-//! Bundles on this machine: whose it trusts, where each app's come from, and pulling them in.
+//! Bundles on this machine: whose it trusts, where each app's come from, pushing and pulling.
 
+pub mod arguments;
 pub mod outcome;
 pub mod pull;
+pub mod push;
+pub mod remotes;
 pub mod settings;
 pub mod signing_key;
 mod subscription;
-pub mod watch;
-
-use std::{ffi::OsStr, path::Path};
+mod transfer_watcher;
+pub mod trust;
 
 pub use subscription::{Subscription, Urgency};
-use vkwarm_bundle::{Address, PublicKey};
-
-use crate::{
-    error::{Error, Result},
-    home::Cache,
-    user_file,
-};
-
-/// The name that a cache's bundles are signed for.
-pub fn app_of(cache: &Cache) -> Result<&str> {
-    let advice = "a bundle is signed for one app: name it with --app, beside --cache";
-    cache.app.as_deref().ok_or(Error::Usage(advice.into()))
-}
-
-/// Reads an argument that may hold a secret. Clap would quote it in its error.
-pub fn parse<T: std::str::FromStr<Err: ToString>>(text: &str) -> Result<T> {
-    text.parse().map_err(|error: T::Err| Error::Usage(error.to_string()))
-}
-
-/// The same for a URL, or a folder with any bytes in its path.
-pub fn address(argument: &OsStr) -> Result<Address> {
-    Address::from_argument(argument).map_err(|error| Error::Usage(error.to_string()))
-}
-
-/// Reads an argument that is a public key, or the name of a file that holds one.
-pub fn public_key(argument: &OsStr) -> Result<PublicKey> {
-    parse(&argument.to_string_lossy()).or_else(|error| {
-        match user_file::read_text(Path::new(argument)) {
-            Ok(text) => parse(&text),
-            Err(_) => Err(error),
-        }
-    })
-}
+pub use transfer_watcher::DEFAULT_RETRY_POLICY;

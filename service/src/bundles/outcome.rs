@@ -3,11 +3,7 @@
 use serde::Serialize;
 use vkwarm_bundle as bundle;
 
-use crate::{
-    cli::Common,
-    error::{Error, Result, Status},
-    report::say,
-};
+use crate::error::Error;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "kebab-case")]
@@ -32,7 +28,7 @@ pub enum Outcome {
 #[derive(Serialize)]
 pub struct Failure {
     #[serde(skip_serializing_if = "Option::is_none")]
-    outcome: Option<Outcome>,
+    pub outcome: Option<Outcome>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pending: Option<u64>,
     error: String,
@@ -54,25 +50,4 @@ impl Failure {
         let pending = if let Error::Incomplete(pending) = error { Some(*pending) } else { None };
         Self { outcome, pending, error: error.to_string() }
     }
-}
-
-/// The exit code for a transfer's error.
-pub fn status(error: &bundle::Error) -> Status {
-    match error {
-        bundle::Error::Outage { .. } => Status::Outage,
-        bundle::Error::Settings(_) => Status::BadInput,
-        bundle::Error::Stopped => Status::Interrupted,
-        _ => Status::Problems,
-    }
-}
-
-/// Reports an error that has an outcome, and passes any other on.
-pub fn report_failure(error: Error, common: &Common) -> Result<Status> {
-    let failure = Failure::of(&error);
-    if failure.outcome.is_none() {
-        return Err(error);
-    }
-    say::note(format_args!("error: {error}"));
-    common.print(&failure, |_| Vec::new());
-    Ok(error.status())
 }

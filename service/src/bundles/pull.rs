@@ -1,34 +1,72 @@
 //! Taking a bundle, or else a seed, into a cache.
 
+use std::ffi::{OsStr, OsString};
+
 use bytesize::ByteSize;
 use serde::Serialize;
 use vkwarm_bundle::{
-    Addition, Address, Mismatch, Offer, Patience, PublicKey, Remote, Staged, Terms, Traffic,
+    Addition, Address, Mismatch, Offer, PublicKey, PullOptions, Remote, RetryPolicy, Staged,
+    Traffic,
 };
 use vkwarm_cache_format::{Backend, Folder, KnownStamp, Record, Snapshot};
-
-use super::{outcome::Outcome, watch::Watch};
-use crate::{
-    control::Control,
-    disk,
-    driver::Driver,
-    engine::has_narrow,
-    error::{Error, Result},
-    home::Cache,
-    import::{Batch, Halt},
-    ledger::Ledger,
-    report::{progress::Style, say::count, summary::StampView},
+use vkwarm_coordinator::{
+    driver::{Driver, DriverRequest},
     workers::Width,
 };
+use vkwarm_store::{
+    Cache, Context, Home,
+    import::{Batch, BatchStop},
+    ledger::Ledger,
+    pause::Announcement,
+    quota,
+    text::count,
+};
+
+use super::{arguments, outcome::Outcome, settings::Settings, transfer_watcher::TransferWatcher};
+use crate::{
+    error::{Error, Result},
+    notice::Notice,
+    report::StampView,
+};
+use vkwarm_coordinator::workers::has_32_bit_profile;
 
 /// Where from, and on what terms.
 pub struct Request {
     pub address: Address,
     pub trusted: Vec<PublicKey>,
-    pub patience: Patience,
+    pub retry_policy: RetryPolicy,
     pub allow_older: bool,
     /// Whether to fetch again what the cache has had and lost.
     pub restore: bool,
+}
+
+impl Request {
+    /// That of a user who asks for a pull for `app`: from `url`, or else from the app's own. `trusted`
+    /// has keys, or their files, beyond those in the settings.
+    pub fn explicit(
+        app: &str,
+        url: Option<&OsStr>,
+        trusted: &[OsString],
+        retry_policy: RetryPolicy,
+        allow_older: bool,
+        home: &Home,
+    ) -> Result<Self> {
+        let settings = Settings::load(home)?;
+        let address = match url {
+            Some(url) => arguments::address(url)?,
+            None => settings.address_of(app)?.ok_or_else(|| {
+                Error::Usage(format!(
+                    "{app:?} has no URL: give one here, or with `vkwarm remote set`"
+                ))
+            })?,
+        };
+        let mut keys = settings.trusted_for(app);
+        for key in trusted {
+            keys.push(arguments::public_key(key)?);
+        }
+
+        Ok(Self { address, trusted: keys, retry_policy, allow_older, restore: true })
+    }
 }
 
 #[derive(Serialize)]
@@ -50,30 +88,53 @@ pub struct Pulled {
     nearest: Option<Mismatch>,
 }
 
+/// Pulls for a driver, and for its 32-bit build where the cache needs that. Of two pulls, it returns
+/// the one that found a bundle, or else the first.
+pub fn pull_for_driver(
+    cache: &Cache,
+    driver: &DriverRequest,
+    request: &Request,
+    context: &Context,
+) -> Result<Pulled> {
+    context.control.catch_signals();
+    let (_announcement, ledger) = (Announcement::new([cache], context), Ledger::open(context));
+    let driver = Driver::find(driver.choice(context)?, &ledger, &context.control)?;
+    driver.remember(&ledger);
+    let pull_for = |it: &Driver| pull(cache, it.known_stamp(), request, context);
+    let own = pull_for(&driver)?;
+    let Some(bits32) = bits32_driver(cache, &driver, context) else { return Ok(own) };
+    let bits32 = pull_for(&bits32)?;
+    if own.outcome == Outcome::Seed && bits32.outcome != Outcome::Seed {
+        return Ok(bits32);
+    }
+    let lines = bits32.lines().into_iter().map(|line| format!("32-bit: {line}"));
+    context.notify(Notice::Summary(lines.collect()));
+    Ok(own)
+}
+
 /// Brings `cache` up to date for `known`. The cache is not touched until all has been checked.
 pub fn pull(
     cache: &Cache,
     known: KnownStamp,
     request: &Request,
-    control: &Control,
-    style: Style,
+    context: &Context,
 ) -> Result<Pulled> {
-    let watch = Watch::new(control, style).filling(Folder::of(&cache.path).path().into());
-    let Request { address, trusted, patience, allow_older, restore } = request;
-    let remote = Remote::open(address, super::app_of(cache)?, *patience, &watch)?;
+    let watch = TransferWatcher::new(context).filling(Folder::of(&cache.path).path().into());
+    let Request { address, trusted, retry_policy, allow_older, restore } = request;
+    let remote = Remote::open(address, arguments::app_of(cache)?, *retry_policy, &watch)?;
     let (stamp, allow_older, restore) = (&known.stamp, *allow_older, *restore);
-    let offer = Offer::find(&remote, Terms { stamp, trusted, allow_older, restore });
+    let offer = Offer::find(&remote, PullOptions { stamp, trusted, allow_older, restore });
     let offer = offer.map_err(|error| watch.explain(error))?;
     let nearest = offer.mismatch(&remote);
     let staged = offer.stage(&remote, &cache.path).map_err(|error| watch.explain(error))?;
     watch.end();
     let is_new = !staged.is_empty();
     if is_new {
-        take_in(&staged, cache, offer.results().map(|_| &known), control)?;
+        take_in(&staged, cache, offer.results().map(|_| &known), context)?;
     }
     staged.clear();
     if is_new {
-        disk::upkeep(cache, control);
+        quota::upkeep(cache, context);
     }
     Ok(Pulled {
         outcome: match offer.results() {
@@ -97,34 +158,33 @@ pub fn pull(
 
 /// The 32-bit build of `driver`, if there is one and the cache is of a 32-bit program. An empty
 /// cache does not tell, so pull for `driver` first.
-pub fn narrow_driver(cache: &Cache, driver: &Driver, control: &Control) -> Option<Driver> {
+pub fn bits32_driver(cache: &Cache, driver: &Driver, context: &Context) -> Option<Driver> {
     let is_own = driver.choice.width == Width::Own && driver.choice.target.is_none();
-    let is_wanted = is_own && has_narrow(&Snapshot::open(&cache.path).ok()?).ok()?;
-    is_wanted.then(|| driver.narrow(&Ledger::open_default(), control).ok())?
+    let is_wanted = is_own && has_32_bit_profile(&Snapshot::open(&cache.path).ok()?).ok()?;
+    is_wanted.then(|| driver.bits32(&Ledger::open(context), &context.control).ok())?
 }
 
 fn take_in(
     staged: &Staged,
     cache: &Cache,
     stamp: Option<&KnownStamp>,
-    control: &Control,
+    context: &Context,
 ) -> Result<()> {
-    let mut batch = Batch::begin(&cache.path, control)?;
+    let mut batch = Batch::begin(&cache.path, context)?;
     let stamped = stamp.map_or(Ok(false), |known| batch.put(&Record::Stamp(known.clone())));
-    let add = |addition| match addition {
+    let mut add = |addition| match addition {
         Addition::Record(record) => batch.put(&record).map(drop),
         Addition::FormerName { former, current } => batch.put_former_name(former, current),
     };
-    match stamped.and_then(|_| staged.additions(add)) {
-        Ok(()) => batch.finish(),
-        Err(Halt::Stopped) => Err(Error::Interrupted),
-        Err(Halt::Failed(error)) => Err(error),
-    }
+    stamped.map_err(error_of_stop)?;
+    staged.additions(|addition| add(addition).map_err(error_of_stop))?;
+    Ok(batch.finish()?)
 }
 
-impl From<vkwarm_bundle::Error> for Halt {
-    fn from(error: vkwarm_bundle::Error) -> Self {
-        Self::Failed(error.into())
+fn error_of_stop(stop: BatchStop) -> Error {
+    match stop {
+        BatchStop::Stopped => Error::Interrupted,
+        BatchStop::Failed(error) => error.into(),
     }
 }
 

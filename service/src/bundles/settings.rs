@@ -13,12 +13,13 @@ use std::{
 use serde::{Deserialize, Serialize};
 use tempfile::NamedTempFile;
 use vkwarm_bundle::{Address, PublicKey};
-
-use crate::{
-    error::{Error, Result},
-    home::Home,
+use vkwarm_store::{
+    Home,
     user_file::{self, ConfigError},
 };
+
+use super::arguments;
+use crate::error::{Error, Result};
 
 #[derive(Default, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -39,8 +40,8 @@ pub struct App {
 
 impl Settings {
     /// The user's, which are empty if there is no file.
-    pub fn load() -> Result<Self> {
-        let path = Home::find()?.bundles();
+    pub fn load(home: &Home) -> Result<Self> {
+        let path = home.bundles();
         let mut read = user_file::parse_toml(&user_file::read_or_empty(&path)?, &path);
         if let Err(ConfigError::Mistake { message, .. }) = &mut read {
             *message = "expected `trusted`, a list of public keys, or an app's `url`".into();
@@ -49,16 +50,18 @@ impl Settings {
     }
 
     /// Changes the user's file, all at once and after any other process that is at it.
-    pub fn change<T>(change: impl FnOnce(&mut Self) -> T) -> Result<T> {
-        let path = Home::find()?.bundles();
+    pub fn change<T>(home: &Home, change: impl FnOnce(&mut Self) -> T) -> Result<T> {
+        let path = home.bundles();
         let folder = path.parent().expect("it is in the folder of the configuration");
         let lock = fs::create_dir_all(folder).and_then(|()| File::open(folder));
         let _lock =
             lock.and_then(|it| it.lock().map(|()| it)).map_err(Error::file("lock", folder))?;
-        let mut settings = Self::load()?;
+        let mut settings = Self::load(home)?;
         let result = change(&mut settings);
         settings.apps.retain(|_, app| app.url.is_some() || !app.trusted.is_empty());
-        settings.save(folder, &path).map_err(|source| Error::Output { path, source })?;
+        settings
+            .save(folder, &path)
+            .map_err(|source| vkwarm_store::Error::Output { path, source })?;
         Ok(result)
     }
 
@@ -77,6 +80,6 @@ impl Settings {
 
     /// Where the bundles of `app` come from, if it has been told.
     pub fn address_of(&self, app: &str) -> Result<Option<Address>> {
-        self.apps.get(app).and_then(|app| app.url.as_deref()).map(super::parse).transpose()
+        self.apps.get(app).and_then(|app| app.url.as_deref()).map(arguments::parse).transpose()
     }
 }

@@ -1,23 +1,20 @@
 //! Where a publisher's secret key is kept: in a file, or in a variable of their CI.
 
 use std::{
-    env,
     io::{self, Write},
     path::{Path, PathBuf},
 };
 
 use tempfile::NamedTempFile;
 use vkwarm_bundle::SecretKey;
+use vkwarm_store::{Startup, user_file};
 
-use crate::{
-    error::{Error, Result},
-    user_file,
-};
+use crate::error::{Error, Result};
 
 const VARIABLE: &str = "VKWARM_SIGNING_KEY";
 
 /// The key in `file`, or else in the variable.
-pub fn read(file: Option<&Path>) -> Result<SecretKey> {
+pub fn read(file: Option<&Path>, startup: &Startup) -> Result<SecretKey> {
     let (place, text) = match file {
         Some(file) if file.to_string_lossy().parse::<SecretKey>().is_ok() => {
             let advice = format!("name the key's file, or put the key itself in {VARIABLE}");
@@ -32,7 +29,8 @@ pub fn read(file: Option<&Path>) -> Result<SecretKey> {
             let advice = format!(
                 "there is no key to sign with: name its file, or set {VARIABLE}. `vkwarm key generate` makes one"
             );
-            let text = env::var(VARIABLE).ok().filter(|text| !text.is_empty());
+            let text =
+                startup.non_empty_variable(VARIABLE).and_then(|text| text.into_string().ok());
             (VARIABLE.into(), text.ok_or(Error::Usage(advice))?)
         }
     };
@@ -49,5 +47,6 @@ pub fn generate(file: &Path) -> Result<SecretKey> {
         new.persist_noclobber(path)?;
         Ok(key)
     };
-    write().map_err(|source| Error::Output { path: PathBuf::from(file), source })
+    write()
+        .map_err(|source| vkwarm_store::Error::Output { path: PathBuf::from(file), source }.into())
 }

@@ -2,22 +2,18 @@
 
 use std::{collections::BTreeSet, sync::Mutex, time::Duration};
 
-use vkwarm_bundle::Patience;
+use vkwarm_bundle::RetryPolicy;
+use vkwarm_coordinator::driver::Driver;
 use vkwarm_recipe::Hash;
+use vkwarm_store::{Cache, Context};
 
 use super::{
     outcome::Outcome,
-    pull::{Request, narrow_driver, pull},
+    pull::{Request, bits32_driver, pull},
     settings::Settings,
-    watch::PATIENT,
+    transfer_watcher::DEFAULT_RETRY_POLICY,
 };
-use crate::{
-    control::Control,
-    driver::Driver,
-    error::Result,
-    home::Cache,
-    report::{progress::Style, say},
-};
+use crate::{error::Result, notice::Notice};
 
 /// Who is kept waiting by a server that does not answer.
 #[derive(Clone, Copy, Debug)]
@@ -31,11 +27,11 @@ pub enum Urgency {
 }
 
 impl Urgency {
-    fn patience(self) -> Patience {
+    fn retry_policy(self) -> RetryPolicy {
         match self {
-            Self::Launch => Patience { silence: Duration::from_secs(2), retries: 0 },
-            Self::WarmUp => Patience { silence: Duration::from_secs(3), retries: 1 },
-            Self::Idle => PATIENT,
+            Self::Launch => RetryPolicy { silence: Duration::from_secs(2), retries: 0 },
+            Self::WarmUp => RetryPolicy { silence: Duration::from_secs(3), retries: 1 },
+            Self::Idle => DEFAULT_RETRY_POLICY,
         }
     }
 }
@@ -50,22 +46,19 @@ pub struct Subscription {
 
 impl Subscription {
     /// That of the app whose cache this is. Settings that cannot be read give a warning.
-    pub fn of(cache: &Cache, urgency: Urgency) -> Self {
+    pub fn of(cache: &Cache, urgency: Urgency, context: &Context) -> Self {
         let request = |app: &str| -> Result<Option<Request>> {
-            let settings = Settings::load()?;
+            let settings = Settings::load(context.home()?)?;
             Ok(settings.address_of(app)?.map(|address| Request {
                 address,
                 trusted: settings.trusted_for(app),
-                patience: urgency.patience(),
+                retry_policy: urgency.retry_policy(),
                 allow_older: false,
                 restore: false,
             }))
         };
         let request = cache.app.as_deref().map_or(Ok(None), request);
-        Self {
-            request: request.inspect_err(|it| say::warning(it)).unwrap_or(None),
-            ..Self::default()
-        }
+        Self { request: context.or_warn(request).flatten(), ..Self::default() }
     }
 
     /// Whether there is anywhere to pull from.
@@ -74,23 +67,24 @@ impl Subscription {
     }
 
     /// Pulls for `driver`, once. Whatever goes wrong is only a warning, as compiling comes next.
-    pub fn pull(&self, cache: &Cache, driver: &Driver, control: &Control, style: Style) {
+    pub fn pull(&self, cache: &Cache, driver: &Driver, context: &Context) {
         let mut tried = self.tried.lock().unwrap_or_else(|poisoned| poisoned.into_inner());
         let stamp = driver.stamp().id();
         let Some(request) = self.request.as_ref().filter(|_| !tried.contains(&stamp)) else {
             return;
         };
-        let pulled = pull(cache, driver.known_stamp(), request, control, style);
-        match &pulled {
+        let pulled = pull(cache, driver.known_stamp(), request, context);
+        let has_worked = pulled.is_ok();
+        match pulled {
             Ok(pulled) if pulled.outcome == Outcome::Current => {}
-            Ok(pulled) => pulled.lines().iter().for_each(say::note),
-            Err(_) if control.must_stop() => return,
-            Err(error) => say::warning(format_args!("nothing was pulled: {error}")),
+            Ok(pulled) => context.notify(Notice::Summary(pulled.lines())),
+            Err(_) if context.control.must_stop() => return,
+            Err(error) => context.notify(Notice::NothingPulled(error)),
         }
         tried.insert(stamp);
         drop(tried);
-        if let Some(narrow) = pulled.ok().and_then(|_| narrow_driver(cache, driver, control)) {
-            self.pull(cache, &narrow, control, style);
+        if let Some(narrow) = has_worked.then(|| bits32_driver(cache, driver, context)).flatten() {
+            self.pull(cache, &narrow, context);
         }
     }
 }

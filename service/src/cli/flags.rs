@@ -1,4 +1,4 @@
-//! The flags of the commands that start workers.
+//! The flags that several commands share.
 
 use std::{num::NonZeroU16, path::PathBuf, time::Duration};
 
@@ -7,19 +7,8 @@ use clap::{
     builder::{PossibleValuesParser, TypedValueParser},
 };
 use vkwarm_cache_format::Backend;
-use vkwarm_protocol::worker::Priority;
-
-use super::Common;
-use crate::{
-    config,
-    driver::Choice,
-    engine::{Options, plan::Focus, triage::Retry},
-    error::{Error, Result},
-    resources::{self, Share},
-    targets::{self, Target},
-    units,
-    workers::{Width, environment},
-};
+use vkwarm_coordinator::{driver::DriverRequest, options::ResourceLimits, shards::Shard};
+use vkwarm_store::{import::Extras, units};
 
 /// Which driver to use, and what to expect of it.
 #[derive(Clone, Debug, Default, Args)]
@@ -46,33 +35,16 @@ pub struct DriverFlags {
 }
 
 impl DriverFlags {
-    /// The target that `--target` names.
-    pub fn target(&self) -> Result<Option<Target>> {
-        match (&self.target, self.targets.as_deref()) {
-            (Some(name), file) => targets::one(file, name).map(Some),
-            (None, Some(_)) => Err(Error::Usage("say which of --targets with --target".into())),
-            (None, None) => Ok(None),
-        }
-    }
-
-    /// The driver that the flags ask for.
-    pub fn choice(&self) -> Result<Choice> {
-        Ok(self.choice_for(self.target()?))
-    }
-
-    /// The driver of `target`, or the machine's own. A flag outranks what a target says.
-    pub fn choice_for(&self, target: Option<Target>) -> Choice {
-        Choice {
-            device: self.device.clone().or_else(|| target.as_ref()?.device.clone()),
-            width: Width::Own,
-            backend: self.backend.or_else(|| target.as_ref()?.backend),
-            environment: match &target {
-                Some(target) => environment::of_target(&target.variables),
-                None => environment::inherited(),
-            },
+    pub fn request(&self) -> DriverRequest {
+        let Self { target, targets, device, backend, stall_timeout, require_sandbox } =
+            self.clone();
+        DriverRequest {
             target,
-            require_sandbox: self.require_sandbox,
-            stall_timeout: self.stall_timeout.unwrap_or(config::get().stall_timeout),
+            targets_file: targets,
+            device,
+            backend,
+            stall_timeout,
+            require_sandbox,
         }
     }
 }
@@ -89,27 +61,38 @@ pub struct JobFlags {
 }
 
 impl JobFlags {
-    /// The options of an ordinary run, on `share` of the machine unless the flags say otherwise.
-    pub fn options(&self, common: &Common, share: Share) -> Options {
-        Options {
-            jobs: self
-                .jobs
-                .or(config::get().jobs)
-                .map_or_else(|| resources::default_jobs(share), |jobs| jobs.get().into()),
-            memory_limit: self
-                .memory_limit
-                .or(config::get().memory_limit)
-                .unwrap_or_else(resources::default_memory_limit),
-            priority: Priority::Low,
-            strict: false,
-            retry: Retry::Harmless,
-            progress: common.progress,
-            is_order_free: false,
-            focus: Focus::default(),
-            derived: false,
-            shard: None,
-        }
+    pub fn limits(&self) -> ResourceLimits {
+        ResourceLimits { jobs: self.jobs, memory: self.memory_limit }
     }
+}
+
+/// What to add to a cache beyond its inputs.
+#[derive(Clone, Debug, Default, clap::Args)]
+pub struct ExtraFlags {
+    /// Look for shaders in this folder of the program's files
+    #[arg(long = "scan", value_name = "DIR")]
+    pub scans: Vec<PathBuf>,
+    /// Also compile pipelines that were never recorded, derived from those that were
+    #[arg(long)]
+    pub full: bool,
+    /// The most pipelines that --full derives
+    #[arg(long, value_name = "N", default_value_t = vkwarm_predict::derive::Options::default().limit)]
+    pub max_derived: usize,
+    /// The program's version [default: what it tells Vulkan]
+    #[arg(long, value_name = "VERSION")]
+    pub app_version: Option<String>,
+}
+
+impl ExtraFlags {
+    pub fn extras(&self) -> Extras {
+        let Self { scans, full, max_derived, app_version } = self.clone();
+        Extras { scans, derive: full.then_some(max_derived), app_version }
+    }
+}
+
+/// Reads the value of `--shard`, which can stand for a job scheduler's variables.
+pub fn shard(text: &str) -> Result<Shard, String> {
+    Shard::parse(text, &|name| std::env::var(name).ok().filter(|value| !value.is_empty()))
 }
 
 fn backend() -> impl TypedValueParser<Value = Backend> {

@@ -1,88 +1,103 @@
-//! The command line: the list of commands, and the flags that several of them share.
+//! The command line: it reads the arguments and the environment, calls the library, and prints.
 
+mod command_line;
+mod commands;
 mod common;
+mod exit_code;
 mod flags;
+mod terminal;
+mod transfer;
 
-use std::path::PathBuf;
+use std::{env, process::ExitCode, sync::Arc};
 
-use clap::{Parser, Subcommand};
-pub use common::Common;
-pub use flags::{DriverFlags, JobFlags};
-
-use crate::commands::{
-    catch_up, check, compact, companion, daemon, doctor, forget, key, merge, plan, precompile,
-    pull, push, remote, repro, run, seed, verify, warm_up,
+use clap::{CommandFactory, Parser};
+use command_line::{Cli, Command};
+use commands::{
+    catch_up, check, compact, companion, daemon, doctor, forget, key, manuals, merge, pause, plan,
+    precompile, pull, push, remote, repro, run, scan, status, verify, warm_up,
 };
+use common::Common;
+use exit_code::Status;
+use terminal::{ProgressStyle, Terminal, print};
+use vkwarm::Result;
+use vkwarm_store::{Context, Home, Startup, config::Config, control::Control};
 
-/// Compiles a program's Vulkan pipelines ahead of time, and hands them back to it.
-#[derive(Debug, Parser)]
-#[command(name = "vkwarm", version)]
-pub struct Cli {
-    #[command(subcommand)]
-    pub command: Command,
-    #[command(flatten)]
-    pub common: Common,
+/// Carries out the command that this process was started with.
+pub fn main() -> ExitCode {
+    let Cli { command, common } = Cli::parse();
+    let result = context(&command, &common).and_then(|it| dispatch(command, &common, &it));
+    let status = result.unwrap_or_else(|error| {
+        print::error(&error);
+        if common.json {
+            print::json(&serde_json::json!({ "error": error }));
+        }
+        Status::of_error(&error)
+    });
+    ExitCode::from(status as u8)
 }
 
-#[derive(Debug, Subcommand)]
-pub enum Command {
-    /// Run a program: record its pipelines, warm up beside it, and serve it the results
-    Run(run::Arguments),
-    /// Import archives, then compile what this driver lacks
-    Precompile(precompile::Arguments),
-    /// Show what is stored and how warm it is
-    Status,
-    /// Show what this machine's drivers, sandbox and layer can do
-    Doctor(doctor::Arguments),
-    /// Check every record, and load every result with the driver's own cache off
-    Verify(verify::Arguments),
-    /// Drop stale and unreferenced results
-    Compact(compact::Arguments),
-    /// Export, merge and show seeds: recordings that other machines can start from
-    #[command(subcommand)]
-    Seed(seed::Command),
-    /// Add the shaders found in a program's files to its cache
-    Scan {
-        /// The folder of the program's files
-        dir: PathBuf,
-    },
-    /// Publish one driver's results as a signed bundle
-    Push(push::Arguments),
-    /// Fetch the bundle for this machine, or else the seed
-    Pull(pull::Arguments),
-    /// Make a key to sign bundles with, and say whose are trusted
-    #[command(subcommand)]
-    Key(key::Command),
-    /// Give an app a URL that `run` and the daemon pull from
-    #[command(subcommand)]
-    Remote(remote::Command),
-    /// Say what `precompile` would do, and change nothing
-    Plan(plan::Arguments),
-    /// Join caches, such as the shards of a build, and say which shards are missing
-    Merge(merge::Arguments),
-    /// Hold the report of a launch to a budget
-    Check(check::Arguments),
-    /// Share the machine among warm-ups, and warm programs again after a driver update
-    Daemon(daemon::Arguments),
-    /// Write one pipeline as a small .foz, for a driver's bug report
-    Repro(repro::Arguments),
-    /// Drop an app, or its old recordings
-    Forget(forget::Arguments),
-    /// Hold the running warm-ups
-    Pause,
-    /// Let the paused warm-ups go on
-    Resume,
-    /// Print the script that completes vkwarm's commands in a shell
-    Completions {
-        /// The shell
-        shell: clap_complete::Shell,
-    },
-    #[command(hide = true)]
-    ManPages { folder: PathBuf },
-    #[command(hide = true)]
-    CatchUp(catch_up::Arguments),
-    #[command(hide = true)]
-    WarmUp(warm_up::Arguments),
-    #[command(hide = true, name = vkwarm_protocol::companion::COMMAND)]
-    Companion(companion::Arguments),
+/// Reads the environment, finds the home and reads the configuration. Nothing below does any of that.
+fn context(command: &Command, common: &Common) -> Result<Context> {
+    let startup = Startup {
+        variables: env::vars_os().collect(),
+        executable: env::current_exe().unwrap_or_default(),
+        working_folder: env::current_dir().unwrap_or_default(),
+    };
+    let home = vkwarm_protocol::home::Home::find().ok().map(Home::new);
+    let config = home.as_ref().map_or(Ok(Config::default()), |home| Config::read(&home.config()));
+    let is_config_unusable = config.is_err();
+    let config = config.or_else(|error| match command {
+        // `run` has warned already, and the manuals need no configuration.
+        Command::WarmUp(_) | Command::Completions { .. } | Command::ManPages { .. } => {
+            Ok(Config::default())
+        }
+        // A mistake in a file must not keep a game from starting, or a warm-up from being paused.
+        Command::Run(_)
+        | Command::Companion(_)
+        | Command::CatchUp(_)
+        | Command::Pause
+        | Command::Resume => {
+            print::warning(format_args!("{error}; using the defaults"));
+            Ok(Config::default())
+        }
+        _ => Err(error),
+    })?;
+    let progress = match command {
+        Command::Companion(_) => ProgressStyle::Json,
+        Command::CatchUp(_) => ProgressStyle::None,
+        Command::WarmUp(arguments) if !arguments.is_waited_for() => ProgressStyle::None,
+        _ => common.progress,
+    };
+    let (startup, events) = (Arc::new(startup), Arc::new(Terminal(progress)));
+    Ok(Context { home, config, is_config_unusable, startup, events, control: Control::default() })
+}
+
+fn dispatch(command: Command, common: &Common, context: &Context) -> Result<Status> {
+    match command {
+        Command::Run(arguments) => run::run(&arguments, common, context),
+        Command::Precompile(arguments) => precompile::run(&arguments, common, context),
+        Command::Status => status::run(common, context),
+        Command::Doctor(arguments) => doctor::run(&arguments, common, context),
+        Command::Verify(arguments) => verify::run(&arguments, common, context),
+        Command::Compact(arguments) => compact::run(&arguments, common, context),
+        Command::Seed(command) => commands::seed::run(&command, common, context),
+        Command::Scan { dir } => scan::run(&dir, common, context),
+        Command::Push(arguments) => push::run(&arguments, common, context),
+        Command::Pull(arguments) => pull::run(&arguments, common, context),
+        Command::Key(command) => key::run(&command, common, context),
+        Command::Remote(command) => remote::run(&command, common, context),
+        Command::Plan(arguments) => plan::run(&arguments, common, context),
+        Command::Merge(arguments) => merge::run(&arguments, common, context),
+        Command::Check(arguments) => check::run(&arguments, common),
+        Command::Daemon(arguments) => daemon::run(&arguments, context),
+        Command::CatchUp(arguments) => catch_up::run(&arguments, common, context),
+        Command::Repro(arguments) => repro::run(&arguments, common, context),
+        Command::Forget(arguments) => forget::run(&arguments, common, context),
+        Command::Pause => pause::run(true, common, context),
+        Command::Resume => pause::run(false, common, context),
+        Command::Completions { shell } => manuals::completions(shell, Cli::command()),
+        Command::ManPages { folder } => manuals::man_pages(&folder, Cli::command()),
+        Command::Companion(arguments) => companion::run(&arguments, common, context),
+        Command::WarmUp(arguments) => warm_up::run(&arguments, common, context),
+    }
 }

@@ -5,12 +5,12 @@ use std::time::Duration;
 use serde::{Serialize, de::DeserializeOwned};
 use tokio::{
     io::{AsyncRead, AsyncReadExt, AsyncWrite, AsyncWriteExt},
-    net::UnixStream,
     sync::{mpsc, oneshot, watch},
     time::timeout,
 };
+use vkwarm_platform::socket::AsyncStream;
 use vkwarm_protocol::{
-    daemon::{Answer, Budget, MAX_REQUEST, Overview, Rank, Request, Stance, VERSION},
+    daemon::{Answer, Budget, MAX_REQUEST, Overview, Rank, Request, VERSION, WorkState},
     frame,
 };
 
@@ -27,7 +27,7 @@ pub enum Message {
         id: Id,
         rank: Rank,
         name: String,
-        stance: Stance,
+        stance: WorkState,
         answers: watch::Sender<Answer>,
     },
     Describe(oneshot::Sender<Overview>),
@@ -41,12 +41,12 @@ pub struct Connection {
 }
 
 impl Connection {
-    pub async fn serve(self, mut stream: UnixStream) {
+    pub async fn serve(self, mut stream: AsyncStream) {
         self.converse(&mut stream).await;
         self.tell(Message::Closed(self.id)).await;
     }
 
-    async fn converse(&self, stream: &mut UnixStream) -> Option<()> {
+    async fn converse(&self, stream: &mut AsyncStream) -> Option<()> {
         let opening = async {
             // A program that has ended already is still worth hearing of.
             let _ = send(stream, &VERSION).await;
@@ -69,7 +69,7 @@ impl Connection {
         send(stream, &overview.await.ok()?).await
     }
 
-    async fn queue(&self, stream: &mut UnixStream, rank: Rank, name: String) -> Option<()> {
+    async fn queue(&self, stream: &mut AsyncStream, rank: Rank, name: String) -> Option<()> {
         send(stream, &self.budget).await?;
         let (mut from, mut to) = stream.split();
         let (answers, mut latest) = watch::channel(Answer::NotYet);

@@ -1,47 +1,27 @@
 //! Whether the machine can spare power and memory. What cannot be read holds nothing back.
 
-use std::{fs, path::Path};
+use std::path::Path;
 
+use vkwarm_platform::{machine, memory};
 use vkwarm_protocol::daemon::Hold;
-
-use crate::config;
+use vkwarm_store::config;
 
 /// What `/sys` and `/proc` under `root` have against background work.
 pub fn read(root: &Path, limits: &config::Daemon) -> Option<Hold> {
-    if !limits.on_battery && is_on_battery(root) {
+    if !limits.on_battery && machine::is_on_battery(root) {
         return Some(Hold::Battery);
     }
-    let stalled = figure(root, "proc/pressure/memory", "some avg10=");
-    let free = figure(root, "proc/meminfo", "MemAvailable:").map(|kib| kib * 1024.0);
+    let stalled = memory::stalled_percent(root);
+    let free = memory::available_bytes(root);
     let is_short = stalled.is_some_and(|percent| percent > limits.max_memory_pressure)
-        || free.is_some_and(|bytes| bytes < limits.min_free_memory as f64);
+        || free.is_some_and(|bytes| bytes < limits.min_free_memory);
     is_short.then_some(Hold::Memory)
-}
-
-fn is_on_battery(root: &Path) -> bool {
-    let supplies = fs::read_dir(root.join("sys/class/power_supply")).into_iter().flatten();
-    let (mut draining, mut plugged_in) = (false, false);
-    for supply in supplies.flatten() {
-        let says = |name: &str, word: &str| {
-            fs::read_to_string(supply.path().join(name)).is_ok_and(|text| text.trim() == word)
-        };
-        // Mice and game pads list their batteries here too.
-        if !says("scope", "Device") {
-            draining |= says("status", "Discharging");
-            plugged_in |= says("online", "1") && !says("type", "Battery");
-        }
-    }
-    draining && !plugged_in
-}
-
-/// The number after `label`, at the start of a line.
-fn figure(root: &Path, file: &str, label: &str) -> Option<f64> {
-    let text = fs::read_to_string(root.join(file)).ok()?;
-    text.lines().find_map(|line| line.strip_prefix(label))?.split_whitespace().next()?.parse().ok()
 }
 
 #[cfg(test)]
 mod tests {
+    use std::fs;
+
     use super::*;
 
     fn reading(files: &[(&str, &str)], limits: &config::Daemon) -> Option<Hold> {

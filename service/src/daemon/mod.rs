@@ -1,19 +1,16 @@
-//! The optional daemon, and how other commands use it.
+//! The optional daemon.
 //!
 //! The daemon is an arbiter, and compiles nothing in its own process. A command keeps its own
-//! coordinator and only asks for the [`Turn`], so losing the daemon loses nothing else.
+//! coordinator and only asks for the turn, so losing the daemon loses nothing else.
 //!
 //! [`queue`] decides who has the turn, and [`agenda`] when the daemon's own chores run. Both are
 //! state machines. [`server`] feeds them from [`connection`]s, a [`survey`] of the caches and the
 //! machine's [`gauges`], and carries out what they decide.
 
 mod agenda;
-pub mod client;
+pub mod catch_up;
 mod connection;
 mod gauges;
 mod queue;
 pub mod server;
-pub mod survey;
-mod turn;
-
-pub use turn::Turn;
+mod survey;

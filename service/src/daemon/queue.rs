@@ -4,7 +4,7 @@
 
 use std::{collections::BTreeMap, time::Duration};
 
-use vkwarm_protocol::daemon::{Answer, Queued, Rank, Stance};
+use vkwarm_protocol::daemon::{Answer, Queued, Rank, WorkState};
 
 /// Names a connection. Later ones have higher numbers.
 pub type Id = u64;
@@ -34,7 +34,7 @@ pub struct Queue {
 
 impl Queue {
     /// Takes a member's word. Its first one adds it.
-    pub fn hear(&mut self, id: Id, rank: Rank, name: String, stance: Stance, now: Duration) {
+    pub fn hear(&mut self, id: Id, rank: Rank, name: String, stance: WorkState, now: Duration) {
         let before = self.members.remove(&id);
         let has_turn = before.as_ref().is_some_and(|it| it.has_turn);
         let leaving = before.and_then(|it| it.leaving).filter(|_| stance.working);
@@ -109,10 +109,10 @@ mod tests {
 
     use super::*;
 
-    const READY: Stance = Stance { paused: false, working: false };
-    const WORKING: Stance = Stance { paused: false, working: true };
+    const READY: WorkState = WorkState { paused: false, working: false };
+    const WORKING: WorkState = WorkState { paused: false, working: true };
 
-    fn say(queue: &mut Queue, at: u64, id: Id, rank: Rank, stance: Stance) -> Vec<(Id, Answer)> {
+    fn say(queue: &mut Queue, at: u64, id: Id, rank: Rank, stance: WorkState) -> Vec<(Id, Answer)> {
         queue.hear(id, rank, id.to_string(), stance, Duration::from_secs(at));
         queue.decide(false, Duration::from_secs(at))
     }
@@ -147,9 +147,9 @@ mod tests {
     fn a_paused_holder_keeps_the_turn_only_while_nobody_wants_it() {
         let queue = &mut Queue::default();
         say(queue, 0, 1, Launch, READY);
-        assert_eq!(say(queue, 0, 1, Launch, Stance { paused: true, working: true }), [(1, Go)]);
+        assert_eq!(say(queue, 0, 1, Launch, WorkState { paused: true, working: true }), [(1, Go)]);
         assert_eq!(say(queue, 0, 2, User, READY), [(1, behind(User, 2)), (2, NotYet)]);
-        assert!(say(queue, 0, 1, Launch, Stance { paused: true, ..READY }).contains(&(2, Go)));
+        assert!(say(queue, 0, 1, Launch, WorkState { paused: true, ..READY }).contains(&(2, Go)));
     }
 
     #[test]
@@ -178,7 +178,7 @@ mod tests {
             for _ in 0..50 {
                 let (id, rank) =
                     [(1, User), (2, Launch), (3, User), (4, Launch)][random.usize(..4)];
-                let stance = Stance { paused: random.u8(..4) == 0, working: random.bool() };
+                let stance = WorkState { paused: random.u8(..4) == 0, working: random.bool() };
                 now += random.u64(..2);
                 told.extend(say(&mut queue, now, id, rank, stance));
                 if random.u8(..5) == 0 {

@@ -2,23 +2,28 @@
 
 use std::{
     collections::HashMap,
-    env,
     future::pending,
     io,
-    path::{Path, PathBuf},
+    path::Path,
     process::{self, ExitStatus, Stdio},
     thread,
     time::Duration,
 };
 
 use tokio::{
-    net::{UnixListener, UnixStream},
     process::{Child, Command},
-    signal::unix::{SignalKind, signal},
     sync::{mpsc, watch},
     time::{Instant, sleep_until},
 };
+use vkwarm_coordinator::{driver::fingerprint, workers::environment};
+use vkwarm_platform::{
+    child, event_loop,
+    signal::{self, AsyncSignal, Signal},
+    socket::{AsyncListener, AsyncStream, SocketFolder},
+    watch::Watch,
+};
 use vkwarm_protocol::daemon::{Answer, Budget, Overview, Title};
+use vkwarm_store::{Context, Home, control::INTERRUPTED_EXIT_CODE};
 
 use super::{
     agenda::{Agenda, Chore, Decision, Event, Rules},
@@ -28,13 +33,8 @@ use super::{
     survey,
 };
 use crate::{
-    config,
-    driver::fingerprint,
-    error::{Error, Result, Status},
-    home::Home,
-    report::say,
-    sys::{self, Signal, SocketFolder, Watch},
-    workers::environment,
+    error::{Error, Result},
+    notice::Notice,
 };
 
 /// A client past this many is turned away, and goes on alone.
@@ -43,8 +43,7 @@ const MAX_CONNECTIONS: usize = 128;
 struct Server<'a> {
     home: &'a Home,
     root: &'a Path,
-    /// Noted at the start: once an upgrade has replaced the file, the kernel no longer names it.
-    executable: PathBuf,
+    context: &'a Context,
     budget: Budget,
     began: Instant,
     queue: Queue,
@@ -57,18 +56,19 @@ struct Server<'a> {
     chore: Option<Child>,
 }
 
-/// Serves `home` until a signal ends it. Power and memory are read under `root`.
-pub fn serve(home: &Home, root: &Path) -> Result<()> {
+/// Serves the context's home until a signal ends it. Power and memory are read under `root`.
+pub fn serve(root: &Path, context: &Context) -> Result<()> {
+    let home = context.home()?;
     let path = home.daemon();
     let folder = SocketFolder::claim(&path).map_err(Error::file("use", &path))?;
     let taken = || format!("a daemon is already running in {}", path.display());
     let folder = folder.ok_or_else(|| Error::Usage(taken()))?;
-    let (config, (messages, inbox)) = (config::get(), mpsc::channel(64));
+    let (config, (messages, inbox)) = (&context.config, mpsc::channel(64));
     let rules = Rules { settle: config.daemon.settle, while_playing: config.daemon.while_playing };
     let server = Server {
         home,
         root,
-        executable: env::current_exe().map_err(Error::file("find", "vkwarm"))?,
+        context,
         budget: Budget { jobs: config.jobs, memory: config.memory_limit },
         began: Instant::now(),
         queue: Queue::default(),
@@ -79,7 +79,7 @@ pub fn serve(home: &Home, root: &Path) -> Result<()> {
         watch: None,
         chore: None,
     };
-    sys::block_on(server.run(&folder, inbox)).map_err(Error::file("listen in", path))
+    event_loop::block_on(server.run(&folder, inbox)).map_err(Error::file("listen in", path))
 }
 
 impl Server<'_> {
@@ -88,16 +88,16 @@ impl Server<'_> {
         folder: &SocketFolder,
         mut inbox: mpsc::Receiver<Message>,
     ) -> io::Result<()> {
-        let mut terminate = signal(SignalKind::terminate())?;
-        let mut interrupt = signal(SignalKind::interrupt())?;
-        let listener = UnixListener::from_std(folder.listen()?)?;
+        let mut terminate = AsyncSignal::new(Signal::Terminate)?;
+        let mut interrupt = AsyncSignal::new(Signal::Interrupt)?;
+        let listener = AsyncListener::bind(folder)?;
         self.watch_driver();
-        say::note(format_args!("the daemon listens in {}", self.home.daemon().display()));
+        self.context.notify(Notice::DaemonListening(self.home.daemon()));
         loop {
             self.act();
             let deadline = self.agenda.deadline().map(|after| sleep_until(self.began + after));
             tokio::select! {
-                accepted = listener.accept() => self.admit(accepted?.0),
+                accepted = listener.accept() => self.admit(accepted?),
                 Some(message) = inbox.recv() => self.hear(message),
                 () = or_never(self.watch.as_ref().map(Watch::changed)) => self.observe(Event::Touched),
                 status = or_never(self.chore.as_mut().map(Child::wait)) => self.chore_ended(status),
@@ -106,15 +106,15 @@ impl Server<'_> {
                 _ = interrupt.recv() => break,
             }
         }
-        self.signal_chore(Signal::TERM);
+        self.signal_chore(Signal::Terminate);
         if let Some(chore) = &mut self.chore {
             let _ = tokio::time::timeout(Duration::from_secs(1), chore.wait()).await;
         }
         Ok(())
     }
 
-    fn admit(&mut self, stream: UnixStream) {
-        if sys::is_own_user(&stream) && self.connections.len() < MAX_CONNECTIONS {
+    fn admit(&mut self, stream: AsyncStream) {
+        if stream.is_own_user() && self.connections.len() < MAX_CONNECTIONS {
             let (id, server) = (self.next_id, self.messages.clone());
             self.next_id += 1;
             self.connections.insert(id, None);
@@ -147,7 +147,7 @@ impl Server<'_> {
 
     fn act(&mut self) {
         let now = self.began.elapsed();
-        let gauges = || gauges::read(self.root, &config::get().daemon);
+        let gauges = || gauges::read(self.root, &self.context.config.daemon);
         for decision in self.agenda.decide(!self.queue.is_empty(), gauges, now) {
             match decision {
                 Decision::Survey(played) => self.survey(played),
@@ -155,8 +155,8 @@ impl Server<'_> {
                     Ok(child) => self.chore = Some(child),
                     Err(error) => self.chore_ended(Err(error)),
                 },
-                Decision::Stop => self.signal_chore(Signal::TERM),
-                Decision::Kill => self.signal_chore(Signal::KILL),
+                Decision::Stop => self.signal_chore(Signal::Terminate),
+                Decision::Kill => self.signal_chore(Signal::Kill),
             }
         }
         for (id, answer) in self.queue.decide(self.agenda.chore_runs(), now) {
@@ -167,21 +167,20 @@ impl Server<'_> {
     }
 
     fn watch_driver(&mut self) {
-        let watch = Watch::new(fingerprint::installation_paths(&environment::inherited()));
-        let complain = |error: &io::Error| {
-            say::warning(format_args!(
-                "cannot watch the driver's files ({error}); raise the fs.inotify limits"
-            ));
-        };
-        self.watch = watch.inspect_err(complain).ok();
+        let startup = &self.context.startup;
+        let paths =
+            fingerprint::installation_paths(&environment::inherited(startup), &startup.executable);
+        let warn = |error| self.context.notify(Notice::DriverNotWatched(error));
+        self.watch = Watch::new(paths).map_err(warn).ok();
     }
 
     /// It reads every cache, so it has a thread: a slow disk must not silence the daemon.
     fn survey(&mut self, played: Vec<Title>) {
         self.watch_driver();
         let (home, messages) = (self.home.clone(), self.messages.clone());
+        let context = self.context.clone();
         thread::spawn(move || {
-            let due = Event::Surveyed(survey::due(&home, played));
+            let due = Event::Surveyed(survey::due(&home, played, &context));
             let _ = messages.blocking_send(Message::Agenda(due));
         });
     }
@@ -189,28 +188,31 @@ impl Server<'_> {
     fn start(&self, chore: &Chore) -> io::Result<Child> {
         let mut cache = std::ffi::OsString::from("--cache=");
         cache.push(&chore.title.cache);
-        let mut command = Command::new(&self.executable);
+        let mut command = Command::new(&self.context.startup.executable);
         command.arg("catch-up").arg(chore.mark.to_string()).arg(cache);
         command.args([format!("--app={}", chore.title.name), format!("--device={}", chore.gpu)]);
         command.args(self.budget.jobs.map(|jobs| format!("--jobs={jobs}")));
         command.args(self.budget.memory.map(|bytes| format!("--memory-limit={bytes}")));
         command.stdin(Stdio::null()).stdout(Stdio::null()).kill_on_drop(true);
-        sys::isolate(command.as_std_mut(), &[])?;
+        child::isolate(command.as_std_mut(), &[])?;
         command.spawn()
     }
 
     fn signal_chore(&self, signal: Signal) {
         if let Some(process) = self.chore.as_ref().and_then(Child::id) {
-            sys::signal_group(process, signal);
+            signal::send_to_group(process, signal);
         }
     }
 
     fn chore_ended(&mut self, status: io::Result<ExitStatus>) {
         self.chore = None;
         let finished = match status {
-            Ok(status) => status.code().is_some_and(|code| code != Status::Interrupted as i32),
+            Ok(status) => {
+                status.code().is_some_and(|code| code != i32::from(INTERRUPTED_EXIT_CODE))
+            }
             Err(error) => {
-                say::warning(format_args!("cannot run {}: {error}", self.executable.display()));
+                self.context
+                    .notify(Notice::JobNotStarted(self.context.startup.executable.clone(), error));
                 false
             }
         };

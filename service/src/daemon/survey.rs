@@ -3,17 +3,16 @@
 //! A chore's *mark* stands for the driver's files and for the program's last launch that lacked
 //! something. The ledger keeps the mark of each finished chore, so a restart repeats none.
 
-use std::{cmp::Reverse, os::unix::ffi::OsStrExt, path::Path};
+use std::{cmp::Reverse, path::Path};
 
 use vkwarm_cache_format::Snapshot;
+use vkwarm_coordinator::{driver::fingerprint, workers::environment};
 use vkwarm_protocol::daemon::Title;
 use vkwarm_recipe::Hash;
+use vkwarm_store::{Context, Home, history::History, ledger::Ledger, time};
 
-use super::{agenda::Chore, client::title};
-use crate::{
-    config, driver::fingerprint, home::Home, launch::history::History, ledger::Ledger, sys,
-    workers::environment,
-};
+use super::agenda::Chore;
+use crate::daemon_client;
 
 /// The ledger's list of played caches, which finds those that lie outside the home.
 const PLAYED: &str = "daemon/played";
@@ -21,15 +20,19 @@ const PLAYED_KEPT: usize = 100;
 const DAY: u64 = 24 * 3600;
 
 /// The chores that are due, the last played first. `played` is what ended since the last survey.
-pub(super) fn due(home: &Home, played: Vec<Title>) -> Vec<Chore> {
-    let ledger = Ledger::open_default();
-    let mut titles: Vec<_> = home.caches().unwrap_or_default().iter().map(title).collect();
+pub(super) fn due(home: &Home, played: Vec<Title>, context: &Context) -> Vec<Chore> {
+    let ledger = Ledger::open(context);
+    let mut titles: Vec<_> =
+        home.caches().unwrap_or_default().iter().map(daemon_client::title).collect();
     titles.extend(all_played(&ledger, played));
     titles.sort_by(|a, b| a.cache.cmp(&b.cache));
     titles.dedup_by(|a, b| a.cache == b.cache);
 
-    let driver = fingerprint::of_installation(&environment::inherited());
-    let since = sys::unix_time().saturating_sub(u64::from(config::get().daemon.recent_days) * DAY);
+    let driver = fingerprint::of_installation(
+        &environment::inherited(&context.startup),
+        &context.startup.executable,
+    );
+    let since = time::unix_now().saturating_sub(u64::from(context.config.daemon.recent_days) * DAY);
     let mut chores = Vec::new();
     for title in titles {
         let snapshot = Snapshot::open_without_salvage(Path::new(&title.cache));
@@ -67,13 +70,13 @@ pub fn mark_done(ledger: &Ledger, cache: &Path, mark: &str) {
 }
 
 fn done_key(cache: &Path) -> String {
-    format!("daemon/done/{}", Hash::of(cache.as_os_str().as_bytes()))
+    format!("daemon/done/{}", Hash::of(cache.as_os_str().as_encoded_bytes()))
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::launch::history::Past;
+    use vkwarm_store::history::Past;
 
     fn mark(launches: &[&Past], driver: u8) -> Option<Hash> {
         let mut history = History::default();

@@ -14,8 +14,7 @@ use std::{
 
 use serde::Deserialize;
 use vkwarm_protocol::launch::LAYER_NAME;
-
-use crate::user_file;
+use vkwarm_store::user_file;
 
 /// The folder of implicit layers' manifests, beneath each folder that the loader searches.
 pub const MANIFESTS: &str = "vulkan/implicit_layer.d";

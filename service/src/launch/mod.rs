@@ -1,21 +1,12 @@
-//! Starting a program with the layer in it, and making sense of what the layer reports.
+//! Starting a program with the layer in it, warming up beside it, and saying what came of it.
 
-pub mod app;
-pub mod claims;
-pub mod command_line;
-mod errands;
-pub mod explain;
-pub mod follow;
-pub mod history;
-pub mod layer;
+mod descendants;
+pub mod explanation;
+pub mod layer_setup;
 mod loader;
-pub mod naming;
-pub mod narrow;
-pub mod no_device;
-mod ownership;
-pub mod program;
-mod shell_words;
-pub mod sidekick;
-pub mod steam;
-pub mod warmer;
-mod wine_path;
+mod program;
+pub mod program_state;
+mod run;
+pub mod warm_up;
+
+pub use run::{Launched, Report, Request, run};

@@ -3,27 +3,34 @@
 use std::{
     ffi::OsString,
     io,
-    os::unix::process::{CommandExt, ExitStatusExt},
     path::Path,
-    process::{self, Command, ExitStatus},
+    process::{Command, ExitStatus},
     thread,
 };
 
-use signal_hook::{
-    consts::signal::*,
-    iterator::{SignalsInfo, exfiltrator::WithOrigin},
-    low_level::siginfo::{Cause, Origin},
+use vkwarm_platform::{
+    child,
+    signal::{self, Catcher, Caught, Signal},
+    this_process,
 };
-
 use vkwarm_protocol::launch::variable;
+use vkwarm_store::{Context, control::POLL_INTERVAL};
 
-use super::follow::Descendants;
-use crate::{control::TICK, report::say, sys};
+use super::descendants::Descendants;
+use crate::notice::Notice;
 
 /// Stopping and continuing are left alone: the terminal does those to both of us.
-const FORWARDED: [i32; 7] = [SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2, SIGALRM];
+const FORWARDED: [Signal; 7] = [
+    Signal::HangUp,
+    Signal::Interrupt,
+    Signal::Quit,
+    Signal::Terminate,
+    Signal::User1,
+    Signal::User2,
+    Signal::Alarm,
+];
 /// Those of them that ask a program to end.
-const ENDING: [i32; 4] = [SIGHUP, SIGINT, SIGQUIT, SIGTERM];
+const ENDING: [Signal; 4] = [Signal::HangUp, Signal::Interrupt, Signal::Quit, Signal::Terminate];
 
 /// A command line, with what is added to its environment.
 pub struct Program {
@@ -35,7 +42,7 @@ impl Program {
     /// The program `name`, with these arguments.
     pub fn new(name: &OsString, arguments: &[OsString]) -> Self {
         let mut command = Command::new(name);
-        sys::start_as_a_shell_would(command.args(arguments));
+        child::start_as_a_shell_would(command.args(arguments));
         Self { name: name.clone(), command }
     }
 
@@ -45,40 +52,45 @@ impl Program {
         self.command.envs(variables).env_remove(variable::DISABLE);
     }
 
-    /// Turns this process into it.
-    pub fn become_it(mut self) -> ! {
-        let error = self.command.exec();
-        exit_as(self.refusal(&error))
+    /// Turns this process into it. It returns only if that fails, with the status that a shell would give.
+    pub fn replace_this_process(mut self, context: &Context) -> ExitStatus {
+        let error = this_process::replace_with(&mut self.command);
+        self.refusal(error, context)
     }
 
     /// Runs it to its end, passing on the signals that are sent to this process. `started` is
     /// called once it runs, and gives any process that it starts for vkwarm itself.
-    pub fn run(mut self, started: impl FnOnce() -> Option<u32>) -> Result<Ended, ExitStatus> {
+    pub fn run(
+        mut self,
+        context: &Context,
+        started: impl FnOnce() -> Option<u32>,
+    ) -> Result<Ended, ExitStatus> {
         // One that is ignored here, as under nohup, must reach the program ignored too.
-        let caught = FORWARDED.into_iter().filter(|&signal| !sys::is_ignored(signal));
-        let Ok(mut signals) = SignalsInfo::<WithOrigin>::new(caught.chain([SIGCHLD])) else {
-            self.become_it()
+        let wanted = FORWARDED.into_iter().filter(|&signal| !signal::is_ignored(signal));
+        let Ok(mut signals) = Catcher::new(wanted.chain([Signal::Child])) else {
+            return Err(self.replace_this_process(context));
         };
         let mut descendants = Descendants::track();
-        let mut child = self.command.spawn().map_err(|error| self.refusal(&error))?;
+        let mut child = self.command.spawn().map_err(|error| self.refusal(error, context))?;
         started().into_iter().for_each(|own| descendants.ignore(own));
         let mut was_told_to_end = false;
         loop {
-            if let Some(status) = child.try_wait().map_err(|error| self.refusal(&error))? {
+            if let Some(status) = child.try_wait().map_err(|error| self.refusal(error, context))? {
                 return Ok(Ended { status, descendants, signals, was_told_to_end });
             }
             descendants.reap(Some(child.id()));
-            for origin in signals.wait() {
-                was_told_to_end |= ENDING.contains(&origin.signal);
-                forward(&origin, child.id());
+            for caught in signals.wait() {
+                was_told_to_end |= ENDING.contains(&caught.signal);
+                forward(&caught, child.id());
             }
         }
     }
 
     /// Says why it did not start, and gives the status that a shell would.
-    fn refusal(&self, error: &io::Error) -> ExitStatus {
-        say::note(format_args!("cannot run {}: {error}", self.name.display()));
-        ExitStatus::from_raw(if error.kind() == io::ErrorKind::NotFound { 127 } else { 126 } << 8)
+    fn refusal(&self, error: io::Error, context: &Context) -> ExitStatus {
+        let code = if error.kind() == io::ErrorKind::NotFound { 127 } else { 126 };
+        context.notify(Notice::ProgramNotStarted(self.name.clone(), error));
+        child::status_of_code(code)
     }
 }
 
@@ -88,7 +100,7 @@ pub struct Ended {
     pub status: ExitStatus,
     /// Those processes.
     pub descendants: Descendants,
-    signals: SignalsInfo<WithOrigin>,
+    signals: Catcher,
     was_told_to_end: bool,
 }
 
@@ -97,29 +109,19 @@ impl Ended {
     /// end. Signals go on to the processes that the command left.
     pub fn follow(&mut self, launch: &Path) {
         while !self.was_told_to_end && self.descendants.is_game_running(launch) {
-            thread::sleep(TICK * 5);
-            for origin in self.signals.pending() {
-                self.was_told_to_end |= ENDING.contains(&origin.signal);
-                self.descendants.running().into_iter().for_each(|it| forward(&origin, it));
+            thread::sleep(POLL_INTERVAL * 5);
+            for caught in self.signals.pending() {
+                self.was_told_to_end |= ENDING.contains(&caught.signal);
+                self.descendants.running().into_iter().for_each(|it| forward(&caught, it));
             }
         }
     }
 }
 
 /// Passes a signal on to `process`, unless it has had it or sent it.
-fn forward(origin: &Origin, process: u32) {
+fn forward(caught: &Caught, process: u32) {
     // Keys pressed in a terminal go to its whole process group, and so reach it anyway.
-    let from_keys = origin.cause == Cause::Kernel && [SIGINT, SIGQUIT].contains(&origin.signal);
-    let from_itself = origin.process.is_some_and(|sender| sender.pid as u32 == process);
-    if origin.signal != SIGCHLD && !from_keys && !from_itself {
-        sys::signal_process(process, origin.signal);
+    if caught.signal != Signal::Child && !caught.from_keyboard && caught.sender != Some(process) {
+        signal::send(process, caught.signal);
     }
-}
-
-/// Ends this process as the program ended: with its code, or by its signal.
-pub fn exit_as(status: ExitStatus) -> ! {
-    if let Some(signal) = status.signal() {
-        sys::die_of(signal);
-    }
-    process::exit(status.code().unwrap_or(128 + status.signal().unwrap_or(0)))
 }

@@ -2,12 +2,11 @@
 
 use std::{cmp::Reverse, collections::BTreeMap};
 
-use serde::Serialize;
-use vkwarm_cache_format::{Backend, KnownStamp, Stamp};
+use vkwarm_coordinator::totals::{Counts, Totals};
 use vkwarm_recipe::Hash;
+use vkwarm_store::{PipelineProblem, text::count};
 
-use super::say::{count, word};
-use crate::engine::{Counts, Totals, Trouble};
+use super::words::word;
 
 /// How many different reasons are shown for each kind of problem.
 const REASONS_SHOWN: usize = 5;
@@ -19,37 +18,6 @@ pub const UNREPRODUCED: &str = "workers cannot reproduce the pipeline keys of th
     those results are not served and not compiled again. Unless the driver or its settings have \
     changed since, the program has a setting that is not learned, such as one that names a path: \
     give vkwarm the same one";
-
-/// A driver and GPU, as reports name them.
-#[derive(Clone, Debug, Serialize)]
-pub struct StampView {
-    pub backend: Backend,
-    /// The stamp's name.
-    pub stamp: Hash,
-    pub device: String,
-    pub driver: String,
-    /// What the name is a hash of.
-    pub stamp_fields: Stamp,
-}
-
-impl From<KnownStamp> for StampView {
-    fn from(known: KnownStamp) -> Self {
-        Self {
-            backend: known.stamp.backend,
-            stamp: known.stamp.id(),
-            device: known.device_name,
-            driver: known.driver_name,
-            stamp_fields: known.stamp,
-        }
-    }
-}
-
-impl std::fmt::Display for StampView {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        let width = if self.stamp_fields.pointer_width == 32 { ", 32-bit" } else { "" };
-        write!(f, "{}, {}{width} ({} back end)", self.device, self.driver, self.backend.name())
-    }
-}
 
 /// One cache's totals: a line of counts, then what was not prepared and why.
 pub fn totals(title: &str, totals: &Totals) -> Vec<String> {
@@ -65,7 +33,7 @@ pub fn totals(title: &str, totals: &Totals) -> Vec<String> {
             count(total, "pipeline")
         ),
     }];
-    lines.extend(troubles(&totals.problems));
+    lines.extend(problems(&totals.problems));
     let shaders = count(totals.missing_shaders, "missing shader");
     let remarks = [
         (crashed + stalled, "quarantined for this driver; --retry tries again".into()),
@@ -94,26 +62,17 @@ pub fn totals(title: &str, totals: &Totals) -> Vec<String> {
     lines
 }
 
-/// Why a run compiles pipelines again that had `unkeyed` results.
-pub fn replacing_unkeyed(title: &str, unkeyed: u64) -> String {
-    format!(
-        "{title}: replacing {} that vkwarm 0.1 stored without the driver's pipeline keys, since they \
-         may lack a workaround that the program needs",
-        count(unkeyed, "result")
-    )
-}
-
 /// A few lines for each kind of problem, with its commonest reasons.
-pub fn troubles(troubles: &[Trouble]) -> Vec<String> {
+pub fn problems(troubles: &[PipelineProblem]) -> Vec<String> {
     by_reason(troubles.iter().map(|it| (it.identity, it.outcome, &*it.reason)), word)
 }
 
 /// A few lines for each kind, under its `title`, with its pipelines' commonest reasons.
-pub fn by_reason<'a, Kind: Ord>(
-    pipelines: impl Iterator<Item = (Hash, Kind, &'a str)>,
-    title: impl Fn(Kind) -> String,
+pub fn by_reason<'a, Group: Ord>(
+    pipelines: impl Iterator<Item = (Hash, Group, &'a str)>,
+    title: impl Fn(Group) -> String,
 ) -> Vec<String> {
-    let mut kinds = BTreeMap::<Kind, BTreeMap<&str, (usize, Hash)>>::new();
+    let mut kinds = BTreeMap::<Group, BTreeMap<&str, (usize, Hash)>>::new();
     for (identity, kind, reason) in pipelines {
         kinds.entry(kind).or_default().entry(reason).or_insert((0, identity)).0 += 1;
     }

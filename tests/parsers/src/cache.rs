@@ -15,7 +15,7 @@ const FORGED: u8 = 1;
 /// A part, with every checksum made right.
 const PART: u8 = 2;
 
-// The sizes and places of `docs/cache-format.md`.
+// The sizes and places of `docs/internals/cache-format.md`.
 const SLOT: usize = 48;
 const SECOND_SLOT: usize = 4096;
 const CACHE_START: usize = 8192;

@@ -45,7 +45,7 @@ fn check_stream(bytes: &[u8]) -> bool {
         messages::<FromWorker>,
         messages::<daemon::Request>,
         messages::<daemon::Budget>,
-        messages::<daemon::Stance>,
+        messages::<daemon::WorkState>,
         messages::<daemon::Answer>,
         messages::<daemon::Overview>,
     ];

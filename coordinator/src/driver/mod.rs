@@ -1,0 +1,11 @@
+//! What the coordinator knows of the driver, which it never loads.
+
+pub mod as_target;
+mod bits32;
+mod choice;
+pub mod fingerprint;
+mod found;
+pub(crate) mod probe;
+
+pub use choice::{Choice, DriverRequest};
+pub use found::Driver;

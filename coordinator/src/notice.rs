@@ -1,0 +1,58 @@
+//! The coordinator's events, and their wording.
+
+use vkwarm_store::{
+    Cache,
+    events::{Event, Message},
+    text::count,
+    user_file::ConfigError,
+};
+
+use crate::error::Error;
+
+/// What a run has to say while it works.
+#[derive(Debug)]
+pub enum Notice {
+    /// The kernel lacks these parts of the workers' sandbox.
+    SandboxGaps(Vec<String>),
+    /// Another process compiles the cache for the same stamp.
+    WaitingForRun(Cache),
+    /// This many of the cache's results have no pipeline key, and are compiled again.
+    ReplacingUnkeyed(Cache, u64),
+    /// The cache has a 32-bit program's pipelines, for which no driver was found.
+    No32BitDriver(Cache, Error),
+    /// A folder of a target's libraries does not exist.
+    LibraryFolderMissing(ConfigError),
+    /// Two targets turned out to have one stamp.
+    EqualStamps(String, String),
+}
+
+impl Event for Notice {
+    fn message(&self) -> Message {
+        match self {
+            Self::SandboxGaps(gaps) => Message::warning(format_args!(
+                "workers are not fully sandboxed: {}",
+                gaps.join("; ")
+            )),
+            Self::WaitingForRun(cache) => Message::note(format_args!(
+                "waiting for another vkwarm that compiles {}",
+                cache.title()
+            )),
+            Self::ReplacingUnkeyed(cache, results) => Message::note(format_args!(
+                "{}: replacing {} that vkwarm 0.1 stored without the driver's pipeline keys, since \
+                 they may lack a workaround that the program needs",
+                cache.title(),
+                count(*results, "result")
+            )),
+            Self::No32BitDriver(cache, error) => Message::warning(format_args!(
+                "{} has a 32-bit program, but {error}",
+                cache.title()
+            )),
+            Self::LibraryFolderMissing(error) => Message::warning(format_args!(
+                "{error}; the system's libraries may be used instead"
+            )),
+            Self::EqualStamps(first, second) => Message::warning(format_args!(
+                "targets {first:?} and {second:?} have the same stamp, and so make one bundle"
+            )),
+        }
+    }
+}

@@ -1,0 +1,49 @@
+//! How many items to work on at once, and in how much memory, when the user does not say.
+
+use vkwarm_platform::memory;
+
+/// What one compile is allowed for. Large shaders take some hundreds of MiB.
+const MEMORY_PER_JOB: u64 = 512 << 20;
+
+/// How much of the machine to use.
+#[derive(Clone, Copy, Debug)]
+pub enum Share {
+    /// Half of the CPUs, leaving the machine usable.
+    Half,
+    /// All of them, because the user is waiting.
+    All,
+}
+
+/// The number of jobs for `share` of the CPUs that this process may use, as its affinity and
+/// cgroup quota allow, bounded by free memory.
+pub fn default_jobs(share: Share) -> usize {
+    let cpus = std::thread::available_parallelism().map_or(1, usize::from);
+    jobs_for(share, cpus, memory::capacity().available)
+}
+
+/// Half of the memory that the machine has, or that this process's cgroup may use.
+pub fn default_memory_limit() -> u64 {
+    let total = memory::capacity().total;
+    if total == 0 { u64::MAX } else { total / 2 }
+}
+
+fn jobs_for(share: Share, cpus: usize, free_memory: u64) -> usize {
+    let by_cpu = match share {
+        Share::Half => cpus / 2,
+        Share::All => cpus,
+    };
+    by_cpu.min(usize::try_from(free_memory / MEMORY_PER_JOB).unwrap_or(usize::MAX)).max(1)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn jobs_follow_the_scarcer_of_cpus_and_memory_and_are_never_none() {
+        assert_eq!(jobs_for(Share::Half, 16, 64 << 30), 8);
+        assert_eq!(jobs_for(Share::All, 16, 64 << 30), 16);
+        assert_eq!(jobs_for(Share::Half, 16, 1 << 30), 2);
+        assert_eq!(jobs_for(Share::Half, 1, 0), 1);
+    }
+}

@@ -1,0 +1,137 @@
+//! Knowing that a run has nothing to do, in a time that does not grow with the cache.
+//!
+//! A run that leaves no work behind has the ledger remember its totals, with all that decided them.
+//! The next one gives those totals again if none of that has changed.
+
+use serde::{Deserialize, Serialize};
+use vkwarm_cache_format::{Result, Revision, Snapshot};
+use vkwarm_recipe::Hash;
+use vkwarm_store::{Cache, history::History, ledger::Ledger};
+
+use crate::{
+    driver::Driver,
+    options::Options,
+    plan::{Focus, Retry, key_review},
+    totals::{Counts, Totals},
+};
+
+#[derive(Serialize, Deserialize)]
+struct Memo {
+    setting: Hash,
+    revision: Revision,
+    totals: Totals,
+}
+
+/// What a cache holds, as far as a few reads tell.
+#[derive(Clone, Copy, Debug)]
+struct State {
+    revision: Revision,
+    /// How many results the stamp has.
+    results: u64,
+}
+
+impl State {
+    fn of(snapshot: &Snapshot, stamp: Hash) -> Result<Self> {
+        let variants = snapshot.sizes()?.stamps.remove(&stamp).unwrap_or_default().variants;
+        let results = variants.values().map(|counts| counts.compiled).sum();
+        Ok(Self { revision: snapshot.revision(), results })
+    }
+
+    /// Whether a run's own `results` explain the way from here to `later`. If they do not, another
+    /// process has added pipelines or taken results away, and there is work again.
+    fn leads_to(self, later: Self, results: u64) -> bool {
+        later.revision == Revision { outcomes: later.revision.outcomes, ..self.revision }
+            && later.results == self.results + results
+    }
+}
+
+/// What one run is asked to do.
+pub struct UpToDateCheck {
+    key: String,
+    stamp: Hash,
+    /// The driver, the options and the launches: all but the cache's records that decides a plan.
+    setting: Hash,
+    before: State,
+}
+
+impl UpToDateCheck {
+    /// That of a run which compiles `cache`. `None` if its options ask for a fresh look.
+    pub fn of(
+        driver: &Driver,
+        options: &Options,
+        cache: &Cache,
+        snapshot: &Snapshot,
+    ) -> Result<Option<Self>> {
+        // Each field is named, so that a new one cannot be overlooked here.
+        let Options {
+            strict,
+            retry,
+            focus,
+            derived,
+            shard,
+            jobs: _,
+            is_order_free: _,
+            memory_limit: _,
+            priority: _,
+        } = options;
+        if *strict || *retry == Retry::Everything || shard.is_some() {
+            return Ok(None);
+        }
+        let (stamp, launches) =
+            (driver.stamp().id(), Focus::of_each_launch(&History::read(snapshot)?));
+        let release = (driver.identity(), env!("CARGO_PKG_VERSION"));
+        let layer_notes = key_review::layer_notes(snapshot, driver.stamp())?;
+        Ok(Some(Self {
+            key: format!("settled/{}/{stamp}", Hash::of(cache.path.as_os_str().as_encoded_bytes())),
+            stamp,
+            setting: Hash::of_value(&(release, focus, launches, derived, layer_notes)),
+            before: State::of(snapshot, stamp)?,
+        }))
+    }
+
+    /// The totals, if the last run was asked the same and left nothing to do.
+    pub fn answer(&self, ledger: &Ledger) -> Option<Totals> {
+        let memo: Memo = ledger.recall(&self.key)?;
+        ((memo.setting, memo.revision) == (self.setting, self.before.revision))
+            .then_some(memo.totals)
+    }
+
+    /// Takes note of a run that went through its whole plan, and added `results` to `snapshot`.
+    pub fn settle(
+        self,
+        ledger: &Ledger,
+        snapshot: &Snapshot,
+        totals: &Totals,
+        results: u64,
+    ) -> Result<()> {
+        let after = State::of(snapshot, self.stamp)?;
+        if let Some(totals) = repeated(totals).filter(|_| self.before.leads_to(after, results)) {
+            let memo = Memo { setting: self.setting, revision: after.revision, totals };
+            ledger.remember(&self.key, &memo);
+        }
+        Ok(())
+    }
+}
+
+/// What another run would come to. `None` if it would try something again.
+fn repeated(totals: &Totals) -> Option<Totals> {
+    let Counts { compiled, from_store, invalid, failed, .. } = totals.counts;
+    let counts = Counts { compiled: 0, from_store: from_store + compiled, ..totals.counts };
+    (invalid + failed == 0).then(|| Totals { counts, warnings: 0, unkeyed: 0, ..totals.clone() })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_a_runs_own_results_may_have_changed_the_cache() {
+        let state = |recordings, outcomes, results| State {
+            revision: Revision { recordings, outcomes, repairs: 0 },
+            results,
+        };
+        assert!(state(1, 1, 10).leads_to(state(1, 6, 15), 5));
+        assert!(!state(1, 1, 10).leads_to(state(1, 7, 14), 5));
+        assert!(!state(1, 1, 10).leads_to(state(2, 6, 15), 5));
+    }
+}

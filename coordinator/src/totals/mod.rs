@@ -1,0 +1,8 @@
+//! What came of a run's pipelines.
+
+pub(crate) mod both_widths;
+mod executions;
+pub(crate) mod tally;
+
+pub use executions::Executions;
+pub use tally::{Counts, Totals};

@@ -1,0 +1,199 @@
+//! One worker process. Nothing that it sends can block the coordinator or fill its memory.
+
+use std::{
+    fs::File,
+    io,
+    path::PathBuf,
+    process::{Command, ExitStatus},
+    time::Duration,
+};
+
+use tokio::{
+    io::{AsyncRead, AsyncReadExt, AsyncWriteExt, BufReader},
+    sync::mpsc,
+};
+use vkwarm_platform::{
+    child,
+    memory::LimitGroup,
+    signal::{self, Signal},
+    socket::{AsyncStream, Stream},
+};
+use vkwarm_protocol::{
+    frame::{self, FrameError},
+    worker::{CACHE_FD, FromWorker, PART_FD, Start, ToWorker},
+};
+
+use super::{crash_reason::Death, environment::Environment};
+use crate::{
+    error::SpawnError,
+    schedule::{Exit, WorkerId},
+};
+
+/// How much of a worker's last output is kept.
+const OUTPUT_TAIL: usize = 2048;
+
+/// What comes from a worker. `Exited` is always last.
+#[derive(Debug)]
+pub enum WorkerOutput {
+    /// A well-formed message, which may still be a lie.
+    Message(FromWorker),
+    /// Bytes that are no message. Nothing more is read after them.
+    Nonsense(String),
+    /// The process is gone.
+    Exited(Exit),
+}
+
+/// The files that a worker inherits.
+#[derive(Default)]
+pub struct Files<'a> {
+    /// The cache, open for reading.
+    pub cache: Option<&'a File>,
+    /// The worker's part file.
+    pub part: Option<&'a File>,
+}
+
+/// A running worker. Dropping it kills the process.
+#[derive(Debug)]
+pub struct Process {
+    pid: u32,
+    outbox: mpsc::UnboundedSender<ToWorker>,
+    signals: mpsc::UnboundedSender<Signal>,
+    starved: Duration,
+}
+
+impl Process {
+    /// Starts a worker, whose doings arrive on `events` under the number `id`.
+    pub fn spawn(
+        id: WorkerId,
+        executable: PathBuf,
+        start: Start,
+        environment: &Environment,
+        files: Files,
+        events: mpsc::Sender<(WorkerId, WorkerOutput)>,
+    ) -> Result<Self, SpawnError> {
+        let mut command = Command::new(&executable);
+        command.env_clear().envs(environment);
+        let process = Self::launch(id, command, files, events);
+        let process = process.map_err(|source| SpawnError { path: executable, source })?;
+        process.send(ToWorker::Start(Box::new(start)));
+        Ok(process)
+    }
+
+    fn launch(
+        id: WorkerId,
+        mut command: Command,
+        files: Files,
+        events: mpsc::Sender<(WorkerId, WorkerOutput)>,
+    ) -> io::Result<Self> {
+        let (socket, their_socket) = Stream::pair()?;
+        let (output, their_output) = io::pipe()?;
+        command.stdin(their_socket);
+        command.stdout(their_output.try_clone()?).stderr(their_output);
+        let files = [(CACHE_FD, files.cache), (PART_FD, files.part)];
+        let files = files.into_iter().filter_map(|(number, file)| Some((number, file?)));
+        child::isolate(&mut command, &files.collect::<Vec<_>>())?;
+        let mut child = tokio::process::Command::from(command).kill_on_drop(true).spawn()?;
+        let pid = child.id().expect("it has not been waited for");
+
+        let (incoming, mut outgoing) = AsyncStream::new(socket)?.into_split();
+        let output = child::output_pipe(output)?;
+        let (outbox, mut letters) = mpsc::unbounded_channel::<ToWorker>();
+        let (signals, mut to_deliver) = mpsc::unbounded_channel();
+        tokio::spawn(async move {
+            while let Some(Ok(frame)) = letters.recv().await.map(|letter| frame::encode(&letter)) {
+                // A worker that cannot be written to is dying, and its exit says why.
+                let _ = outgoing.write_all(&frame).await;
+            }
+        });
+        tokio::spawn(async move {
+            // Signals go out only before the process is reaped, while its number is still its own.
+            let wait = async {
+                loop {
+                    tokio::select! {
+                        status = child.wait() => break status,
+                        signal = to_deliver.recv() => {
+                            signal::send_to_group(pid, signal.unwrap_or(Signal::Kill));
+                            if signal.is_none() {
+                                break child.wait().await;
+                            }
+                        }
+                    }
+                }
+            };
+            let (status, tail, ()) = tokio::join!(wait, tail(output), relay(id, incoming, &events));
+            let exit = status.map_or_else(|e| Exit::Died(e.to_string()), |s| classify(s, &tail));
+            let _ = events.send((id, WorkerOutput::Exited(exit))).await;
+        });
+        Ok(Self { pid, outbox, signals, starved: Duration::ZERO })
+    }
+
+    /// Queues a message for it.
+    pub fn send(&self, message: ToWorker) {
+        let _ = self.outbox.send(message);
+    }
+
+    /// Signals its process group, unless it has exited.
+    pub fn signal(&self, signal: Signal) {
+        let _ = self.signals.send(signal);
+    }
+
+    /// Moves it into `cgroup`.
+    pub fn join(&self, cgroup: &LimitGroup) {
+        cgroup.admit(self.pid);
+    }
+
+    /// The bytes of memory that it holds.
+    pub fn memory(&self) -> u64 {
+        vkwarm_platform::process::memory_held(self.pid)
+    }
+
+    /// How long it has waited for a CPU since the last call.
+    pub fn newly_starved(&mut self) -> Duration {
+        let total = vkwarm_platform::process::time_starved(self.pid);
+        total.saturating_sub(std::mem::replace(&mut self.starved, total))
+    }
+}
+
+async fn relay(
+    id: WorkerId,
+    stream: impl AsyncRead + Unpin,
+    events: &mpsc::Sender<(WorkerId, WorkerOutput)>,
+) {
+    let mut stream = BufReader::new(stream);
+    let nonsense = loop {
+        match receive(&mut stream).await {
+            Ok(message) => drop(events.send((id, WorkerOutput::Message(message))).await),
+            Err(FrameError::Io(_)) => return,
+            Err(error) => break WorkerOutput::Nonsense(format!("sent nonsense ({error})")),
+        }
+    };
+    let _ = events.send((id, nonsense)).await;
+}
+
+async fn receive(stream: &mut (impl AsyncRead + Unpin)) -> Result<FromWorker, FrameError> {
+    let mut prefix = [0; 4];
+    stream.read_exact(&mut prefix).await?;
+    let mut body = vec![0; frame::body_length(prefix)?];
+    stream.read_exact(&mut body).await?;
+    frame::decode(&body)
+}
+
+/// Reads `stream` to its end, and returns the last of it.
+async fn tail(mut stream: impl AsyncRead + Unpin) -> String {
+    let (mut tail, mut chunk) = (Vec::new(), vec![0; 1 << 16]);
+    while let Ok(length @ 1..) = stream.read(&mut chunk).await {
+        tail.extend_from_slice(&chunk[length.saturating_sub(OUTPUT_TAIL)..length]);
+        tail.drain(..tail.len().saturating_sub(OUTPUT_TAIL));
+    }
+    String::from_utf8_lossy(&tail).trim().into()
+}
+
+fn classify(status: ExitStatus, output: &str) -> Exit {
+    if status.success() {
+        Exit::Clean
+    } else if child::was_killed(status) {
+        Exit::Killed
+    } else {
+        Exit::Died(Death::reason(status, output))
+    }
+}

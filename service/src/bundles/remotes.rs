@@ -1,0 +1,48 @@
+//! The URL that a launch and the daemon pull an app's bundles from.
+
+use serde::Serialize;
+use vkwarm_bundle::Address;
+use vkwarm_store::{Context, Home};
+
+use super::settings::Settings;
+use crate::{
+    error::{Error, Result},
+    notice::Notice,
+};
+
+#[derive(Serialize)]
+pub struct Report {
+    pub remotes: Vec<Listed>,
+}
+
+#[derive(Serialize)]
+pub struct Listed {
+    pub app: String,
+    /// Without its secrets.
+    pub url: String,
+}
+
+pub fn list(home: &Home) -> Result<Report> {
+    let (settings, mut remotes) = (Settings::load(home)?, Vec::new());
+    for app in settings.apps.keys() {
+        let listed = |address: Address| Listed { app: app.clone(), url: address.to_string() };
+        remotes.extend(settings.address_of(app)?.map(listed));
+    }
+    Ok(Report { remotes })
+}
+
+pub fn set(app: &str, address: &Address, context: &Context) -> Result<()> {
+    let trusted = Settings::change(context.home()?, |settings| {
+        settings.apps.entry(app.into()).or_default().url = Some(address.reveal().into());
+        settings.trusted_for(app)
+    })?;
+    if trusted.is_empty() {
+        context.notify(Notice::NoTrustedKey(app.into()));
+    }
+    Ok(())
+}
+
+pub fn unset(app: &str, home: &Home) -> Result<()> {
+    let old = Settings::change(home, |settings| settings.apps.get_mut(app)?.url.take())?;
+    old.map(drop).ok_or(Error::Usage(format!("{app:?} has no URL")))
+}

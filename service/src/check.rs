@@ -1,0 +1,110 @@
+//! Holding the report of a launch to a budget.
+
+use std::{cmp::Reverse, fs::File, io::Read, path::Path};
+
+use serde::{Deserialize, Serialize};
+use vkwarm_protocol::launch::Offender;
+
+use crate::error::{Error, Result};
+
+const MAX_REPORT: u64 = 16 << 20;
+
+/// What is read of a report.
+#[derive(Deserialize)]
+struct Launch {
+    created: u64,
+    hits: u64,
+    misses: u64,
+    layer_loaded: Option<bool>,
+    #[serde(default)]
+    worst: Vec<Offender>,
+}
+
+#[derive(Debug, Serialize)]
+pub struct Verdict {
+    pub holds: bool,
+    pub created: u64,
+    pub misses: u64,
+    /// Each budget that was broken, in words.
+    pub broken: Vec<String>,
+    /// The worst first.
+    pub offenders: Vec<Offender>,
+}
+
+/// Judges the file `report`. With neither limit, no miss is allowed.
+pub fn check(report: &Path, max_misses: Option<u64>, max_hitch_ms: Option<f64>) -> Result<Verdict> {
+    let unusable = |why| {
+        Error::Usage(format!("{}: {why}; `vkwarm run --report` writes one", report.display()))
+    };
+    let max_misses = max_misses.or(max_hitch_ms.is_none().then_some(0));
+    Ok(judge(read(report).map_err(unusable)?, max_misses, max_hitch_ms))
+}
+
+fn read(path: &Path) -> Result<Launch, String> {
+    let mut bytes = Vec::new();
+    let size = File::open(path).and_then(|file| file.take(MAX_REPORT + 1).read_to_end(&mut bytes));
+    if size.map_err(|error| format!("cannot be read: {error}"))? as u64 > MAX_REPORT {
+        return Err(format!("is over {} MiB, and so no report", MAX_REPORT >> 20));
+    }
+    serde_json::from_str(&encoding_rs::UTF_8.decode(&bytes).0)
+        .map_err(|error| format!("is no report: {error}"))
+}
+
+fn judge(launch: Launch, max_misses: Option<u64>, max_hitch_ms: Option<f64>) -> Verdict {
+    let Launch { created, hits, misses, layer_loaded, worst: mut offenders } = launch;
+    let too_many = max_misses.filter(|&limit| misses > limit);
+    let is_hitch = |it: &Offender| max_hitch_ms.is_some_and(|limit| it.micros as f64 > limit * 1e3);
+    offenders.retain(|it| is_hitch(it) || too_many.is_some() && it.miss.is_some());
+    offenders.sort_by_key(|it| Reverse(it.micros));
+    let hitch = offenders.first().filter(|it| is_hitch(it)).zip(max_hitch_ms);
+    let broken = [
+        (layer_loaded == Some(false))
+            .then(|| "the layer was never loaded, so nothing was measured".into()),
+        max_misses
+            .filter(|_| created > 0 && hits + misses == 0)
+            .map(|_| "every pipeline was passed through, so no miss could be counted".into()),
+        too_many.map(|limit| format!("{misses} of {created} missed, and the budget is {limit}")),
+        hitch.map(|(worst, limit)| {
+            format!("a hitch of {:.1} ms, and the budget is {limit} ms", worst.micros as f64 / 1e3)
+        }),
+    ];
+    let broken: Vec<_> = broken.into_iter().flatten().collect();
+    Verdict { holds: broken.is_empty(), created, misses, broken, offenders }
+}
+
+#[cfg(test)]
+mod tests {
+    use vkwarm_protocol::launch::MissReason;
+    use vkwarm_recipe::Kind;
+
+    use super::*;
+
+    /// The offenders' milliseconds, or `None` if the budget holds.
+    fn offenders(max_misses: Option<u64>, max_hitch_ms: Option<f64>) -> Option<Vec<u64>> {
+        let missed = Some(MissReason::NeverSeen);
+        let worst = [(5, missed), (30, None), (40, missed)].map(|(millis, miss)| Offender {
+            problem: None,
+            identity: None,
+            kind: Kind::Compute,
+            micros: millis * 1000,
+            miss,
+            name: None,
+        });
+        let launch = Launch {
+            created: 9,
+            hits: 7,
+            misses: 2,
+            layer_loaded: Some(true),
+            worst: worst.into(),
+        };
+        let verdict = judge(launch, max_misses, max_hitch_ms);
+        (!verdict.holds).then(|| verdict.offenders.iter().map(|it| it.micros / 1000).collect())
+    }
+
+    #[test]
+    fn a_budget_holds_up_to_its_limit_and_then_names_its_own_offenders() {
+        assert_eq!(offenders(Some(2), Some(40.0)), None);
+        assert_eq!(offenders(Some(1), None), Some(vec![40, 5]));
+        assert_eq!(offenders(Some(2), Some(25.0)), Some(vec![40, 30]));
+    }
+}

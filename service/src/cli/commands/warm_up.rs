@@ -1,0 +1,59 @@
+//! `vkwarm warm-up`: the hidden command that `run` starts before and beside a program.
+
+use std::path::PathBuf;
+
+use vkwarm::{Result, launch::warm_up::Phase};
+use vkwarm_store::Context;
+
+use crate::cli::{
+    common::Common,
+    exit_code::Status,
+    flags::{DriverFlags, ExtraFlags, JobFlags},
+};
+
+#[derive(Debug, clap::Args)]
+pub struct Arguments {
+    #[arg(value_parser = phase)]
+    phase: Phase,
+    #[arg(long)]
+    launch: PathBuf,
+    #[arg(long = "seed")]
+    seeds: Vec<PathBuf>,
+    /// The program waits for results, even in its first launch
+    #[arg(long)]
+    quick_first: bool,
+    #[command(flatten)]
+    extras: ExtraFlags,
+    #[command(flatten)]
+    jobs: JobFlags,
+    #[command(flatten)]
+    driver: DriverFlags,
+}
+
+impl Arguments {
+    /// Whether the user is looking at its progress.
+    pub fn is_waited_for(&self) -> bool {
+        self.phase == Phase::Before
+    }
+}
+
+fn phase(name: &str) -> Result<Phase, &'static str> {
+    Phase::ALL
+        .into_iter()
+        .find(|phase| phase.name() == name)
+        .ok_or("expected before, beside or import")
+}
+
+pub fn run(arguments: &Arguments, common: &Common, context: &Context) -> Result<Status> {
+    let request = vkwarm::launch::warm_up::Request {
+        phase: arguments.phase,
+        cache: common.caches(context).destination()?,
+        launch: arguments.launch.clone(),
+        seeds: arguments.seeds.clone(),
+        quick_first: arguments.quick_first,
+        extras: arguments.extras.extras(),
+        limits: arguments.jobs.limits(),
+        driver: arguments.driver.request(),
+    };
+    vkwarm::launch::warm_up::warm_up(&request, context).map(|()| Status::Done)
+}

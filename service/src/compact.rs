@@ -1,0 +1,92 @@
+//! Dropping stale and unreferenced results, and evicting others until the caches fit.
+
+use serde::Serialize;
+use vkwarm_coordinator::driver::{Driver, DriverRequest};
+use vkwarm_recipe::Hash;
+use vkwarm_store::{
+    Cache, CacheSelection, Context, config,
+    ledger::Ledger,
+    notice::Notice,
+    quota::{self, Goal},
+};
+
+use crate::error::Result;
+
+/// What to compact for.
+pub struct Request {
+    /// The most bytes for each cache, in place of the quotas.
+    pub max_size: Option<u64>,
+    /// The driver whose results alone are kept. Without one, only stale stamps go.
+    pub keep_only: Option<DriverRequest>,
+    pub dry_run: bool,
+}
+
+#[derive(Clone, Copy, Default, Serialize)]
+pub struct Figures {
+    pub bytes_before: u64,
+    pub bytes_after: u64,
+    pub stamps_dropped: u64,
+    pub evicted: u64,
+}
+
+#[derive(Serialize)]
+pub struct CacheReport {
+    #[serde(flatten)]
+    pub cache: Cache,
+    #[serde(flatten)]
+    pub figures: Figures,
+}
+
+#[derive(Default, Serialize)]
+pub struct Report {
+    pub dry_run: bool,
+    #[serde(flatten)]
+    pub sum: Figures,
+    pub caches: Vec<CacheReport>,
+    /// Whether every cache is within its limit now.
+    #[serde(skip)]
+    pub all_fit: bool,
+}
+
+pub fn compact(request: &Request, selection: CacheSelection, context: &Context) -> Result<Report> {
+    let caches = selection.some_existing()?;
+    let current =
+        request.keep_only.as_ref().map(|driver| current_stamps(driver, context)).transpose()?;
+    let mut report = Report { dry_run: request.dry_run, ..Report::default() };
+    let config::Disk { cache_quota, total_quota, .. } = context.config.disk;
+    let has_all = selection.named()?.is_none() && request.max_size.is_none();
+    let allowances = quota::allowances(&caches, if has_all { total_quota } else { u64::MAX })?;
+    let (most, mut all_fit) = (request.max_size.unwrap_or(cache_quota), true);
+    for (cache, allowance) in caches.into_iter().zip(allowances) {
+        let goal = Goal { only: current, max_size: most.min(allowance.unwrap_or(most)) };
+        let done = if request.dry_run { quota::plan } else { quota::compact }(&cache, goal)?;
+        if done.size_after > most {
+            context.notify(Notice::OnlyRecordingsLeft(Some(cache.clone())));
+            all_fit = false;
+        }
+        let figures = Figures {
+            bytes_before: done.size_before,
+            bytes_after: done.size_after,
+            stamps_dropped: done.dropped_stamps,
+            evicted: done.evicted,
+        };
+        report.sum.bytes_before += figures.bytes_before;
+        report.sum.bytes_after += figures.bytes_after;
+        report.sum.stamps_dropped += figures.stamps_dropped;
+        report.sum.evicted += figures.evicted;
+        report.caches.push(CacheReport { cache, figures });
+    }
+    if has_all && all_fit && report.sum.bytes_after > total_quota {
+        context.notify(Notice::OnlyRecordingsLeft(None));
+        all_fit = false;
+    }
+    Ok(Report { all_fit, ..report })
+}
+
+/// The stamps of the driver in use, and of its 32-bit build if it has one.
+fn current_stamps(request: &DriverRequest, context: &Context) -> Result<[Hash; 2]> {
+    let (ledger, control) = (Ledger::open(context), &context.control);
+    let driver = Driver::find(request.choice(context)?, &ledger, control)?;
+    let narrow = driver.bits32(&ledger, control);
+    Ok([&driver, narrow.as_ref().unwrap_or(&driver)].map(|it| it.stamp().id()))
+}

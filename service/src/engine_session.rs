@@ -1,0 +1,240 @@
+//! Compiling for an engine's session, in the `vkwarm companion` process that its library starts.
+//!
+//! It does for a program that carries the layer itself what `run` does for any other: it keeps
+//! the launch folder, compiles for the program's own device, and remembers the launch.
+
+use std::{
+    io::{self, Read},
+    path::Path,
+    sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError},
+    thread,
+    time::Duration,
+};
+
+use vkwarm_cache_format::Writer;
+use vkwarm_coordinator::{
+    driver::{Choice, DriverRequest},
+    options::{Options, ResourceLimits},
+    plan::Retry,
+    resources::Share,
+    totals::Counts,
+};
+use vkwarm_platform::this_process;
+use vkwarm_protocol::{
+    companion::{self, Event, Request, Round, Totals},
+    daemon::Rank,
+    launch::{Launch, Settings, write_report},
+    worker::Priority,
+};
+use vkwarm_store::{
+    Cache, Context, Startup,
+    config::Config,
+    control::{Control, POLL_INTERVAL},
+    history,
+    import::Sources,
+    pause::Announcement,
+};
+
+use crate::{
+    daemon_client,
+    error::{Error, Result},
+    launch::{
+        explanation::counts,
+        layer_setup::{self, Installed},
+        program_state::{self, ProgramDevices},
+    },
+    notice::Notice,
+    warm::{self, Job, WantedDriver, WarmOptions},
+};
+
+/// How long it may take to end, where the program is no longer there to kill it.
+const GRACE: Duration = Duration::from_secs(5);
+/// How often it looks for what no message tells it: a signal, or the program's death.
+const WATCH: Duration = POLL_INTERVAL.saturating_mul(5);
+
+/// How the session talks with the program.
+pub struct Connection {
+    /// The program's requests, one a line.
+    pub requests: Box<dyn Read + Send>,
+    /// Sends the program an event.
+    pub send: fn(&Event),
+    /// Ends this process, when the session takes too long to end without its program.
+    pub abort: fn() -> !,
+}
+
+/// Compiles `cache` whenever the program asks, until it ends the session or dies.
+pub fn serve(
+    cache: &Cache,
+    connection: Connection,
+    driver: &DriverRequest,
+    context: &Context,
+) -> Result<()> {
+    let Connection { requests, send, abort } = connection;
+    let program = this_process::parent_id();
+    if !cache.path.exists() {
+        Writer::open(&cache.path)?.commit()?;
+    }
+    let library = layer_setup::library(&context.startup)
+        .map_err(|missing| Error::Usage(missing.to_string()))?;
+    let installed = Installed::new(library, cache, context)?;
+    context.control.catch_signals();
+    daemon_client::play(cache, context);
+    let announcement = Announcement::new([cache], context);
+
+    let control = context.control.clone();
+    let desk = Arc::new(Desk { control, orders: Mutex::default(), bell: Condvar::new() });
+    let (listener, watcher) = (Arc::clone(&desk), Arc::clone(&desk));
+    thread::spawn(move || listener.listen(requests));
+    thread::spawn(move || watcher.watch(program, abort));
+    send(&Event::Ready { launch: installed.launch().into() });
+    let mut sources = Some(Sources::default());
+    while let Some(round) = desk.next() {
+        announcement.end_pause();
+        let job = Job {
+            cache: cache.clone(),
+            sources: sources.take(),
+            subscription: None,
+            profiles: Vec::new(),
+        };
+        let (choice, options) = (driver.choice(context)?, options(round, &context.config));
+        let (totals, error) = match compile(job, choice, options, installed.launch(), context) {
+            Ok(totals) => (totals, None),
+            Err(error) => (Totals::default(), Some(error.to_string())),
+        };
+        send(&Event::Ended { round: round.number, totals, error });
+    }
+    drop(announcement);
+    conclude(cache, &Launch::read(installed.launch()).unwrap_or_default(), &context.startup)
+}
+
+fn options(round: Round, config: &Config) -> Options {
+    let (share, priority) = match round.background {
+        true => (Share::Half, Priority::Idle),
+        false => (Share::All, Priority::Normal),
+    };
+    let limits = ResourceLimits { jobs: round.jobs.try_into().ok(), memory: None };
+    Options { priority, retry: Retry::Nothing, ..Options::new(limits, share, config) }
+}
+
+/// Compiles for the device that the layer reports in the launch's `folder`.
+fn compile(
+    job: Job,
+    choice: Choice,
+    options: Options,
+    folder: &Path,
+    context: &Context,
+) -> Result<Totals> {
+    if context.control.must_stop() {
+        return Ok(Totals::default());
+    }
+
+    let launch = Launch::read(folder).map_err(Error::file("read", folder))?;
+    let missing =
+        || Error::file("find the layer's report in", folder)(io::ErrorKind::NotFound.into());
+    let device = launch.devices.values().next().ok_or_else(missing)?;
+
+    let driver =
+        WantedDriver::InUse { choice, gpu: device.device_uuid, seen: device.variant.seen.clone() };
+    let ProgramDevices { profiles, focus, .. } = program_state::read(folder).devices;
+    let job = Job { profiles: profiles.into_values().collect(), ..job };
+    let compile = Options { focus, ..options };
+    let options = WarmOptions { compile, rank: Some(Rank::Launch), back_up: false };
+    let totals = warm::warm_one(job, driver, &options, context)?;
+    if totals.unreproduced > 0 {
+        context.notify(Notice::KeysNotReproduced);
+    }
+    let Counts { total, compiled, from_store, pending, .. } = totals.counts;
+    Ok(Totals { total, pending, problems: total - compiled - from_store - pending })
+}
+
+/// Keeps what was recorded, and what happened.
+fn conclude(cache: &Cache, launch: &Launch, startup: &Startup) -> Result<()> {
+    if launch.devices.is_empty() || pass_to_run(cache, launch, startup) {
+        return Ok(());
+    }
+    Ok(history::remember(Writer::open(&cache.path)?, launch, &counts::explain(launch), false)?)
+}
+
+/// Where `vkwarm run` started the program with this very cache, there is only one launch, and
+/// `run` gets the reports. Those of a program that died might come too late for it.
+fn pass_to_run(cache: &Cache, launch: &Launch, startup: &Startup) -> bool {
+    let outer = Settings::from_variables(|name| startup.variable(name)).unwrap_or_default();
+    let folder = outer.launch.filter(|_| outer.cache.as_ref() == Some(&cache.path));
+    folder.is_some_and(|folder| {
+        let mut reports = launch.devices.iter();
+        reports.all(|(name, report)| report.finished && write_report(&folder, name, report).is_ok())
+    })
+}
+
+/// What the program has asked for.
+#[derive(Default)]
+struct Orders {
+    latest: Option<Round>,
+    /// Whether the latest round has yet to begin.
+    is_waiting: bool,
+    is_cancelled: bool,
+}
+
+struct Desk {
+    control: Control,
+    orders: Mutex<Orders>,
+    bell: Condvar,
+}
+
+impl Desk {
+    fn orders(&self) -> MutexGuard<'_, Orders> {
+        self.orders.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    fn listen(&self, requests: impl Read) {
+        let lines = companion::lines(io::BufReader::new(requests));
+        lines.map_while(|line| serde_json::from_slice(&line).ok()).for_each(|it| self.take(it));
+        let _orders = self.orders();
+        self.control.interrupt();
+        self.bell.notify_one();
+    }
+
+    fn take(&self, request: Request) {
+        let mut orders = self.orders();
+        match request {
+            Request::Pause(paused) => self.control.hold(paused),
+            Request::Cancel => {
+                orders.is_cancelled = true;
+                self.control.supersede(true);
+            }
+            Request::Compile(round) => {
+                // More work waits its turn, but another pace needs other workers.
+                let pace = |round: Round| (round.background, round.jobs);
+                if orders.latest.map(pace) != Some(pace(round)) {
+                    self.control.supersede(true);
+                }
+                *orders = Orders { latest: Some(round), is_waiting: true, is_cancelled: false };
+                self.bell.notify_one();
+            }
+        }
+    }
+
+    /// The next round, or `None` at the end.
+    fn next(&self) -> Option<Round> {
+        let mut orders = self.orders();
+        while !self.control.is_interrupted() {
+            if std::mem::take(&mut orders.is_waiting) {
+                self.control.supersede(orders.is_cancelled);
+                return orders.latest;
+            }
+            orders =
+                self.bell.wait_timeout(orders, WATCH).unwrap_or_else(PoisonError::into_inner).0;
+        }
+        None
+    }
+
+    /// The socket alone does not tell of the program's death, as its forks keep that open.
+    fn watch(&self, program: u32, abort: fn() -> !) {
+        while this_process::parent_id() == program && !self.control.is_interrupted() {
+            thread::sleep(WATCH);
+        }
+        self.control.interrupt();
+        thread::sleep(GRACE);
+        abort()
+    }
+}

@@ -1,0 +1,40 @@
+//! What the player is told at the end of a launch.
+
+mod bits32;
+pub mod counts;
+mod no_device;
+
+use std::ffi::OsString;
+
+use no_device::Facts;
+use vkwarm_coordinator::workers::Width;
+use vkwarm_protocol::launch::{LAYER_LIBRARY, Launch};
+use vkwarm_store::Startup;
+
+use crate::app_name::{command_line::Invocation, of_command};
+
+/// What became of the program's pipelines, or why none was seen.
+pub fn of_launch(
+    launch: &Launch,
+    command: &[OsString],
+    invocation: Option<&Invocation>,
+    was_game_left: bool,
+    startup: &Startup,
+) -> Vec<String> {
+    if !launch.devices.is_empty() {
+        let suggestion = was_game_left.then(|| no_device::SUGGEST_FOLLOW.into());
+        return counts::explain(launch).into_iter().chain(suggestion).collect();
+    }
+    let layer = Width::Bits32.file(LAYER_LIBRARY, &startup.executable);
+    let facts = Facts {
+        was_loaded: launch.loaded,
+        is_game_running: was_game_left,
+        settings: no_device::settings_against_layer(command, &|name| startup.variable(name)),
+        missing_32_bit_layer: Some(layer).filter(|layer| !layer.is_file()),
+        program_32: bits32::program_32(
+            command,
+            invocation.and_then(|it| of_command::windows_file(it, startup)),
+        ),
+    };
+    launch.unreadable.iter().map(ToString::to_string).chain(no_device::explain(facts)).collect()
+}

@@ -1,0 +1,152 @@
+//! Switching the layer on for one launch, with nothing installed.
+
+use std::{
+    ffi::{OsStr, OsString},
+    fs::{self, File},
+    io,
+    path::{Path, PathBuf},
+};
+
+use tempfile::TempDir;
+use vkwarm_cache_format::Folder;
+use vkwarm_coordinator::workers::Width;
+use vkwarm_protocol::{
+    launch::{LAYER_LIBRARY, Settings, manifest},
+    loader_paths,
+};
+use vkwarm_store::{Cache, Context, Startup};
+
+use super::loader::{self, MANIFESTS};
+use crate::{
+    error::{Error, Result},
+    steam,
+};
+
+const NARROW_MANIFEST: &str = "vkwarm-i686.json";
+
+/// The layer's library is not beside this executable.
+#[derive(Debug, thiserror::Error)]
+#[error(
+    "there is no layer at {}; `cargo install` cannot carry one. Install vkwarm's .deb or tarball, \
+     or run `scripts/install` in its source tree",
+    .0.display()
+)]
+pub struct Missing(PathBuf);
+
+/// The layer's library.
+pub fn library(startup: &Startup) -> Result<PathBuf, Missing> {
+    let path = Width::Own.file(LAYER_LIBRARY, &startup.executable);
+    if path.is_file() { Ok(path) } else { Err(Missing(path)) }
+}
+
+/// The layer's library for 32-bit programs, if that is installed.
+pub fn bits32_library(startup: &Startup) -> Option<PathBuf> {
+    Some(Width::Bits32.file(LAYER_LIBRARY, &startup.executable)).filter(|path| path.is_file())
+}
+
+/// The files through which the loader finds the layer, and the layer reports.
+pub struct Installed {
+    library: PathBuf,
+    /// Holds the manifest, and has no colon in its path. It stays, for a game that outlives the
+    /// launcher that started it.
+    root: PathBuf,
+    launch: TempDir,
+    _lock: File,
+}
+
+impl Installed {
+    /// Sets up beside `cache`, or in the user's home if that folder cannot be written.
+    pub fn new(library: PathBuf, cache: &Cache, context: &Context) -> Result<Self> {
+        let beside = Folder::of(&cache.path).path().to_owned();
+        Self::under(&beside, &library, &context.startup).or_else(|error| {
+            let elsewhere = context
+                .home
+                .as_ref()
+                .and_then(|home| Self::under(&home.spare(), &library, &context.startup).ok());
+            elsewhere.ok_or(Error::file("write in", beside)(error))
+        })
+    }
+
+    fn under(root: &Path, library: &Path, startup: &Startup) -> io::Result<Self> {
+        let (manifests, launches) = (root.join(MANIFESTS), root.join("launches"));
+        [&manifests, &launches].into_iter().try_for_each(fs::create_dir_all)?;
+        write_manifest(root, "vkwarm.json", library, Width::Own)?;
+        match bits32_library(startup) {
+            Some(library) => write_manifest(root, NARROW_MANIFEST, &library, Width::Bits32)?,
+            // Another installation may have left one.
+            None => drop(fs::remove_file(manifests.join(NARROW_MANIFEST))),
+        }
+        // Holding the parent's lock keeps a new folder from being swept before it has its own.
+        let parent = File::open(&launches)?;
+        parent.lock()?;
+        for other in fs::read_dir(&launches)?.flatten().map(|entry| entry.path()) {
+            if File::open(&other).is_ok_and(|folder| folder.try_lock().is_ok()) {
+                let _ = fs::remove_dir_all(other);
+            }
+        }
+        let launch = TempDir::with_prefix_in("launch-", &launches)?;
+        let lock = File::open(launch.path())?;
+        lock.lock()?;
+        let root = loader_paths::for_search_path(root)?;
+        Ok(Self { library: library.into(), root, launch, _lock: lock })
+    }
+
+    /// The folder for this launch's reports.
+    pub fn launch(&self) -> &Path {
+        self.launch.path()
+    }
+
+    /// What to add to the environment of `command`.
+    pub fn variables(
+        &self,
+        settings: &Settings,
+        command: &[OsString],
+        startup: &Startup,
+    ) -> Vec<(&'static str, OsString)> {
+        let cache = Folder::of(settings.cache.clone().unwrap_or_default());
+        let library = self.library.parent().filter(|folder| !folder.starts_with("/usr"));
+        let mut variables = settings.variables();
+        variables.extend(loader::search_variables(&self.root, &|name| startup.variable(name)));
+        if steam::has_container(command) {
+            // It rewrites the manifests for its own paths, and ours must not be found before its copy.
+            variables.retain(|(name, _)| *name != "XDG_CONFIG_DIRS");
+        }
+        // Steam's container shows the program only the folders that are listed.
+        let writable = [cache.cache().parent(), Some(&*self.root)];
+        variables.extend(prepend(
+            "PRESSURE_VESSEL_FILESYSTEMS_RW",
+            writable.into_iter().flatten(),
+            startup,
+        ));
+        // A manifest's path to the library may lead through a link.
+        let named =
+            loader_paths::for_manifest(&self.library).map(PathBuf::from).unwrap_or_default();
+        let readable = library.map(|folder| named.parent().unwrap_or(folder));
+        variables.extend(prepend("PRESSURE_VESSEL_FILESYSTEMS_RO", readable, startup));
+        variables
+    }
+}
+
+fn write_manifest(root: &Path, name: &str, library: &Path, width: Width) -> io::Result<()> {
+    let text = manifest(&loader_paths::for_manifest(library)?, width.bits());
+    let path = root.join(MANIFESTS).join(name);
+    if fs::read_to_string(&path).ok().as_ref() != Some(&text) {
+        let draft = root.join(format!("manifest-{}", std::process::id()));
+        fs::write(&draft, text).and_then(|()| fs::rename(draft, path))?;
+    }
+    Ok(())
+}
+
+/// The list variable `name` with `folders` put before what it holds, if there are any.
+fn prepend<'a>(
+    name: &'static str,
+    folders: impl IntoIterator<Item = &'a Path>,
+    startup: &Startup,
+) -> Option<(&'static str, OsString)> {
+    let aliases =
+        folders.into_iter().filter_map(|folder| loader_paths::for_search_path(folder).ok());
+    let mut entries =
+        Some(Vec::from_iter(aliases.map(OsString::from))).filter(|it| !it.is_empty())?;
+    entries.extend(startup.non_empty_variable(name));
+    Some((name, entries.join(OsStr::new(":"))))
+}

@@ -1,0 +1,264 @@
+//! The steps of `vkwarm run`. Whatever of ours fails here, the program still starts.
+
+use std::{
+    ffi::OsString,
+    fs,
+    path::{Path, PathBuf},
+    process::ExitStatus,
+    time::Duration,
+};
+
+use serde::Serialize;
+use vkwarm_cache_format::Snapshot;
+use vkwarm_coordinator::targets;
+use vkwarm_platform::child;
+use vkwarm_protocol::launch::{Counts, Launch, Settings};
+use vkwarm_store::{
+    Cache, CacheSelection, Context, Startup, backup,
+    history::{self, History},
+    lock, program_version,
+};
+
+use super::{
+    explanation,
+    layer_setup::{self, Installed},
+    program::Program,
+    warm_up::{CalledOff, Phase, WarmUpProcess},
+};
+use crate::{
+    app_name::{
+        command_line::Invocation,
+        of_command::{self, App},
+        rules::Rule,
+    },
+    daemon_client,
+    error::{Error, Result},
+    notice::Notice,
+};
+
+/// With this, a warm vkd3d-proton sends its shaders' code in place of their identifiers.
+const VKD3D_SEND_CODE: &str = "pipeline_library_ignore_spirv";
+
+/// A seed of more bytes of recordings than this would hold up the exit, and is left to the next
+/// launch's warm-up.
+const QUICK_SEED: u64 = 8 << 20;
+
+/// How long a program that ends at once waits for its seeds to be imported.
+const LAST_IMPORT: Duration = Duration::from_secs(5);
+
+/// What to launch, and how. The fields are those of `vkwarm run`'s flags.
+pub struct Request<'a> {
+    /// The program and its arguments. It is not empty.
+    pub command: Vec<OsString>,
+    pub wait: Option<Duration>,
+    pub no_warmup: bool,
+    pub no_record: bool,
+    pub quick_first: bool,
+    pub follow: bool,
+    pub has_seeds: bool,
+    pub target: Option<String>,
+    pub targets_file: Option<PathBuf>,
+    pub app_version: Option<String>,
+    pub report_file: Option<PathBuf>,
+    /// The arguments that make `vkwarm` do one phase of the warm-up, for a cache and a launch's folder.
+    pub warm_up_arguments: &'a dyn Fn(Phase, &Cache, &Path) -> Vec<OsString>,
+}
+
+/// How a launch ended.
+pub enum Launched {
+    /// The user pressed Ctrl-C before the program started.
+    CalledOff,
+    /// The program has ended. There is no report if it could not be started.
+    Ended { status: ExitStatus, report: Option<Box<Report>> },
+}
+
+/// What became of the program's pipelines.
+#[derive(Serialize)]
+pub struct Report {
+    #[serde(flatten)]
+    cache: Cache,
+    app_rule: Rule,
+    layer_loaded: bool,
+    #[serde(flatten)]
+    counts: Counts,
+    served_rate: Option<f64>,
+    /// The distinct pipelines that were new to the cache.
+    learned: u64,
+    explanation: Vec<String>,
+}
+
+/// How long the cache's lock is waited for at the end, while a launcher shows the program as running.
+const LAST_WRITE: Duration = Duration::from_secs(2);
+
+/// A launch that is set up.
+struct Prepared {
+    cache: Cache,
+    rule: Rule,
+    /// What the user should know of the app's name.
+    name_remarks: Vec<String>,
+    invocation: Option<Invocation>,
+    layer: Installed,
+    /// Whether this is the launch in which vkd3d-proton is asked for its shaders' code.
+    teaches: bool,
+}
+
+/// Runs the program. Where vkwarm is turned off or cannot be set up, this process becomes the program.
+pub fn run(mut request: Request, caches: CacheSelection, context: &Context) -> Launched {
+    let mut program = Program::new(&request.command[0], &request.command[1..]);
+    // An earlier launch's report must not pass for this one's.
+    if let Some(stale) =
+        request.report_file.as_ref().filter(|path| path.is_file() && !path.is_symlink())
+    {
+        let _ = fs::remove_file(stale);
+    }
+    if Settings::from_variables(|name| context.startup.variable(name)).is_none() {
+        return Launched::Ended { status: program.replace_this_process(context), report: None };
+    }
+    let prepared = match prepare(&request, caches, context) {
+        Ok(prepared) => prepared,
+        Err(error) => {
+            context.notify(Notice::RunningWithoutVkwarm(error));
+            return Launched::Ended { status: program.replace_this_process(context), report: None };
+        }
+    };
+    if let Some(name) = &request.target
+        && let Err(error) = targets::as_written(request.targets_file.as_deref(), name, context)
+    {
+        context.notify(Notice::NoWarmUp(error.to_string()));
+        (request.no_warmup, request.quick_first, request.wait) = (true, false, None);
+    }
+    daemon_client::play(&prepared.cache, context);
+    program.set(variables(&request, &prepared, &context.startup));
+    let start = |phase, log: Option<&Path>| {
+        let line = (request.warm_up_arguments)(phase, &prepared.cache, prepared.layer.launch());
+        let started = WarmUpProcess::start(&context.startup.executable, &line, log);
+        started.inspect_err(|error| context.notify(Notice::NoWarmUp(error.to_string()))).ok()
+    };
+    if let Some(limit) = request.wait.filter(|limit| !limit.is_zero())
+        && let Some(Err(CalledOff)) =
+            start(Phase::Before, None).map(|it| it.wait_for(limit, context))
+    {
+        return Launched::CalledOff;
+    }
+    let log = prepared.layer.launch().join("warm-up.log");
+    let phase = if request.no_warmup { Phase::Import } else { Phase::Beside };
+    let mut warm_up = None;
+    let mut ended = program.run(context, || {
+        warm_up = start(phase, Some(&log));
+        warm_up.as_ref().map(WarmUpProcess::id)
+    });
+    if let Some(ended) = ended.as_mut().ok().filter(|_| request.follow) {
+        ended.follow(prepared.layer.launch());
+    }
+    if let Some(importer) = warm_up.as_mut().filter(|_| request.no_warmup && request.has_seeds) {
+        importer.let_finish(LAST_IMPORT);
+    }
+    let mut remarks = warm_up.map(WarmUpProcess::end).unwrap_or_default();
+    let ended = match ended {
+        Ok(ended) => ended,
+        Err(status) => return Launched::Ended { status, report: None },
+    };
+    remarks.extend(child::exit_signal(ended.status).map(|signal| {
+        format!("the program died of signal {signal}, so its last moments may not be counted")
+    }));
+    let was_game_left = !request.follow && ended.descendants.was_game_left(prepared.layer.launch());
+    let report = conclude(&request, &prepared, was_game_left, remarks, context);
+    Launched::Ended { status: ended.status, report: Some(Box::new(report)) }
+}
+
+fn prepare(request: &Request, caches: CacheSelection, context: &Context) -> Result<Prepared> {
+    let library = layer_setup::library(&context.startup)
+        .map_err(|missing| Error::Usage(missing.to_string()))?;
+    let invocation = Invocation::find(&request.command, |word| which::which(word).is_ok());
+    let App { cache, rule, remarks: name_remarks } = match caches.flagged()? {
+        Some(cache) => App { cache, rule: Rule::Flag, remarks: Vec::new() },
+        None => of_command::find(invocation.as_ref(), context)?,
+    };
+    let cache = cache.checked()?;
+    let layer = Installed::new(library, &cache, context)?;
+    let history = Snapshot::open_without_salvage(&cache.path).and_then(|it| History::read(&it));
+    let teaches = !request.no_record && history.is_ok_and(|history| history.needs_teaching());
+    Ok(Prepared { cache, rule, name_remarks, invocation, layer, teaches })
+}
+
+fn variables(
+    request: &Request,
+    prepared: &Prepared,
+    startup: &Startup,
+) -> Vec<(&'static str, OsString)> {
+    let settings = Settings {
+        cache: Some(prepared.cache.path.clone()),
+        launch: Some(prepared.layer.launch().into()),
+        no_record: request.no_record,
+        quick_first: request.quick_first,
+        tag: request.app_version.clone(),
+        ..Settings::default()
+    };
+    let mut variables = prepared.layer.variables(&settings, &request.command, startup);
+    if prepared.teaches {
+        let mut config = startup.variable("VKD3D_CONFIG").unwrap_or_default();
+        config
+            .extend([if config.is_empty() { "" } else { "," }.as_ref(), VKD3D_SEND_CODE.as_ref()]
+                as [&std::ffi::OsStr; 2]);
+        variables.push(("VKD3D_CONFIG", config));
+    }
+    variables
+}
+
+/// Keeps what was recorded, and says what happened.
+fn conclude(
+    request: &Request,
+    prepared: &Prepared,
+    was_game_left: bool,
+    remarks: Vec<String>,
+    context: &Context,
+) -> Report {
+    let Prepared { cache, rule, invocation, .. } = prepared;
+    let launch = Launch::read(prepared.layer.launch()).unwrap_or_default();
+    let mut lines = vec![format!("{} (named by {rule})", cache.title())];
+    lines.extend_from_slice(&prepared.name_remarks);
+    lines.extend(explanation::of_launch(
+        &launch,
+        &request.command,
+        invocation.as_ref(),
+        was_game_left,
+        &context.startup,
+    ));
+    lines.extend(remarks);
+    if prepared.teaches {
+        lines.push(format!(
+            "VKD3D_CONFIG={VKD3D_SEND_CODE} was set for this launch, to learn shaders"
+        ));
+    }
+    context.notify(Notice::Summary(lines.clone()));
+    match lock::writer_within(&cache.path, LAST_WRITE, context) {
+        Ok(Some(writer)) => {
+            context.or_warn(history::remember(writer, &launch, &lines, prepared.teaches));
+            context.or_warn(tend_seeds(request, cache, context));
+        }
+        Ok(None) => context.notify(Notice::LaunchNotInHistory),
+        Err(error) => context.warn(error),
+    }
+    let report = Report {
+        cache: cache.clone(),
+        app_rule: *rule,
+        layer_loaded: launch.loaded,
+        counts: launch.counts(),
+        served_rate: launch.counts().served_rate(),
+        learned: launch.learned(),
+        explanation: lines,
+    };
+    if let Some(path) = &request.report_file {
+        let text = serde_json::to_string_pretty(&report).expect("reports are plain data") + "\n";
+        context.or_warn(fs::write(path, text).map_err(Error::file("write", path)));
+    }
+    report
+}
+
+fn tend_seeds(request: &Request, cache: &Cache, context: &Context) -> Result<()> {
+    if request.has_seeds {
+        let (snapshot, version) = (Snapshot::open(&cache.path)?, &request.app_version);
+        program_version::warn_of_mismatch(&snapshot, version.as_deref(), context)?;
+    }
+    if request.no_record { Ok(()) } else { Ok(backup::update(cache, QUICK_SEED)?) }
+}

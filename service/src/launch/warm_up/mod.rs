@@ -1,0 +1,9 @@
+//! The warm-up of a launch, which is a process of its own.
+
+mod passes;
+mod phases;
+mod process;
+
+pub use phases::{Phase, Request, warm_up};
+
+pub(super) use process::{CalledOff, WarmUpProcess};

@@ -1,0 +1,195 @@
+//! What the warm-up process does before a program starts, and beside it.
+
+use std::{
+    path::{Path, PathBuf},
+    sync::Mutex,
+    thread,
+    time::Instant,
+};
+
+use vkwarm_cache_format::Snapshot;
+use vkwarm_coordinator::{
+    driver::{Choice, DriverRequest},
+    options::{Options, ResourceLimits},
+    plan::Retry,
+    resources::Share,
+};
+use vkwarm_platform::priority;
+use vkwarm_protocol::{daemon::Rank, worker::Priority};
+use vkwarm_store::{
+    Cache, Context,
+    control::POLL_INTERVAL,
+    import::{Extras, Sources, scan::Tree},
+    pause::Announcement,
+};
+
+use super::passes::{Errand, Errands};
+use crate::{
+    bundles::{Subscription, Urgency},
+    error::{Error, Result},
+    launch::program_state::{self, ProgramDevices, ProgramState},
+    notice::Notice,
+    steam,
+    warm::{self, Job, WarmOptions, Warmed},
+};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Phase {
+    /// The user waits: use the whole machine, and exit when done
+    Before,
+    /// The program runs: use what it leaves idle, and follow what it does
+    Beside,
+    /// Only import
+    Import,
+}
+
+impl Phase {
+    pub const ALL: [Self; 3] = [Self::Before, Self::Beside, Self::Import];
+
+    /// The word for it on the warm-up's command line.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Before => "before",
+            Self::Beside => "beside",
+            Self::Import => "import",
+        }
+    }
+}
+
+/// One phase of a launch's warm-up.
+pub struct Request {
+    pub phase: Phase,
+    pub cache: Cache,
+    /// The folder in which the layer reports.
+    pub launch: PathBuf,
+    pub seeds: Vec<PathBuf>,
+    /// Whether the program waits for results, even in its first launch.
+    pub quick_first: bool,
+    pub extras: Extras,
+    pub limits: ResourceLimits,
+    pub driver: DriverRequest,
+}
+
+/// Imports, then compiles: once before the program, or until a signal comes beside it.
+pub fn warm_up(request: &Request, context: &Context) -> Result<()> {
+    let Request { phase, cache, limits, extras, .. } = request;
+    context.control.catch_signals();
+    let _announcement = Announcement::new([cache], context);
+    let (share, priority, urgency) = match phase {
+        Phase::Before => (Share::All, Priority::Normal, Urgency::Launch),
+        Phase::Beside | Phase::Import => (Share::Half, Priority::Idle, Urgency::WarmUp),
+    };
+    if priority == Priority::Idle {
+        priority::set(priority::Priority::Idle);
+    }
+    let usual = Options::new(*limits, share, &context.config);
+    let compile =
+        Options { priority, retry: Retry::Nothing, derived: extras.derive.is_some(), ..usual };
+    let options = WarmOptions { compile, rank: Some(Rank::Launch), back_up: false };
+
+    // Looked at before the import, which also merges what this very launch records.
+    let was_known = has_pipelines(cache);
+    let inputs = usable(&request.seeds, context);
+    let mut scans = extras.scans.clone();
+    scans.retain(|folder| context.or_warn(Tree::list(folder)).is_some());
+    let sources = Sources::find(&inputs)?.scanning(&scans)?.deriving(extras.derive);
+    warm::warm(vec![Job::new(cache.clone(), sources)], &[], &options, context)?;
+
+    let subscription = Subscription::of(cache, urgency, context);
+    let is_awaited = request.quick_first && *phase == Phase::Beside;
+    let has_work = was_known || subscription.is_active() || !inputs.is_empty() || is_awaited;
+    if *phase == Phase::Import || !has_work {
+        return Ok(());
+    }
+    let choice = request.driver.choice(context)?;
+    let warm_up = WarmUp { cache, choice, options, subscription, context };
+    match phase {
+        Phase::Before => warm_up.pass(&ProgramDevices::default(), false),
+        _ => warm_up.follow(&request.launch),
+    }
+    Ok(())
+}
+
+/// What all the passes of one warm-up share.
+struct WarmUp<'a> {
+    cache: &'a Cache,
+    choice: Choice,
+    options: WarmOptions,
+    subscription: Subscription,
+    context: &'a Context,
+}
+
+impl WarmUp<'_> {
+    /// Makes a pass at once, and another whenever the program has said something new.
+    /// The first whole pass that runs to its end also backs the recordings up.
+    fn follow(&self, launch: &Path) {
+        let mut is_backed_up = false;
+        let (control, errands) = (&self.context.control, Mutex::new(Errands::default()));
+        let lock = || errands.lock().unwrap_or_else(|poisoned| poisoned.into_inner());
+        lock().hear(program_state::read(launch));
+        thread::scope(|scope| {
+            scope.spawn(|| {
+                while !control.is_interrupted() {
+                    thread::sleep(POLL_INTERVAL * 2);
+                    let (heard, mut errands) = (program_state::read(launch), lock());
+                    if errands.hear(heard) {
+                        control.supersede(true);
+                    }
+                }
+            });
+            while !control.is_interrupted() {
+                let errand = {
+                    let mut errands = lock();
+                    control.supersede(false);
+                    errands.begin(Instant::now())
+                };
+                let Some(Errand { heard: ProgramState { mut devices, .. }, only }) = errand else {
+                    thread::sleep(POLL_INTERVAL);
+                    continue;
+                };
+                devices.focus.only = only;
+                let back_up = !is_backed_up && devices.focus.only.is_empty();
+                self.pass(&devices, back_up);
+                let ran_through = !control.must_stop();
+                lock().end(ran_through, Instant::now());
+                is_backed_up |= back_up && ran_through;
+            }
+        });
+    }
+
+    /// Compiles for each GPU that the program uses, or else for the one that it used last time.
+    fn pass(&self, devices: &ProgramDevices, back_up: bool) {
+        let job = Job {
+            cache: self.cache.clone(),
+            sources: None,
+            subscription: Some(&self.subscription),
+            profiles: devices.profiles.values().cloned().collect(),
+        };
+        let mut options = WarmOptions { back_up, ..self.options.clone() };
+        options.compile.focus = devices.focus.clone();
+        let results = warm::warm(vec![job], &devices.drivers(&self.choice), &options, self.context);
+        for warmed in results.unwrap_or_else(|error| vec![Err(error)]) {
+            match warmed.and_then(Warmed::into_totals) {
+                // Before the program has a device, the last launch's keys may be out of date.
+                Ok(totals) if totals.unreproduced > 0 && !devices.profiles.is_empty() => {
+                    self.context.notify(Notice::KeysNotReproduced)
+                }
+                Ok(_) | Err(Error::Interrupted) => {}
+                Err(error) => self.context.warn(error),
+            }
+        }
+    }
+}
+
+fn has_pipelines(cache: &Cache) -> bool {
+    Snapshot::open(&cache.path).is_ok_and(|snapshot| snapshot.usages().next().is_some())
+}
+
+/// The user's inputs and Steam's that can be imported. One that cannot costs only itself.
+fn usable(seeds: &[PathBuf], context: &Context) -> Vec<PathBuf> {
+    let check = |path: &PathBuf| Sources::find(std::slice::from_ref(path));
+    let own = seeds.iter().filter(|path| context.or_warn(check(path)).is_some());
+    own.cloned()
+        .chain(steam::archives(&context.startup).into_iter().filter(|path| check(path).is_ok()))
+        .collect()
+}

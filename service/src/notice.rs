@@ -1,0 +1,115 @@
+//! The events of the use cases, and their wording.
+
+use std::{ffi::OsString, io, path::PathBuf};
+
+use vkwarm_protocol::daemon::Rank;
+use vkwarm_store::{
+    events::{Event, Message},
+    text::count,
+};
+
+use crate::{error::Error, report::summary};
+
+/// What a command has to say while it works.
+#[derive(Debug)]
+pub enum Notice {
+    /// Results in words, from a command whose standard output is not its own.
+    Summary(Vec<String>),
+    /// A seed of this program went into the default app.
+    SeedInDefaultApp(String),
+    /// A target's driver keeps its results in its own cache.
+    TargetStoresNothing,
+    /// Workers do not get the pipeline keys that the running program gets.
+    KeysNotReproduced,
+    /// Damage was found in a cache, and could not be repaired.
+    NotRepaired(vkwarm_store::Error),
+    /// An export left out this many damaged records.
+    DamagedRecordsLeftOut(u64),
+    /// A `.foz` has no place for this part of a pipeline.
+    NotInReplay(String),
+    /// A request to a bundle's store failed as described, and is repeated.
+    Retrying(String),
+    /// A pull before compiling has failed.
+    NothingPulled(Error),
+    /// No key is trusted for this app, which has been given a URL.
+    NoTrustedKey(String),
+    /// This many shards of a build that is being pushed are missing or unfinished.
+    ShardsLacking(u64),
+    /// A launch could not be set up, and its program starts without the layer.
+    RunningWithoutVkwarm(Error),
+    /// A launch goes on without a warm-up, for this reason.
+    NoWarmUp(String),
+    /// The warm-up before a launch has begun, and the terminal is read for a key.
+    WaitingForKey,
+    /// A launch's program did not start.
+    ProgramNotStarted(OsString, io::Error),
+    /// The cache stayed locked at the end of a launch.
+    LaunchNotInHistory,
+    /// The daemon has given the turn to this work, for this program.
+    WaitingInQueue(Rank, String),
+    /// The daemon's socket is in this folder.
+    DaemonListening(PathBuf),
+    /// The daemon will not notice a driver update.
+    DriverNotWatched(io::Error),
+    /// The daemon cannot start this executable.
+    JobNotStarted(PathBuf, io::Error),
+}
+
+impl Event for Notice {
+    fn message(&self) -> Message {
+        match self {
+            Self::Summary(lines) => Message::notes(lines.clone()),
+            Self::SeedInDefaultApp(name) => Message::note(format_args!(
+                "the seed is of {name:?}; give that as --app for `vkwarm run` to find it"
+            )),
+            Self::TargetStoresNothing => Message::warning(
+                "the driver-cache back end stores nothing that another machine can use",
+            ),
+            Self::KeysNotReproduced => Message::warning(summary::UNREPRODUCED),
+            Self::NotRepaired(error) => Message::warning(format_args!("not repaired: {error}")),
+            Self::DamagedRecordsLeftOut(records) => Message::warning(format_args!(
+                "left out {}; `vkwarm verify` says more",
+                count(*records, "damaged record")
+            )),
+            Self::NotInReplay(what) => Message::note(format_args!("a replay will not have {what}")),
+            Self::Retrying(why) => Message::warning(format_args!("{why}; trying again")),
+            Self::NothingPulled(error) => {
+                Message::warning(format_args!("nothing was pulled: {error}"))
+            }
+            Self::NoTrustedKey(app) => Message::warning(format_args!(
+                "no key may sign for {app:?} yet; see `vkwarm key trust`"
+            )),
+            Self::ShardsLacking(shards) => Message::warning(format_args!(
+                "the build has {}, which players will have to compile",
+                count(*shards, "missing or unfinished shard")
+            )),
+            Self::RunningWithoutVkwarm(error) => {
+                Message::warning(format_args!("{error}; running the program without vkwarm"))
+            }
+            Self::NoWarmUp(why) => Message::warning(format_args!("no warm-up: {why}")),
+            Self::WaitingForKey => Message::note("warming up; press any key to start now"),
+            Self::ProgramNotStarted(name, error) => {
+                Message::note(format_args!("cannot run {}: {error}", name.display()))
+            }
+            Self::LaunchNotInHistory => Message::warning(
+                "another vkwarm is writing to the cache: the recordings are kept, but this launch \
+                 is left out of the history",
+            ),
+            Self::WaitingInQueue(Rank::Launch, name) => Message::note(format_args!(
+                "waiting in the daemon's queue: the launch of {name} goes first"
+            )),
+            Self::WaitingInQueue(Rank::User, name) => Message::note(format_args!(
+                "waiting in the daemon's queue: {name} is being compiled"
+            )),
+            Self::DaemonListening(folder) => {
+                Message::note(format_args!("the daemon listens in {}", folder.display()))
+            }
+            Self::DriverNotWatched(error) => Message::warning(format_args!(
+                "cannot watch the driver's files ({error}); raise the fs.inotify limits"
+            )),
+            Self::JobNotStarted(executable, error) => {
+                Message::warning(format_args!("cannot run {}: {error}", executable.display()))
+            }
+        }
+    }
+}

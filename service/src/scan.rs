@@ -1,0 +1,33 @@
+//! Adding the shaders in a program's files to its cache.
+
+use std::path::Path;
+
+use serde::Serialize;
+use vkwarm_store::{
+    Cache, CacheSelection, Context,
+    import::{
+        Batch,
+        scan::{Found, Tree},
+    },
+};
+
+use crate::error::Result;
+
+#[derive(Serialize)]
+pub struct Report {
+    #[serde(flatten)]
+    pub cache: Cache,
+    #[serde(flatten)]
+    pub found: Found,
+}
+
+pub fn scan(folder: &Path, caches: CacheSelection, context: &Context) -> Result<Report> {
+    let is_plain = caches.named()?.is_some() || caches.existing()?.is_empty();
+    let cache = if is_plain { caches.destination()? } else { caches.only_existing()? };
+    let tree = Tree::list(folder)?;
+    context.control.catch_signals();
+    let mut batch = Batch::begin(&cache.path, context)?;
+    let found = tree.scan(&mut batch)?;
+    batch.finish()?;
+    Ok(Report { cache, found })
+}

@@ -1,0 +1,182 @@
+//! Exporting, merging and showing seeds: recordings that other machines can start from.
+
+use std::{
+    collections::BTreeSet,
+    fs::File,
+    path::{Path, PathBuf},
+};
+
+use serde::Serialize;
+use vkwarm_cache_format::{
+    Snapshot, Source,
+    seed::{self, Contents, Seed, Summary},
+};
+use vkwarm_recipe::Hash;
+use vkwarm_store::{
+    Cache, Context, TempCache,
+    export::{self, program},
+    import::Sources,
+    lock,
+};
+
+use crate::{
+    error::{Error, Result},
+    notice::Notice,
+    report::summary,
+};
+
+/// A file to write: a `.foz` if its name ends so, else a seed.
+pub struct Output {
+    path: PathBuf,
+    no_code: bool,
+}
+
+impl Output {
+    /// With `no_code`, shaders are named by hash, which only a seed allows.
+    pub fn new(path: PathBuf, no_code: bool) -> Result<Self> {
+        if no_code && export::foz::is_named(&path) {
+            return Err(Error::Usage(
+                "a .foz cannot be replayed without code; name a seed for --no-code".into(),
+            ));
+        }
+        Ok(Self { path, no_code })
+    }
+}
+
+/// A file that was written or read.
+pub struct Described {
+    pub contents: FileContents,
+    /// Whether nothing was left out of it.
+    pub is_whole: bool,
+}
+
+/// What a file holds.
+#[derive(Serialize)]
+#[serde(untagged)]
+pub enum FileContents {
+    Seed(Summary),
+    Archive(ArchiveReport),
+}
+
+#[derive(Serialize)]
+pub struct ArchiveReport {
+    pub pipelines: u64,
+    pub left_out: Vec<LeftOut>,
+    /// What the format has no place for.
+    pub not_carried: Vec<String>,
+}
+
+#[derive(Serialize)]
+pub struct LeftOut {
+    pub identity: Hash,
+    pub reason: String,
+}
+
+/// What the seed, archive or folder `input` holds.
+pub fn show(input: &PathBuf, context: &Context) -> Result<Described> {
+    let temp = TempCache::new()?;
+    let (seeds, is_whole) = as_seeds(std::slice::from_ref(input), &temp, context)?;
+    let mut summary = match &seeds[..] {
+        [seed] => seed.summary()?,
+        several => seed::merge(several, true, temp.folder().join("union"))?,
+    };
+    summary.size =
+        input.metadata().ok().filter(|it| it.is_file()).map_or(summary.size, |it| it.len());
+    Ok(Described { contents: FileContents::Seed(summary), is_whole })
+}
+
+/// Writes the recordings of `cache`, as those of the program's `version` if that is given.
+pub fn export(
+    cache: &Cache,
+    output: &Output,
+    version: Option<&str>,
+    context: &Context,
+) -> Result<Described> {
+    lock::merge_parts_unless_busy(cache, context);
+    if export::foz::is_named(&output.path) {
+        return export_archive(cache, &output.path);
+    }
+    let snapshot = Snapshot::open(&cache.path)?;
+    let (program, contents) = (
+        program::of_cache(cache, &snapshot, version)?,
+        Contents { code: !output.no_code, derived: false },
+    );
+    let exported = seed::export(&snapshot, &program, contents, &output.path)?;
+    if exported.damaged > 0 {
+        context.notify(Notice::DamagedRecordsLeftOut(exported.damaged));
+    }
+    Ok(Described {
+        contents: FileContents::Seed(exported.summary),
+        is_whole: exported.damaged == 0,
+    })
+}
+
+/// Writes the union of the seeds and archives in `inputs`.
+pub fn merge(inputs: &[PathBuf], output: &Output, context: &Context) -> Result<Described> {
+    let temp = TempCache::new()?;
+    let (seeds, whole) = as_seeds(inputs, &temp, context)?;
+    if !whole && output.path.exists() {
+        let path = output.path.display();
+        return Err(Error::Usage(format!(
+            "an input is damaged, so {path} was left as it is; name a new file"
+        )));
+    }
+    if export::foz::is_named(&output.path) {
+        let union = temp.folder().join("union");
+        seed::merge(&seeds, true, &union)?;
+        Sources::find(&[union])?.import(&temp.cache, context)?;
+        let written = export_archive(&temp.cache, &output.path)?;
+        return Ok(Described { is_whole: whole && written.is_whole, ..written });
+    }
+    let summary = seed::merge(&seeds, !output.no_code, &output.path)?;
+    Ok(Described { contents: FileContents::Seed(summary), is_whole: whole })
+}
+
+/// The inputs as seeds, the archives among them as one. Also says whether those were whole.
+fn as_seeds(inputs: &[PathBuf], temp: &TempCache, context: &Context) -> Result<(Vec<Seed>, bool)> {
+    // Of two archives that give one name to different things the first wins, and order must not matter.
+    let mut inputs = inputs.to_vec();
+    inputs.sort();
+    let (mut seeds, archives) = Sources::find(&inputs)?.split_off_seeds();
+    seeds.iter_mut().try_for_each(Seed::recapture)?;
+    if archives.is_empty() {
+        return Ok((seeds, true));
+    }
+    let broken = archives.import(&temp.cache, context)?;
+    context.notify(Notice::Summary(summary::problems(&broken)));
+    // Each of their programs is named, whichever others it is merged with.
+    let nothing = temp.folder().join("nothing");
+    File::create(&nothing).map_err(Error::file("create", &nothing))?;
+    let (all, nothing) = (Snapshot::open(&temp.cache.path)?, Snapshot::open(nothing)?);
+    let programs: BTreeSet<_> = all
+        .profiles()?
+        .values()
+        .map(|it| program::of_application(&it.profile.application))
+        .collect();
+    for (index, program) in programs.iter().enumerate() {
+        let (path, contents) =
+            (temp.folder().join(index.to_string()), Contents { code: true, derived: false });
+        seed::export(if index == 0 { &all } else { &nothing }, program, contents, &path)?;
+        seeds.push(Seed::open(path)?);
+    }
+    Ok((seeds, broken.is_empty()))
+}
+
+fn export_archive(cache: &Cache, output: &Path) -> Result<Described> {
+    let snapshot = Snapshot::open(&cache.path)?;
+    let mut pipelines = snapshot.usages().collect::<Result<Vec<_>, _>>()?;
+    pipelines.retain(|(_, usage)| usage.source != Source::Derived);
+    let exported = export::foz::write(&snapshot, pipelines, output)?;
+    let history =
+        "use counts, generations, debug names, and shaders that no pipeline uses".to_owned();
+    let report = ArchiveReport {
+        pipelines: exported.pipelines,
+        left_out: exported
+            .left_out
+            .into_iter()
+            .map(|(identity, reason)| LeftOut { identity, reason })
+            .collect(),
+        not_carried: exported.lost.into_iter().chain([history]).collect(),
+    };
+    Ok(Described { is_whole: report.left_out.is_empty(), contents: FileContents::Archive(report) })
+}

@@ -1,0 +1,118 @@
+//! What is stored, and how warm it is. It starts no worker, and works with no driver.
+
+use std::{
+    cmp::Reverse,
+    collections::{BTreeMap, HashSet},
+};
+
+use serde::Serialize;
+use vkwarm_cache_format::{Outcome, Problem, Snapshot, StampSizes};
+use vkwarm_coordinator::plan::unkeyed;
+use vkwarm_store::{
+    Cache, Context,
+    history::{History, Served},
+    lock,
+    quota::retention::{self, Staleness},
+    time,
+};
+
+use crate::{
+    daemon_client::{self, Presence},
+    error::Result,
+    report::StampView,
+};
+
+#[derive(Serialize)]
+pub struct Report {
+    pub caches: Vec<CacheReport>,
+    pub daemon: Presence,
+}
+
+#[derive(Serialize)]
+pub struct CacheReport {
+    #[serde(flatten)]
+    pub cache: Cache,
+    pub bytes: u64,
+    pub pipelines: u64,
+    pub shaders: u64,
+    /// The last used first.
+    pub stamps: Vec<StampReport>,
+    pub launches: usize,
+    pub hit_rate: Option<f64>,
+    #[serde(flatten)]
+    pub served: Served,
+    pub last_explanation: Vec<String>,
+}
+
+#[derive(Serialize)]
+pub struct StampReport {
+    #[serde(flatten)]
+    pub stamp: StampView,
+    /// The pipelines that have a result which can be served.
+    pub ready: u64,
+    /// The results that were stored without their pipeline keys.
+    pub unkeyed: u64,
+    pub problems: BTreeMap<Problem, u64>,
+    pub bytes: u64,
+    pub last_use: u64,
+    pub stale: Option<Staleness>,
+}
+
+pub fn status(caches: Vec<Cache>, context: &Context) -> Result<Report> {
+    let caches = caches.into_iter().map(|cache| describe(cache, context)).collect::<Result<_>>()?;
+    Ok(Report { caches, daemon: daemon_client::describe(context) })
+}
+
+fn describe(cache: Cache, context: &Context) -> Result<CacheReport> {
+    lock::merge_parts_unless_busy(&cache, context);
+    let snapshot = Snapshot::open(&cache.path)?;
+    let (mut sizes, history) = (snapshot.sizes()?, History::read(&snapshot)?);
+    let known: Vec<_> = snapshot.stamps()?.into_values().collect();
+    let mut stamps = Vec::new();
+    for stamp in &known {
+        let mut share = sizes.stamps.remove(&stamp.stamp.id()).unwrap_or_default();
+        let mut problems = BTreeMap::new();
+        for (&problem, count) in share.variants.values().flat_map(|counts| &counts.problems) {
+            *problems.entry(problem).or_default() += count;
+        }
+        let unkeyed = unkeyed::variants(&snapshot, stamp.stamp.id())?;
+        let unkeyed = unkeyed.iter().filter_map(|id| share.variants.remove(id));
+        stamps.push(StampReport {
+            unkeyed: unkeyed.map(|counts| counts.compiled).sum(),
+            stamp: stamp.clone().into(),
+            ready: ready(&snapshot, &share)?,
+            problems,
+            bytes: share.bytes,
+            last_use: stamp.last_use,
+            stale: retention::staleness(stamp, &known, time::unix_now()),
+        });
+    }
+    stamps.sort_by_key(|stamp| Reverse(stamp.last_use));
+    Ok(CacheReport {
+        cache,
+        bytes: sizes.file,
+        pipelines: sizes.pipelines,
+        shaders: sizes.shaders,
+        stamps,
+        launches: history.launches.len(),
+        hit_rate: history.hit_rate(),
+        served: history.served(),
+        last_explanation: history.explanation,
+    })
+}
+
+/// How many pipelines have a result under some variant of a stamp.
+fn ready(snapshot: &Snapshot, stamp: &StampSizes) -> Result<u64> {
+    if stamp.variants.len() <= 1 {
+        return Ok(stamp.variants.values().map(|counts| counts.compiled).sum());
+    }
+    let mut ready = HashSet::new();
+    for entry in snapshot.outcomes() {
+        if let (variant, identity, Outcome::Compiled) = entry?
+            && stamp.variants.contains_key(&variant)
+        {
+            ready.insert(identity);
+        }
+    }
+    Ok(ready.len() as u64)
+}

@@ -1,0 +1,186 @@
+//! Where Steam keeps the pipelines that it has recorded or downloaded.
+
+use std::{
+    collections::BTreeSet,
+    ffi::{OsStr, OsString},
+    fs,
+    num::NonZeroU64,
+    path::{self, Component, Path, PathBuf},
+};
+
+use vkwarm_platform::os_str;
+use vkwarm_store::Startup;
+
+const DUMP_PATH: &str = "STEAM_FOSSILIZE_DUMP_PATH";
+const READ_ONLY_PATHS: &str = "STEAM_FOSSILIZE_DUMP_PATH_READ_ONLY";
+/// The low half of a shortcut's 64-bit game id. The high half is the id that names its folders.
+const SHORTCUT: u32 = 0x0200_0000;
+
+/// The programs that start Steam's container.
+const CONTAINER_PROGRAMS: [&str; 4] =
+    ["_v2-entry-point", "pressure-vessel-wrap", "scout-on-soldier-entry-point-v2", "umu-run"];
+
+/// Whether `command` runs its game in Steam's container.
+pub fn has_container(command: &[OsString]) -> bool {
+    command.iter().any(|word| CONTAINER_PROGRAMS.iter().any(|name| Path::new(word).ends_with(name)))
+}
+
+/// The app name for a Steam id. Zero is what games that are not Steam's get.
+pub fn app_name(id: &str) -> Option<String> {
+    let id = id.parse::<NonZeroU64>().ok()?.get();
+    let shortcut = Some(id >> 32).filter(|&high| high != 0 && id as u32 == SHORTCUT);
+    Some(format!("steam-{}", shortcut.unwrap_or(id)))
+}
+
+/// `app`, unless it is a shortcut that one of `apps` names by its 64-bit id, as earlier releases did.
+pub fn existing_name(app: String, apps: &BTreeSet<String>) -> String {
+    let id = app.strip_prefix("steam-").and_then(|id| id.parse::<u32>().ok());
+    let long = id.map(|id| format!("steam-{}", u64::from(id) << 32 | u64::from(SHORTCUT)));
+    long.filter(|long| apps.contains(long)).unwrap_or(app)
+}
+
+/// Each game's app name and its part of `input`, if that is a `shadercache` folder or lies in one.
+///
+/// Any folder on the way may be a link to one of another name, so the path counts both as it was
+/// typed and with its links followed.
+pub fn games_in(input: &Path, startup: &Startup) -> Option<Vec<(String, PathBuf)>> {
+    let real = fs::canonicalize(input).ok()?;
+    let spellings = [as_typed(input, startup), Some(real.clone())];
+    spellings.into_iter().flatten().find_map(|path| {
+        if is_shadercache(&path) {
+            let folders = contents(&real).into_iter().filter(|folder| folder.is_dir());
+            let games = Vec::from_iter(folders.filter_map(|it| Some((game_of(&it)?, it))));
+            return (!games.is_empty()).then_some(games);
+        }
+        let is_a_games = |folder: &&Path| folder.parent().is_some_and(is_shadercache);
+        let app = path.ancestors().filter(|it| game_of(it).is_some()).find(is_a_games)?;
+        Some(vec![(game_of(app)?, real.clone())])
+    })
+}
+
+fn game_of(folder: &Path) -> Option<String> {
+    app_name(folder.file_name()?.to_str()?)
+}
+
+/// Whether `folder` is called `shadercache`, or has nothing but games' folders as Steam fills them.
+fn is_shadercache(folder: &Path) -> bool {
+    let name = |path: &Path| path.file_name().unwrap_or_default().to_string_lossy().into_owned();
+    if name(folder) == "shadercache" {
+        return true;
+    }
+    let mut entries = contents(folder);
+    entries.retain(|entry| !name(entry).starts_with('.') && name(entry) != "lost+found");
+    let has_archives =
+        |game: &PathBuf| contents(game).iter().any(|it| name(it).starts_with("fozpipelinesv"));
+    entries.iter().all(|it| name(it).parse::<u64>().is_ok()) && entries.iter().any(has_archives)
+}
+
+/// `input` as an absolute path, with the links in it and in the shell's working folder kept.
+fn as_typed(input: &Path, startup: &Startup) -> Option<PathBuf> {
+    let is_current =
+        |it: &PathBuf| fs::canonicalize(it).is_ok_and(|it| it == startup.working_folder);
+    let working = startup.variable("PWD").map(PathBuf::from).filter(is_current).unwrap_or_default();
+    let whole = path::absolute(working.join(input)).ok()?;
+    whole.components().try_fold(PathBuf::new(), |path, component| match component {
+        Component::ParentDir => fs::canonicalize(path.join(component)).ok(),
+        _ => Some(path.join(component)),
+    })
+}
+
+/// The files and folders that hold Steam's archives of the game being launched.
+pub fn archives(startup: &Startup) -> Vec<PathBuf> {
+    let dump = startup.variable(DUMP_PATH).map(PathBuf::from);
+    archives_of(dump.as_deref(), &startup.variable(READ_ONLY_PATHS).unwrap_or_default())
+}
+
+/// `dump` is the start of the names of Steam's files, and of its "bucket" folders.
+fn archives_of(dump: Option<&Path>, read_only: &OsStr) -> Vec<PathBuf> {
+    let folder = dump.and_then(Path::parent);
+    let mut found = folder.map(contents).unwrap_or_default();
+    let start = dump.map_or(&[][..], |dump| dump.as_os_str().as_encoded_bytes());
+    found.retain(|path| path.as_os_str().as_encoded_bytes().starts_with(start));
+    let file = |listed: &[u8]| {
+        // What lies in a bucket folder comes with that folder.
+        let path = match listed.strip_prefix(b"$bucketdir/") {
+            Some(name) => folder?.join(os_str::from_bytes(name)),
+            None => os_str::from_vec(listed.into()).into(),
+        };
+        path.is_file().then_some(path)
+    };
+    for listed in read_only.as_encoded_bytes().split(|&byte| byte == b';') {
+        // A colon separates entries too, unless it is part of a path.
+        match file(listed) {
+            Some(path) => found.push(path),
+            None => found.extend(listed.split(|&byte| byte == b':').filter_map(file)),
+        }
+    }
+    found
+}
+
+fn contents(folder: &Path) -> Vec<PathBuf> {
+    let entries = fs::read_dir(folder).into_iter().flatten().flatten();
+    let mut paths: Vec<_> = entries.map(|entry| entry.path()).collect();
+    paths.sort();
+    paths
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn games_in(input: &Path) -> Option<Vec<(String, PathBuf)>> {
+        super::games_in(input, &Startup::default())
+    }
+
+    #[test]
+    fn a_launch_finds_its_dumps_buckets_and_read_only_archives() {
+        let folder = tempfile::tempdir().unwrap();
+        let at = |name: &str| folder.path().join(name);
+        fs::create_dir(at("run.00ff")).unwrap();
+        for name in ["run.ab.1.foz", "shared.foz", "other.foz", "unrelated.foz"] {
+            fs::write(at(name), "").unwrap();
+        }
+        let list = format!("$bucketdir/shared.foz;{}:/missing.foz", at("other.foz").display());
+        let expected = ["run.00ff", "run.ab.1.foz", "shared.foz", "other.foz"].map(at);
+        assert_eq!(archives_of(Some(&at("run")), list.as_ref()), expected);
+        assert!(archives_of(None, "".as_ref()).is_empty());
+
+        let odd = folder.path().join(os_str::from_bytes(b"a:\xe9.foz"));
+        fs::write(&odd, "").unwrap();
+        assert_eq!(archives_of(None, odd.as_os_str()), [odd]);
+    }
+
+    #[test]
+    fn a_shadercache_folder_is_split_by_game() {
+        let root = tempfile::tempdir().unwrap();
+        let cache = root.path().canonicalize().unwrap().join("shadercache");
+        for game in ["570", "0", "notes"] {
+            fs::create_dir_all(cache.join(game)).unwrap();
+        }
+        let expected = Some(vec![("steam-570".into(), cache.join("570"))]);
+        assert_eq!(games_in(&cache), expected);
+        assert_eq!(games_in(&cache.join("570")), expected);
+        assert_eq!(games_in(root.path()), None);
+    }
+
+    #[test]
+    fn a_shortcut_is_named_by_the_id_of_its_folders_unless_its_app_has_the_long_one() {
+        let (short, long) = ("steam-3501819989", "steam-15040202329267634176");
+        assert_eq!(app_name(&long[6..]).as_deref(), Some(short));
+        assert_eq!(app_name("33554432").as_deref(), Some("steam-33554432"));
+        assert_eq!(existing_name(short.into(), &[short.into()].into()), short);
+        assert_eq!(existing_name(short.into(), &[short.into(), long.into()].into()), long);
+    }
+
+    #[test]
+    fn a_folder_of_another_name_is_a_shadercache_only_if_it_holds_nothing_else() {
+        let root = tempfile::tempdir().unwrap();
+        let root = root.path().canonicalize().unwrap();
+        fs::create_dir_all(root.join("570/captures")).unwrap();
+        assert_eq!(games_in(&root), None);
+        fs::create_dir(root.join("570/fozpipelinesv6")).unwrap();
+        assert_eq!(games_in(&root), Some(vec![("steam-570".into(), root.join("570"))]));
+        fs::write(root.join("mine.foz"), "").unwrap();
+        assert_eq!(games_in(&root), None);
+    }
+}

@@ -1,0 +1,192 @@
+//! Warming caches. `precompile`, a launch, an engine's session and the daemon all call [`warm`],
+//! and differ only in what they give it.
+
+mod drivers;
+mod turns;
+
+pub use drivers::WantedDriver;
+use vkwarm_cache_format::{KnownProfile, KnownStamp, Record, Snapshot};
+use vkwarm_coordinator::{Coordinator, options::Options, shards::shard_record, totals::Totals};
+use vkwarm_protocol::daemon::Rank;
+use vkwarm_recipe::Profile;
+use vkwarm_store::{
+    Cache, Context, PipelineProblem, backup, import::Sources, ledger::Ledger, lock, quota, repair,
+    time,
+};
+
+use crate::{
+    bundles::Subscription,
+    error::{Error, Result},
+};
+
+/// One cache to warm.
+pub struct Job<'a> {
+    pub cache: Cache,
+    /// What to import, once the cache has been repaired and its parts merged. `None` skips all
+    /// three steps, for a process that has been through them and now makes another pass.
+    pub sources: Option<Sources>,
+    /// Where to pull results from before compiling.
+    pub subscription: Option<&'a Subscription>,
+    /// The profiles of a running program. The layer stores them only with its first recording, and
+    /// a loading screen comes before that.
+    pub profiles: Vec<Profile>,
+}
+
+impl Job<'_> {
+    /// The job of importing `sources` into `cache`, and compiling it.
+    pub fn new(cache: Cache, sources: Sources) -> Self {
+        Self { cache, sources: Some(sources), subscription: None, profiles: Vec::new() }
+    }
+}
+
+/// How to warm.
+#[derive(Clone, Debug)]
+pub struct WarmOptions {
+    /// How the workers go about it.
+    pub compile: Options,
+    /// Where the work stands in the daemon's queue. With `None` it keeps out of the queue.
+    pub rank: Option<Rank>,
+    /// Whether each cache's backup is brought up to date at the end.
+    pub back_up: bool,
+}
+
+/// What came of warming for one driver.
+#[derive(Debug)]
+pub struct Warmed {
+    pub stamp: KnownStamp,
+    /// The totals of each cache that was reached.
+    pub caches: Vec<(Cache, Totals)>,
+    /// What ended the work in the last of those.
+    pub error: Option<Error>,
+}
+
+impl Warmed {
+    /// The totals of the only cache, unless an error ended its work.
+    pub fn into_totals(mut self) -> Result<Totals> {
+        let totals = self.caches.pop().map(|(_, totals)| totals).unwrap_or_default();
+        self.error.map_or(Ok(totals), Err)
+    }
+}
+
+/// Repairs each job's cache, merges its parts and imports its sources. Then, for each of `drivers`,
+/// it pulls, compiles and applies the quotas. Last it backs the recordings up.
+///
+/// There is one result for each driver that was reached, so that one which fails costs only itself.
+pub fn warm(
+    mut jobs: Vec<Job>,
+    drivers: &[WantedDriver],
+    options: &WarmOptions,
+    context: &Context,
+) -> Result<Vec<Result<Warmed>>> {
+    let ledger = Ledger::open(context);
+    for job in jobs.iter().filter(|job| job.sources.is_some()) {
+        repair::before_a_run(&job.cache, &ledger, context);
+    }
+    let mut imported = Vec::new();
+    for job in &mut jobs {
+        let broken = job.sources.take().map(|sources| sources.import(&job.cache, context));
+        imported.push((&*job, broken.transpose()?.unwrap_or_default()));
+    }
+
+    let mut results = Vec::new();
+    for wanted in drivers {
+        results.push(warm_for_driver(&imported, wanted, options, &ledger, context));
+        if context.control.is_interrupted() {
+            break;
+        }
+    }
+
+    for job in jobs.iter().filter(|_| options.back_up && !context.control.must_stop()) {
+        context.or_warn(backup::update(&job.cache, u64::MAX));
+    }
+    Ok(results)
+}
+
+/// [`warm`], for one cache and one driver.
+pub fn warm_one(
+    job: Job,
+    driver: WantedDriver,
+    options: &WarmOptions,
+    context: &Context,
+) -> Result<Totals> {
+    let mut results = warm(vec![job], &[driver], options, context)?;
+    results.pop().expect("the first driver is always reached")?.into_totals()
+}
+
+/// `jobs` has each job with the pipelines that none of its inputs holds whole.
+fn warm_for_driver(
+    jobs: &[(&Job, Vec<PipelineProblem>)],
+    wanted: &WantedDriver,
+    options: &WarmOptions,
+    ledger: &Ledger,
+    context: &Context,
+) -> Result<Warmed> {
+    let (first, _) = jobs.first().ok_or(Error::Usage("there is no cache to warm".into()))?;
+    let mut coordinator =
+        wanted.coordinator(&first.cache, options.compile.clone(), ledger, context)?;
+    let (mut caches, mut error) = (Vec::new(), None);
+    for (job, broken) in jobs {
+        // A program that waits for some pipelines must not wait for a download or a compaction.
+        let is_urgent = !options.compile.focus.only.is_empty();
+        if let Some(subscription) = job.subscription.filter(|it| it.is_active() && !is_urgent) {
+            coordinator.end_first_worker();
+            subscription.pull(&job.cache, &coordinator.driver, context);
+        }
+        store_profiles(job, context)?;
+        let mut finished = turns::compile(&mut coordinator, &job.cache, options.rank, context)?;
+        if finished.error.is_none() && !is_urgent {
+            after_compiling(&job.cache, &finished.totals, &coordinator, ledger, context)?;
+        }
+        let shard = options.compile.shard;
+        let own =
+            broken.iter().filter(|it| shard.is_none_or(|shard| shard.answers_for(it.identity)));
+        own.for_each(|problem| finished.totals.add_problem(problem.clone()));
+        caches.push((job.cache.clone(), finished.totals));
+        error = finished.error.map(Error::from);
+        if error.is_some() {
+            break;
+        }
+    }
+    Ok(Warmed { stamp: coordinator.driver.known_stamp(), caches, error })
+}
+
+fn store_profiles(job: &Job, context: &Context) -> Result<()> {
+    if job.profiles.is_empty() {
+        return Ok(());
+    }
+    let known = Snapshot::open(&job.cache.path)?.profiles()?;
+    for profile in job.profiles.iter().filter(|profile| !known.contains_key(&profile.id())) {
+        let mut writer = lock::writer(&job.cache.path, context)?.ok_or(Error::Interrupted)?;
+        let (profile, last_use) = (profile.clone(), time::unix_now());
+        writer.put(&Record::Profile(KnownProfile { profile, last_use }))?;
+        writer.commit()?;
+    }
+    Ok(())
+}
+
+/// Notes a finished shard, applies the quotas, and notes how the cache was left.
+fn after_compiling(
+    cache: &Cache,
+    totals: &Totals,
+    coordinator: &Coordinator,
+    ledger: &Ledger,
+    context: &Context,
+) -> Result<()> {
+    let control = &context.control;
+    if !control.must_stop() {
+        // The pipelines of another width are another stamp's work.
+        if totals.counts.pending == totals.other_width {
+            shard_record::finish(
+                &cache.path,
+                coordinator.driver.stamp().id(),
+                coordinator.options.shard,
+            )?;
+        }
+        quota::upkeep(cache, context);
+        repair::after_a_run(cache, ledger);
+    } else if control.is_out_of_time() && !control.is_interrupted() {
+        // A spent time budget does not lift the quotas.
+        quota::upkeep(cache, &context.uncontrolled());
+    }
+    Ok(())
+}

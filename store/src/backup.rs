@@ -1,0 +1,66 @@
+//! The seed that is kept beside a cache, as a second copy of its recordings.
+
+use std::path::PathBuf;
+
+use vkwarm_cache_format::{
+    Folder, Revision, Snapshot, Writer,
+    seed::{self, Contents, Seed, SeedError},
+};
+
+use crate::{cache::Cache, error::Result, export::program, notes};
+
+const CURRENT_NAME: &str = "recorded.seed";
+/// Holds the revision of the recordings that the app's seed has.
+const CURRENT_NOTE: &str = "seed/current";
+
+/// Holds how often the cache had lost records when that seed was written.
+const REPAIRS_NOTE: &str = "seed/repairs";
+
+/// Where `run` keeps the seed of a cache's program. Beside a cache that the user placed, only the
+/// companion folder is ours to write in.
+pub fn path_of(cache: &Cache) -> PathBuf {
+    match cache.is_in_home {
+        true => cache.path.with_file_name(CURRENT_NAME),
+        false => Folder::of(&cache.path).path().join(CURRENT_NAME),
+    }
+}
+
+/// Writes the program's seed again if it has learned anything, and has at most `limit` bytes of
+/// recordings.
+pub fn update(cache: &Cache, limit: u64) -> Result<()> {
+    let (snapshot, path) = (Snapshot::open(&cache.path)?, path_of(cache));
+    let (sizes, revision) = (snapshot.sizes()?, snapshot.revision().recordings);
+    let is_current = path.exists() && notes::read(&snapshot, CURRENT_NOTE)? == Some(revision);
+    if is_current || sizes.pipelines == 0 || sizes.recordings > limit {
+        return Ok(());
+    }
+    // After damage, the old seed may be the only copy of some recordings.
+    if path.exists() && notes::read(&snapshot, REPAIRS_NOTE)? != Some(snapshot.revision().repairs) {
+        restore(cache, &mut Writer::open(&cache.path)?)?;
+        snapshot.refresh()?;
+    }
+    let Revision { recordings: revision, repairs, .. } = snapshot.revision();
+    let contents = Contents { code: true, derived: false };
+    seed::export(&snapshot, &program::of_cache(cache, &snapshot, None)?, contents, path)?;
+    let mut writer = Writer::open(&cache.path)?;
+    writer.put(&notes::record(CURRENT_NOTE, &revision))?;
+    writer.put(&notes::record(REPAIRS_NOTE, &repairs))?;
+    Ok(writer.commit()?)
+}
+
+/// Puts back whatever the program's seed has and its cache has lost.
+pub fn restore(cache: &Cache, writer: &mut Writer) -> Result<()> {
+    let Ok(mut seed) = Seed::open(path_of(cache)) else { return Ok(()) };
+    // A seed with an item that does not parse still gives those before it.
+    if let Err(SeedError::File(error)) = seed.recapture() {
+        return Err(error.into());
+    }
+    for record in seed.records().map_while(Result::ok) {
+        writer.put_unless_refused(&record)?;
+    }
+    for names in seed.former_names() {
+        let (former, current) = names?;
+        writer.put_former_name(former, current)?;
+    }
+    Ok(writer.commit()?)
+}

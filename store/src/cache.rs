@@ -1,0 +1,91 @@
+//! A program's cache file, and what it is called.
+
+use std::{
+    fs,
+    path::{Path, PathBuf},
+};
+
+use vkwarm_cache_format::{self as cache, Folder, Snapshot};
+
+use crate::error::{Error, Result};
+
+/// A program's cache. The file need not exist yet.
+#[derive(Clone, Debug, PartialEq, Eq, serde::Serialize)]
+pub struct Cache {
+    /// The program's name, unless the file was named directly.
+    pub app: Option<String>,
+    /// The file, by an absolute path.
+    #[serde(rename = "cache", serialize_with = "crate::text::lossy_path")]
+    pub path: PathBuf,
+    /// Whether it is in an app's folder of the home, and not where the user chose.
+    #[serde(skip)]
+    pub is_in_home: bool,
+}
+
+/// Whether the file at `path` is a cache with something in it, which no output may replace.
+pub fn is_a_cache(path: &Path) -> bool {
+    fs::metadata(path).is_ok_and(|file| file.is_file() && file.len() > 0)
+        && Snapshot::open_without_salvage(path).is_ok()
+}
+
+impl Cache {
+    /// The cache that is the file `path`, and no app's.
+    pub fn at(path: &Path) -> Self {
+        let path = std::path::absolute(path).unwrap_or_else(|_| path.into());
+        Self { app: None, path, is_in_home: false }
+    }
+
+    /// Itself, if it is missing or else a cache that this release can use.
+    pub fn checked(self) -> Result<Self> {
+        let is_a_folders_name = self.path.as_os_str().as_encoded_bytes().ends_with(b"/");
+        if is_a_folders_name || self.path.is_symlink() && !self.path.exists() {
+            let path = self.path.display();
+            return Err(Error::Usage(format!(
+                "{path} names a folder or a broken link; name a file"
+            )));
+        }
+        match Snapshot::open_without_salvage(&self.path) {
+            Ok(_) | Err(cache::Error::Missing { .. } | cache::Error::Damaged { .. }) => Ok(self),
+            Err(error) => Err(Error::BadCache(error)),
+        }
+    }
+
+    /// Whether the file exists, or a program has recorded parts for it.
+    pub fn has_anything(&self) -> bool {
+        self.path.exists() || Folder::of(&self.path).parts().is_ok_and(|parts| !parts.is_empty())
+    }
+
+    /// The file's size.
+    pub fn size(&self) -> u64 {
+        fs::metadata(&self.path).map_or(0, |file| file.len())
+    }
+
+    /// What to call it in a message.
+    pub fn title(&self) -> String {
+        self.app
+            .clone()
+            .filter(|_| self.is_in_home)
+            .unwrap_or_else(|| self.path.display().to_string())
+    }
+}
+
+/// A cache that lasts as long as this value, for commands that look at inputs and keep nothing.
+pub struct TempCache {
+    /// The cache.
+    pub cache: Cache,
+    folder: tempfile::TempDir,
+}
+
+impl TempCache {
+    /// An empty one, in the folder for temporary files.
+    pub fn new() -> Result<Self> {
+        let folder = tempfile::TempDir::with_prefix("vkwarm-");
+        let folder = folder.map_err(Error::file("write in", std::env::temp_dir()))?;
+        Ok(Self { cache: Cache::at(&folder.path().join("cache")), folder })
+    }
+
+    /// Its folder, for other files of the same life.
+    pub fn folder(&self) -> &Path {
+        self.folder.path()
+    }
+}

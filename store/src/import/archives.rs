@@ -1,0 +1,137 @@
+//! Importing `.foz` archives.
+
+use std::collections::{BTreeMap, HashMap};
+
+use vkwarm_cache_format::{Generation, KnownProfile, Problem, Record, Source, Usage};
+use vkwarm_platform::file::FileVersion;
+use vkwarm_recipe::{
+    Hash,
+    foz::{self, ArchiveReport, ImportError, Imported, Inputs},
+};
+
+use super::{
+    batch::{Batch, BatchStop},
+    bookmark,
+};
+use crate::{
+    context::Context,
+    error::{Error, Result},
+    events::{Progress, Total},
+    notice::Notice,
+    problem::PipelineProblem,
+};
+
+/// Imports what is new in `inputs`, and returns the pipelines that they do not hold whole.
+pub fn import(mut inputs: Inputs, batch: &mut Batch) -> Result<Vec<PipelineProblem>> {
+    let snapshot = batch.snapshot()?;
+    let mut versions = Vec::new();
+    for archive in &mut inputs.archives {
+        let version = FileVersion::of(&archive.path).map_err(Error::file("read", &archive.path))?;
+        archive.imported_until = bookmark::imported_until(&snapshot, &archive.path, version)?;
+        // What was appended since the inputs were found is not read, so it must not be marked.
+        versions.push(FileVersion { size: archive.length, ..version });
+    }
+    if inputs.archives.iter().all(|archive| archive.imported_until >= archive.length) {
+        return Ok(Vec::new());
+    }
+    let context = batch.context;
+    let progress = context.events.begin("importing", Total::Unknown);
+    let mut sink = Sink { batch, progress, generations: HashMap::new(), broken: BTreeMap::new() };
+    let report = match foz::import_while(&inputs, &|| !context.control.is_interrupted(), |item| {
+        sink.take(item)
+    }) {
+        Ok(Some(report)) => report,
+        Ok(None) => return Ok(Vec::new()),
+        Err(ImportError::Input(error)) => return Err(error.into()),
+        Err(ImportError::Sink(halt)) => return halt.into_result().map(|()| Vec::new()),
+    };
+    for ((found, version), archive) in report.archives.iter().zip(versions).zip(&inputs.archives) {
+        if found.reached > archive.imported_until {
+            report_damage(found, context);
+        }
+        // A broken pipeline is met again each time: it is reported, or another input mends it.
+        let offset = found.first_broken.unwrap_or(match found.cut_off {
+            0 => archive.length,
+            _ => found.reached,
+        });
+        let mark = bookmark::place(&found.path, version, offset);
+        if let Some(Err(halt)) = mark.map(|mark| sink.batch.put(&mark)) {
+            halt.into_result()?;
+        }
+    }
+    if !sink.broken.is_empty() {
+        // What the cache has whole, from an earlier import, is counted there.
+        for entry in snapshot.usages() {
+            let (_, usage) = entry?;
+            for name in usage.foz_names {
+                sink.broken.remove(&foz::Pipeline::stand_in(usage.kind, name));
+            }
+        }
+    }
+    let trouble =
+        |(identity, reason)| PipelineProblem { identity, outcome: Problem::Invalid, reason };
+    Ok(sink.broken.into_iter().map(trouble).collect())
+}
+
+fn report_damage(archive: &ArchiveReport, context: &Context) {
+    let path = || archive.path.clone();
+    if archive.cut_off > 0 {
+        context.notify(Notice::ArchiveCutOff { path: path(), bytes: archive.cut_off });
+    }
+    if archive.damaged > 0 {
+        context.notify(Notice::ArchiveDamaged { path: path(), places: archive.damaged });
+    }
+}
+
+struct Sink<'a, 'b> {
+    batch: &'a mut Batch<'b>,
+    /// The generation of each profile.
+    generations: HashMap<Hash, Hash>,
+    progress: Box<dyn Progress>,
+    /// The stand-in identity of each broken pipeline, and what is wrong with it.
+    broken: BTreeMap<Hash, String>,
+}
+
+impl Sink<'_, '_> {
+    fn take(&mut self, item: Imported) -> Result<(), BatchStop> {
+        let record = match item {
+            Imported::Object { object, .. } => Record::Object(object),
+            Imported::Profile(profile) => {
+                let generation = Generation {
+                    engine_version: profile.application.engine_version,
+                    application_version: profile.application.version,
+                    tag: None,
+                };
+                self.generations.insert(profile.id(), generation.id());
+                self.batch.put(&Record::Generation(generation))?;
+                Record::Profile(KnownProfile { profile, last_use: 0 })
+            }
+            Imported::Pipeline(pipeline) => {
+                self.progress.advance(1);
+                self.progress.tick();
+                let generations =
+                    pipeline.profiles.iter().filter_map(|id| self.generations.get(id));
+                let usage = Usage {
+                    kind: pipeline.kind,
+                    source: Source::Seed,
+                    generations: generations.copied().collect(),
+                    profiles: pipeline.profiles,
+                    uses: 1,
+                    first_use: pipeline.first_use,
+                    last_use: pipeline.last_use,
+                    foz_names: [pipeline.foz_name].into(),
+                    name: None,
+                };
+                Record::Usage { identity: pipeline.identity, usage }
+            }
+            Imported::Broken { pipeline, reason } => {
+                self.broken.insert(pipeline.identity, reason);
+                return Ok(());
+            }
+            Imported::Identifier { shader, algorithm, identifier } => {
+                Record::Identifier { algorithm: Hash(algorithm), identifier, shader }
+            }
+        };
+        self.batch.put(&record).map(drop)
+    }
+}

@@ -1,0 +1,43 @@
+//! A user's home folder: apps and their caches, the configuration and the ledger, and all that is
+//! done to a cache without a driver.
+//!
+//! It knows nothing of workers or Vulkan. It prints nothing and reads no environment variable: a
+//! [`Context`] brings it the home, the configuration and a sink for its [`events`].
+//!
+//! It is a part of the `vkwarm` executable, and no API for other programs.
+
+pub mod backup;
+mod cache;
+pub mod config;
+mod context;
+pub mod control;
+mod error;
+pub mod events;
+pub mod export;
+pub mod free_space;
+pub mod history;
+mod home;
+pub mod import;
+pub mod ledger;
+pub mod lock;
+pub mod notes;
+pub mod notice;
+pub mod pause;
+mod problem;
+pub mod program_version;
+pub mod quota;
+pub mod repair;
+mod selection;
+mod startup;
+pub mod text;
+pub mod time;
+pub mod units;
+pub mod user_file;
+
+pub use cache::{Cache, TempCache, is_a_cache};
+pub use context::Context;
+pub use error::{Error, Result};
+pub use home::{DEFAULT_APP, Home};
+pub use problem::PipelineProblem;
+pub use selection::CacheSelection;
+pub use startup::Startup;

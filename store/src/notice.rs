@@ -1,0 +1,109 @@
+//! The store's events, and their wording.
+
+use std::path::PathBuf;
+
+use bytesize::ByteSize;
+use vkwarm_recipe::foz;
+
+use crate::{
+    cache::Cache,
+    error::Error,
+    events::{Event, Message},
+    text::count,
+};
+
+/// What the store has to say while it works.
+#[derive(Debug)]
+#[allow(missing_docs, reason = "a variant's comment and its message describe its fields")]
+pub enum Notice {
+    /// Another process has held a cache's lock for some seconds.
+    WaitingForLock(PathBuf),
+    /// The ledger cannot be used, and the command goes on without it.
+    LedgerUnusable(rusqlite::Error),
+    /// The ledger was damaged, and has been moved to this path.
+    LedgerSetAside(PathBuf),
+    /// A damaged cache was repaired, and had lost this much.
+    Repaired { cache: Cache, results: u64, recordings: u64 },
+    /// A damaged cache could not be repaired.
+    NotRepaired(Cache, Error),
+    /// A cache was compacted unasked.
+    Compacted { cache: Cache, saved: u64, evicted: u64 },
+    /// A compaction that a quota called for has failed.
+    NotCompacted(Error),
+    /// A cache, or with `None` the sum of all, is over its quota with no result left to evict.
+    OnlyRecordingsLeft(Option<Cache>),
+    /// Files in a folder of inputs were not usable.
+    InputsSkipped { first: foz::InputError, others: usize },
+    /// An archive's last bytes hold no whole entry.
+    ArchiveCutOff { path: PathBuf, bytes: u64 },
+    /// An archive has entries that cannot be read.
+    ArchiveDamaged { path: PathBuf, places: u64 },
+    /// A signal or the time budget came during an import.
+    ImportCutShort,
+    /// The imported seeds name other versions than the program has.
+    OtherVersion { seeds: Vec<String>, program: String },
+}
+
+impl Event for Notice {
+    fn message(&self) -> Message {
+        match self {
+            Self::WaitingForLock(path) => Message::note(format_args!(
+                "waiting for another vkwarm that writes to {}",
+                path.display()
+            )),
+            Self::LedgerUnusable(error) => {
+                Message::warning(format_args!("going on without the ledger: {error}"))
+            }
+            Self::LedgerSetAside(path) => Message::warning(format_args!(
+                "the ledger was damaged; it is now {}, and a new one begins",
+                path.display()
+            )),
+            Self::Repaired { cache, results, recordings } => Message::warning(format_args!(
+                "{} was damaged, which cost at least {} and {}; results are made again, and \
+                 recordings come back from the same inputs or from launches",
+                cache.title(),
+                count(*results, "result"),
+                count(*recordings, "recording")
+            )),
+            Self::NotRepaired(cache, error) => {
+                Message::warning(format_args!("{} was not repaired: {error}", cache.title()))
+            }
+            Self::Compacted { cache, saved, evicted } => {
+                let evicted = match evicted {
+                    0 => String::new(),
+                    _ => format!(" and evicted {} to keep a quota", count(*evicted, "result")),
+                };
+                let (title, saved) = (cache.title(), ByteSize(*saved));
+                Message::note(format_args!("compacted {title}, which saved {saved}{evicted}"))
+            }
+            Self::NotCompacted(error) => Message::warning(format_args!("not compacted: {error}")),
+            Self::OnlyRecordingsLeft(cache) => Message::warning(format_args!(
+                "{} is too large even with no results; only `vkwarm forget` drops recordings",
+                cache.as_ref().map_or("the sum of the caches".into(), Cache::title)
+            )),
+            Self::InputsSkipped { first, others: 0 } => {
+                Message::note(format_args!("skipped {first}"))
+            }
+            Self::InputsSkipped { first, others } => {
+                Message::note(format_args!("skipped {first}, and {others} more"))
+            }
+            Self::ArchiveCutOff { path, bytes } => Message::note(format_args!(
+                "{} is cut off: its last {} hold no whole entry",
+                path.display(),
+                ByteSize(*bytes)
+            )),
+            Self::ArchiveDamaged { path, places } => Message::warning(format_args!(
+                "{} is damaged in {}",
+                path.display(),
+                count(*places, "place")
+            )),
+            Self::ImportCutShort => Message::note(
+                "the inputs may not have been read to their end, so the counts can be short",
+            ),
+            Self::OtherVersion { seeds, program } => Message::warning(format_args!(
+                "the seed is of version {}, not {program}; what still matches is used",
+                seeds.join(" and ")
+            )),
+        }
+    }
+}

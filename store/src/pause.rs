@@ -1,0 +1,84 @@
+//! `vkwarm pause`: how it finds running work, and holds it.
+//!
+//! Running work announces itself with a locked file. A pause is a second file beside that one, so
+//! it holds for what runs now and never for a later run.
+
+use std::{
+    fs::{self, File},
+    io::{self, Write},
+    path::{Path, PathBuf},
+};
+
+use tempfile::NamedTempFile;
+use vkwarm_platform::os_str;
+
+use crate::{cache::Cache, context::Context, home::Home};
+
+const PAUSED: &str = "paused";
+
+/// The file by which `vkwarm pause` finds this process. Dropping it removes the file and any pause.
+pub struct Announcement(Option<NamedTempFile>);
+
+impl Announcement {
+    /// Announces work on `caches`, and has the context's control obey a pause of it. Without a home
+    /// that can be written, the work cannot be paused.
+    pub fn new<'a>(caches: impl IntoIterator<Item = &'a Cache>, context: &Context) -> Self {
+        let announce = |home: &Home| {
+            fs::create_dir_all(home.running())?;
+            let mut file = tempfile::Builder::new().prefix("work-").tempfile_in(home.running())?;
+            file.as_file().lock()?;
+            let names = caches.into_iter().map(|cache| cache.path.as_os_str().as_encoded_bytes());
+            file.write_all(&Vec::from_iter(names).join(&0)).map(|()| file)
+        };
+        let file = context.home.as_ref().map(announce).and_then(io::Result::ok);
+        if let Some(file) = &file {
+            context.control.pause_while_exists(file.path().with_extension(PAUSED));
+        }
+        Self(file)
+    }
+
+    /// Ends a `vkwarm pause`, because the work that it was meant for is over.
+    pub fn end_pause(&self) {
+        if let Some(file) = &self.0 {
+            let _ = fs::remove_file(file.path().with_extension(PAUSED));
+        }
+    }
+}
+
+impl Drop for Announcement {
+    fn drop(&mut self) {
+        self.end_pause();
+    }
+}
+
+/// Pauses or resumes the running work on `cache`, or on any, and returns how many there were.
+pub fn set_paused(home: &Home, cache: Option<&Path>, paused: bool) -> io::Result<u64> {
+    let mut count = 0;
+    let entries = fs::read_dir(home.running()).into_iter().flatten().flatten();
+    for path in entries.map(|entry| entry.path()).filter(|path| path.extension().is_none()) {
+        let marker = path.with_extension(PAUSED);
+        let Some(caches) = announced(&path) else { continue };
+        if cache.is_none_or(|wanted| caches.iter().any(|cache| is_same_file(cache, wanted))) {
+            count += 1;
+            match paused {
+                true => drop(File::create(marker)?),
+                false => drop(fs::remove_file(marker)),
+            }
+        }
+    }
+    Ok(count)
+}
+
+/// The caches that an announcement names. That of a dead process is cleared away.
+fn announced(path: &Path) -> Option<Vec<PathBuf>> {
+    let names = fs::read(path).ok().filter(|names| !names.is_empty())?;
+    if File::open(path).ok()?.try_lock_shared().is_ok() {
+        let _ = [path, &path.with_extension(PAUSED)].map(fs::remove_file);
+        return None;
+    }
+    Some(names.split(|&byte| byte == 0).map(|name| os_str::from_vec(name.into()).into()).collect())
+}
+
+fn is_same_file(one: &Path, other: &Path) -> bool {
+    one == other || one.canonicalize().is_ok_and(|one| other.canonicalize().is_ok_and(|o| o == one))
+}

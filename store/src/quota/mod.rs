@@ -1,0 +1,184 @@
+//! Keeping caches within their quotas.
+//!
+//! [`retention`] says which stamps are stale, and [`eviction`] which results go next. This file turns
+//! that into compactions.
+
+pub mod eviction;
+pub mod retention;
+
+use std::collections::BTreeSet;
+
+use vkwarm_cache_format::{self as cache, Compaction, Policy, Snapshot, Writer};
+use vkwarm_platform::priority;
+use vkwarm_recipe::Hash;
+
+use crate::{
+    cache::Cache, config, context::Context, error::Result, free_space, notice::Notice, time,
+};
+
+/// What a compaction is to achieve.
+#[derive(Clone, Copy, Debug)]
+pub struct Goal {
+    /// The one stamp to keep for each pointer width. Without them, only the stale ones go.
+    pub only: Option<[Hash; 2]>,
+    /// The most bytes that the file may have afterwards.
+    pub max_size: u64,
+}
+
+/// What [`compact`] would do.
+pub fn plan(cache: &Cache, goal: Goal) -> Result<Compaction> {
+    Ok(policy(&Snapshot::open(&cache.path)?, goal)?.1)
+}
+
+/// Rewrites `cache`. It stays over the goal's size only if no result is left to evict.
+pub fn compact(cache: &Cache, goal: Goal) -> Result<Compaction> {
+    let mut writer = Writer::open(&cache.path)?;
+    let _yielding = priority::yield_often();
+    writer.merge_all()?;
+    let (mut aim, mut sum) = (goal, None::<Compaction>);
+    loop {
+        let snapshot = writer.snapshot()?;
+        let (policy, planned) = policy(&snapshot, aim)?;
+        free_space::for_a_copy(&cache.path, planned.size_after)?;
+        if let Some(record) = eviction::Marks::after(&snapshot, &policy.evict)? {
+            writer.put(&record)?;
+        }
+        let done = writer.compact(&policy)?;
+        let (size_after, evicted) = (done.size_after, done.evicted);
+        let sum = sum.get_or_insert(Compaction { evicted: 0, ..done });
+        (sum.size_after, sum.evicted) = (size_after, sum.evicted + evicted);
+        if size_after <= goal.max_size || planned.size_after > aim.max_size {
+            return Ok(sum.clone());
+        }
+        // A plan is an estimate, and this one was low.
+        aim.max_size =
+            goal.max_size.min(aim.max_size).saturating_sub(size_after - planned.size_after);
+    }
+}
+
+/// The policy that meets `goal` as nearly as can be, and what it would come to.
+fn policy(snapshot: &Snapshot, goal: Goal) -> cache::Result<(Policy, Compaction)> {
+    let mut policy = Policy { drop_stamps: unwanted(snapshot, goal.only)?, ..Policy::default() };
+    let mut planned = snapshot.plan_compaction(&policy)?;
+    if planned.size_after <= goal.max_size {
+        return Ok((policy, planned));
+    }
+    let mut queue = eviction::candidates(snapshot, &policy.drop_stamps)?.into_iter().peekable();
+    // Results that share their bytes with others free less than their size, so steps grow.
+    let mut boldness = 1_u64;
+    while planned.size_after > goal.max_size && queue.peek().is_some() {
+        let mut wanted = (planned.size_after - goal.max_size).saturating_mul(boldness);
+        while let Some(result) = queue.next_if(|_| wanted > 0) {
+            wanted = wanted.saturating_sub(result.bytes);
+            policy.evict.insert((result.variant, result.identity));
+        }
+        planned = snapshot.plan_compaction(&policy)?;
+        boldness = boldness.saturating_mul(2);
+    }
+    Ok((policy, planned))
+}
+
+/// The stale stamps, or all but the `only` ones.
+fn unwanted(snapshot: &Snapshot, only: Option<[Hash; 2]>) -> cache::Result<BTreeSet<Hash>> {
+    let known: Vec<_> = snapshot.stamps()?.into_values().collect();
+    let Some(only) = only else {
+        let is_stale = |it: &_| retention::staleness(it, &known, time::unix_now()).is_some();
+        return Ok(known.iter().filter(|it| is_stale(it)).map(|it| it.stamp.id()).collect());
+    };
+    let of_variants = snapshot.variants()?.into_values().map(|variant| variant.stamp);
+    Ok(known
+        .iter()
+        .map(|it| it.stamp.id())
+        .chain(of_variants)
+        .filter(|id| !only.contains(id))
+        .collect())
+}
+
+/// The size to which a broken quota is cut back, so that the next run need not compact again.
+fn below(quota: u64) -> u64 {
+    quota - quota / 10
+}
+
+/// The size to compact each of `caches` to, if any, for them to fit in `total` together.
+pub fn allowances(caches: &[Cache], total: u64) -> Result<Vec<Option<u64>>> {
+    if caches.iter().map(Cache::size).sum::<u64>() <= total {
+        return Ok(vec![None; caches.len()]);
+    }
+    let holding = |cache: &Cache| {
+        let snapshot = Snapshot::open(&cache.path)?;
+        eviction::Holding::of(&snapshot, &unwanted(&snapshot, None)?)
+    };
+    // A cache that cannot be read takes its room, and has nothing to give.
+    let fixed = |cache: &Cache| eviction::Holding::fixed(cache.size());
+    let holdings: Vec<_> = caches.iter().map(|it| holding(it).unwrap_or(fixed(it))).collect();
+    Ok(eviction::share_out(&holdings, below(total)))
+}
+
+/// What follows a run on `cache`: the quotas are applied, and a file that is mostly
+/// garbage is compacted. A failure leaves a cache as it was, and is only a warning.
+pub fn upkeep(cache: &Cache, context: &Context) {
+    // The user's quotas may be larger than the default ones.
+    if context.is_config_unusable {
+        return;
+    }
+    let (cache, owned) = (cache.clone(), context.clone());
+    if let Some(Err(error)) = context.control.unless_stopped(move || apply_quotas(&cache, &owned)) {
+        context.notify(Notice::NotCompacted(error));
+    }
+}
+
+fn apply_quotas(cache: &Cache, context: &Context) -> Result<()> {
+    let config::Disk { cache_quota, total_quota, .. } = context.config.disk;
+    let max_size = if cache.size() > cache_quota { below(cache_quota) } else { u64::MAX };
+    if is_worth_compacting(cache, max_size)? {
+        compact_and_tell(cache, max_size, context)?;
+    } else {
+        tidy(cache)?;
+    }
+    if cache.size() > cache_quota {
+        context.notify(Notice::OnlyRecordingsLeft(Some(cache.clone())));
+    }
+    let apps = context.home.as_ref().and_then(|home| home.caches().ok()).unwrap_or_default();
+    if apps.iter().any(|app| app.path == cache.path) {
+        for (app, allowance) in apps.iter().zip(allowances(&apps, total_quota)?) {
+            allowance.map_or(Ok(()), |max_size| compact_and_tell(app, max_size, context))?;
+        }
+        if apps.iter().map(Cache::size).sum::<u64>() > total_quota {
+            context.notify(Notice::OnlyRecordingsLeft(None));
+        }
+    }
+    Ok(())
+}
+
+/// Whether compacting `cache` would save much, or bring it nearer to `max_size`.
+fn is_worth_compacting(cache: &Cache, max_size: u64) -> Result<bool> {
+    let snapshot = Snapshot::open(&cache.path)?;
+    let sizes = snapshot.sizes()?;
+    let helps = sizes.file > max_size && {
+        let planned = policy(&snapshot, Goal { only: None, max_size })?.1;
+        planned.evicted + planned.dropped_stamps > 0 || planned.size_after <= max_size
+    };
+    let saving = sizes.savings(&unwanted(&snapshot, None)?);
+    Ok(helps || retention::worth_compacting(sizes.file, saving))
+}
+
+/// Rewrites a small cache that a run has left loose. It drops nothing that is in use, so it says
+/// nothing, and it waits for neither the lock nor room.
+fn tidy(cache: &Cache) -> Result<()> {
+    let sizes = Snapshot::open(&cache.path)?.sizes()?;
+    if retention::worth_tidying(sizes.file, sizes.slack)
+        && free_space::for_a_copy(&cache.path, sizes.file).is_ok()
+        && let Some(mut writer) = Writer::try_open(&cache.path)?
+    {
+        let _yielding = priority::yield_often();
+        writer.compact(&Policy::default())?;
+    }
+    Ok(())
+}
+
+fn compact_and_tell(cache: &Cache, max_size: u64, context: &Context) -> Result<()> {
+    let done = compact(cache, Goal { only: None, max_size })?;
+    let saved = done.size_before.saturating_sub(done.size_after);
+    context.notify(Notice::Compacted { cache: cache.clone(), saved, evicted: done.evicted });
+    Ok(())
+}
