@@ -3,19 +3,20 @@
 use std::time::{Duration, Instant};
 
 use vkwarm_cache_format::{Backend, Compiled, Problem, Record, Snapshot, Stamp};
-use vkwarm_driver::Fit;
+use vkwarm_driver::{Fit, Quirks};
 use vkwarm_execute::Executor;
 use vkwarm_protocol::{
     launch::notes,
     worker::{Done, Finding},
 };
-use vkwarm_recipe::Hash;
+use vkwarm_recipe::{Hash, Kind};
 
 use crate::{
     execution::StoredPipeline,
     gpu::Device,
     objects::{ObjectError, Objects, Prepared, ShaderInspector},
     part::PartFile,
+    ray_tracing_shaders::RayTracingShaders,
 };
 
 /// This limit and the next keep a message within one frame of the protocol, whatever a recipe
@@ -40,6 +41,8 @@ pub struct ItemRunner<'a> {
     /// The variant under which this device's results were stored without their keys.
     unkeyed_variant: Option<Hash>,
     stamp: &'a Stamp,
+    /// `None` unless the driver shares those shaders among pipelines.
+    ray_tracing_shaders: Option<RayTracingShaders>,
 }
 
 /// The driver's time and the validator's warning for one item, which are reported even if the item
@@ -78,6 +81,9 @@ impl<'a> ItemRunner<'a> {
             variant: device.variant.id(),
             unkeyed_variant: device.variant.unkeyed().map(|variant| variant.id()),
             stamp: &device.stamp,
+            ray_tracing_shaders: Quirks::of(device.gpus[device.chosen].driver_id)
+                .shares_ray_tracing_shaders
+                .then(Default::default),
         }
     }
 
@@ -145,6 +151,15 @@ impl<'a> ItemRunner<'a> {
         part: &PartFile,
         notes: &mut ItemNotes,
     ) -> Result<Finding, ObjectError> {
+        if !self.can_store(identity)? {
+            // The empty result has the layer pass the pipeline through.
+            part.put(&Record::Result {
+                variant: self.variant,
+                identity,
+                compiled: Compiled::default(),
+            })?;
+            return Ok(Finding::Good);
+        }
         let (_, prepared) = self.prepare(identity)?;
         notes.warning = prepared.warning().map(Into::into);
         if self.is_current(identity, &prepared)? {
@@ -155,6 +170,16 @@ impl<'a> ItemRunner<'a> {
             part.put(&Record::Result { variant: self.variant, identity, compiled })?;
         }
         Ok(Finding::Good)
+    }
+
+    /// Whether compiling the pipeline in this process would give a result that loads in another.
+    fn can_store(&self, identity: Hash) -> Result<bool, ObjectError> {
+        let keeps_results = self.stamp.backend != Backend::DriverCache;
+        let Some(shaders) = self.ray_tracing_shaders.as_ref().filter(|_| keeps_results) else {
+            return Ok(true);
+        };
+        let pipeline = self.objects.read(identity)?.filter(|it| it.kind == Kind::RayTracing);
+        Ok(pipeline.and_then(|it| it.references().ok()).is_none_or(|it| shaders.claim(&it)))
     }
 
     /// Whether the pipeline already has a result, with the key that the driver gives now.
@@ -178,6 +203,13 @@ impl<'a> ItemRunner<'a> {
         let keeps_results = self.stamp.backend != Backend::DriverCache;
         if keeps_results && !(read()? || self.snapshot.refresh()? && read()?) {
             return Err(ObjectError::invalid("its result is missing"));
+        }
+        if self.ray_tracing_shaders.is_some()
+            && self.executor.is_none()
+            && compiled.binaries.is_empty()
+        {
+            // There is nothing to load, and the pipeline may never have been checked against the device.
+            return Ok(Finding::Good);
         }
         let (objects, prepared) = self.prepare(identity)?;
         if matches!(prepared.fit(&compiled)?, Fit::OtherKey(_)) {

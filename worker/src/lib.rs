@@ -10,6 +10,7 @@ mod gpu;
 mod items;
 mod objects;
 mod part;
+mod ray_tracing_shaders;
 mod sandbox;
 mod session;
 
