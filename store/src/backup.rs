@@ -9,28 +9,28 @@ use vkwarm_cache_format::{
 
 use crate::{cache::Cache, error::Result, export::program, notes};
 
-const CURRENT_NAME: &str = "recorded.seed";
-/// Holds the revision of the recordings that the app's seed has.
-const CURRENT_NOTE: &str = "seed/current";
+const FILE_NAME: &str = "recorded.seed";
+/// The key of the note that holds the cache's revision of recordings when the backup was written.
+const REVISION_NOTE: &str = "seed/current";
 
-/// Holds how often the cache had lost records when that seed was written.
+/// The key of the note that holds the cache's count of repairs when the backup was written.
 const REPAIRS_NOTE: &str = "seed/repairs";
 
-/// Where `run` keeps the seed of a cache's program. Beside a cache that the user placed, only the
-/// companion folder is ours to write in.
+/// The path of a cache's backup seed. For a cache that the user placed, it is in the companion
+/// folder, because vkwarm may write nowhere else beside such a cache.
 pub fn path_of(cache: &Cache) -> PathBuf {
     match cache.is_in_home {
-        true => cache.path.with_file_name(CURRENT_NAME),
-        false => Folder::of(&cache.path).path().join(CURRENT_NAME),
+        true => cache.path.with_file_name(FILE_NAME),
+        false => Folder::of(&cache.path).path().join(FILE_NAME),
     }
 }
 
-/// Writes the program's seed again if it has learned anything, and has at most `limit` bytes of
-/// recordings.
+/// Writes the backup seed again if the cache's recordings have changed and take at most `limit`
+/// bytes.
 pub fn update(cache: &Cache, limit: u64) -> Result<()> {
     let (snapshot, path) = (Snapshot::open(&cache.path)?, path_of(cache));
     let (sizes, revision) = (snapshot.sizes()?, snapshot.revision().recordings);
-    let is_current = path.exists() && notes::read(&snapshot, CURRENT_NOTE)? == Some(revision);
+    let is_current = path.exists() && notes::read(&snapshot, REVISION_NOTE)? == Some(revision);
     if is_current || sizes.pipelines == 0 || sizes.recordings > limit {
         return Ok(());
     }
@@ -43,12 +43,12 @@ pub fn update(cache: &Cache, limit: u64) -> Result<()> {
     let contents = Contents { code: true, derived: false };
     seed::export(&snapshot, &program::of_cache(cache, &snapshot, None)?, contents, path)?;
     let mut writer = Writer::open(&cache.path)?;
-    writer.put(&notes::record(CURRENT_NOTE, &revision))?;
+    writer.put(&notes::record(REVISION_NOTE, &revision))?;
     writer.put(&notes::record(REPAIRS_NOTE, &repairs))?;
     Ok(writer.commit()?)
 }
 
-/// Puts back whatever the program's seed has and its cache has lost.
+/// Adds to `cache` every record that its backup seed has and it has lost.
 pub fn restore(cache: &Cache, writer: &mut Writer) -> Result<()> {
     let Ok(mut seed) = Seed::open(path_of(cache)) else { return Ok(()) };
     // A seed with an item that does not parse still gives those before it.

@@ -35,7 +35,7 @@ impl Cache {
         Self { app: None, path, is_in_home: false }
     }
 
-    /// Itself, if it is missing or else a cache that this release can use.
+    /// Returns the cache if its file is missing, damaged, or readable by this release.
     pub fn checked(self) -> Result<Self> {
         let is_a_folders_name = self.path.as_os_str().as_encoded_bytes().ends_with(b"/");
         if is_a_folders_name || self.path.is_symlink() && !self.path.exists() {
@@ -60,7 +60,7 @@ impl Cache {
         fs::metadata(&self.path).map_or(0, |file| file.len())
     }
 
-    /// What to call it in a message.
+    /// The cache's name in messages: its app's name if it is in the home, else its path.
     pub fn title(&self) -> String {
         self.app
             .clone()
@@ -77,14 +77,14 @@ pub struct TempCache {
 }
 
 impl TempCache {
-    /// An empty one, in the folder for temporary files.
+    /// An empty cache in the system's folder for temporary files.
     pub fn new() -> Result<Self> {
         let folder = tempfile::TempDir::with_prefix("vkwarm-");
         let folder = folder.map_err(Error::file("write in", std::env::temp_dir()))?;
         Ok(Self { cache: Cache::at(&folder.path().join("cache")), folder })
     }
 
-    /// Its folder, for other files of the same life.
+    /// The cache's folder. Other files put in it are deleted with the cache.
     pub fn folder(&self) -> &Path {
         self.folder.path()
     }

@@ -9,11 +9,11 @@ use crate::{
     user_file::{self, ConfigError, like_flag},
 };
 
-/// What holds where no flag says otherwise. `None` is the file's `"auto"`.
+/// The settings that apply where no flag says otherwise. `None` is the file's `"auto"`.
 #[derive(Clone, Debug, PartialEq, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Config {
-    /// Compile threads in all.
+    /// The number of compile threads of all workers together.
     #[serde(deserialize_with = "jobs")]
     pub jobs: Option<NonZeroU16>,
     /// The most bytes of memory for all workers together.
@@ -32,10 +32,10 @@ pub struct Config {
 #[derive(Clone, Debug, PartialEq, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Disk {
-    /// The most for one cache.
+    /// The largest size of one cache.
     #[serde(deserialize_with = "size")]
     pub cache_quota: u64,
-    /// The most for all apps' caches together.
+    /// The largest size of all apps' caches together.
     #[serde(deserialize_with = "size")]
     pub total_quota: u64,
     /// The room to leave on a cache's disk.
@@ -49,17 +49,17 @@ pub struct Disk {
 pub struct Daemon {
     /// A program is kept warm for this many days after it was last played.
     pub recent_days: u32,
-    /// How long the driver's files must have been left alone before the daemon looks at them.
+    /// How long the driver's files must have been unchanged before the daemon looks at them.
     #[serde(deserialize_with = "positive_seconds")]
     pub settle: Duration,
-    /// Whether its own work goes on without mains power.
+    /// Whether the daemon's own work goes on without mains power.
     pub on_battery: bool,
-    /// Whether it does while a program is being played.
+    /// Whether the daemon's own work goes on while a program is being played.
     pub while_playing: bool,
-    /// It waits while tasks stall on memory for more than this percentage of the time.
+    /// The daemon waits while tasks stall on memory for more than this percentage of the time.
     #[serde(deserialize_with = "percentage")]
     pub max_memory_pressure: f64,
-    /// It waits while fewer bytes of memory are available.
+    /// The daemon waits while fewer bytes of memory than this are available.
     #[serde(deserialize_with = "size")]
     pub min_free_memory: u64,
 }

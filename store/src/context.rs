@@ -1,4 +1,5 @@
-//! What every step of a command is given, so that none looks anything up for itself.
+//! The home, configuration, environment, event sink and control that each step of a command is
+//! given.
 
 use std::sync::Arc;
 
@@ -13,7 +14,7 @@ use crate::{
     startup::Startup,
 };
 
-/// The surroundings of one command. Clones share the sink and the control.
+/// What the steps of one command share. Clones send to the same sink and obey the same control.
 #[derive(Clone)]
 pub struct Context {
     /// The user's folders, if the environment names any.
@@ -49,7 +50,7 @@ impl Context {
         Ok(self.home.as_ref().ok_or(NoHome)?)
     }
 
-    /// The same context, for work that no time budget or pause applies to.
+    /// The same context with a new control, for work that no signal, time budget or pause stops.
     pub fn uncontrolled(&self) -> Self {
         Self { control: Control::default(), ..self.clone() }
     }

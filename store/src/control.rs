@@ -17,12 +17,12 @@ use vkwarm_platform::signal::{self, Signal};
 pub const POLL_INTERVAL: Duration = Duration::from_millis(50);
 /// The exit code of a process whose work a signal has ended.
 pub const INTERRUPTED_EXIT_CODE: u8 = 130;
-/// How long work may go on after a signal, to finish tidily.
+/// How long work may go on after a signal, to save what it has finished.
 const INTERRUPT_TIMEOUT: Duration = Duration::from_millis(400);
 
-/// The right to start workers, where something shares the machine among several commands.
+/// The right to start workers, which the daemon gives to one command at a time.
 pub trait Turn: Send + Sync {
-    /// Takes the turn for the present run, and says whether it was to be had.
+    /// Takes the turn for the present run. Returns false if the run cannot have it.
     fn take(&self) -> bool;
     /// Whether the present run must end, because other work has the turn.
     fn is_lost(&self) -> bool;
@@ -30,23 +30,31 @@ pub trait Turn: Send + Sync {
 
 #[derive(Default)]
 struct State {
+    catches_signals: AtomicBool,
     interrupted: Arc<AtomicBool>,
     /// When work first asked whether the interruption is overdue.
     interruption_noticed: OnceLock<Instant>,
     superseded: AtomicBool,
-    held: AtomicBool,
+    paused: AtomicBool,
     deadline: OnceLock<Instant>,
-    pause_file: OnceLock<PathBuf>,
+    pause_file: Mutex<Option<PathBuf>>,
     turn: Mutex<Option<Arc<dyn Turn>>>,
 }
 
-/// Whether work should go on. Clones agree. By default nothing stops it, and a signal ends the process.
+/// Whether work should go on, wait or end. Clones share one state. By default nothing stops the
+/// work, and a signal ends the process.
 #[derive(Clone, Default)]
 pub struct Control(Arc<State>);
 
 impl Control {
-    /// Has Ctrl-C and its like ask for the end. A second Ctrl-C ends the process at once.
+    /// Makes an interrupt or termination signal ask the work to end. A second Ctrl-C ends the
+    /// process at once. Further calls do nothing.
     pub fn catch_signals(&self) {
+        // A second set of handlers would find the flag that the first has just set, and so end the
+        // process at the first Ctrl-C.
+        if self.0.catches_signals.swap(true, Ordering::Relaxed) {
+            return;
+        }
         let interrupted = &self.0.interrupted;
         let _ = signal::exit_if_flag_is_set(
             Signal::Interrupt,
@@ -58,16 +66,17 @@ impl Control {
         }
     }
 
-    /// Has the work end once `budget` has passed from now.
+    /// Makes the work end once `budget` has passed from now. Only the first budget that is set
+    /// counts.
     pub fn set_time_budget(&self, budget: Duration) {
         if let Some(deadline) = Instant::now().checked_add(budget) {
             let _ = self.0.deadline.set(deadline);
         }
     }
 
-    /// Has the work wait whenever there is a file at `path`.
+    /// Makes the work wait whenever there is a file at `path`, in place of any path given earlier.
     pub fn pause_while_exists(&self, path: PathBuf) {
-        let _ = self.0.pause_file.set(path);
+        *self.0.pause_file.lock().unwrap_or_else(PoisonError::into_inner) = Some(path);
     }
 
     /// Makes starting workers depend on `turn`. With `None`, they may always start.
@@ -75,7 +84,7 @@ impl Control {
         *self.0.turn.lock().unwrap_or_else(PoisonError::into_inner) = turn;
     }
 
-    /// Takes the right to start workers. If it is not to be had, the present run must end.
+    /// Takes the right to start workers. If this returns false, the present run must end.
     pub fn take_turn(&self) -> bool {
         self.turn().is_none_or(|turn| turn.take())
     }
@@ -84,27 +93,28 @@ impl Control {
         self.0.turn.lock().unwrap_or_else(PoisonError::into_inner).clone()
     }
 
-    /// Asks for the end, as a signal does.
+    /// Asks the work to end, as a signal does.
     pub fn interrupt(&self) {
         self.0.interrupted.store(true, Ordering::Relaxed);
     }
 
-    /// Pauses the work or lets it go on, apart from what `vkwarm pause` says.
-    pub fn hold(&self, held: bool) {
-        self.0.held.store(held, Ordering::Relaxed);
+    /// Pauses or resumes the work. A pause by `vkwarm pause` is separate, and is not ended by this.
+    pub fn hold(&self, paused: bool) {
+        self.0.paused.store(paused, Ordering::Relaxed);
     }
 
-    /// Says whether something more urgent has overtaken the present work.
+    /// Sets whether more urgent work has replaced the present work, which must then end.
     pub fn supersede(&self, superseded: bool) {
         self.0.superseded.store(superseded, Ordering::Relaxed);
     }
 
-    /// Whether a signal asked for the end.
+    /// Whether a signal has asked the work to end.
     pub fn is_interrupted(&self) -> bool {
         self.0.interrupted.load(Ordering::Relaxed)
     }
 
-    /// Whether a signal came so long ago that there is no more time to finish tidily.
+    /// Whether the time for finishing after a signal is over. That time starts at the first call of
+    /// this method after the signal.
     pub fn is_overdue(&self) -> bool {
         self.is_interrupted()
             && self.0.interruption_noticed.get_or_init(Instant::now).elapsed() > INTERRUPT_TIMEOUT
@@ -123,9 +133,11 @@ impl Control {
             || self.turn().is_some_and(|turn| turn.is_lost())
     }
 
-    /// Whether a pause holds, even if the work must first stop.
+    /// Whether a pause is requested. Unlike [`Self::is_paused`], this is also true when the work
+    /// must end.
     pub fn is_asked_to_pause(&self) -> bool {
-        self.0.held.load(Ordering::Relaxed) || self.0.pause_file.get().is_some_and(|it| it.exists())
+        let pause_file = self.0.pause_file.lock().unwrap_or_else(PoisonError::into_inner);
+        self.0.paused.load(Ordering::Relaxed) || pause_file.as_ref().is_some_and(|it| it.exists())
     }
 
     /// Whether the work should wait.
@@ -133,8 +145,8 @@ impl Control {
         !self.must_stop() && self.is_asked_to_pause()
     }
 
-    /// The result of `work`, or `None` as soon as the work should end. It then goes on unwatched
-    /// until the process exits, so it must be safe to cut off anywhere.
+    /// Runs `work` on a thread and returns its result, or `None` as soon as the work should end.
+    /// The thread then runs on until the process exits, so `work` must be safe to cut off anywhere.
     pub fn unless_stopped<T: Send + 'static>(
         &self,
         work: impl FnOnce() -> T + Send + 'static,
@@ -154,11 +166,60 @@ impl Control {
         }
     }
 
-    /// Waits while paused, then says whether to go on.
+    /// Waits while the work is paused. Returns false if the work must end.
     pub fn may_go_on(&self) -> bool {
         while self.is_paused() {
             std::thread::sleep(POLL_INTERVAL);
         }
         !self.must_stop()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    struct LostTurn;
+
+    impl Turn for LostTurn {
+        fn take(&self) -> bool {
+            false
+        }
+
+        fn is_lost(&self) -> bool {
+            true
+        }
+    }
+
+    #[test]
+    fn each_reason_to_stop_reaches_clones_and_overrides_a_pause() {
+        let reasons: [fn(&Control); 4] = [
+            Control::interrupt,
+            |control| control.set_time_budget(Duration::ZERO),
+            |control| control.supersede(true),
+            |control| control.set_turn(Some(Arc::new(LostTurn))),
+        ];
+        for stop in reasons {
+            let control = Control::default();
+            control.hold(true);
+            assert!(control.is_paused() && !control.must_stop());
+            stop(&control.clone());
+            assert!(control.must_stop() && control.is_asked_to_pause() && !control.is_paused());
+            assert!(!control.may_go_on());
+            assert_eq!(control.unless_stopped(|| 1), None);
+        }
+    }
+
+    #[test]
+    fn work_goes_on_once_it_is_no_longer_superseded_or_tied_to_a_lost_turn() {
+        let control = Control::default();
+        control.set_time_budget(Duration::MAX);
+        control.supersede(true);
+        control.set_turn(Some(Arc::new(LostTurn)));
+        assert!(!control.take_turn());
+        control.supersede(false);
+        control.set_turn(None);
+        assert!(control.take_turn());
+        assert_eq!(control.unless_stopped(|| 1), Some(1));
     }
 }

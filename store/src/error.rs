@@ -35,12 +35,12 @@ pub enum Error {
     /// A folder cannot be scanned.
     #[error(transparent)]
     Scan(#[from] vkwarm_predict::scan::RootError),
-    /// An output cannot be written. What was there is as it was.
+    /// An output cannot be written. Any earlier file at its path is unchanged.
     #[error("cannot write {}: {source}", path.display())]
     Output {
         /// The file.
         path: PathBuf,
-        /// The system's answer.
+        /// The operating system's error.
         source: io::Error,
     },
     /// The cache that was named cannot be used.
@@ -49,14 +49,14 @@ pub enum Error {
     /// Reading or writing a cache failed part-way.
     #[error("{0}; finished work is kept")]
     Cache(#[from] cache::Error),
-    /// Another file or folder of ours cannot be used.
+    /// A file or folder that is not a cache or an output cannot be used.
     #[error("cannot {action} {}: {source}", path.display())]
     File {
-        /// What was tried.
+        /// The verb for the operation that failed, such as "read".
         action: &'static str,
         /// The file or folder.
         path: PathBuf,
-        /// The system's answer.
+        /// The operating system's error.
         source: io::Error,
     },
     /// The disk is nearly full.

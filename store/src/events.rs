@@ -19,17 +19,17 @@ pub struct Message {
 }
 
 impl Message {
-    /// One line about something that is in order.
+    /// A message of one line that is not a warning.
     pub fn note(text: impl Display) -> Self {
         Self::notes(vec![text.to_string()])
     }
 
-    /// Several lines about something that is in order.
+    /// A message of several lines that is not a warning.
     pub fn notes(lines: Vec<String>) -> Self {
         Self { is_warning: false, lines }
     }
 
-    /// One line about something that has gone wrong.
+    /// A warning of one line.
     pub fn warning(text: impl Display) -> Self {
         Self { is_warning: true, ..Self::note(text) }
     }
@@ -64,7 +64,7 @@ pub trait Progress: Send {
     fn skip(&self, by: u64);
     /// Says whether the task is paused.
     fn set_paused(&self, paused: bool);
-    /// Gives the display a chance to catch up. Call it often.
+    /// Lets the display redraw if that is due. Call it often.
     fn tick(&mut self);
 }
 

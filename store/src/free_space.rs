@@ -11,7 +11,7 @@ use crate::config::Config;
 #[derive(Debug, thiserror::Error)]
 #[allow(missing_docs, reason = "each message describes its fields")]
 pub enum NoRoom {
-    /// Going on would eat into what is to stay free.
+    /// The disk has less free space than `keep_free` in the configuration asks for.
     #[error(
         "stopped before the disk is full: {free} is free beside {}, and `keep_free` in the configuration is {reserve}. Finished work is kept; make room, and run again",
         cache.display()
@@ -25,7 +25,8 @@ pub enum NoRoom {
     Copy { cache: PathBuf, free: ByteSize, needed: ByteSize },
 }
 
-/// Checks that the disk of `cache` has more room than is to stay free, if it tells.
+/// Checks that the disk of `cache` has the free space that `keep_free` asks for. It passes if the
+/// file system does not report its free space.
 pub fn to_go_on(cache: &Path, config: &Config) -> Result<(), NoRoom> {
     let Some(file::DiskSpace { free, total }) = file::disk_space(cache) else { return Ok(()) };
     let reserve = config.disk.keep_free.unwrap_or((total / 20).min(1 << 30));
@@ -36,8 +37,8 @@ pub fn to_go_on(cache: &Path, config: &Config) -> Result<(), NoRoom> {
     Ok(())
 }
 
-/// Checks that a new file of `size` bytes fits beside `cache`. It may use the reserve, because
-/// the old file goes when it is done.
+/// Checks that a new file of `size` bytes fits beside `cache`. It may use the `keep_free` reserve,
+/// because the old file is deleted when the new one is complete.
 pub fn for_a_copy(cache: &Path, size: u64) -> Result<(), NoRoom> {
     match file::disk_space(cache) {
         Some(space) if space.free < size => {

@@ -9,8 +9,9 @@ use vkwarm_recipe::Hash;
 
 use crate::{notes, time};
 
+/// The key of the cache's note that holds the [`History`].
 const NOTE: &str = "launches";
-const KEPT: usize = 20;
+const MAX_LAUNCHES: usize = 20;
 
 /// One launch that has ended.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -20,19 +21,19 @@ pub struct Past {
     pub ended: u64,
     /// The UUID of the GPU on which it created most pipelines.
     pub gpu: Option<Hash>,
-    /// The profiles of its devices.
+    /// The ids of its devices' profiles.
     pub profiles: BTreeSet<Hash>,
     /// The generations that it recorded under.
     pub generations: BTreeSet<Hash>,
-    /// The pipelines that were served.
+    /// How many pipelines were served from the cache.
     pub hits: u64,
-    /// Those that could have been, and were not.
+    /// How many pipelines were looked up in the cache, and had no result.
     pub misses: u64,
-    /// The creations that cost compile time unless served; 0 where vkwarm 0.1 noted the launch.
+    /// How many creations cost compile time unless served. It is 0 if vkwarm 0.1 stored the launch.
     pub costly: u64,
-    /// Those that were new to the cache.
+    /// How many pipelines were recorded that the cache did not have.
     pub recorded: u64,
-    /// The module identifiers that named no known shader.
+    /// How many shader module identifiers named no known shader.
     pub unknown_identifiers: u64,
 }
 
@@ -42,20 +43,21 @@ pub struct Past {
 pub struct History {
     /// The latest launches that made a device, the latest first.
     pub launches: Vec<Past>,
-    /// What was said at the end of the very latest, even if it made none.
+    /// The explanation printed at the end of the latest launch, even if that launch made no device.
     pub explanation: Vec<String>,
-    /// The generations that have had their one launch in which to send their shaders' code.
+    /// The generations for which a launch has already asked the program for shader code in place of
+    /// module identifiers. Each generation is asked once.
     pub taught: BTreeSet<Hash>,
 }
 
 /// How much compiling the recent launches were spared.
 #[derive(Clone, Copy, Debug, Serialize)]
 pub struct Served {
-    /// The share of `costly` that were hits, if there were any.
+    /// The share of the `costly` creations that were hits. `None` if `costly` is 0.
     pub served_rate: Option<f64>,
     /// The creations that cost compile time unless served.
     pub costly: u64,
-    /// Those of them that were not looked up.
+    /// How many of the `costly` creations went to the driver without a look-up in the cache.
     pub passed_through: u64,
 }
 
@@ -79,10 +81,10 @@ impl History {
     /// Adds the latest launch.
     pub fn push(&mut self, launch: Past) {
         self.launches.insert(0, launch);
-        self.launches.truncate(KEPT);
+        self.launches.truncate(MAX_LAUNCHES);
     }
 
-    /// The share of the pipelines that could be served that were, if there were any.
+    /// The share of the recent launches' look-ups that were hits. `None` if there was no look-up.
     pub fn hit_rate(&self) -> Option<f64> {
         let sum = |count: fn(&Past) -> u64| {
             self.launches.iter().map(|past| count(past) as f64).sum::<f64>()
@@ -104,21 +106,24 @@ impl History {
         }
     }
 
-    /// Whether the program named shaders by identifiers that we do not know, and has not yet been
-    /// asked for their code.
+    /// Whether the latest launch named shaders by module identifiers that the cache does not know,
+    /// and its generations have not all been asked for shader code yet.
     pub fn needs_teaching(&self) -> bool {
-        let untaught = |past: &Past| !past.generations.is_subset(&self.taught);
-        self.launches.first().is_some_and(|last| last.unknown_identifiers > 0 && untaught(last))
+        let was_never_asked = |past: &Past| !past.generations.is_subset(&self.taught);
+        self.launches
+            .first()
+            .is_some_and(|last| last.unknown_identifiers > 0 && was_never_asked(last))
     }
 }
 
-/// Adds a launch that has ended to a cache, with what it recorded. `taught` says whether it was
-/// asked for its shaders' code.
+/// Adds a launch that has ended to a cache's history, and merges the parts that it recorded.
+/// `asked_for_code` says whether the program was asked for shader code in place of module
+/// identifiers.
 pub fn remember(
     mut writer: Writer,
     launch: &Launch,
     explanation: &[String],
-    taught: bool,
+    asked_for_code: bool,
 ) -> Result<()> {
     let mut history = History::read(&writer.snapshot()?)?;
     history.explanation = explanation.into();
@@ -136,9 +141,9 @@ pub fn remember(
             recorded,
             unknown_identifiers,
         };
-        history
-            .taught
-            .extend(past.generations.iter().filter(|_| taught && busiest.counts.created > 0));
+        history.taught.extend(
+            past.generations.iter().filter(|_| asked_for_code && busiest.counts.created > 0),
+        );
         history.push(past);
     }
     writer.put(&history.record())?;

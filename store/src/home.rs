@@ -19,6 +19,12 @@ impl Home {
         Self(folders)
     }
 
+    /// The home whose folders are all `root`.
+    #[cfg(test)]
+    pub(crate) fn under(root: &std::path::Path) -> Self {
+        Self(home::Home { data: root.into(), state: root.into(), config: root.into() })
+    }
+
     /// The file of the user's defaults.
     pub fn config(&self) -> PathBuf {
         self.0.config.join("config.toml")
@@ -44,7 +50,7 @@ impl Home {
         self.0.state.join("daemon")
     }
 
-    /// The folder for what belongs beside a cache, where that place cannot be written.
+    /// The folder for files that belong beside a cache, when that place cannot be written.
     pub fn spare(&self) -> PathBuf {
         self.0.state.join("spare")
     }
@@ -59,7 +65,7 @@ impl Home {
         Cache { app: Some(app.into()), path: self.0.cache(app), is_in_home: true }
     }
 
-    /// Every app's cache that exists, by name.
+    /// Every app's cache that has a file or recorded parts, sorted by the app's name.
     pub fn caches(&self) -> io::Result<Vec<Cache>> {
         let folders = match fs::read_dir(self.apps()) {
             Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(Vec::new()),

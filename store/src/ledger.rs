@@ -1,7 +1,8 @@
-//! The ledger: history, and things that are quicker to remember than to find out again.
+//! The ledger: an SQLite file of past runs, compile times, and values that are slow to find out
+//! again.
 //!
-//! Deleting it loses nothing else, so no command fails because of it. PipelineProblem is reported once,
-//! and the command goes on without it.
+//! No recording or result depends on it, so no command fails because of it. The first error is
+//! reported, and the command goes on without the ledger.
 
 use std::{
     cell::Cell,
@@ -18,9 +19,9 @@ use vkwarm_recipe::Hash;
 use crate::{context::Context, events::Sink, notice::Notice, time};
 
 /// How many runs are kept for each cache.
-const RUNS_KEPT: u32 = 100;
+const MAX_RUNS_PER_CACHE: u32 = 100;
 
-/// A later version may add tables and columns, but leaves these as they are.
+/// The ledger's tables. A later release may add tables and columns, but leaves these as they are.
 const SCHEMA: &str = "
     PRAGMA synchronous = OFF;
     PRAGMA journal_mode = WAL;
@@ -50,14 +51,14 @@ pub struct Run {
     pub compiled: u64,
     /// The time that the driver spent on them, over all threads.
     pub driver_seconds: f64,
-    /// By how much the cache grew.
+    /// By how many bytes the cache grew.
     pub bytes: u64,
 }
 
-/// An open ledger, or the lack of one.
+/// A connection to the ledger. If it could not be opened, reads find nothing and writes do nothing.
 pub struct Ledger {
     connection: Option<Connection>,
-    /// Its file. SQLite gives a path back only if it is UTF-8.
+    /// The ledger's file. It is kept here because SQLite gives a path back only if it is UTF-8.
     path: PathBuf,
     warned: Cell<bool>,
     events: Arc<dyn Sink>,
@@ -115,7 +116,7 @@ impl Ledger {
             ledger.execute(
                 "DELETE FROM runs WHERE id IN (SELECT id FROM runs WHERE cache = ?
                  ORDER BY compiled > 0 DESC, id DESC LIMIT -1 OFFSET ?)",
-                params![cache, RUNS_KEPT],
+                params![cache, MAX_RUNS_PER_CACHE],
             )
         });
     }
@@ -126,7 +127,8 @@ impl Ledger {
         self.with(|ledger| ledger.execute("DELETE FROM runs WHERE cache = ?", [cache]));
     }
 
-    /// The sum of the runs that compiled something for `stamp`: on `cache` if there are any.
+    /// The sum of the runs on `cache` that compiled something for `stamp`. If there are none, the
+    /// sum of such runs on all other caches.
     pub fn history(&self, cache: &Path, stamp: Hash) -> Option<Run> {
         self.with(|ledger| {
             ledger
@@ -166,7 +168,7 @@ impl Ledger {
         .map(Duration::from_micros)
     }
 
-    /// What was remembered under `key`, if it still reads as a `T`.
+    /// The value stored under `key`, unless there is none or it does not parse as a `T`.
     pub fn recall<T: DeserializeOwned>(&self, key: &str) -> Option<T> {
         let text: String = self.with(|ledger| {
             let query = "SELECT value FROM memos WHERE key = ?";
@@ -175,7 +177,7 @@ impl Ledger {
         serde_json::from_str(&text).ok()
     }
 
-    /// Remembers `value` under `key`.
+    /// Stores `value` under `key`, as JSON.
     pub fn remember(&self, key: &str, value: &impl Serialize) {
         let Ok(text) = serde_json::to_string(value) else { return };
         self.with(|ledger| {
@@ -206,8 +208,8 @@ impl Ledger {
     fn set_aside(&self) {
         let aside = self.path.with_extension("damaged");
         if fs::rename(&self.path, &aside).is_ok() {
-            for companion in ["sqlite-wal", "sqlite-shm"] {
-                let _ = fs::remove_file(self.path.with_extension(companion));
+            for extension in ["sqlite-wal", "sqlite-shm"] {
+                let _ = fs::remove_file(self.path.with_extension(extension));
             }
             self.events.send(&Notice::LedgerSetAside(aside));
         }
@@ -230,8 +232,8 @@ fn connect(path: &Path) -> rusqlite::Result<Connection> {
 
 fn is_damage(error: &rusqlite::Error) -> bool {
     matches!(error.sqlite_error_code(), Some(ErrorCode::DatabaseCorrupt | ErrorCode::NotADatabase))
-// A damaged format number in the header has no code of its own.
-|| error.to_string().contains("unsupported file format")
+        // SQLite has no error code of its own for a damaged format number in the header.
+        || error.to_string().contains("unsupported file format")
 }
 
 #[cfg(test)]
@@ -250,7 +252,7 @@ mod tests {
         let ledger = Ledger::open_at(&folder.path().join("ledger.sqlite"), &Context::silent(None));
         ledger.add_run(Path::new("a'; --"), STAMP, run(10));
         ledger.add_run(Path::new("b"), STAMP, run(5));
-        (0..2 * RUNS_KEPT).for_each(|_| ledger.add_run(Path::new("b"), STAMP, run(0)));
+        (0..2 * MAX_RUNS_PER_CACHE).for_each(|_| ledger.add_run(Path::new("b"), STAMP, run(0)));
         assert_eq!(ledger.history(Path::new("b"), STAMP), Some(run(5)));
         assert_eq!(ledger.history(Path::new("new"), STAMP).unwrap().compiled, 15);
         assert_eq!(ledger.history(Path::new("b"), Hash::default()), None);

@@ -1,8 +1,8 @@
 //! A user's home folder: apps and their caches, the configuration and the ledger, and all that is
 //! done to a cache without a driver.
 //!
-//! It knows nothing of workers or Vulkan. It prints nothing and reads no environment variable: a
-//! [`Context`] brings it the home, the configuration and a sink for its [`events`].
+//! It knows nothing of workers or Vulkan, and prints nothing. A [`Context`] brings it the home, the
+//! configuration, the environment variables and a sink for its [`events`].
 //!
 //! It is a part of the `vkwarm` executable, and no API for other programs.
 

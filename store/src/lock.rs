@@ -1,4 +1,5 @@
-//! Waiting for a cache's lock, which a compaction can hold for minutes, in ways that can end.
+//! Waiting for a cache's lock, which a compaction can hold for minutes. A signal or a time limit
+//! ends the wait.
 
 use std::{
     path::Path,
@@ -11,10 +12,10 @@ use vkwarm_cache_format::{Folder, Result, Snapshot, Writer};
 
 use crate::{cache::Cache, context::Context, control::POLL_INTERVAL, notice::Notice};
 
-/// A longer wait is explained.
-const SILENCE: Duration = Duration::from_secs(3);
+/// After waiting this long for a lock, the user is told what the command waits for.
+const WAIT_NOTICE_DELAY: Duration = Duration::from_secs(3);
 
-/// The writer of the cache at `path`, or `None` if a signal came and the lock did not follow soon.
+/// The writer of the cache at `path`, or `None` if the lock is still taken shortly after a signal.
 pub fn writer(path: &Path, context: &Context) -> Result<Option<Writer>> {
     wait(path, context, |_| context.control.is_overdue())
 }
@@ -24,11 +25,11 @@ pub fn writer_within(path: &Path, limit: Duration, context: &Context) -> Result<
     wait(path, context, |waited| waited > limit)
 }
 
-/// Has the cache at `path` migrated now if it needs that, and not by whichever writer comes first.
-/// Work that is planned from a snapshot starts with this, as a migration changes identities.
+/// Migrates the cache at `path` to the current capture rules, if it follows earlier ones. Otherwise
+/// the first writer would do so, and change the identities in a plan that was made from a snapshot.
 pub fn migrate(path: &Path, context: &Context) -> Result<()> {
     let is_current = Snapshot::open(path).and_then(|cache| cache.follows_current_rules());
-    // A cache that cannot be read is left for the caller to meet and explain.
+    // If the cache cannot be read, the caller gets and reports that error when it opens the cache.
     if let Ok(false) = is_current { writer(path, context).map(drop) } else { Ok(()) }
 }
 
@@ -50,16 +51,17 @@ fn wait(
         return Ok(Some(writer));
     }
     let (owned, (answer, answered)) = (path.to_owned(), mpsc::channel());
-    // It blocks, where trying again and again would miss the moments in which an import lets go.
+    // The thread blocks on the lock, because polling would miss the short moments in which an
+    // import releases it.
     thread::spawn(move || drop(answer.send(Writer::open(owned))));
-    let (began, mut told) = (Instant::now(), false);
+    let (began, mut has_notified) = (Instant::now(), false);
     loop {
         match answered.recv_timeout(POLL_INTERVAL) {
             Ok(writer) => return writer.map(Some),
             Err(mpsc::RecvTimeoutError::Timeout) if !give_up(began.elapsed()) => {}
             Err(_) => return Ok(None),
         }
-        if began.elapsed() > SILENCE && !std::mem::replace(&mut told, true) {
+        if began.elapsed() > WAIT_NOTICE_DELAY && !std::mem::replace(&mut has_notified, true) {
             context.notify(Notice::WaitingForLock(path.into()));
         }
     }

@@ -1,9 +1,10 @@
-//! The service's own small records in a cache, as JSON. They travel with the file.
+//! Small JSON values that vkwarm stores in a cache under a key. They stay with the file when it is
+//! copied.
 
 use serde::{Serialize, de::DeserializeOwned};
 use vkwarm_cache_format::{Record, Result, Snapshot};
 
-/// The note `key`. One that does not read as a `T` is as good as none.
+/// The note `key`, unless there is none or it does not parse as a `T`.
 pub fn read<T: DeserializeOwned>(snapshot: &Snapshot, key: &str) -> Result<Option<T>> {
     Ok(snapshot.note(key)?.and_then(|bytes| serde_json::from_slice(&bytes).ok()))
 }

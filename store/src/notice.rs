@@ -12,7 +12,7 @@ use crate::{
     text::count,
 };
 
-/// What the store has to say while it works.
+/// The events that the store sends while it works.
 #[derive(Debug)]
 #[allow(missing_docs, reason = "a variant's comment and its message describe its fields")]
 pub enum Notice {
@@ -22,11 +22,12 @@ pub enum Notice {
     LedgerUnusable(rusqlite::Error),
     /// The ledger was damaged, and has been moved to this path.
     LedgerSetAside(PathBuf),
-    /// A damaged cache was repaired, and had lost this much.
+    /// A damaged cache was repaired. The damage had destroyed this many results and recordings.
     Repaired { cache: Cache, results: u64, recordings: u64 },
     /// A damaged cache could not be repaired.
     NotRepaired(Cache, Error),
-    /// A cache was compacted unasked.
+    /// A cache was compacted automatically, which saved `saved` bytes and evicted `evicted`
+    /// results.
     Compacted { cache: Cache, saved: u64, evicted: u64 },
     /// A compaction that a quota called for has failed.
     NotCompacted(Error),
@@ -38,7 +39,7 @@ pub enum Notice {
     ArchiveCutOff { path: PathBuf, bytes: u64 },
     /// An archive has entries that cannot be read.
     ArchiveDamaged { path: PathBuf, places: u64 },
-    /// A signal or the time budget came during an import.
+    /// A signal came, or the time budget ran out, during an import.
     ImportCutShort,
     /// The imported seeds name other versions than the program has.
     OtherVersion { seeds: Vec<String>, program: String },

@@ -1,7 +1,7 @@
-//! `vkwarm pause`: how it finds running work, and holds it.
+//! How `vkwarm pause` finds running work and pauses it.
 //!
-//! Running work announces itself with a locked file. A pause is a second file beside that one, so
-//! it holds for what runs now and never for a later run.
+//! Running work announces itself with a locked file that lists its caches. A pause is a second file
+//! beside that one, so it applies to the work that runs now and never to a later run.
 
 use std::{
     fs::{self, File},
@@ -14,7 +14,7 @@ use vkwarm_platform::os_str;
 
 use crate::{cache::Cache, context::Context, home::Home};
 
-const PAUSED: &str = "paused";
+const PAUSE_EXTENSION: &str = "paused";
 
 /// The file by which `vkwarm pause` finds this process. Dropping it removes the file and any pause.
 pub struct Announcement(Option<NamedTempFile>);
@@ -32,7 +32,7 @@ impl Announcement {
         };
         let file = context.home.as_ref().map(announce).and_then(io::Result::ok);
         if let Some(file) = &file {
-            context.control.pause_while_exists(file.path().with_extension(PAUSED));
+            context.control.pause_while_exists(file.path().with_extension(PAUSE_EXTENSION));
         }
         Self(file)
     }
@@ -40,23 +40,26 @@ impl Announcement {
     /// Ends a `vkwarm pause`, because the work that it was meant for is over.
     pub fn end_pause(&self) {
         if let Some(file) = &self.0 {
-            let _ = fs::remove_file(file.path().with_extension(PAUSED));
+            let _ = fs::remove_file(file.path().with_extension(PAUSE_EXTENSION));
         }
     }
 }
 
 impl Drop for Announcement {
     fn drop(&mut self) {
+        // The announcement goes first, so that no new pause can be left behind without it.
+        let _ = self.0.as_ref().map(fs::remove_file);
         self.end_pause();
     }
 }
 
-/// Pauses or resumes the running work on `cache`, or on any, and returns how many there were.
+/// Pauses or resumes the running work on `cache`, or on every cache if it is `None`. Returns the
+/// number of announcements that matched.
 pub fn set_paused(home: &Home, cache: Option<&Path>, paused: bool) -> io::Result<u64> {
     let mut count = 0;
     let entries = fs::read_dir(home.running()).into_iter().flatten().flatten();
     for path in entries.map(|entry| entry.path()).filter(|path| path.extension().is_none()) {
-        let marker = path.with_extension(PAUSED);
+        let marker = path.with_extension(PAUSE_EXTENSION);
         let Some(caches) = announced(&path) else { continue };
         if cache.is_none_or(|wanted| caches.iter().any(|cache| is_same_file(cache, wanted))) {
             count += 1;
@@ -69,11 +72,12 @@ pub fn set_paused(home: &Home, cache: Option<&Path>, paused: bool) -> io::Result
     Ok(count)
 }
 
-/// The caches that an announcement names. That of a dead process is cleared away.
+/// The caches that the announcement at `path` names. If its process has died, the announcement is
+/// removed and the result is `None`.
 fn announced(path: &Path) -> Option<Vec<PathBuf>> {
     let names = fs::read(path).ok().filter(|names| !names.is_empty())?;
     if File::open(path).ok()?.try_lock_shared().is_ok() {
-        let _ = [path, &path.with_extension(PAUSED)].map(fs::remove_file);
+        let _ = [path, &path.with_extension(PAUSE_EXTENSION)].map(fs::remove_file);
         return None;
     }
     Some(names.split(|&byte| byte == 0).map(|name| os_str::from_vec(name.into()).into()).collect())
@@ -81,4 +85,40 @@ fn announced(path: &Path) -> Option<Vec<PathBuf>> {
 
 fn is_same_file(one: &Path, other: &Path) -> bool {
     one == other || one.canonicalize().is_ok_and(|one| other.canonicalize().is_ok_and(|o| o == one))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_pause_reaches_only_the_named_caches_work_and_ends_with_it() {
+        let folder = tempfile::tempdir().unwrap();
+        let home = Home::under(folder.path());
+        let (game, other) = (home.cache_of("game"), home.cache_of("other"));
+        let context = Context::silent(Some(home.clone()));
+        // The second round shows that a control obeys its latest announcement.
+        for _ in 0..2 {
+            let announcement = Announcement::new([&game], &context);
+            assert_eq!(set_paused(&home, Some(&other.path), true).unwrap(), 0);
+            assert!(!context.control.is_paused());
+            for (cache, paused) in [(Some(&*game.path), true), (None, false), (None, true)] {
+                assert_eq!(set_paused(&home, cache, paused).unwrap(), 1);
+                assert_eq!(context.control.is_paused(), paused);
+            }
+            drop(announcement);
+            assert!(!context.control.is_paused());
+            assert_eq!(fs::read_dir(home.running()).unwrap().count(), 0);
+        }
+    }
+
+    #[test]
+    fn the_announcement_of_a_dead_process_is_removed_and_not_counted() {
+        let folder = tempfile::tempdir().unwrap();
+        let home = Home::under(folder.path());
+        fs::create_dir_all(home.running()).unwrap();
+        fs::write(home.running().join("work-unlocked"), "/cache").unwrap();
+        assert_eq!(set_paused(&home, None, true).unwrap(), 0);
+        assert_eq!(fs::read_dir(home.running()).unwrap().count(), 0);
+    }
 }

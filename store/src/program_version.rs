@@ -6,7 +6,7 @@ use vkwarm_cache_format::{Generation, Record, Result, Snapshot, seed::Seed};
 
 use crate::{context::Context, history::History, notes, notice::Notice};
 
-/// Holds the versions that the seeds of the latest import name.
+/// The key of the note that holds the versions which the seeds of the latest import name.
 const NOTE: &str = "seed/versions";
 
 /// A generation's version: the caller's tag, else what the program told Vulkan.

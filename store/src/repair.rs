@@ -10,36 +10,36 @@ use crate::{
     notice::Notice,
 };
 
-/// The checksums of a cache up to this size take too little time to be worth skipping.
-const SMALL: u64 = 128 << 20;
+/// A cache of up to this many bytes is checked whenever it has changed, because that is quick.
+const MAX_ROUTINE_CHECK_SIZE: u64 = 128 << 20;
 
 /// What the ledger knows of a cache's health.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 enum Health {
-    /// How the last complete `precompile` left it.
+    /// The file's version and the cache's revision at the end of the last complete run.
     Left(FileVersion, Revision),
-    /// A run has met damage.
+    /// A run has read a damaged record, and the cache has not been checked since.
     Suspect,
 }
 
-/// Repairs `cache`, with the help of its program's seed, and gives what the damage has cost.
+/// Repairs `cache`, restores lost recordings from its backup seed, and returns what was damaged.
 pub fn repair(cache: &Cache) -> Result<cache::Report> {
     let mut writer = Writer::open(&cache.path)?;
     let found = writer.repair()?;
     backup::restore(cache, &mut writer)?;
-    // Only a new file is rid of the damaged bytes, which would be found again each time.
+    // Only compaction removes the damaged bytes, which every later check would find again.
     free_space::for_a_copy(&cache.path, writer.snapshot()?.sizes()?.file)?;
     writer.compact(&Policy::default())?;
     Ok(found)
 }
 
-/// Checks every checksum of `cache` if that is quick or there is cause to, and repairs it.
+/// Verifies every checksum of `cache` if it is small or may be damaged, and repairs any damage.
 pub fn before_a_run(cache: &Cache, ledger: &Ledger, context: &Context) {
     let (Ok(version), Ok(snapshot)) = (FileVersion::of(&cache.path), Snapshot::open(&cache.path))
     else {
         return;
     };
-    if !is_worth_checking(ledger.recall(&key(cache)), version, snapshot.revision()) {
+    if !is_worth_checking(ledger.recall(&ledger_key(cache)), version, snapshot.revision()) {
         return;
     }
     let owned = cache.clone();
@@ -49,7 +49,7 @@ pub fn before_a_run(cache: &Cache, ledger: &Ledger, context: &Context) {
         None => {}
         Some(Err(error)) => context.notify(Notice::NotRepaired(cache.clone(), error)),
         Some(Ok(found)) => {
-            ledger.remember(&key(cache), &None::<Health>);
+            ledger.remember(&ledger_key(cache), &None::<Health>);
             if let Some(found) = found {
                 let (results, recordings) =
                     (found.lost_results.len() as u64, found.lost_pipelines.len() as u64);
@@ -65,26 +65,27 @@ fn is_worth_checking(known: Option<Health>, version: FileVersion, revision: Revi
         Some(Health::Left(left, _)) if left == version => false,
         // The file has changed, and no record was added: some other program wrote to it.
         Some(Health::Left(_, left)) if left == revision => true,
-        _ => version.size <= SMALL,
+        _ => version.size <= MAX_ROUTINE_CHECK_SIZE,
     }
 }
 
 /// Has the next `precompile` check `cache`, however large it is.
 pub fn suspect(cache: &Cache, ledger: &Ledger) {
-    ledger.remember(&key(cache), &Health::Suspect);
+    ledger.remember(&ledger_key(cache), &Health::Suspect);
 }
 
-/// Notes how a complete run has left `cache`.
+/// Stores the version and revision of `cache` after a complete run, so that the next run can tell
+/// whether another program has changed the file.
 pub fn after_a_run(cache: &Cache, ledger: &Ledger) {
     let revision = Snapshot::open(&cache.path).map(|snapshot| snapshot.revision());
     if let (Ok(version), Ok(revision)) = (FileVersion::of(&cache.path), revision)
-        && !matches!(ledger.recall(&key(cache)), Some(Health::Suspect))
+        && !matches!(ledger.recall(&ledger_key(cache)), Some(Health::Suspect))
     {
-        ledger.remember(&key(cache), &Health::Left(version, revision));
+        ledger.remember(&ledger_key(cache), &Health::Left(version, revision));
     }
 }
 
-fn key(cache: &Cache) -> String {
+fn ledger_key(cache: &Cache) -> String {
     format!("health/{}", Hash::of(cache.path.as_os_str().as_encoded_bytes()))
 }
 
@@ -94,7 +95,7 @@ mod tests {
 
     #[test]
     fn a_large_cache_is_read_whole_only_with_cause() {
-        let large = FileVersion { inode: 1, size: SMALL + 1, times: [0; 4] };
+        let large = FileVersion { inode: 1, size: MAX_ROUTINE_CHECK_SIZE + 1, times: [0; 4] };
         let (touched, small) =
             (FileVersion { times: [1; 4], ..large }, FileVersion { size: 9, ..large });
         let (old, new) = (Revision::default(), Revision { outcomes: 1, ..Revision::default() });

@@ -19,7 +19,7 @@ pub struct CacheSelection<'a> {
     pub app: Option<&'a str>,
     /// The value of `--cache`.
     pub file: Option<&'a Path>,
-    /// Has the home in which apps are found.
+    /// Gives the home in which apps are found, and the value of `VKWARM_APP`.
     pub context: &'a Context,
 }
 
@@ -47,7 +47,8 @@ impl CacheSelection<'_> {
         }
     }
 
-    /// The cache to add to: the one named, else the default. It is missing, or else usable.
+    /// The cache to add to: the one named, else the default app's. Its file need not exist, and is
+    /// an error if this release cannot use it.
     pub fn destination(&self) -> Result<Cache> {
         match self.named()? {
             Some(cache) => cache.checked(),
@@ -92,5 +93,57 @@ impl CacheSelection<'_> {
             Error::Usage(format!("say which app with --app: {}", names.join(", ")))
         };
         <[Cache; 1]>::try_from(self.some_existing()?).map(|[cache]| cache).map_err(several)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::sync::Arc;
+
+    use vkwarm_cache_format::Writer;
+
+    use super::*;
+    use crate::{home::Home, startup::Startup};
+
+    #[test]
+    fn a_file_outranks_an_app_which_outranks_the_variable_and_the_default() {
+        let folder = tempfile::tempdir().unwrap();
+        let home = Home::under(folder.path());
+        let mut context = Context::silent(Some(home.clone()));
+        let unnamed = CacheSelection { app: None, file: None, context: &context };
+        assert_eq!(unnamed.destination().unwrap(), home.cache_of(DEFAULT_APP));
+
+        let variables = [("VKWARM_APP".into(), "variable".into())].into();
+        context.startup = Arc::new(Startup { variables, ..Startup::default() });
+        let chosen = |app, file| CacheSelection { app, file, context: &context }.destination();
+        let (inside, outside) = (home.cache_of("flag"), folder.path().join("own.vkw"));
+        assert_eq!(chosen(None, None).unwrap(), home.cache_of("variable"));
+        assert_eq!(chosen(Some("flag"), None).unwrap(), inside);
+        assert_eq!(chosen(Some("flag"), Some(&inside.path)).unwrap(), inside);
+        assert_eq!(chosen(None, Some(&outside)).unwrap(), Cache::at(&outside));
+    }
+
+    #[test]
+    fn a_command_for_one_cache_needs_a_name_only_if_there_are_several() {
+        let folder = tempfile::tempdir().unwrap();
+        let home = Home::under(folder.path());
+        let context = Context::silent(Some(home.clone()));
+        let only = |app| {
+            let selection = CacheSelection { app, file: None, context: &context };
+            selection.only_existing().map_err(|error| error.to_string())
+        };
+        let create = |app| {
+            let cache = home.cache_of(app);
+            std::fs::create_dir_all(cache.path.parent().unwrap()).unwrap();
+            Writer::open(&cache.path).unwrap().commit().unwrap();
+            cache
+        };
+        assert!(only(None).unwrap_err().starts_with("there is no cache yet"));
+        let first = create("b");
+        assert_eq!(only(None), Ok(first.clone()));
+        create("a");
+        assert_eq!(only(None).unwrap_err(), "say which app with --app: a, b");
+        assert_eq!(only(Some("b")), Ok(first));
+        assert!(only(Some("c")).unwrap_err().starts_with("no app is called"));
     }
 }

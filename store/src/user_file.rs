@@ -17,10 +17,10 @@ const MAX_FILE_SIZE: u64 = 1 << 20;
 #[derive(Debug, thiserror::Error)]
 #[allow(missing_docs, reason = "each message describes its fields")]
 pub enum ConfigError {
-    /// It cannot be read as text.
+    /// The file cannot be read as text.
     #[error("cannot read {}: {source}", path.display())]
     Unreadable { path: PathBuf, source: io::Error },
-    /// It says something that makes no sense.
+    /// The file has a syntax error, an unknown key or a wrong value.
     #[error("{}, line {line}: {message}", path.display())]
     Mistake { path: PathBuf, line: usize, message: String },
 }
@@ -36,7 +36,7 @@ pub fn parse_toml<T: DeserializeOwned>(text: &str, path: &Path) -> Result<T, Con
 
 /// The text of a small file that a person wrote.
 pub fn read_text(path: &Path) -> io::Result<String> {
-    // Opening a pipe would wait for ever, and with it the user's program.
+    // Opening a pipe would block for ever, and the user's program would never be started.
     let file = fs::metadata(path)?;
     if !file.is_file() || file.len() > MAX_FILE_SIZE {
         return Err(io::Error::other("it is not a plain file of at most 1 MiB"));

@@ -17,7 +17,7 @@ use crate::{
     error::{Error, Result},
 };
 
-/// Whether the user means `output` to be a `.foz`.
+/// Whether `output` has the extension `.foz`, in any case.
 pub fn is_named(output: &Path) -> bool {
     output.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("foz"))
 }

@@ -28,7 +28,8 @@ pub fn import(mut inputs: Inputs, batch: &mut Batch) -> Result<Vec<PipelineProbl
     for archive in &mut inputs.archives {
         let version = FileVersion::of(&archive.path).map_err(Error::file("read", &archive.path))?;
         archive.imported_until = bookmark::imported_until(&snapshot, &archive.path, version)?;
-        // What was appended since the inputs were found is not read, so it must not be marked.
+        // Bytes appended since the inputs were found are not read, so the bookmark must not cover
+        // them.
         versions.push(FileVersion { size: archive.length, ..version });
     }
     if inputs.archives.iter().all(|archive| archive.imported_until >= archive.length) {
@@ -36,41 +37,43 @@ pub fn import(mut inputs: Inputs, batch: &mut Batch) -> Result<Vec<PipelineProbl
     }
     let context = batch.context;
     let progress = context.events.begin("importing", Total::Unknown);
-    let mut sink = Sink { batch, progress, generations: HashMap::new(), broken: BTreeMap::new() };
+    let mut importer =
+        Importer { batch, progress, generations: HashMap::new(), broken: BTreeMap::new() };
     let report = match foz::import_while(&inputs, &|| !context.control.is_interrupted(), |item| {
-        sink.take(item)
+        importer.take(item)
     }) {
         Ok(Some(report)) => report,
         Ok(None) => return Ok(Vec::new()),
         Err(ImportError::Input(error)) => return Err(error.into()),
-        Err(ImportError::Sink(halt)) => return halt.into_result().map(|()| Vec::new()),
+        Err(ImportError::Sink(stop)) => return stop.into_result().map(|()| Vec::new()),
     };
     for ((found, version), archive) in report.archives.iter().zip(versions).zip(&inputs.archives) {
         if found.reached > archive.imported_until {
             report_damage(found, context);
         }
-        // A broken pipeline is met again each time: it is reported, or another input mends it.
+        // The bookmark stays before the first broken pipeline, so that every import reports it
+        // again or completes it from another input.
         let offset = found.first_broken.unwrap_or(match found.cut_off {
             0 => archive.length,
             _ => found.reached,
         });
         let mark = bookmark::place(&found.path, version, offset);
-        if let Some(Err(halt)) = mark.map(|mark| sink.batch.put(&mark)) {
-            halt.into_result()?;
+        if let Some(Err(stop)) = mark.map(|mark| importer.batch.put(&mark)) {
+            stop.into_result()?;
         }
     }
-    if !sink.broken.is_empty() {
-        // What the cache has whole, from an earlier import, is counted there.
+    if !importer.broken.is_empty() {
+        // A pipeline that the cache has whole from an earlier import is not reported as broken.
         for entry in snapshot.usages() {
             let (_, usage) = entry?;
             for name in usage.foz_names {
-                sink.broken.remove(&foz::Pipeline::stand_in(usage.kind, name));
+                importer.broken.remove(&foz::Pipeline::stand_in(usage.kind, name));
             }
         }
     }
-    let trouble =
+    let problem =
         |(identity, reason)| PipelineProblem { identity, outcome: Problem::Invalid, reason };
-    Ok(sink.broken.into_iter().map(trouble).collect())
+    Ok(importer.broken.into_iter().map(problem).collect())
 }
 
 fn report_damage(archive: &ArchiveReport, context: &Context) {
@@ -83,7 +86,8 @@ fn report_damage(archive: &ArchiveReport, context: &Context) {
     }
 }
 
-struct Sink<'a, 'b> {
+/// Turns the items that are read from archives into a cache's records.
+struct Importer<'a, 'b> {
     batch: &'a mut Batch<'b>,
     /// The generation of each profile.
     generations: HashMap<Hash, Hash>,
@@ -92,7 +96,7 @@ struct Sink<'a, 'b> {
     broken: BTreeMap<Hash, String>,
 }
 
-impl Sink<'_, '_> {
+impl Importer<'_, '_> {
     fn take(&mut self, item: Imported) -> Result<(), BatchStop> {
         let record = match item {
             Imported::Object { object, .. } => Record::Object(object),

@@ -1,4 +1,4 @@
-//! Adding many records to a cache without keeping others from it for long.
+//! Adding many records to a cache without holding its lock for long.
 
 use std::{
     path::Path,
@@ -14,15 +14,15 @@ use crate::{
     free_space, lock,
 };
 
-/// How long the cache's lock is held at a stretch.
-const STRETCH: Duration = Duration::from_millis(700);
-/// How many records are put between looks at the free space.
-const SPACE_CHECK: u64 = 256;
+/// How long the cache's lock is held before it is released for other processes.
+const LOCK_RELEASE_INTERVAL: Duration = Duration::from_millis(700);
+/// How many records are put between checks of the disk's free space.
+const RECORDS_PER_SPACE_CHECK: u64 = 256;
 
 /// Why a record was not taken.
 #[derive(Debug)]
 pub enum BatchStop {
-    /// The work is to end early. What came before is saved.
+    /// The work was asked to end. The records put earlier are saved.
     Stopped,
     /// The cache cannot be written.
     Failed(Error),
@@ -41,7 +41,7 @@ impl From<Error> for BatchStop {
 }
 
 impl BatchStop {
-    /// An early end is no error.
+    /// Turns a requested end into success, and a failure into its error.
     pub fn into_result(self) -> Result<()> {
         match self {
             Self::Stopped => Ok(()),
@@ -50,11 +50,13 @@ impl BatchStop {
     }
 }
 
-/// A cache that is being added to. Between stretches it commits, lets go, and may pause or stop.
+/// A cache that is being added to. At intervals the batch commits, releases the lock, and may pause
+/// or stop.
 pub struct Batch<'a> {
     cache: &'a Path,
     pub(super) context: &'a Context,
     writer: Option<Writer>,
+    /// When the lock was last taken or released.
     since: Instant,
     puts: u64,
 }
@@ -77,22 +79,24 @@ impl<'a> Batch<'a> {
         Ok(Snapshot::open(self.cache)?)
     }
 
-    /// Saves what was put, lets go of the cache, and waits while the work is paused.
-    pub fn rest(&mut self) -> Result<(), BatchStop> {
+    /// Commits what was put, releases the cache's lock, and waits while the work is paused.
+    pub(super) fn release_lock(&mut self) -> Result<(), BatchStop> {
         self.writer.take().map(|mut writer| writer.commit()).transpose()?;
         self.since = Instant::now();
         if self.context.control.may_go_on() { Ok(()) } else { Err(BatchStop::Stopped) }
     }
 
-    /// Rests, if a stretch is over.
-    pub fn breathe(&mut self) -> Result<(), BatchStop> {
-        let is_due = self.since.elapsed() > STRETCH || self.context.control.is_interrupted();
-        if is_due { self.rest() } else { Ok(()) }
+    /// Calls `release_lock` if the lock has been held for its interval, or a signal has
+    /// come.
+    pub(super) fn release_lock_if_due(&mut self) -> Result<(), BatchStop> {
+        let is_due =
+            self.since.elapsed() > LOCK_RELEASE_INTERVAL || self.context.control.is_interrupted();
+        if is_due { self.release_lock() } else { Ok(()) }
     }
 
-    /// The cache, locked.
+    /// The cache's writer. It takes the lock again if that was released.
     pub fn writer(&mut self) -> Result<&mut Writer, BatchStop> {
-        self.breathe()?;
+        self.release_lock_if_due()?;
         match &mut self.writer {
             Some(writer) => Ok(writer),
             closed => {
@@ -106,10 +110,10 @@ impl<'a> Batch<'a> {
 
     /// Adds a record, and says whether that changed the cache. A refused one gives a warning.
     pub fn put(&mut self, record: &Record) -> Result<bool, BatchStop> {
-        if self.puts.is_multiple_of(SPACE_CHECK)
+        if self.puts.is_multiple_of(RECORDS_PER_SPACE_CHECK)
             && let Err(full) = free_space::to_go_on(self.cache, &self.context.config)
         {
-            self.rest()?;
+            self.release_lock()?;
             return Err(BatchStop::Failed(full.into()));
         }
         self.puts += 1;
@@ -127,7 +131,7 @@ impl<'a> Batch<'a> {
         Ok(self.writer()?.put_former_name(former, current).map(drop)?)
     }
 
-    /// Saves the rest.
+    /// Commits the records that were put since the last commit.
     pub fn finish(self) -> Result<()> {
         Ok(self.writer.map_or(Ok(()), |mut writer| writer.commit())?)
     }

@@ -9,17 +9,19 @@ use vkwarm_recipe::Hash;
 
 use crate::notes;
 
+/// The start of the key of each note that holds a [`Bookmark`].
 const PREFIX: &str = "import/";
-/// The note of the count of repairs under which the bookmarks hold.
-const REPAIRS: &str = "imported-under";
-/// How much before the bookmark must be unchanged for a longer file to count as appended to.
-const CONTEXT: u64 = 1 << 16;
+/// The key of the note that holds the cache's count of repairs when the bookmarks were placed.
+const REPAIRS_NOTE: &str = "imported-under";
+/// How many bytes before the bookmark must be unchanged for a longer file to count as appended to.
+const HASHED_BYTES: u64 = 1 << 16;
 
 /// A place in one version of a file.
 #[derive(Debug, Serialize, Deserialize)]
 struct Bookmark {
     version: FileVersion,
     offset: u64,
+    /// The hash of the bytes just before `offset`.
     context: Hash,
 }
 
@@ -29,14 +31,14 @@ pub fn imported_until(snapshot: &Snapshot, path: &Path, now: FileVersion) -> Res
     let appended = || {
         now.inode == mark.version.inode
             && now.size > mark.version.size
-            && context(path, mark.offset).is_ok_and(|context| context == mark.context)
+            && hash_before(path, mark.offset).is_ok_and(|context| context == mark.context)
     };
     Ok(if now == mark.version || appended() { mark.offset } else { 0 })
 }
 
 /// The record that says that `version` of the file was imported up to `offset`.
 pub fn place(path: &Path, version: FileVersion, offset: u64) -> Option<Record> {
-    let context = context(path, offset).ok()?;
+    let context = hash_before(path, offset).ok()?;
     Some(notes::record(key(path), &Bookmark { version, offset, context }))
 }
 
@@ -48,20 +50,21 @@ pub fn forget_imports(snapshot: &Snapshot) -> Result<Vec<Record>> {
 /// The records that void the bookmarks if the cache has been repaired since they were placed.
 pub fn void_after_repairs(snapshot: &Snapshot) -> Result<Vec<Record>> {
     let repairs = snapshot.revision().repairs;
-    if notes::read(snapshot, REPAIRS)? == Some(repairs) {
+    if notes::read(snapshot, REPAIRS_NOTE)? == Some(repairs) {
         return Ok(Vec::new());
     }
-    Ok([forget_imports(snapshot)?, vec![notes::record(REPAIRS, &repairs)]].concat())
+    Ok([forget_imports(snapshot)?, vec![notes::record(REPAIRS_NOTE, &repairs)]].concat())
 }
 
-/// The path is hashed, because a cache may be given away.
+/// The key of the note for the file at `path`. The path is hashed, so that a shared cache does not
+/// reveal it.
 fn key(path: &Path) -> String {
     let path = path.canonicalize().unwrap_or_else(|_| path.into());
     format!("{PREFIX}{}", Hash::of(path.as_os_str().as_encoded_bytes()))
 }
 
-fn context(path: &Path, offset: u64) -> io::Result<Hash> {
-    let start = offset.saturating_sub(CONTEXT);
+fn hash_before(path: &Path, offset: u64) -> io::Result<Hash> {
+    let start = offset.saturating_sub(HASHED_BYTES);
     let mut bytes = vec![0; (offset - start) as usize];
     file::read_exact_at(&File::open(path)?, &mut bytes, start)?;
     Ok(Hash::of(&bytes))

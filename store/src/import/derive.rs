@@ -9,10 +9,11 @@ use vkwarm_recipe::{Hash, Origin};
 use super::batch::{Batch, BatchStop};
 use crate::{error::Result, notes};
 
-/// Holds what the last derivation began from, so that it is not repeated.
+/// The key of the note that holds the last derivation's revision of recordings and limit, so that
+/// the same derivation is not repeated.
 const NOTE: &str = "derived";
 
-/// A cache's contents, as derivation wants them.
+/// The parts of a cache that derivation reads.
 struct Contents {
     recorded: Vec<Recorded>,
     derived: BTreeSet<Hash>,
@@ -36,18 +37,19 @@ impl Contents {
         Ok(contents)
     }
 
-    fn study<T>(&self, snapshot: &Snapshot, study: impl FnOnce(Knowledge) -> T) -> T {
+    fn with_knowledge<T>(&self, snapshot: &Snapshot, work: impl FnOnce(Knowledge) -> T) -> T {
         let object = |hash| snapshot.object(hash).ok().flatten();
-        study(Knowledge { recorded: &self.recorded, shaders: &self.shaders, object: &object })
+        work(Knowledge { recorded: &self.recorded, shaders: &self.shaders, object: &object })
     }
 }
 
 /// How well derivation predicts what the cache has recorded.
 pub fn self_check(snapshot: &Snapshot) -> Result<SelfCheck> {
-    Ok(Contents::read(snapshot)?.study(snapshot, derive::self_check))
+    Ok(Contents::read(snapshot)?.with_knowledge(snapshot, derive::self_check))
 }
 
-/// Derives up to `limit` pipelines. Earlier guesses stay for as long as all fit in that number.
+/// Derives up to `limit` pipelines. Those derived earlier stay as long as old and new together fit
+/// in `limit`.
 pub fn refresh(batch: &mut Batch, limit: usize) -> Result<()> {
     let snapshot = batch.snapshot()?;
     let basis = |snapshot: &Snapshot| (snapshot.revision().recordings, limit);
@@ -55,28 +57,30 @@ pub fn refresh(batch: &mut Batch, limit: usize) -> Result<()> {
         return Ok(());
     }
     let mut put_all = || -> Result<(), BatchStop> {
-        batch.rest()?;
+        batch.release_lock()?;
         let contents = Contents::read(&snapshot)?;
-        let guesses = contents
-            .study(&snapshot, |it| derive::derive(it, Options { limit, ..Options::default() }));
-        let wanted: HashSet<_> = guesses.iter().map(|guess| guess.identity).collect();
+        let pipelines = contents.with_knowledge(&snapshot, |it| {
+            derive::derive(it, Options { limit, ..Options::default() })
+        });
+        let wanted: HashSet<_> = pipelines.iter().map(|pipeline| pipeline.identity).collect();
         let mut outdated = contents.derived;
         outdated.retain(|identity| !wanted.contains(identity));
-        if outdated.len() + guesses.len() > limit {
+        if outdated.len() + pipelines.len() > limit {
             forget(batch, outdated)?;
         }
-        // An inferred profile enables only what its pipelines need, and these are its own now.
+        // An inferred profile enables only what its pipelines need, so the needs of its derived
+        // pipelines are added.
         let mut profiles = snapshot.profiles()?;
         profiles.retain(|_, known| known.profile.origin == Origin::Inferred);
         for (id, mut known) in profiles {
-            let own = guesses.iter().filter(|guess| guess.profiles.contains(&id));
-            known.profile.needs.extend(own.flat_map(|guess| &guess.needs).cloned());
+            let own = pipelines.iter().filter(|pipeline| pipeline.profiles.contains(&id));
+            known.profile.needs.extend(own.flat_map(|pipeline| &pipeline.needs).cloned());
             batch.put(&Record::Profile(known))?;
         }
-        for (rank, guess) in (0..).zip(guesses) {
-            let usage = usage(&guess, rank, snapshot.usage(guess.model)?);
-            batch.put(&Record::Object(guess.object))?;
-            batch.put(&Record::Usage { identity: guess.identity, usage })?;
+        for (rank, pipeline) in (0..).zip(pipelines) {
+            let usage = usage(&pipeline, rank, snapshot.usage(pipeline.model)?);
+            batch.put(&Record::Object(pipeline.object))?;
+            batch.put(&Record::Usage { identity: pipeline.identity, usage })?;
         }
         let done = notes::record(NOTE, &basis(&batch.snapshot()?));
         batch.put(&done).map(drop)
@@ -84,14 +88,15 @@ pub fn refresh(batch: &mut Batch, limit: usize) -> Result<()> {
     put_all().or_else(BatchStop::into_result)
 }
 
-fn usage(guess: &Derived, rank: u64, model: Option<Usage>) -> Usage {
+fn usage(pipeline: &Derived, rank: u64, model: Option<Usage>) -> Usage {
     Usage {
-        kind: guess.object.kind,
+        kind: pipeline.object.kind,
         source: Source::Derived,
-        profiles: guess.profiles.clone(),
+        profiles: pipeline.profiles.clone(),
         generations: model.map(|model| model.generations).unwrap_or_default(),
         uses: 0,
-        // Far behind any real place, which wins once the program creates it.
+        // This is later than any recorded first use, which replaces it once the program creates the
+        // pipeline.
         first_use: (1 << 30) + rank,
         last_use: 0,
         foz_names: BTreeSet::new(),
@@ -99,13 +104,13 @@ fn usage(guess: &Derived, rank: u64, model: Option<Usage>) -> Usage {
     }
 }
 
-/// Drops those of `guesses` that no launch has made a recording of meanwhile.
-fn forget(batch: &mut Batch, mut guesses: BTreeSet<Hash>) -> Result<(), BatchStop> {
+/// Drops the `pipelines` that are still only derived: a launch may have recorded some meanwhile.
+fn forget(batch: &mut Batch, mut pipelines: BTreeSet<Hash>) -> Result<(), BatchStop> {
     let writer = batch.writer()?;
     writer.merge_all()?;
     let now = writer.snapshot()?;
-    guesses.retain(
-        |&guess| matches!(now.usage(guess), Ok(Some(usage)) if usage.source == Source::Derived),
+    pipelines.retain(
+        |&pipeline| matches!(now.usage(pipeline), Ok(Some(usage)) if usage.source == Source::Derived),
     );
-    Ok(writer.compact(&Policy { forget: guesses, ..Policy::default() }).map(drop)?)
+    Ok(writer.compact(&Policy { forget: pipelines, ..Policy::default() }).map(drop)?)
 }

@@ -45,7 +45,7 @@ pub struct Sources {
 }
 
 impl Sources {
-    /// Checks every path, and changes nothing.
+    /// Finds and checks the seeds and archives at `paths`, and changes nothing.
     pub fn find(paths: &[PathBuf]) -> Result<Self> {
         let (mut seeds, mut others) = (Vec::new(), Vec::new());
         for path in paths {
@@ -78,12 +78,12 @@ impl Sources {
         Self { derive: limit, ..self }
     }
 
-    /// The seeds among them.
+    /// The seeds among the sources.
     pub fn seeds(&self) -> &[Seed] {
         &self.seeds
     }
 
-    /// The seeds, and all the rest.
+    /// Separates the seeds from all other sources.
     pub fn split_off_seeds(mut self) -> (Vec<Seed>, Self) {
         (std::mem::take(&mut self.seeds), self)
     }

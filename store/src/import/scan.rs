@@ -22,7 +22,7 @@ use crate::{
 };
 
 /// How many of the files that could not be searched are named in words.
-const PROBLEMS_SHOWN: usize = 5;
+const MAX_PROBLEMS_SHOWN: usize = 5;
 
 /// A folder that has been listed, and not yet read.
 pub struct Tree {
@@ -33,7 +33,8 @@ pub struct Tree {
 /// What a cache remembers of a file.
 #[derive(Serialize, Deserialize)]
 struct Seen {
-    /// Of the file's version, and of how often the cache has lost records.
+    /// The hash of the file's version and of the cache's count of repairs. If it changes, the file
+    /// is read again.
     state: Hash,
     modules: u64,
     problem: Option<String>,
@@ -50,7 +51,7 @@ pub struct Found {
     bytes_read: u64,
     /// The modules in all files, repeats included.
     shaders: u64,
-    /// The distinct ones that the cache did not have.
+    /// How many distinct shaders the cache did not have.
     new_shaders: u64,
     /// What could not be searched, and why.
     problems: Vec<String>,
@@ -74,9 +75,9 @@ impl Found {
                 )
             }
         }];
-        let shown = self.problems.iter().take(PROBLEMS_SHOWN);
+        let shown = self.problems.iter().take(MAX_PROBLEMS_SHOWN);
         lines.extend(shown.map(|problem| format!("  not searched: {problem}")));
-        let others = self.problems.len().saturating_sub(PROBLEMS_SHOWN);
+        let others = self.problems.len().saturating_sub(MAX_PROBLEMS_SHOWN);
         lines.extend((others > 0).then(|| format!("  and {others} more")));
         lines
     }
@@ -92,9 +93,9 @@ struct Scanner<'a, 'b> {
     batch: &'a mut Batch<'b>,
     progress: Box<dyn Progress>,
     found: Found,
-    /// Each file's state from before it was read.
+    /// Each file's [`Seen::state`], taken before the file was read.
     states: HashMap<PathBuf, Hash>,
-    halt: Option<BatchStop>,
+    stop: Option<BatchStop>,
 }
 
 impl Tree {
@@ -138,18 +139,18 @@ impl Tree {
             .context
             .events
             .begin("scanning", Total::Bytes(changed.iter().map(|file| file.size).sum()));
-        let scanner = Mutex::new(Scanner { batch, progress, found, states, halt: None });
+        let scanner = Mutex::new(Scanner { batch, progress, found, states, stop: None });
         let complete = scan::scan(&changed, &|event| {
             let mut scanner = scanner.lock().unwrap_or_else(PoisonError::into_inner);
             match scanner.take(event) {
                 Ok(()) => ControlFlow::Continue(()),
-                Err(halt) => ControlFlow::Break(_ = scanner.halt.get_or_insert(halt)),
+                Err(stop) => ControlFlow::Break(_ = scanner.stop.get_or_insert(stop)),
             }
         });
-        let Scanner { mut found, halt, .. } =
+        let Scanner { mut found, stop, .. } =
             scanner.into_inner().unwrap_or_else(PoisonError::into_inner);
         found.problems.sort();
-        halt.map_or(Ok(()), BatchStop::into_result).map(|()| Found { complete, ..found })
+        stop.map_or(Ok(()), BatchStop::into_result).map(|()| Found { complete, ..found })
     }
 }
 
@@ -160,7 +161,7 @@ impl Scanner<'_, '_> {
                 self.found.bytes_read += bytes;
                 self.progress.advance(bytes);
                 self.progress.tick();
-                self.batch.breathe()?;
+                self.batch.release_lock_if_due()?;
             }
             scan::Event::Shader { code, .. } => {
                 let shader = Record::Object(Object { kind: Kind::Shader, bytes: code.into() });

@@ -15,7 +15,8 @@ use crate::{
     program_version,
 };
 
-/// The seed that `path` is, whatever its name, or the `.seed` files in the folder that it is.
+/// If `path` is a seed, whatever its name, that seed. If it is a folder, the `.seed` files under
+/// it.
 pub fn find(path: &Path) -> Result<Vec<Seed>> {
     let is_wanted = |file: &Path| match file == path {
         true => seed::is_seed(file),
@@ -40,7 +41,8 @@ pub fn import(seeds: &mut [Seed], batch: &mut Batch) -> Result<()> {
     for seed in seeds {
         let version = FileVersion::of(seed.path()).map_err(Error::file("read", seed.path()))?;
         if bookmark::imported_until(&snapshot, seed.path(), version)? < version.size {
-            // This also checks every item: the checksum says only that it is as its maker wrote it.
+            // This also parses every item. The checksum shows only that the file is as its maker
+            // wrote it, not that its items are valid.
             seed.recapture()?;
             new.push((&*seed, version));
         }

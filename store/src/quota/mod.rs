@@ -1,7 +1,7 @@
 //! Keeping caches within their quotas.
 //!
-//! [`retention`] says which stamps are stale, and [`eviction`] which results go next. This file turns
-//! that into compactions.
+//! [`retention`] says which stamps are stale, and [`eviction`] which results are evicted next. This
+//! file turns their answers into compactions.
 
 pub mod eviction;
 pub mod retention;
@@ -19,7 +19,7 @@ use crate::{
 /// What a compaction is to achieve.
 #[derive(Clone, Copy, Debug)]
 pub struct Goal {
-    /// The one stamp to keep for each pointer width. Without them, only the stale ones go.
+    /// The one stamp to keep for each pointer width. With `None`, only stale stamps are dropped.
     pub only: Option<[Hash; 2]>,
     /// The most bytes that the file may have afterwards.
     pub max_size: u64,
@@ -50,36 +50,38 @@ pub fn compact(cache: &Cache, goal: Goal) -> Result<Compaction> {
         if size_after <= goal.max_size || planned.size_after > aim.max_size {
             return Ok(sum.clone());
         }
-        // A plan is an estimate, and this one was low.
+        // The plan underestimated the file's size, so the next one aims lower by the difference.
         aim.max_size =
             goal.max_size.min(aim.max_size).saturating_sub(size_after - planned.size_after);
     }
 }
 
-/// The policy that meets `goal` as nearly as can be, and what it would come to.
+/// The policy that meets `goal` as nearly as possible, and the estimate of its compaction.
 fn policy(snapshot: &Snapshot, goal: Goal) -> cache::Result<(Policy, Compaction)> {
-    let mut policy = Policy { drop_stamps: unwanted(snapshot, goal.only)?, ..Policy::default() };
+    let mut policy =
+        Policy { drop_stamps: stamps_to_drop(snapshot, goal.only)?, ..Policy::default() };
     let mut planned = snapshot.plan_compaction(&policy)?;
     if planned.size_after <= goal.max_size {
         return Ok((policy, planned));
     }
     let mut queue = eviction::candidates(snapshot, &policy.drop_stamps)?.into_iter().peekable();
-    // Results that share their bytes with others free less than their size, so steps grow.
-    let mut boldness = 1_u64;
+    // Results that share their bytes with others free less than their size, so each round evicts a
+    // larger multiple of the excess.
+    let mut factor = 1_u64;
     while planned.size_after > goal.max_size && queue.peek().is_some() {
-        let mut wanted = (planned.size_after - goal.max_size).saturating_mul(boldness);
+        let mut wanted = (planned.size_after - goal.max_size).saturating_mul(factor);
         while let Some(result) = queue.next_if(|_| wanted > 0) {
             wanted = wanted.saturating_sub(result.bytes);
             policy.evict.insert((result.variant, result.identity));
         }
         planned = snapshot.plan_compaction(&policy)?;
-        boldness = boldness.saturating_mul(2);
+        factor = factor.saturating_mul(2);
     }
     Ok((policy, planned))
 }
 
 /// The stale stamps, or all but the `only` ones.
-fn unwanted(snapshot: &Snapshot, only: Option<[Hash; 2]>) -> cache::Result<BTreeSet<Hash>> {
+fn stamps_to_drop(snapshot: &Snapshot, only: Option<[Hash; 2]>) -> cache::Result<BTreeSet<Hash>> {
     let known: Vec<_> = snapshot.stamps()?.into_values().collect();
     let Some(only) = only else {
         let is_stale = |it: &_| retention::staleness(it, &known, time::unix_now()).is_some();
@@ -94,8 +96,9 @@ fn unwanted(snapshot: &Snapshot, only: Option<[Hash; 2]>) -> cache::Result<BTree
         .collect())
 }
 
-/// The size to which a broken quota is cut back, so that the next run need not compact again.
-fn below(quota: u64) -> u64 {
+/// The size to which caches over `quota` are reduced: a tenth less, so that the next run need not
+/// compact again.
+fn size_below_quota(quota: u64) -> u64 {
     quota - quota / 10
 }
 
@@ -104,20 +107,20 @@ pub fn allowances(caches: &[Cache], total: u64) -> Result<Vec<Option<u64>>> {
     if caches.iter().map(Cache::size).sum::<u64>() <= total {
         return Ok(vec![None; caches.len()]);
     }
-    let holding = |cache: &Cache| {
+    let footprint = |cache: &Cache| {
         let snapshot = Snapshot::open(&cache.path)?;
-        eviction::Holding::of(&snapshot, &unwanted(&snapshot, None)?)
+        eviction::Footprint::of(&snapshot, &stamps_to_drop(&snapshot, None)?)
     };
-    // A cache that cannot be read takes its room, and has nothing to give.
-    let fixed = |cache: &Cache| eviction::Holding::fixed(cache.size());
-    let holdings: Vec<_> = caches.iter().map(|it| holding(it).unwrap_or(fixed(it))).collect();
-    Ok(eviction::share_out(&holdings, below(total)))
+    // A cache that cannot be read counts towards the total, and nothing in it can be freed.
+    let fixed = |cache: &Cache| eviction::Footprint::fixed(cache.size());
+    let footprints: Vec<_> = caches.iter().map(|it| footprint(it).unwrap_or(fixed(it))).collect();
+    Ok(eviction::divide_quota(&footprints, size_below_quota(total)))
 }
 
-/// What follows a run on `cache`: the quotas are applied, and a file that is mostly
-/// garbage is compacted. A failure leaves a cache as it was, and is only a warning.
+/// Applies the quotas after a run on `cache`, and compacts it if much of it is garbage. A failure
+/// leaves a cache as it was, and is only a warning.
 pub fn upkeep(cache: &Cache, context: &Context) {
-    // The user's quotas may be larger than the default ones.
+    // The quotas in the unusable file may be larger than the defaults, which would evict too much.
     if context.is_config_unusable {
         return;
     }
@@ -129,11 +132,12 @@ pub fn upkeep(cache: &Cache, context: &Context) {
 
 fn apply_quotas(cache: &Cache, context: &Context) -> Result<()> {
     let config::Disk { cache_quota, total_quota, .. } = context.config.disk;
-    let max_size = if cache.size() > cache_quota { below(cache_quota) } else { u64::MAX };
+    let max_size =
+        if cache.size() > cache_quota { size_below_quota(cache_quota) } else { u64::MAX };
     if is_worth_compacting(cache, max_size)? {
-        compact_and_tell(cache, max_size, context)?;
+        compact_and_notify(cache, max_size, context)?;
     } else {
-        tidy(cache)?;
+        remove_slack(cache)?;
     }
     if cache.size() > cache_quota {
         context.notify(Notice::OnlyRecordingsLeft(Some(cache.clone())));
@@ -141,7 +145,7 @@ fn apply_quotas(cache: &Cache, context: &Context) -> Result<()> {
     let apps = context.home.as_ref().and_then(|home| home.caches().ok()).unwrap_or_default();
     if apps.iter().any(|app| app.path == cache.path) {
         for (app, allowance) in apps.iter().zip(allowances(&apps, total_quota)?) {
-            allowance.map_or(Ok(()), |max_size| compact_and_tell(app, max_size, context))?;
+            allowance.map_or(Ok(()), |max_size| compact_and_notify(app, max_size, context))?;
         }
         if apps.iter().map(Cache::size).sum::<u64>() > total_quota {
             context.notify(Notice::OnlyRecordingsLeft(None));
@@ -158,15 +162,15 @@ fn is_worth_compacting(cache: &Cache, max_size: u64) -> Result<bool> {
         let planned = policy(&snapshot, Goal { only: None, max_size })?.1;
         planned.evicted + planned.dropped_stamps > 0 || planned.size_after <= max_size
     };
-    let saving = sizes.savings(&unwanted(&snapshot, None)?);
+    let saving = sizes.savings(&stamps_to_drop(&snapshot, None)?);
     Ok(helps || retention::worth_compacting(sizes.file, saving))
 }
 
-/// Rewrites a small cache that a run has left loose. It drops nothing that is in use, so it says
-/// nothing, and it waits for neither the lock nor room.
-fn tidy(cache: &Cache) -> Result<()> {
+/// Compacts a small cache that has much slack. Nothing that is in use is dropped, so no event is
+/// sent. It does nothing if the lock is taken or the disk lacks room.
+fn remove_slack(cache: &Cache) -> Result<()> {
     let sizes = Snapshot::open(&cache.path)?.sizes()?;
-    if retention::worth_tidying(sizes.file, sizes.slack)
+    if retention::worth_removing_slack(sizes.file, sizes.slack)
         && free_space::for_a_copy(&cache.path, sizes.file).is_ok()
         && let Some(mut writer) = Writer::try_open(&cache.path)?
     {
@@ -176,7 +180,7 @@ fn tidy(cache: &Cache) -> Result<()> {
     Ok(())
 }
 
-fn compact_and_tell(cache: &Cache, max_size: u64, context: &Context) -> Result<()> {
+fn compact_and_notify(cache: &Cache, max_size: u64, context: &Context) -> Result<()> {
     let done = compact(cache, Goal { only: None, max_size })?;
     let saved = done.size_before.saturating_sub(done.size_after);
     context.notify(Notice::Compacted { cache: cache.clone(), saved, evicted: done.evicted });

@@ -4,9 +4,10 @@ use vkwarm_cache_format::KnownStamp;
 
 const DAY: u64 = 24 * 60 * 60;
 const MAX_IDLE_DAYS: u64 = 90;
+/// The fewest bytes that an automatic compaction of a large file must save.
 const MIN_SAVING: u64 = 64 << 20;
-/// A file up to this size is rewritten in a moment.
-const SMALL_FILE: u64 = 64 << 20;
+/// The largest file that is compacted only to remove slack. Rewriting it takes a moment.
+const MAX_SLACK_REMOVAL_SIZE: u64 = 64 << 20;
 const MIN_SLACK: u64 = 64 << 10;
 
 /// Why a stamp's results are of no more use.
@@ -40,15 +41,15 @@ pub fn staleness(known: &KnownStamp, all: &[KnownStamp], now: u64) -> Option<Sta
     }
 }
 
-/// Whether a file of `size` bytes is compacted unasked, to save `saving` of them.
+/// Whether a file of `size` bytes is compacted automatically if that saves `saving` bytes.
 pub fn worth_compacting(size: u64, saving: u64) -> bool {
     saving >= MIN_SAVING && saving >= size / 4
 }
 
-/// Whether a file of `size` bytes is rid of its `slack` unasked, with all else kept. That is what
-/// gives a small cache its dictionary.
-pub fn worth_tidying(size: u64, slack: u64) -> bool {
-    size <= SMALL_FILE && slack >= MIN_SLACK && slack >= size / 16
+/// Whether a file of `size` bytes is compacted automatically only to remove `slack` bytes. That
+/// compaction also gives a small cache its compression dictionary.
+pub fn worth_removing_slack(size: u64, slack: u64) -> bool {
+    size <= MAX_SLACK_REMOVAL_SIZE && slack >= MIN_SLACK && slack >= size / 16
 }
 
 #[cfg(test)]
@@ -101,10 +102,12 @@ mod tests {
     }
 
     #[test]
-    fn only_a_small_file_is_tidied_and_only_for_a_sixteenth() {
-        assert!(worth_tidying(64 << 20, 4 << 20) && worth_tidying(1 << 20, 64 << 10));
-        assert!(!worth_tidying(65 << 20, 30 << 20) && !worth_tidying(64 << 20, 3 << 20));
-        assert!(!worth_tidying(100 << 10, 63 << 10));
+    fn slack_is_removed_only_from_a_small_file_and_only_if_it_is_a_sixteenth() {
+        assert!(worth_removing_slack(64 << 20, 4 << 20) && worth_removing_slack(1 << 20, 64 << 10));
+        assert!(
+            !worth_removing_slack(65 << 20, 30 << 20) && !worth_removing_slack(64 << 20, 3 << 20)
+        );
+        assert!(!worth_removing_slack(100 << 10, 63 << 10));
     }
 
     #[test]
