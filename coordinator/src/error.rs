@@ -8,7 +8,7 @@ use vkwarm_store::user_file::ConfigError;
 /// The result of a step of a run.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
-/// How many workers are asked which driver there is, before that is given up.
+/// How many workers in a row may fail to start before the search for a driver is given up.
 pub(crate) const MAX_PROBES: usize = 3;
 const WHAT_TO_INSTALL: &str = "Install the Vulkan loader and your GPU's driver: libvulkan1 and \
     mesa-vulkan-drivers on Debian and Ubuntu, vulkan-loader and mesa-vulkan-drivers on Fedora, \
@@ -23,7 +23,7 @@ pub enum Error {
     /// The cache or a file of settings cannot be used.
     #[error(transparent)]
     Store(vkwarm_store::Error),
-    /// The arguments name no target.
+    /// The arguments do not name a target that exists, or there is no targets file.
     #[error("{0}")]
     Usage(String),
     /// A worker cannot read the cache or write its part.
@@ -32,13 +32,13 @@ pub enum Error {
     /// There is no driver to work with.
     #[error(transparent)]
     Probe(#[from] ProbeError),
-    /// There is none for 32-bit programs.
+    /// There is no driver for 32-bit programs.
     #[error(transparent)]
     Bits32(#[from] Bits32Error),
     /// Workers keep dying, and no item is to blame.
     #[error("three workers in a row finished nothing; the last: {0}. `vkwarm doctor` may say more")]
     WorkersFail(String),
-    /// The driver is not the one that a target was written down for.
+    /// The driver's stamp differs from the stamp that the target requires.
     #[error(
         "the driver is not that of target {0:?}: its {1}. Players would get no use of this build; each build of a driver is its own target"
     )]
@@ -100,7 +100,7 @@ pub struct SpawnError {
 }
 
 impl SpawnError {
-    /// The system's answer.
+    /// The operating system's error message.
     pub fn cause(&self) -> String {
         self.source.to_string()
     }

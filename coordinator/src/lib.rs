@@ -6,7 +6,7 @@
 //! | [`targets`] | reads the drivers that a file names |
 //! | [`plan`] | lists which pipelines to compile, for which profiles, in which order |
 //! | [`shards`] | splits a plan among machines |
-//! | `schedule` | decides what each worker does, and blames a crash on a pipeline |
+//! | `schedule` | decides what each worker does; its `crash_blame` blames a crash on a pipeline |
 //! | [`workers`] | starts one worker process, and reads what it sends |
 //! | `run` | carries out the scheduler's decisions, and has the workers' parts merged |
 //! | [`totals`] | counts what came of each pipeline |

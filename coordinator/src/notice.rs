@@ -1,4 +1,4 @@
-//! The coordinator's events, and their wording.
+//! The warnings and notes that the coordinator sends to the event sink, and their wording.
 
 use vkwarm_store::{
     Cache,
@@ -9,7 +9,7 @@ use vkwarm_store::{
 
 use crate::error::Error;
 
-/// What a run has to say while it works.
+/// A warning or note that a run sends while it works.
 #[derive(Debug)]
 pub enum Notice {
     /// The kernel lacks these parts of the workers' sandbox.

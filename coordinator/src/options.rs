@@ -1,4 +1,4 @@
-//! How a run goes about its work.
+//! The options of a run: its resources, and which pipelines it compiles.
 
 use std::num::NonZeroU16;
 
@@ -11,7 +11,7 @@ use crate::{
     shards::Shard,
 };
 
-/// How to go about the work.
+/// The options of a run.
 #[derive(Clone, Debug)]
 pub struct Options {
     /// How many items are worked on at once.
@@ -24,14 +24,14 @@ pub struct Options {
     pub strict: bool,
     /// Which earlier problems are tried again.
     pub retry: Retry,
-
-    /// Whether only the time of the whole counts, and not which pipelines are ready first.
+    /// Whether the run may reorder pipelines for the shortest total time, because nobody waits for
+    /// the most urgent ones.
     pub is_order_free: bool,
-    /// What a running program has said of itself.
+    /// The profiles, generations and awaited pipelines that a running program has reported.
     pub focus: Focus,
     /// Whether derived pipelines are compiled too.
     pub derived: bool,
-    /// The part of the work to do, if not all.
+    /// The shard of the plan to compile. `None` for the whole plan.
     pub shard: Option<Shard>,
 }
 
@@ -45,7 +45,8 @@ pub struct ResourceLimits {
 }
 
 impl Options {
-    /// Those of an ordinary run, on `share` of the machine unless `limits` or `config` say otherwise.
+    /// The options of an ordinary run. Jobs and memory come from `limits`, else from `config`, else
+    /// from the machine, of whose CPUs the run takes `share`.
     pub fn new(limits: ResourceLimits, share: Share, config: &Config) -> Self {
         let (jobs, memory) = (limits.jobs.or(config.jobs), limits.memory.or(config.memory_limit));
         Self {

@@ -2,7 +2,7 @@
 
 use vkwarm_platform::memory;
 
-/// What one compile is allowed for. Large shaders take some hundreds of MiB.
+/// The memory that is budgeted for one compile. Large shaders take some hundreds of MiB.
 const MEMORY_PER_JOB: u64 = 512 << 20;
 
 /// How much of the machine to use.
@@ -10,7 +10,7 @@ const MEMORY_PER_JOB: u64 = 512 << 20;
 pub enum Share {
     /// Half of the CPUs, leaving the machine usable.
     Half,
-    /// All of them, because the user is waiting.
+    /// All of the CPUs, because the user is waiting.
     All,
 }
 

@@ -1,17 +1,17 @@
-//! Writing down the driver in use as a target.
+//! Describing the driver in use as an entry of a targets file.
 
 use std::{collections::BTreeMap, path::PathBuf};
 
 use serde::Serialize;
 use vkwarm_cache_format::{Backend, Stamp};
+use vkwarm_driver::NULL_DEVICE_VARIABLE;
 use vkwarm_recipe::options;
 
 use super::{fingerprint, found::Driver};
-use vkwarm_driver::NULL_DEVICE_VARIABLE;
 
-/// The variables, beside the options that change code, that make a driver what it is. The others
-/// are about one machine or its user.
-const DEFINING: &[&str] = &[
+/// The variables that an exported target keeps, besides the options that change code, because they
+/// select the driver or the GPU. Other variables concern only one machine or its user.
+const EXPORTED_VARIABLES: &[&str] = &[
     "AMDGPU_GPU_ID",
     "DRIRC_CONFIGDIR",
     "INTEL_STUB_GPU_PLATFORM",
@@ -31,7 +31,7 @@ struct Entry<'a> {
     stamp: &'a Stamp,
 }
 
-/// A name for a target of `driver`, from its GPU's.
+/// A name for a target of `driver`: its GPU's name in lower case, with hyphens between the words.
 pub fn name(driver: &Driver) -> String {
     let name = driver.gpu().name.to_lowercase();
     let words = name.split(|it: char| !it.is_ascii_alphanumeric()).filter(|it| !it.is_empty());
@@ -41,11 +41,12 @@ pub fn name(driver: &Driver) -> String {
 /// The lines of a target for `driver`, which can be appended to a targets file.
 pub fn lines(name: &str, driver: &Driver) -> Vec<String> {
     let (environment, gpu) = (&driver.choice.environment, driver.gpu());
-    let defines = |name: &str| DEFINING.contains(&name) || options::names().any(|it| it == name);
+    let defines =
+        |name: &str| EXPORTED_VARIABLES.contains(&name) || options::names().any(|it| it == name);
     let kept = environment.iter().filter(|(name, _)| defines(name));
-    let whole = |path: PathBuf| std::path::absolute(&path).unwrap_or(path).display().to_string();
+    let absolute = |path: PathBuf| std::path::absolute(&path).unwrap_or(path).display().to_string();
     let entry = Entry {
-        manifest: fingerprint::manifest_of(environment, &driver.found().library).map(whole),
+        manifest: fingerprint::manifest_of(environment, &driver.found().library).map(absolute),
         device: &gpu.name,
         backend: driver.choice.backend,
         environment: kept.map(|(name, value)| (&**name, value.display().to_string())).collect(),
@@ -53,7 +54,7 @@ pub fn lines(name: &str, driver: &Driver) -> Vec<String> {
     };
     let file = BTreeMap::from([("target", BTreeMap::from([(name, entry)]))]);
     let text = toml::to_string(&file).expect("a target is plain data");
-    // The blank line is for a file whose last line has no end.
+    // The blank line keeps the entry apart when it is appended to a file with no final newline.
     let head = [String::new(), format!("# {}, {}", gpu.name, gpu.driver)];
     head.into_iter().chain(text.lines().map(String::from)).collect()
 }

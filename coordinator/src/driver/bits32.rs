@@ -12,29 +12,32 @@ use crate::{
 impl Driver {
     /// The 32-bit build of this driver, for the same GPU.
     pub fn bits32(&self, ledger: &Ledger, control: &Control) -> Result<Self> {
-        find(self.choice.narrowed(self), |choice| Self::find(choice, ledger, control))
+        find(self.choice.for_32_bit_worker(self), |choice| Self::find(choice, ledger, control))
     }
 
-    /// As [`find`](Self::find), for a `choice` of either width.
+    /// As [`find`](Self::find), but if `choice` is for the 32-bit worker, an error says which
+    /// 32-bit package is missing.
     pub fn find_of_any_width(choice: Choice, ledger: &Ledger, control: &Control) -> Result<Self> {
         let ask = |choice| Self::find(choice, ledger, control);
         if choice.width == Width::Bits32 { find(choice, ask) } else { ask(choice) }
     }
 
-    /// As [`bits32`](Self::bits32), as a worker finds it now.
+    /// As [`bits32`](Self::bits32), but it always asks a worker and never the ledger.
     pub fn probe_bits32(&self, control: &Control) -> Result<Self> {
-        find(self.choice.narrowed(self), |choice| Self::probe(choice, control))
+        find(self.choice.for_32_bit_worker(self), |choice| Self::probe(choice, control))
     }
 }
 
 impl Choice {
-    /// A GPU's index differs between the widths where only some drivers have both.
-    fn narrowed(&self, wide: &Driver) -> Self {
-        Self { width: Width::Bits32, device: Some(wide.gpu().uuid.to_string()), ..self.clone() }
+    /// This choice for the 32-bit worker, on the GPU of `own`. The GPU is named by UUID, since its
+    /// index differs between the widths when only some drivers are installed for both.
+    fn for_32_bit_worker(&self, own: &Driver) -> Self {
+        Self { width: Width::Bits32, device: Some(own.gpu().uuid.to_string()), ..self.clone() }
     }
 }
 
-/// The driver that `ask` finds for a `choice` of the 32-bit worker, if it is worth compiling for.
+/// The driver that `ask` finds for a `choice` of the 32-bit worker. Fails if the layer would serve
+/// none of that driver's results.
 fn find(choice: Choice, ask: impl FnOnce(Choice) -> Result<Driver>) -> Result<Driver> {
     let worker = choice.worker();
     if !worker.is_file() {

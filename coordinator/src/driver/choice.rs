@@ -16,12 +16,12 @@ use crate::{
     },
 };
 
-/// What the user has said of the driver to use. The default is the machine's own best.
+/// The user's flags that select a driver. The default selects the machine's best GPU.
 #[derive(Clone, Debug, Default)]
 pub struct DriverRequest {
     /// The name of a target.
     pub target: Option<String>,
-    /// The file that has it, if that is not the usual one.
+    /// The targets file, if it is not the default one.
     pub targets_file: Option<PathBuf>,
     /// Part of a GPU's name, its index or its UUID.
     pub device: Option<String>,
@@ -34,7 +34,8 @@ pub struct DriverRequest {
 }
 
 impl DriverRequest {
-    /// The driver that it asks for. This reads the targets file, if it names a target.
+    /// The choice of driver that this request makes. Reads the targets file if the request names a
+    /// target.
     pub fn choice(&self, context: &Context) -> Result<Choice> {
         let target = match (&self.target, self.targets_file.as_deref()) {
             (Some(name), file) => Some(targets::one(file, name, context)?),
@@ -46,7 +47,8 @@ impl DriverRequest {
         Ok(self.choice_for(target, context))
     }
 
-    /// The driver of `target`, or the machine's own. The request outranks what a target says.
+    /// The choice of `target`'s driver, or of the machine's own. The request's device and back end
+    /// override the target's.
     pub fn choice_for(&self, target: Option<Target>, context: &Context) -> Choice {
         Choice {
             device: self.device.clone().or_else(|| target.as_ref()?.device.clone()),
@@ -75,7 +77,7 @@ pub struct Choice {
     pub backend: Option<Backend>,
     /// The variables that select and configure the driver.
     pub environment: Environment,
-    /// The target that all this comes from, whose stamp the driver must have.
+    /// The target that this choice was made from, if any. The driver must have its stamp.
     pub target: Option<Target>,
     /// The `vkwarm` executable, beside which the workers are installed.
     pub vkwarm: PathBuf,
@@ -86,7 +88,8 @@ pub struct Choice {
 }
 
 impl Choice {
-    /// The plainest start of a worker for `task` on this driver.
+    /// The start message of a worker for `task` on this driver, with one thread and the default
+    /// profile.
     pub fn start(&self, task: Task) -> Start {
         Start {
             task,
@@ -112,15 +115,17 @@ impl Choice {
         environment::for_worker(&caller, profile, disk_cache)
     }
 
-    /// The executable of its workers.
+    /// The path of the worker executable for this choice's width.
     pub fn worker(&self) -> PathBuf {
         self.width.worker(&self.vkwarm)
     }
 
-    pub(super) fn admit(&self, found: &Stamp) -> Result<()> {
-        self.target.as_ref().map_or(Ok(()), |target| target.admit(found))
+    /// Fails if the choice has a target that requires another stamp than `found`.
+    pub(super) fn check_stamp(&self, found: &Stamp) -> Result<()> {
+        self.target.as_ref().map_or(Ok(()), |target| target.check_stamp(found))
     }
 
+    /// The key under which the ledger remembers the driver that this choice led to.
     pub(super) fn memo_key(&self) -> String {
         let chosen =
             (&self.device, self.width, self.backend, &self.environment, self.require_sandbox);

@@ -1,7 +1,8 @@
 //! Telling, without loading the driver, that a worker would find the same one again.
 //!
-//! Files count by inode and change time as well as by size and time, because some systems give
-//! every file the same time. Folders that are searched count too, so a new file is noticed.
+//! A file's inode and change time are hashed as well as its size and modification time, because
+//! some systems give every file the same modification time. The folders that are searched are
+//! hashed too, so that a new file is noticed.
 
 use std::{
     collections::BTreeSet,
@@ -17,8 +18,8 @@ use vkwarm_recipe::Hash;
 use super::choice::Choice;
 use crate::workers::{Width, environment::Environment};
 
-/// What the system adds to the search: libraries and driver settings.
-const SYSTEM: &[&str] = &[
+/// The system's files and folders that decide which libraries load and which settings drivers read.
+const SYSTEM_PATHS: &[&str] = &[
     "/etc/ld.so.cache",
     "/etc/drirc",
     "/etc/nvidia",
@@ -26,6 +27,7 @@ const SYSTEM: &[&str] = &[
     "/usr/share/nvidia",
     "/run/opengl-driver/share/drirc.d",
 ];
+/// The loader's variables that list driver manifests.
 const MANIFEST_LISTS: &[&str] = &["VK_DRIVER_FILES", "VK_ICD_FILENAMES", "VK_ADD_DRIVER_FILES"];
 
 #[derive(Deserialize)]
@@ -39,11 +41,11 @@ struct ManifestDriver {
     library_path: PathBuf,
 }
 
-/// A hash of all that decided what a worker found by `choice`.
+/// A hash of the files, devices and boot that decided which driver a worker `found` by `choice`.
 pub fn of(choice: &Choice, found: &Ready) -> Hash {
     let mut watched = installation_paths(&choice.environment, &choice.vkwarm);
     watched.extend(with_contents(machine::GPU_DEVICE_FOLDER.into()));
-    // What a process maps of these comes and goes with the process.
+    // A worker's mappings of device and kernel files last only as long as that process.
     let lasting = |file: &&PathBuf| !machine::is_virtual_path(file);
     watched.extend(found.mapped.iter().filter(lasting).cloned());
     watched.extend(settings_beside(&found.library).flat_map(with_contents));
@@ -71,7 +73,7 @@ pub fn installation_paths(environment: &Environment, vkwarm: &Path) -> BTreeSet<
     paths
 }
 
-/// The manifest by which the loader comes to `library` under `environment`.
+/// The driver manifest through which the loader finds `library` under `environment`.
 pub fn manifest_of(environment: &Environment, library: &Path) -> Option<PathBuf> {
     let is_it = |path: PathBuf| path.canonicalize().ok() == library.canonicalize().ok();
     let leads_there = |manifest: &PathBuf| {
@@ -84,12 +86,14 @@ pub fn manifest_of(environment: &Environment, library: &Path) -> Option<PathBuf>
     named.chain(manifest_places(environment)).flat_map(with_contents).find(leads_there)
 }
 
+/// A hash of the metadata of `paths` and of the contents of the files `facts`.
 fn hash(paths: &BTreeSet<PathBuf>, facts: &[&str]) -> Hash {
     let versions: Vec<_> = paths.iter().map(|path| FileVersion::of(path).ok()).collect();
     let facts: Vec<_> = facts.iter().map(|path| fs::read(path).ok()).collect();
     Hash::of_value(&(versions, facts))
 }
 
+/// The paths in the variable `name`, or in `default` if that variable is unset or empty.
 fn list(environment: &Environment, name: &str, default: &str) -> Vec<PathBuf> {
     let value = environment.get(name).filter(|value| !value.is_empty());
     let paths = env::split_paths(value.map_or(default.as_ref(), |value| value.as_os_str()));
@@ -104,12 +108,12 @@ fn in_home(environment: &Environment, path: &str) -> Option<PathBuf> {
 fn settings(environment: &Environment) -> impl Iterator<Item = PathBuf> {
     let own =
         [".drirc", ".nv/nvidia-application-profiles-rc", ".nv/nvidia-application-profiles-rc.d"];
-    (SYSTEM.iter().map(PathBuf::from))
+    (SYSTEM_PATHS.iter().map(PathBuf::from))
         .chain(own.into_iter().filter_map(|path| in_home(environment, path)))
         .chain(list(environment, "DRIRC_CONFIGDIR", ""))
 }
 
-/// The same for a driver that is installed apart from the system's.
+/// The settings folders of a driver `library` that is installed under a prefix of its own.
 fn settings_beside(library: &Path) -> impl Iterator<Item = PathBuf> {
     library.ancestors().skip(2).take(2).map(|top| top.join("share/drirc.d"))
 }

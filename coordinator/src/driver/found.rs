@@ -19,6 +19,7 @@ use crate::{
     workers::Width,
 };
 
+/// What the ledger remembers of a driver.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 struct Memo {
     fingerprint: Hash,
@@ -27,13 +28,13 @@ struct Memo {
     variants: BTreeMap<Hash, Variant>,
 }
 
-/// A driver that answered.
+/// A driver and GPU, as a worker reported them.
 pub struct Driver {
-    /// How it is reached.
+    /// The choice that led to this driver.
     pub choice: Choice,
-    /// Whether the answer comes from the ledger, and not from a worker just now.
+    /// Whether the report comes from the ledger, and no worker of this process has confirmed it
+    /// yet.
     pub remembered: bool,
-
     memo: Memo,
 }
 
@@ -46,7 +47,7 @@ impl Driver {
     /// The driver that `choice` led to before, unless something has changed since.
     pub fn recall(choice: &Choice, ledger: &Ledger) -> Option<Self> {
         let unchanged = |memo: &Memo| memo.fingerprint == fingerprint::of(choice, &memo.ready);
-        let fits = |memo: &Memo| choice.admit(&memo.ready.stamp).is_ok();
+        let fits = |memo: &Memo| choice.check_stamp(&memo.ready.stamp).is_ok();
         let memo = ledger.recall(&choice.memo_key()).filter(unchanged).filter(fits)?;
         Some(Self { choice: choice.clone(), remembered: true, memo })
     }
@@ -59,28 +60,28 @@ impl Driver {
 
     /// The driver that a worker has just found by `choice`.
     pub fn reported(choice: Choice, ready: Ready) -> Result<Self> {
-        choice.admit(&ready.stamp)?;
+        choice.check_stamp(&ready.stamp)?;
         let fingerprint = fingerprint::of(&choice, &ready);
         let memo = Memo { fingerprint, ready, variants: BTreeMap::new() };
         Ok(Self { choice, remembered: false, memo })
     }
 
-    /// Has the ledger remember what is known of it.
+    /// Stores the worker's report and the known variants in the ledger.
     pub fn remember(&self, ledger: &Ledger) {
         ledger.remember(&self.choice.memo_key(), &self.memo);
     }
 
-    /// Stands for the way to the driver, and for all the files and settings that it was found with.
+    /// A hash of the choice, and of all the files and settings with which the driver was found.
     pub fn identity(&self) -> Hash {
         Hash::of_value(&(self.choice.memo_key(), self.memo.fingerprint))
     }
 
-    /// What the worker that was asked found.
+    /// The report of the worker that found the driver.
     pub fn found(&self) -> &Ready {
         &self.memo.ready
     }
 
-    /// The driver and GPU.
+    /// The stamp of the driver and GPU.
     pub fn stamp(&self) -> &Stamp {
         &self.found().stamp
     }
@@ -90,12 +91,12 @@ impl Driver {
         &self.found().gpus[self.found().chosen as usize]
     }
 
-    /// What is known of the driver's ways.
+    /// The driver's entry in the table of quirks.
     pub fn quirks(&self) -> Quirks {
         Quirks::of(self.gpu().driver_id)
     }
 
-    /// The stamp as a cache keeps it, used now.
+    /// The stamp as a cache stores it, with the present time as its last use.
     pub fn known_stamp(&self) -> KnownStamp {
         KnownStamp {
             stamp: self.stamp().clone(),
@@ -123,6 +124,7 @@ impl Driver {
     }
 }
 
+/// Starts a worker that makes a device from `profile`, and returns its report.
 fn ask(choice: &Choice, profile: &Profile, control: &Control) -> Result<Ready> {
     let asked =
         event_loop::block_on(probe::unless_interrupted(control, probe::ask(choice, profile)));
@@ -133,9 +135,9 @@ fn ask(choice: &Choice, profile: &Profile, control: &Control) -> Result<Ready> {
     })
 }
 
-/// Names the installation that `library` belongs to. A version after `.so`, as NVIDIA's files
-/// have, is left out. Each Flatpak runtime mounts its driver at the same path, so inside one the
-/// runtime's name counts too.
+/// A hash that identifies the installation of the driver `library` across updates. A version after
+/// `.so`, as NVIDIA's files have, is left out. Each Flatpak runtime mounts its driver at the same
+/// path, so inside a Flatpak the runtime's name is hashed too.
 fn installation(library: &[u8]) -> Hash {
     let end = library.windows(4).rposition(|part| part == b".so.").map(|dot| dot + 3);
     let flatpak = std::fs::read_to_string("/.flatpak-info").unwrap_or_default();

@@ -12,11 +12,13 @@ use crate::{
     workers::{Files, Process, WorkerOutput, environment::DiskCache},
 };
 
-/// Checks a worker's first message.
-pub fn greeting(version: u32) -> Result<(), ProbeError> {
+/// Checks the protocol version in a worker's first message.
+pub fn check_version(version: u32) -> Result<(), ProbeError> {
     if version == VERSION { Ok(()) } else { Err(ProbeError::Version(version)) }
 }
 
+/// The report of a worker that makes a device from `profile`. A worker that dies or hangs is
+/// replaced, up to [`MAX_PROBES`] workers in all.
 pub async fn ask(choice: &Choice, profile: &Profile) -> Result<Ready, ProbeError> {
     let mut result = ask_once(choice, profile).await;
     for _ in 1..MAX_PROBES {
@@ -28,29 +30,29 @@ pub async fn ask(choice: &Choice, profile: &Profile) -> Result<Ready, ProbeError
 }
 
 async fn ask_once(choice: &Choice, profile: &Profile) -> Result<Ready, ProbeError> {
-    // It can write nowhere, but a variant may depend on which disk cache the driver is given.
+    // A probe can write nowhere, but a variant may depend on which disk cache the driver is given.
     let environment = choice.environment_for(profile, DiskCache::Shared);
-    let (events, mut heard) = mpsc::channel(4);
+    let (events, mut outputs) = mpsc::channel(4);
     let start = Start { profile: profile.clone(), ..choice.start(Task::Probe) };
     let _worker =
         Process::spawn(0, choice.worker(), start, &environment, Files::default(), events)?;
-    answer(choice, &mut heard).await
+    wait_until_ready(choice, &mut outputs).await
 }
 
-/// Listens to a new worker until it has a device.
-pub async fn answer(
+/// Reads a new worker's messages until it reports its device, refuses, dies or times out.
+pub async fn wait_until_ready(
     choice: &Choice,
-    heard: &mut mpsc::Receiver<(WorkerId, WorkerOutput)>,
+    outputs: &mut mpsc::Receiver<(WorkerId, WorkerOutput)>,
 ) -> Result<Ready, ProbeError> {
-    let mut greeted = false;
+    let mut has_sent_hello = false;
     let why = loop {
-        let Ok(Some((_, heard))) = timeout(choice.stall_timeout, heard.recv()).await else {
+        let Ok(Some((_, output))) = timeout(choice.stall_timeout, outputs.recv()).await else {
             break format!("its start took over {} s", choice.stall_timeout.as_secs_f64());
         };
-        match heard {
-            WorkerOutput::Message(FromWorker::Hello(version)) if !greeted => {
-                greeting(version)?;
-                greeted = true;
+        match output {
+            WorkerOutput::Message(FromWorker::Hello(version)) if !has_sent_hello => {
+                check_version(version)?;
+                has_sent_hello = true;
             }
             WorkerOutput::Message(FromWorker::Ready(ready))
                 if (ready.chosen as usize) < ready.gpus.len() =>
@@ -61,7 +63,7 @@ pub async fn answer(
                 return Err(ProbeError::Refused(refusal));
             }
             WorkerOutput::Message(_) => break "it spoke out of turn".into(),
-            WorkerOutput::Nonsense(what) => break format!("it {what}"),
+            WorkerOutput::Malformed(what) => break format!("it {what}"),
             WorkerOutput::Exited(Exit::Died(how)) => break how,
             WorkerOutput::Exited(Exit::Killed) => break "it was killed from outside".into(),
             WorkerOutput::Exited(Exit::Clean) => break "it exited without a word".into(),
@@ -70,7 +72,7 @@ pub async fn answer(
     Err(ProbeError::NoStart(why))
 }
 
-/// The result of `work`, or `None` soon after a signal.
+/// The result of `work`, or `None` if a signal interrupts the run first.
 pub async fn unless_interrupted<T>(control: &Control, work: impl Future<Output = T>) -> Option<T> {
     let interrupted = async {
         while !control.is_interrupted() {

@@ -1,4 +1,4 @@
-//! The items of a lane that the scheduler has yet to get.
+//! The items of a lane that are not yet in the scheduler's queue.
 
 use std::{
     cmp::Reverse,
@@ -8,8 +8,9 @@ use std::{
 use vkwarm_cache_format::Result;
 use vkwarm_recipe::Hash;
 
-/// Items in their order, except that a library moves ahead of the first link that needs it. That
-/// takes reading each recipe, so it is done a few at a time, while workers are already busy.
+/// Items in the plan's order, except that a library moves ahead of the first linked pipeline that
+/// needs it. Finding libraries means reading each recipe, so it is done a batch at a time, while
+/// workers are already busy.
 #[derive(Default)]
 pub struct Backlog {
     items: std::vec::IntoIter<Hash>,
@@ -17,7 +18,7 @@ pub struct Backlog {
 }
 
 impl Backlog {
-    /// One that holds `items`.
+    /// A backlog of `items`, in that order.
     pub fn new(items: Vec<Hash>) -> Self {
         Self { unplaced: items.iter().copied().collect(), items: items.into_iter() }
     }
@@ -30,7 +31,8 @@ impl Backlog {
         items[start..].sort_by_cached_key(|&item| Reverse(cost(item)));
     }
 
-    /// The next `count` items or a few more, unless fewer are left.
+    /// Removes the next `count` items, or all if fewer are left. Their libraries can make it a few
+    /// more.
     pub fn take(
         &mut self,
         count: usize,
@@ -46,7 +48,7 @@ impl Backlog {
         Ok(ordered)
     }
 
-    /// Whether all have been taken.
+    /// Whether all items have been taken.
     pub fn is_empty(&self) -> bool {
         self.items.as_slice().is_empty() || self.unplaced.is_empty()
     }
@@ -57,18 +59,21 @@ impl Backlog {
     }
 }
 
-/// Reorders `items` so that each family's first comes before any family's second, and so on. An item
-/// with no family counts as a first.
+/// Reorders `items` so that the first item of each shader set comes before the second of any, and
+/// so on. An item with no shader set counts as a first.
 ///
-/// A family shares work in the driver. Threads that took up one family together would all wait for
-/// the same shader, or each compile it.
-pub fn spread(items: &mut [Hash], mut family: impl FnMut(Hash) -> Option<Hash>) {
+/// Pipelines with the same shaders share work in the driver. Threads that compiled them at the same
+/// time would all wait for the same shader, or each compile it.
+pub fn interleave_shader_sets(
+    items: &mut [Hash],
+    mut shader_set: impl FnMut(Hash) -> Option<Hash>,
+) {
     let mut seen = HashMap::<Hash, u32>::new();
     let mut rank =
-        |item| family(item).map(|it| *seen.entry(it).and_modify(|n| *n += 1).or_default());
+        |item| shader_set(item).map(|it| *seen.entry(it).and_modify(|n| *n += 1).or_default());
     let mut ranked: Vec<_> = items.iter().map(|&item| (rank(item).unwrap_or(0), item)).collect();
     ranked.sort_by_key(|&(rank, _)| rank);
-    items.iter_mut().zip(ranked).for_each(|(place, (_, item))| *place = item);
+    items.iter_mut().zip(ranked).for_each(|(slot, (_, item))| *slot = item);
 }
 
 #[cfg(test)]
@@ -85,10 +90,12 @@ mod tests {
     }
 
     #[test]
-    fn families_take_turns() {
+    fn shader_sets_take_turns() {
         let items = |names: [u8; 7]| names.map(|name| Hash([name; 16]));
         let mut mixed = items([10, 11, 12, 1, 20, 21, 2]);
-        spread(&mut mixed, |item| (item.0[0] >= 10).then(|| Hash([item.0[0] / 10; 16])));
+        interleave_shader_sets(&mut mixed, |item| {
+            (item.0[0] >= 10).then(|| Hash([item.0[0] / 10; 16]))
+        });
         assert_eq!(mixed, items([10, 1, 20, 2, 11, 21, 12]));
     }
 

@@ -5,16 +5,17 @@ use std::collections::BTreeSet;
 use vkwarm_recipe::Hash;
 use vkwarm_store::history::{History, Past};
 
-/// What one launch has said of the program. One that is under way outranks all before it.
+/// What one launch has reported of the program. The planner prefers a running launch to all earlier
+/// ones.
 #[derive(Clone, Debug, Default, PartialEq, Eq, serde::Serialize)]
 pub struct Focus {
-    /// The profiles of its devices.
+    /// The profiles of the program's devices.
     pub profiles: BTreeSet<Hash>,
-    /// The generations that it records under.
+    /// The generations under which the launch records.
     pub generations: BTreeSet<Hash>,
-    /// Whether it has ended.
+    /// Whether the launch has ended.
     pub is_over: bool,
-    /// If there are any, the program waits for these pipelines, and the plan has no others.
+    /// The pipelines that the program is waiting for. Unless this is empty, the plan has no others.
     pub only: BTreeSet<Hash>,
 }
 

@@ -12,9 +12,9 @@ use super::{
     references,
     triage::{Retry, triage},
 };
-use crate::totals::tally::Standing;
+use crate::totals::tally::ItemStatus;
 
-/// What lies ahead of a pipeline, the best first.
+/// What a run would do with a pipeline, ordered from best to worst.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Prospect {
@@ -22,42 +22,44 @@ pub enum Prospect {
     Done,
     /// It is known to be unsupported, is quarantined, or was evicted.
     Skipped,
-    /// A worker would get it.
+    /// A worker would compile it.
     ToCompile,
     /// It waits for shader code.
     Waiting,
 }
 
-/// The prospects of a plan.
+/// What a run would do with each pipeline of a plan.
 pub struct Forecast {
-    /// For each of the plan's pipelines, its worst.
+    /// For each of the plan's pipelines, the worst status among its variants.
     pub prospects: Vec<Prospect>,
     /// The shaders that some pipeline waits for.
     pub missing_shaders: BTreeSet<Hash>,
 }
 
 impl Forecast {
-    /// `variants` has each lane's variant.
+    /// The forecast for `plan`. `variants` has the variant of each of the plan's lanes.
     pub fn make(snapshot: &Snapshot, plan: &Plan, variants: &[Variant]) -> Result<Self> {
         let prospects = vec![Prospect::Done; plan.pipelines.len()];
         let mut this = Self { prospects, missing_shaders: BTreeSet::new() };
         for (lane, variant) in plan.lanes.iter().zip(variants) {
             let outcomes = LaneOutcomes::read(snapshot, &lane.profile, variant.clone())?;
-            for place in lane.items.iter().map(|&place| place as usize) {
-                let identity = plan.pipelines[place];
+            for index in lane.items.iter().map(|&index| index as usize) {
+                let identity = plan.pipelines[index];
                 let (outcome, _) = outcomes.for_compiling(identity)?;
                 let prospect = match triage(outcome, Retry::Harmless, outcomes.checked) {
-                    Some(Standing::FromStore) => Prospect::Done,
+                    Some(ItemStatus::FromStore) => Prospect::Done,
                     Some(_) => Prospect::Skipped,
                     None if this.lacks_code(snapshot, identity)? => Prospect::Waiting,
                     None => Prospect::ToCompile,
                 };
-                this.prospects[place] = this.prospects[place].max(prospect);
+                this.prospects[index] = this.prospects[index].max(prospect);
             }
         }
         Ok(this)
     }
 
+    /// Whether the cache lacks a shader of the pipeline or of its libraries. Adds each such shader
+    /// to `missing_shaders`.
     fn lacks_code(&mut self, snapshot: &Snapshot, identity: Hash) -> Result<bool> {
         let mut lacks = false;
         for pipeline in references::libraries_of(snapshot, identity)?.into_iter().chain([identity])

@@ -1,8 +1,9 @@
 //! Which generations go first, and which have retired.
 //!
 //! A version number alone retires nothing. A generation retires when the latest launches were all
-//! of others, and made almost none of its shaders: as after an update of a translation layer, which
-//! writes every shader anew. Even then a pipeline stays awake if all its shaders are still made.
+//! of other generations, and used almost none of its shaders: as after an update of a translation
+//! layer, which writes every shader anew. Even then a pipeline is not dormant if all its shaders
+//! are still in use.
 
 use std::{
     cmp::Reverse,
@@ -14,22 +15,27 @@ use vkwarm_recipe::Hash;
 
 use super::{focus::Focus, references};
 
-/// How many launches in a row must have been of other generations.
-const LAUNCHES: usize = 2;
-/// A generation has gone if fewer than one in this many shaders are shared with the present.
+/// How many launches in a row must have been of other generations for a generation to retire.
+const LAUNCHES_TO_RETIRE: usize = 2;
+/// A generation retires if fewer than one in this many shaders are shared with current generations.
 const SHARED_ONE_IN: usize = 10;
 
 pub struct Generations {
-    /// 0 for the most recent.
+    /// Each generation's position by recency: 0 for the most recent.
     ranks: HashMap<Hash, u32>,
     retired: BTreeSet<Hash>,
-    /// The shaders that the generations of the latest launches have made.
+    /// The shaders that the generations of the latest launches have used.
     present: HashSet<Hash>,
 }
 
 impl Generations {
-    /// `launches` has the latest first. It ends early once `go_on` says no.
-    pub fn read(snapshot: &Snapshot, launches: &[Focus], go_on: &dyn Fn() -> bool) -> Result<Self> {
+    /// Ranks the cache's generations and finds the retired ones. `launches` has the latest first.
+    /// The result is incomplete if `should_continue` returns false.
+    pub fn read(
+        snapshot: &Snapshot,
+        launches: &[Focus],
+        should_continue: &dyn Fn() -> bool,
+    ) -> Result<Self> {
         let launched =
             launches.iter().map(|launch| &launch.generations).filter(|ids| !ids.is_empty());
         let mut known: Vec<_> = snapshot.generations()?.into_iter().collect();
@@ -40,13 +46,14 @@ impl Generations {
         let ranks = known.iter().map(|&(id, _)| id).zip(0..).collect();
         let mut this = Self { ranks, retired: BTreeSet::new(), present: HashSet::new() };
 
-        // The launch that is under way has shown nothing yet, but it does keep its generation awake.
-        let ended = launches.iter().filter(|launch| launch.is_over).take(LAUNCHES);
+        // A running launch is no evidence against other generations yet, but its own cannot retire.
+        let ended = launches.iter().filter(|launch| launch.is_over).take(LAUNCHES_TO_RETIRE);
         let running = launches.iter().filter(|launch| !launch.is_over);
         let current: BTreeSet<_> =
             ended.clone().chain(running).flat_map(|l| &l.generations).collect();
-        if ended.count() == LAUNCHES && known.iter().any(|(id, _)| !current.contains(id)) {
-            this.retire(snapshot, &current, go_on)?;
+        if ended.count() == LAUNCHES_TO_RETIRE && known.iter().any(|(id, _)| !current.contains(id))
+        {
+            this.retire(snapshot, &current, should_continue)?;
         }
         Ok(this)
     }
@@ -55,7 +62,7 @@ impl Generations {
         &mut self,
         snapshot: &Snapshot,
         current: &BTreeSet<&Hash>,
-        go_on: &dyn Fn() -> bool,
+        should_continue: &dyn Fn() -> bool,
     ) -> Result<()> {
         for entry in snapshot.shader_uses() {
             let (shader, usage) = entry?;
@@ -64,14 +71,14 @@ impl Generations {
             }
         }
         let mut shaders = BTreeMap::<Hash, HashSet<Hash>>::new();
-        for entry in snapshot.usages().take_while(|_| go_on()) {
+        for entry in snapshot.usages().take_while(|_| should_continue()) {
             let (identity, usage) = entry?;
             let own = references::shaders_of(snapshot, identity)?;
             for &id in usage.generations.iter().filter(|id| !current.contains(id)) {
                 shaders.entry(id).or_default().extend(&own);
             }
         }
-        shaders.retain(|_, old| has_gone(old, &self.present));
+        shaders.retain(|_, old| should_retire(old, &self.present));
         self.retired = shaders.into_keys().collect();
         Ok(())
     }
@@ -81,6 +88,8 @@ impl Generations {
         usage.generations.iter().filter_map(|id| self.ranks.get(id).copied()).min().unwrap_or(0)
     }
 
+    /// Whether only retired generations used the pipeline, and it has a shader that is no longer in
+    /// use.
     pub fn is_dormant(&self, snapshot: &Snapshot, identity: Hash, usage: &Usage) -> Result<bool> {
         if usage.generations.is_empty() || !usage.generations.is_subset(&self.retired) {
             return Ok(false);
@@ -89,8 +98,9 @@ impl Generations {
     }
 }
 
-/// A short launch makes few shaders, so the share is taken of the smaller set.
-fn has_gone(old: &HashSet<Hash>, present: &HashSet<Hash>) -> bool {
+/// Whether an `old` generation shares almost none of its shaders with the `present` ones. A short
+/// launch uses few shaders, so the fraction is taken of the smaller set.
+fn should_retire(old: &HashSet<Hash>, present: &HashSet<Hash>) -> bool {
     old.intersection(present).count() * SHARED_ONE_IN < old.len().min(present.len())
 }
 
@@ -104,9 +114,9 @@ mod tests {
 
     #[test]
     fn a_generation_has_gone_only_when_its_shaders_have() {
-        assert!(has_gone(&shaders(0..1000), &shaders(995..1100)));
-        assert!(!has_gone(&shaders(0..1000), &shaders(0..5)));
-        assert!(!has_gone(&shaders(0..1000), &shaders(900..1100)));
-        assert!(!has_gone(&shaders(0..1000), &shaders(0..0)));
+        assert!(should_retire(&shaders(0..1000), &shaders(995..1100)));
+        assert!(!should_retire(&shaders(0..1000), &shaders(0..5)));
+        assert!(!should_retire(&shaders(0..1000), &shaders(900..1100)));
+        assert!(!should_retire(&shaders(0..1000), &shaders(0..0)));
     }
 }

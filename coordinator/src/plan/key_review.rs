@@ -1,41 +1,43 @@
-//! What follows when a program's device gives other pipeline keys than workers got.
+//! Comparing pipeline keys again when a program's device gives other keys than workers got.
 //!
-//! Most driver options change the variant, and so are compiled for as any new variant is. One that
-//! changes only some keys leaves a note from the layer. Workers then compare their keys with those
-//! of all the variant's results, and compile only where they differ.
+//! Most driver options change the variant, and so are compiled for as any new variant is. When an
+//! option changes only some keys, the layer leaves a note of the mismatches. Workers then compare
+//! their keys with those of all the variant's results, and compile only where they differ.
 
 use vkwarm_cache_format::{Compiled, Record, Result, Snapshot, Stamp, Variant};
 use vkwarm_protocol::launch::notes::{DeviceNote, KeyMismatches, SeenDevice};
 use vkwarm_recipe::Hash;
 use vkwarm_store::notes;
 
-/// One profile's results on one driver.
+/// The review of the pipeline keys of one profile's results on one driver.
 pub struct KeyReview<'a> {
     pub snapshot: &'a Snapshot,
     pub profile: Hash,
     /// The variant that workers have for the profile.
     pub variant: &'a Variant,
-    /// Stands for the driver's files, settings and variables as workers get them.
+    /// A hash of the driver's files, settings and variables as workers get them.
     pub driver: Hash,
 }
 
 impl KeyReview<'_> {
-    /// Whether workers should compare keys: the program has met a mismatch, and something has changed
-    /// since they last did.
+    /// Whether workers should compare keys: the layer has noted a mismatch, and the driver or the
+    /// mismatches have changed since the last review.
     pub fn is_due(&self) -> Result<bool> {
         let mismatched = self.mismatched()?;
         let last = notes::read(self.snapshot, &self.note_name())?;
         Ok(!mismatched.is_empty() && last != Some(self.basis(&mismatched)))
     }
 
-    /// The record that marks the review as done, if mismatches are left that would ask for another.
+    /// The record that marks the review as done. `None` if no mismatch is left to cause another
+    /// review.
     pub fn done(&self) -> Result<Option<Record>> {
         let mismatched = self.mismatched()?;
         let record = || notes::record(self.note_name(), &self.basis(&mismatched));
         Ok((!mismatched.is_empty()).then(record))
     }
 
-    /// Whether the program's device, at its last launch, had what workers have.
+    /// Whether the program's device, at its last launch, had the same variant and keys as workers
+    /// have.
     pub fn is_reproduced(&self) -> Result<bool> {
         let own = &self.variant.seen;
         let seen = SeenDevice::read(self.snapshot, self.profile, own)?.map(|it| it.variant);
@@ -43,7 +45,7 @@ impl KeyReview<'_> {
         Ok(!differs && self.mismatched()?.is_empty())
     }
 
-    /// The sampled pipelines whose results still lack the program's key, each with the stored one.
+    /// The sampled pipelines whose results still lack the program's key, each with its stored key.
     fn mismatched(&self) -> Result<Vec<(Hash, Vec<u8>)>> {
         let (variant, mut stored) = (self.variant.id(), Compiled::default());
         let note = KeyMismatches::read(self.snapshot, self.profile, &self.variant.seen)?;
@@ -55,6 +57,7 @@ impl KeyReview<'_> {
         Ok(differing.collect())
     }
 
+    /// A hash of the inputs of a review. The review is repeated when it changes.
     fn basis(&self, mismatched: &[(Hash, Vec<u8>)]) -> Hash {
         Hash::of_value(&(self.driver, mismatched))
     }

@@ -11,23 +11,23 @@ use super::{focus::Focus, generations::Generations, profiles};
 /// Which pipelines a plan covers.
 #[derive(Clone, Copy, Debug)]
 pub enum Scope<'a> {
-    /// Those worth compiling, for the profiles that are in use.
+    /// The pipelines that are not dormant, for the profiles that are in use.
     Wanted {
-        /// What a launch that is under way has said.
+        /// What a running launch has reported.
         focus: &'a Focus,
-        /// Whether derived pipelines are among them.
+        /// Whether derived pipelines are included.
         derived: bool,
     },
-    /// All that might have a result, for every profile that might have made it.
+    /// Every pipeline that might have a result, for every profile that might have made that result.
     Everything,
 }
 
 /// The work for one profile.
 #[derive(Debug)]
 pub struct Lane {
-    /// How its workers make their device.
+    /// The profile from which the lane's workers make their device.
     pub profile: Profile,
-    /// Places in [`Plan::pipelines`], the most urgent first.
+    /// Indices into [`Plan::pipelines`], the most urgent first.
     pub items: Vec<u32>,
 }
 
@@ -40,20 +40,20 @@ pub struct Plan {
     pub lanes: Vec<Lane>,
     /// How many pipelines were left out because their generations have retired.
     pub dormant: u64,
-    /// How many were left out because only a program of another pointer width uses them.
+    /// How many pipelines were left out because only a program of another pointer width uses them.
     pub other_width: u64,
     /// Whether the cache counts a pipeline that could not be read.
     pub met_damage: bool,
 }
 
-/// The smaller goes first.
+/// The sort key of a lane's items: the smallest is compiled first.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 struct Urgency {
     generation: u32,
     first_use: u32,
 }
 
-/// The histories of all pipelines, or of `only` some, in order of identity.
+/// The usage records of all pipelines, or of `only` some, in order of identity.
 fn usages<'a>(
     snapshot: &'a Snapshot,
     only: Option<&'a BTreeSet<Hash>>,
@@ -69,12 +69,13 @@ impl Plan {
         Self::make_while(snapshot, scope, pointer_width, &|| true)
     }
 
-    /// As [`make`](Self::make), but it ends early, and is worthless, once `go_on` says no.
+    /// As [`make`](Self::make), but it ends early once `should_continue` returns false. The plan is
+    /// then incomplete, and must be discarded.
     pub fn make_while(
         snapshot: &Snapshot,
         scope: Scope,
         pointer_width: u8,
-        go_on: &dyn Fn() -> bool,
+        should_continue: &dyn Fn() -> bool,
     ) -> Result<Self> {
         let mut launches = Focus::of_each_launch(&History::read(snapshot)?);
         if let Scope::Wanted { focus, .. } = scope {
@@ -82,15 +83,16 @@ impl Plan {
         }
         let known = snapshot.profiles()?;
         let launched: Vec<_> = launches.iter().map(|launch| launch.profiles.clone()).collect();
-        let mut stand_ins = profiles::stand_ins(&known, &launched);
+        let mut replacements = profiles::replacements(&known, &launched);
         if let Scope::Everything = scope {
-            stand_ins.iter_mut().for_each(|(&id, others)| others.push(id));
+            replacements.iter_mut().for_each(|(&id, others)| others.push(id));
         }
         let only = launches.first().map(|launch| &launch.only).filter(|only| !only.is_empty());
-        // What the program waits for is not dormant, and finding what is would read the whole cache.
+        // A pipeline that the program waits for is not dormant, and finding the dormant ones would
+        // read the whole cache.
         let launches = &launches[..only.map_or(launches.len(), |_| 1)];
-        let generations = Generations::read(snapshot, launches, go_on)?;
-        // A pipeline whose profile was lost to damage is still compiled, on a plain device.
+        let generations = Generations::read(snapshot, launches, should_continue)?;
+        // A pipeline whose profile was lost to damage is still compiled, with the default profile.
         let plain = Profile::default();
         let (plain_id, profile_of) =
             ([plain.id()], |id| known.get(&id).map_or(&plain, |k| &k.profile));
@@ -99,7 +101,7 @@ impl Plan {
         let mut lanes = BTreeMap::<(bool, Hash), Vec<(Urgency, u32)>>::new();
         let mut unread = if only.is_some() { 0 } else { snapshot.sizes()?.pipelines };
         for entry in usages(snapshot, only)
-            .take_while(|_| go_on())
+            .take_while(|_| should_continue())
             .inspect(|_| unread = unread.saturating_sub(1))
         {
             let (identity, usage) = entry?;
@@ -115,7 +117,7 @@ impl Plan {
                 continue;
             }
             let mut profiles: BTreeSet<_> =
-                usage.profiles.iter().filter_map(|id| stand_ins.get(id)).flatten().collect();
+                usage.profiles.iter().filter_map(|id| replacements.get(id)).flatten().collect();
             profiles.extend(
                 plain_id.iter().filter(|_| usage.profiles.iter().all(|id| !known.contains_key(id))),
             );
@@ -143,29 +145,29 @@ impl Plan {
         });
         plan.lanes.extend(lanes.into_iter().map(|((_, id), items)| Lane {
             profile: profile_of(id).clone(),
-            items: items.into_iter().map(|(_, place)| place).collect(),
+            items: items.into_iter().map(|(_, index)| index).collect(),
         }));
         Ok(plan)
     }
 
-    /// Leaves out the pipelines at the places that are not `kept`.
+    /// Removes each pipeline whose entry in `kept` is false, and each lane that this leaves empty.
     pub fn retain(&mut self, kept: &[bool]) {
         let mut pipelines = Vec::new();
         let mut keep = |identity| {
             pipelines.push(identity);
             pipelines.len() as u32 - 1
         };
-        let places: Vec<_> =
+        let indices: Vec<_> =
             self.pipelines.iter().zip(kept).map(|(&it, kept)| kept.then(|| keep(it))).collect();
         self.pipelines = pipelines;
         for lane in &mut self.lanes {
-            lane.items = lane.items.iter().filter_map(|&old| places[old as usize]).collect();
+            lane.items = lane.items.iter().filter_map(|&old| indices[old as usize]).collect();
         }
         self.lanes.retain(|lane| !lane.items.is_empty());
     }
 
-    /// The place of a pipeline that is in the plan.
-    pub fn place(&self, identity: Hash) -> u32 {
+    /// The index in [`pipelines`](Self::pipelines) of a pipeline, which must be in the plan.
+    pub fn index_of(&self, identity: Hash) -> u32 {
         self.pipelines.binary_search(&identity).expect("only planned items are scheduled") as u32
     }
 }

@@ -15,5 +15,4 @@ pub mod unkeyed;
 
 pub use focus::Focus;
 pub use lanes::{Plan, Scope};
-
 pub use triage::Retry;

@@ -1,4 +1,4 @@
-//! What a cache says of one lane's pipelines, as far as it still holds.
+//! Reading the stored outcomes of one lane's pipelines, without those that no longer apply.
 
 use vkwarm_cache_format::{Outcome, Problem, Result, Snapshot, Variant};
 use vkwarm_protocol::launch::notes::was_accepted;
@@ -36,8 +36,8 @@ impl<'a> LaneOutcomes<'a> {
         &self.described
     }
 
-    /// The outcome that decides whether to compile the pipeline, and whether it is a quarantine that
-    /// the unkeyed variant holds.
+    /// The outcome that decides whether to compile the pipeline, and whether that outcome is a
+    /// crash or stall inherited from the unkeyed variant.
     pub fn for_compiling(&self, identity: Hash) -> Result<(Option<Outcome>, bool)> {
         let own = self.under(self.variant, identity)?;
         if let (None, Some(unkeyed)) = (&own, self.unkeyed) {
@@ -63,11 +63,13 @@ impl<'a> LaneOutcomes<'a> {
         Ok(None)
     }
 
+    /// Whether the program's own device has created the pipeline on this stamp.
     fn was_accepted(&self, identity: Hash) -> bool {
         let usage = self.snapshot.usage(identity).ok().flatten();
         usage.is_some_and(|usage| was_accepted(self.snapshot, &usage, &self.described.seen))
     }
 
+    /// The pipeline's outcome under `variant`. A damaged outcome counts as none.
     fn under(&self, variant: Hash, identity: Hash) -> Result<Option<Outcome>> {
         match self.snapshot.outcome(variant, identity) {
             Err(error) if error.is_damage() => Ok(None),

@@ -1,4 +1,4 @@
-//! What a stamp has yet to do, as far as a cache tells without the driver.
+//! Counting the pipelines that are pending for a stamp, from the cache alone and without a driver.
 
 use vkwarm_cache_format::{Outcome, Result, Snapshot, Stamp};
 
@@ -8,21 +8,22 @@ use super::{
 };
 
 /// How many of the pipelines that `precompile` would plan for `stamp` have neither a result nor a
-/// problem. Only the driver knows which variant a profile has, so that of any variant counts.
+/// problem. Only the driver knows which variant a profile has, so an outcome under any of the
+/// stamp's variants counts.
 pub fn count_pending(snapshot: &Snapshot, stamp: &Stamp) -> Result<u64> {
     let scope = Scope::Wanted { focus: &Focus::default(), derived: false };
     let pipelines = Plan::make(snapshot, scope, stamp.pointer_width)?.pipelines;
     let (mut variants, id) = (snapshot.variants()?, stamp.id());
     variants.retain(|_, known| known.stamp == id);
-    let mut is_owed = vec![true; pipelines.len()];
+    let mut is_pending = vec![true; pipelines.len()];
     for entry in snapshot.outcomes() {
         let (variant, identity, outcome) = entry?;
         if matches!(outcome, Outcome::Compiled | Outcome::Problem { .. })
             && variants.contains_key(&variant)
-            && let Ok(place) = pipelines.binary_search(&identity)
+            && let Ok(index) = pipelines.binary_search(&identity)
         {
-            is_owed[place] = false;
+            is_pending[index] = false;
         }
     }
-    Ok(is_owed.into_iter().map(u64::from).sum())
+    Ok(is_pending.into_iter().map(u64::from).sum())
 }

@@ -10,10 +10,10 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 use vkwarm_cache_format::KnownProfile;
 use vkwarm_recipe::{Hash, Origin, Profile};
 
-/// For each profile's id, the ids of the profiles that stand in for it.
+/// For each profile's id, the ids of the profiles for which its pipelines are compiled.
 ///
 /// `launches` has the profiles of each launch, the latest first.
-pub fn stand_ins(
+pub fn replacements(
     known: &BTreeMap<Hash, KnownProfile>,
     launches: &[BTreeSet<Hash>],
 ) -> HashMap<Hash, Vec<Hash>> {
@@ -37,6 +37,7 @@ pub fn stand_ins(
     known.iter().map(|&(id, known)| (id, choose(id, &known.profile))).collect()
 }
 
+/// Whether `learned` was learned from the same program as `other`, and so can replace it.
 fn can_replace(learned: &Profile, other: &Profile) -> bool {
     let (ours, theirs) = (&learned.application, &other.application);
     let is_nameless = other.origin == Origin::Inferred && *theirs == Default::default();
@@ -58,17 +59,17 @@ mod tests {
         KnownProfile { profile, last_use: version.into() }
     }
 
-    /// For each profile, the places of those that stand in for it.
+    /// For each profile, the indices of the profiles that replace it.
     fn chosen(known: &[KnownProfile], launches: &[&[usize]]) -> Vec<Vec<usize>> {
         let ids: Vec<_> = known.iter().map(|known| known.profile.id()).collect();
         let launches = launches.iter().map(|launch| launch.iter().map(|&i| ids[i]).collect());
-        let map = stand_ins(
+        let map = replacements(
             &ids.iter().copied().zip(known.to_vec()).collect(),
             &launches.collect::<Vec<_>>(),
         );
-        let place = |id| ids.iter().position(|other| other == id).unwrap();
+        let index = |id| ids.iter().position(|other| other == id).unwrap();
         ids.iter()
-            .map(|id| Vec::from_iter(BTreeSet::from_iter(map[id].iter().map(place))))
+            .map(|id| Vec::from_iter(BTreeSet::from_iter(map[id].iter().map(index))))
             .collect()
     }
 

@@ -5,7 +5,8 @@ use std::collections::HashSet;
 use vkwarm_cache_format::{Result, Snapshot};
 use vkwarm_recipe::{Hash, Kind, Reference};
 
-/// What a pipeline refers to. One that cannot be read refers to nothing; a worker will say why.
+/// The objects that a pipeline's recipe refers to. An unreadable recipe gives none; a worker will
+/// report why.
 pub fn references(snapshot: &Snapshot, identity: Hash) -> Result<Vec<Reference>> {
     let object = match snapshot.object(identity) {
         Err(error) if error.is_damage() => None,
@@ -26,9 +27,9 @@ pub fn code_size(snapshot: &Snapshot, identity: Hash) -> Result<usize> {
     Ok(shaders_of(snapshot, identity)?.into_iter().map(size).sum())
 }
 
-/// What graphics pipelines with the same shaders have in common. Compute pipelines that share a
-/// shader differ in its constants, and so share no work.
-pub fn family(snapshot: &Snapshot, identity: Hash) -> Option<Hash> {
+/// A hash of the shaders of a graphics pipeline and of its direct libraries. `None` for other
+/// kinds: compute pipelines that share a shader differ in its constants, and so share no work.
+pub fn shader_set(snapshot: &Snapshot, identity: Hash) -> Option<Hash> {
     let own = snapshot.object(identity).ok()?.filter(|it| it.kind == Kind::Graphics)?;
     let mut shaders = Vec::new();
     for Reference { kind, hash } in own.references().ok()? {
@@ -41,7 +42,8 @@ pub fn family(snapshot: &Snapshot, identity: Hash) -> Option<Hash> {
     Some(Hash::of_value(&shaders))
 }
 
-/// Every library that a pipeline is linked from, at any depth, each after its own.
+/// Every library that a pipeline is linked from, at any depth. Each comes after the libraries that
+/// it is itself linked from.
 pub fn libraries_of(snapshot: &Snapshot, identity: Hash) -> Result<Vec<Hash>> {
     let (mut found, mut seen) = (Vec::new(), HashSet::new());
     let mut stack = vec![(identity, false)];

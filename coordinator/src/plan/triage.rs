@@ -3,39 +3,40 @@
 use vkwarm_cache_format::{Outcome, Problem};
 use vkwarm_recipe::{Hash, Profile};
 
-use crate::totals::tally::Standing;
+use crate::totals::tally::ItemStatus;
 
 /// Which earlier problems a run tries again.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Retry {
-    /// None: a warm-up beside a program spends nothing on them.
+    /// No problem is tried again, so that a warm-up beside a program spends no time on them.
     Nothing,
     /// Invalid and failed pipelines, which are harmless to try and may have been mended.
     Harmless,
-    /// All, the quarantined and the evicted too.
+    /// Every problem is tried again, and so are quarantined and evicted pipelines.
     Everything,
 }
 
-/// Where a pipeline stands without a worker's help, or `None` if it needs one.
+/// The status that a pipeline's stored `outcome` gives it, or `None` if a worker must compile it.
 ///
-/// Profiles with different features can share a variant, so `unsupported` stands only for a
+/// Profiles with different features can share a variant, so `unsupported` is trusted only for a
 /// profile that has been `checked` against these pipelines before.
-pub fn triage(outcome: Option<Outcome>, retry: Retry, checked: bool) -> Option<Standing> {
+pub fn triage(outcome: Option<Outcome>, retry: Retry, checked: bool) -> Option<ItemStatus> {
     let (problem, reason) = match outcome? {
-        Outcome::Compiled => return Some(Standing::FromStore),
+        Outcome::Compiled => return Some(ItemStatus::FromStore),
         Outcome::Withdrawn => return None,
-        Outcome::Evicted => return (retry < Retry::Everything).then_some(Standing::Evicted),
+        Outcome::Evicted => return (retry < Retry::Everything).then_some(ItemStatus::Evicted),
         Outcome::Problem { problem, reason } => (problem, reason),
     };
-    let stands = match problem {
+    let still_applies = match problem {
         Problem::Unsupported => checked && retry < Retry::Everything,
         Problem::Invalid | Problem::Failed => retry < Retry::Harmless,
         Problem::Crashed | Problem::Stalled => retry < Retry::Everything,
     };
-    stands.then_some(Standing::Problem(problem, reason))
+    still_applies.then_some(ItemStatus::Problem(problem, reason))
 }
 
-/// The note which says that this release has checked a lane's pipelines against its device.
+/// The key of the note which says that this release has checked a lane's pipelines against its
+/// device.
 pub fn checked_note(variant: Hash, profile: &Profile) -> String {
     format!("checked/{}", Hash::of_value(&(variant, profile, env!("CARGO_PKG_VERSION"))))
 }

@@ -22,8 +22,9 @@ pub fn count(snapshot: &Snapshot, stamp: Hash) -> Result<u64> {
     Ok(unkeyed.iter().filter_map(|id| counts.get(id)).map(|counts| counts.compiled).sum())
 }
 
-/// Gives `put` the records that withdraw the unkeyed outcomes of `stamp`, after a whole run for the
-/// `current` variants. A quarantine stays until one of those has taken it over.
+/// Gives `put` the records that withdraw the unkeyed outcomes of `stamp`, after a complete run for
+/// the `current` variants. A crash or stall is withdrawn only once one of those variants has its
+/// own outcome for the pipeline.
 pub fn withdraw(
     snapshot: &Snapshot,
     stamp: Hash,
@@ -40,12 +41,12 @@ pub fn withdraw(
         let (variant, identity, outcome) = entry?;
         let is_taken_over =
             || current.iter().any(|&it| matches!(snapshot.outcome(it, identity), Ok(Some(_))));
-        let goes = match outcome {
+        let is_withdrawn = match outcome {
             _ if !unkeyed.contains(&variant) => false,
             Outcome::Problem { problem, .. } if problem >= Problem::Crashed => is_taken_over(),
             other => other != Outcome::Withdrawn,
         };
-        if goes {
+        if is_withdrawn {
             put(Record::Outcome { variant, identity, outcome: Outcome::Withdrawn });
         }
     }

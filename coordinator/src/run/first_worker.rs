@@ -1,7 +1,7 @@
-//! A run's first worker, sent ahead to find out which driver there is.
+//! A run's first worker, started before the run to find out which driver there is.
 //!
-//! Making a device is most of a short run. Where the driver is not known yet, the scout saves the
-//! one that a probe would make: it answers as a probe does, and then stays to compile.
+//! Making a device takes most of a short run's time. When the ledger does not know the driver, this
+//! worker reports it as a probe would and then stays to compile, which saves making one device.
 
 use tokio::{runtime::Runtime, sync::mpsc};
 use vkwarm_cache_format::{Backend, Snapshot};
@@ -12,7 +12,7 @@ use vkwarm_store::{Cache, control::Control, ledger::Ledger};
 
 use super::{
     scratch_folder::ScratchFolder,
-    worker_spawner::{INBOX, Worker, WorkerSpawner},
+    worker_spawner::{MAX_UNREAD_MESSAGES, Worker, WorkerSpawner},
 };
 use crate::{
     driver::{Choice, Driver, probe},
@@ -23,23 +23,27 @@ use crate::{
     workers::WorkerOutput,
 };
 
-/// In a larger cache, planning twice costs more than a probe.
+/// The most pipelines in a cache for which a first worker is started early. That takes an extra
+/// plan, which in a larger cache costs more than a probe.
 const MAX_PIPELINES: u64 = 20_000;
 
 /// A worker that has its device and waits for items. Dropping it kills the process.
 pub struct FirstWorker {
-    /// Its number is 0.
+    /// The worker's process and files. Its id is 0.
     pub(super) worker: Worker,
     pub(super) ready: Ready,
     pub(super) events: mpsc::Sender<(WorkerId, WorkerOutput)>,
-    pub(super) heard: mpsc::Receiver<(WorkerId, WorkerOutput)>,
-    /// The only one on which it can be heard.
+    pub(super) outputs: mpsc::Receiver<(WorkerId, WorkerOutput)>,
+    /// The runtime on which the worker's I/O tasks were spawned. The supervisor must use the same
+    /// one.
     pub(super) runtime: Runtime,
     pub(super) scratch: ScratchFolder,
-    errand: (Cache, Profile, usize),
+    /// The cache, profile and thread count with which the worker was started.
+    started_with: (Cache, Profile, usize),
 }
 
-/// As [`Driver::find`], for a run with `options` that begins with `cache`.
+/// As [`Driver::find`], for a run with `options` that begins with `cache`. Also returns the worker
+/// that found the driver, if it can go on to compile.
 pub fn find_driver(
     choice: Choice,
     cache: &Cache,
@@ -50,23 +54,27 @@ pub fn find_driver(
     if let Some(driver) = Driver::recall(&choice, ledger) {
         return Ok((driver, None));
     }
-    match FirstWorker::send(&choice, cache, options, control) {
-        // That back end's workers need the program's own disk cache, which the scout has not.
-        Some(scout) if scout.ready.stamp.backend == Backend::DriverCache => {
-            Ok((Driver::reported(choice, scout.ready)?, None))
+    match FirstWorker::start(&choice, cache, options, control) {
+        // This back end's workers need the program's disk cache, but the first worker has a private
+        // one.
+        Some(first_worker) if first_worker.ready.stamp.backend == Backend::DriverCache => {
+            Ok((Driver::reported(choice, first_worker.ready)?, None))
         }
-        Some(scout) => Ok((Driver::reported(choice, scout.ready.clone())?, Some(scout))),
+        Some(first_worker) => {
+            Ok((Driver::reported(choice, first_worker.ready.clone())?, Some(first_worker)))
+        }
         // Whatever went wrong, a probe either gets past it or explains it.
         None => Ok((Driver::probe(choice, control)?, None)),
     }
 }
 
 impl FirstWorker {
-    fn send(choice: &Choice, cache: &Cache, options: &Options, control: &Control) -> Option<Self> {
+    fn start(choice: &Choice, cache: &Cache, options: &Options, control: &Control) -> Option<Self> {
         let profile = first_profile(cache, options).filter(|_| !control.must_stop())?;
         let (scratch, threads) =
-            (ScratchFolder::for_scout(cache)?, schedule::threads(options.jobs, MAX_THREADS));
-        let (runtime, (events, mut heard)) = (event_loop::runtime(), mpsc::channel(INBOX));
+            (ScratchFolder::for_first_worker(cache)?, schedule::threads(options.jobs, MAX_THREADS));
+        let (runtime, (events, mut outputs)) =
+            (event_loop::runtime(), mpsc::channel(MAX_UNREAD_MESSAGES));
         let spawner = WorkerSpawner {
             task: Task::Compile,
             choice,
@@ -79,21 +87,22 @@ impl FirstWorker {
         };
         let (worker, ready) = runtime.block_on(probe::unless_interrupted(control, async {
             let worker = spawner.spawn(0, &profile, threads).ok()?;
-            Some((worker, probe::answer(choice, &mut heard).await.ok()?))
+            Some((worker, probe::wait_until_ready(choice, &mut outputs).await.ok()?))
         }))??;
-        let errand = (cache.clone(), profile, threads);
-        Some(Self { worker, ready, events, heard, runtime, scratch, errand })
+        let started_with = (cache.clone(), profile, threads);
+        Some(Self { worker, ready, events, outputs, runtime, scratch, started_with })
     }
 
-    /// Whether it is the worker that a run which compiles `plan` would start first.
+    /// Whether this worker has the cache, profile and thread count of the first worker for `plan`.
     pub(super) fn fits(&self, cache: &Cache, plan: &Plan, rules: &Rules) -> bool {
-        let (sent_to, profile, threads) = &self.errand;
-        sent_to.path == cache.path
+        let (its_cache, profile, threads) = &self.started_with;
+        its_cache.path == cache.path
             && plan.lanes.first().is_some_and(|lane| lane.profile == *profile)
             && *threads == schedule::threads(rules.jobs, rules.max_threads)
     }
 }
 
+/// The profile of the most urgent lane. `None` if the cache is large, unreadable or has no work.
 fn first_profile(cache: &Cache, options: &Options) -> Option<Profile> {
     let snapshot = Snapshot::open_without_salvage(&cache.path).ok()?;
     snapshot.sizes().ok().filter(|sizes| sizes.pipelines <= MAX_PIPELINES)?;

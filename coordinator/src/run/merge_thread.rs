@@ -13,73 +13,87 @@ use vkwarm_store::{Context, lock};
 
 use crate::error::{Error, Result};
 
-/// How long a result or record waits to be saved. A running program is served from then on.
-const INTERVAL: Duration = Duration::from_millis(400);
+/// How long results and records are collected before they are saved together. A running program is
+/// served a result only once it is saved.
+const BATCH_DELAY: Duration = Duration::from_millis(400);
 
 enum Request {
+    /// Write this record with the next batch.
     Put(Box<Record>),
-    /// A part has grown.
+    /// A worker's part file has grown, and needs merging.
     Merge,
-    /// Save now, then answer.
+    /// Save the batch now, then reply on the channel.
     Flush(mpsc::Sender<()>),
 }
 
+/// The handle of the thread that merges part files and writes records.
 pub struct MergeThread {
     requests: mpsc::Sender<Request>,
     thread: JoinHandle<Result<()>>,
 }
 
 impl MergeThread {
-    /// Merges the parts that are there, then stands by.
+    /// Merges the part files that exist already, then starts the thread.
     pub fn start(cache: &Path, context: Context) -> Result<Self> {
         let folder = Folder::of(cache);
         lock::migrate(cache, &context)?;
         save(&folder, Vec::new(), &context)?;
         let (requests, inbox) = mpsc::channel();
-        Ok(Self { requests, thread: thread::spawn(move || keep(&folder, &inbox, &context)) })
+        Ok(Self {
+            requests,
+            thread: thread::spawn(move || save_in_batches(&folder, &inbox, &context)),
+        })
     }
 
+    /// Queues a record for the next batch.
     pub fn put(&self, record: Record) {
         let _ = self.requests.send(Request::Put(Box::new(record)));
     }
 
+    /// Has the workers' part files merged with the next batch.
     pub fn merge_soon(&self) {
         let _ = self.requests.send(Request::Merge);
     }
 
     /// Saves everything so far, and says whether that worked.
     pub fn flush(&self) -> bool {
-        let (answer, answered) = mpsc::channel();
-        let _ = self.requests.send(Request::Flush(answer));
-        answered.recv().is_ok()
+        let (reply, replied) = mpsc::channel();
+        let _ = self.requests.send(Request::Flush(reply));
+        replied.recv().is_ok()
     }
 
-    /// Whether a write has failed. [`finish`](Self::finish) says how.
+    /// Whether a write has failed. [`finish`](Self::finish) returns the error.
     pub fn has_failed(&self) -> bool {
         self.thread.is_finished()
     }
 
+    /// Saves the last batch and ends the thread.
     pub fn finish(self) -> Result<()> {
         drop(self.requests);
         self.thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
     }
 }
 
-fn keep(folder: &Folder, inbox: &mpsc::Receiver<Request>, context: &Context) -> Result<()> {
+/// The thread's loop: collects requests for [`BATCH_DELAY`] or until a flush, then saves them.
+fn save_in_batches(
+    folder: &Folder,
+    inbox: &mpsc::Receiver<Request>,
+    context: &Context,
+) -> Result<()> {
     while let Ok(first) = inbox.recv() {
-        let (mut next, due) = (Ok(first), Instant::now() + INTERVAL);
+        let (mut next, due) = (Ok(first), Instant::now() + BATCH_DELAY);
         let mut records = Vec::new();
-        let answer = loop {
+        let reply = loop {
             match next {
                 Ok(Request::Put(record)) => records.push(*record),
                 Ok(Request::Merge) => {}
-                Ok(Request::Flush(answer)) => break Some(answer),
+                Ok(Request::Flush(reply)) => break Some(reply),
                 Err(RecvTimeoutError::Timeout | RecvTimeoutError::Disconnected) => break None,
             }
             next = inbox.recv_timeout(due.saturating_duration_since(Instant::now()));
         };
         save(folder, records, context)?;
-        let _ = answer.map(|answer| answer.send(()));
+        let _ = reply.map(|reply| reply.send(()));
     }
     Ok(())
 }
@@ -88,7 +102,7 @@ fn save(folder: &Folder, records: Vec<Record>, context: &Context) -> Result<()> 
     if records.is_empty() && folder.parts()?.is_empty() {
         return Ok(());
     }
-    // Finished work is in the parts, which the next writer merges.
+    // If a signal ends the wait for the lock, results stay in the part files for the next writer.
     let mut writer = lock::writer(folder.cache(), context)?.ok_or(Error::Interrupted)?;
     let _yielding = priority::yield_often();
     for record in &records {

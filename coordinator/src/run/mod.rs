@@ -5,9 +5,11 @@ mod coordinator;
 mod first_worker;
 mod merge_thread;
 mod scratch_folder;
+mod stamp_run;
 mod supervisor;
 mod up_to_date;
 mod work_items;
 mod worker_spawner;
 
-pub use coordinator::{Coordinator, Finished};
+pub use coordinator::Coordinator;
+pub use stamp_run::Finished;

@@ -1,7 +1,7 @@
 //! The folder in which one run's workers keep their drivers' private disk caches.
 //!
-//! There is one for each cache and stamp, and holding it is the right to compile for them. A
-//! second run waits, and then finds the work done.
+//! There is one folder for each cache and stamp, and only the run that holds its lock may compile
+//! for them. A second run waits, and then finds the work done.
 
 use std::{
     fs::{self, File, TryLockError},
@@ -24,24 +24,25 @@ pub struct ScratchFolder {
 }
 
 impl ScratchFolder {
-    /// Waits for the folder, and clears away what a killed run left in it. `None` if the work was
-    /// called off first.
-    pub fn claim(cache: &Cache, stamp: Hash, context: &Context) -> Result<Option<Self>> {
-        // What a killed scout left goes too.
-        drop(Self::for_scout(cache));
-        let path = place(cache, &stamp.to_string());
+    /// Waits for the folder's lock, and removes what a killed run left in the folder. `None` if the
+    /// run is stopped while it waits.
+    pub fn acquire(cache: &Cache, stamp: Hash, context: &Context) -> Result<Option<Self>> {
+        // Taking the first worker's folder clears what a killed first worker left in it.
+        drop(Self::for_first_worker(cache));
+        let path = folder_path(cache, &stamp.to_string());
         let lock = fs::create_dir_all(&path).and_then(|()| File::open(&path));
         let lock = lock.map_err(Error::file("create", &path))?;
-        let mut told = false;
+        let mut has_notified = false;
         while let Err(refusal) = lock.try_lock() {
             if let TryLockError::Error(source) = refusal {
                 return Err(Error::file("lock", path)(source));
             }
-            // The daemon has the other run make way, if this one goes first.
+            // Asking the daemon for a turn makes the other run stop, if this run has the higher
+            // rank.
             if !context.control.take_turn() {
                 return Ok(None);
             }
-            if !std::mem::replace(&mut told, true) {
+            if !std::mem::replace(&mut has_notified, true) {
                 context.notify(Notice::WaitingForRun(cache.clone()));
             }
             if context.control.must_stop() {
@@ -52,9 +53,11 @@ impl ScratchFolder {
         Ok(Some(Self::cleared(path, lock)))
     }
 
-    /// The folder for a worker whose stamp is not known yet, unless it is taken.
-    pub fn for_scout(cache: &Cache) -> Option<Self> {
-        let path = place(cache, "scout");
+    /// The folder for a run's first worker, whose stamp is not known yet. `None` if another run
+    /// holds it.
+    pub fn for_first_worker(cache: &Cache) -> Option<Self> {
+        // Other releases use the same folder name, and clear what a killed worker left there.
+        let path = folder_path(cache, "scout");
         let lock = fs::create_dir_all(&path).and_then(|()| File::open(&path)).ok()?;
         lock.try_lock().ok().map(|()| Self::cleared(path, lock))
     }
@@ -72,6 +75,6 @@ impl ScratchFolder {
     }
 }
 
-fn place(cache: &Cache, name: &str) -> PathBuf {
+fn folder_path(cache: &Cache, name: &str) -> PathBuf {
     Folder::of(&cache.path).path().join("workers").join(name)
 }

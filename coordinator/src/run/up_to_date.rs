@@ -1,7 +1,7 @@
 //! Knowing that a run has nothing to do, in a time that does not grow with the cache.
 //!
-//! A run that leaves no work behind has the ledger remember its totals, with all that decided them.
-//! The next one gives those totals again if none of that has changed.
+//! A run that leaves no work behind stores its totals in the ledger, with a hash of all their
+//! inputs. The next run returns those totals if none of the inputs has changed.
 
 use serde::{Deserialize, Serialize};
 use vkwarm_cache_format::{Result, Revision, Snapshot};
@@ -15,6 +15,7 @@ use crate::{
     totals::{Counts, Totals},
 };
 
+/// What the ledger remembers of the last run that left no work behind.
 #[derive(Serialize, Deserialize)]
 struct Memo {
     setting: Hash,
@@ -22,7 +23,7 @@ struct Memo {
     totals: Totals,
 }
 
-/// What a cache holds, as far as a few reads tell.
+/// A summary of a cache's contents that takes only a few reads.
 #[derive(Clone, Copy, Debug)]
 struct State {
     revision: Revision,
@@ -37,25 +38,26 @@ impl State {
         Ok(Self { revision: snapshot.revision(), results })
     }
 
-    /// Whether a run's own `results` explain the way from here to `later`. If they do not, another
-    /// process has added pipelines or taken results away, and there is work again.
+    /// Whether a run's own `results` are the only change from this state to `later`. If they are
+    /// not, another process has added pipelines or removed results, and there is work again.
     fn leads_to(self, later: Self, results: u64) -> bool {
         later.revision == Revision { outcomes: later.revision.outcomes, ..self.revision }
             && later.results == self.results + results
     }
 }
 
-/// What one run is asked to do.
+/// The inputs of one run, to compare with those of the last run that left no work behind.
 pub struct UpToDateCheck {
     key: String,
     stamp: Hash,
-    /// The driver, the options and the launches: all but the cache's records that decides a plan.
+    /// A hash of the driver, the options and the launches: every input of a plan but the cache's
+    /// records.
     setting: Hash,
     before: State,
 }
 
 impl UpToDateCheck {
-    /// That of a run which compiles `cache`. `None` if its options ask for a fresh look.
+    /// The check for a run that compiles `cache`. `None` if the options require a full plan.
     pub fn of(
         driver: &Driver,
         options: &Options,
@@ -89,15 +91,16 @@ impl UpToDateCheck {
         }))
     }
 
-    /// The totals, if the last run was asked the same and left nothing to do.
-    pub fn answer(&self, ledger: &Ledger) -> Option<Totals> {
+    /// The totals of the last run, if it had the same inputs and left nothing to do.
+    pub fn recall_totals(&self, ledger: &Ledger) -> Option<Totals> {
         let memo: Memo = ledger.recall(&self.key)?;
         ((memo.setting, memo.revision) == (self.setting, self.before.revision))
             .then_some(memo.totals)
     }
 
-    /// Takes note of a run that went through its whole plan, and added `results` to `snapshot`.
-    pub fn settle(
+    /// Stores the totals of a run that completed its plan and added `results` to `snapshot`, unless
+    /// work is left.
+    pub fn remember(
         self,
         ledger: &Ledger,
         snapshot: &Snapshot,
@@ -113,7 +116,7 @@ impl UpToDateCheck {
     }
 }
 
-/// What another run would come to. `None` if it would try something again.
+/// The totals that repeating a run would give. `None` if the repeat would try some pipeline again.
 fn repeated(totals: &Totals) -> Option<Totals> {
     let Counts { compiled, from_store, invalid, failed, .. } = totals.counts;
     let counts = Counts { compiled: 0, from_store: from_store + compiled, ..totals.counts };

@@ -21,8 +21,8 @@ use crate::{
     },
 };
 
-/// How many messages from workers may wait to be heard.
-pub const INBOX: usize = 256;
+/// How many messages from workers may wait unread in the supervisor's channel.
+pub const MAX_UNREAD_MESSAGES: usize = 256;
 
 /// A worker's process, and the files that are its own.
 pub struct Worker {
@@ -38,9 +38,9 @@ pub struct WorkerSpawner<'a> {
     pub options: &'a Options,
     pub cache: &'a Cache,
     pub scratch: Option<&'a ScratchFolder>,
-    /// Whether they use the same disk cache as the program's driver.
+    /// Whether the workers use the same disk cache as the program's driver.
     pub shares_disk_cache: bool,
-    /// Whether each must compile an empty pipeline before it is ready.
+    /// Whether each worker must compile an empty pipeline before it reports that it is ready.
     pub self_test: bool,
     pub events: &'a mpsc::Sender<(WorkerId, WorkerOutput)>,
 }

@@ -1,14 +1,14 @@
-//! What the scheduler is told, and what it answers.
+//! The scheduler's input, [`Event`], and its output, [`Decision`].
 
 use std::time::Duration;
 
 use vkwarm_protocol::worker::Done;
 use vkwarm_recipe::Hash;
 
-/// A queue of items that share a profile: its index.
+/// The index of a lane, which is a queue of items that share a profile.
 pub type Lane = usize;
 
-/// A worker's number. None is used twice.
+/// A worker's id, which is unique within a run.
 pub type WorkerId = u32;
 
 /// How a worker's process ended.
@@ -25,21 +25,21 @@ pub enum Exit {
 /// Something that happened to a worker.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Event {
-    /// Its device exists.
+    /// The worker has made its device.
     Ready,
-    /// It took up an item.
+    /// The worker is about to call the driver for this item.
     Started(Hash),
-    /// It is through with an item.
+    /// The worker has finished an item.
     Done(Done),
-    /// It broke the protocol, as described.
+    /// The worker broke the protocol, as described.
     Misbehaved(String),
-    /// It could not run for this long, through no fault of its own.
+    /// The worker waited this long for a CPU.
     Starved(Duration),
-    /// It holds this many bytes of memory.
+    /// The worker holds this many bytes of memory.
     Resident(u64),
-    /// The kernel has killed it, because the workers broke the memory limit.
+    /// The kernel has killed the worker, because the workers together broke the memory limit.
     OutOfMemory,
-    /// Its process is gone, and all that it sent has been seen.
+    /// The worker's process has ended, and all its messages have been observed.
     Exited(Exit),
 }
 
@@ -48,14 +48,14 @@ pub enum Event {
 pub enum Decision {
     /// Start a worker.
     Spawn { worker: WorkerId, lane: Lane, threads: usize },
-    /// Give it an item.
+    /// Send a worker an item.
     Send { worker: WorkerId, identity: Hash },
-    /// Tell it that no more items will come.
+    /// Tell a worker that no more items will come.
     Finish(WorkerId),
-    /// Kill it.
+    /// Kill a worker.
     Kill(WorkerId),
-    /// An item is over for good.
-    Settle { lane: Lane, done: Done },
+    /// Record an item's final finding. The item will not be tried again.
+    Complete { lane: Lane, done: Done },
     /// Workers keep failing, the last as described. The rest of the queue is dropped.
     GiveUp(String),
 }

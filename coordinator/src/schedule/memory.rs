@@ -1,8 +1,9 @@
 //! Keeping all workers together under the memory limit.
 //!
-//! Near the limit, fewer items run at once, no worker starts, and the most bloated worker is let
-//! finish. Over it, the largest is killed and its items are tried alone. An item fails only when a
-//! fresh worker that holds nothing else is over the limit by itself.
+//! Near the limit, fewer items run at once, no worker starts, and the worker that has grown most
+//! gets no more items. Over the limit, the largest worker is killed and its items are tried one at
+//! a time. An item fails only when a fresh worker that holds nothing else is over the limit by
+//! itself.
 
 use std::time::Duration;
 
@@ -14,43 +15,46 @@ use super::{
     worker_state::{Cause, WorkerState},
 };
 
-/// From this share of the limit, in percent, workers are near it.
-const NEAR: u64 = 75;
-/// From this share, one item runs at a time.
-const VERY_NEAR: u64 = 90;
-/// How many items must settle in peace for one more to run at once again.
-const RECOVERY: usize = 64;
+/// Above this percentage of the memory limit, half as many items run at once and no worker starts.
+const HIGH_MEMORY_PERCENT: u64 = 75;
+/// Above this percentage of the memory limit, one item runs at a time.
+const CRITICAL_MEMORY_PERCENT: u64 = 90;
+/// How many items must complete, while there are no suspects, for the throttle to allow one more
+/// job.
+const ITEMS_PER_THROTTLE_STEP: usize = 64;
 /// The bytes that one thread can touch in a millisecond.
-const FASTEST_GROWTH: u64 = 4 << 20;
-const SHORTEST_LOOK: Duration = Duration::from_millis(2);
+const MAX_GROWTH_PER_MILLISECOND: u64 = 4 << 20;
+/// The shortest time between two measurements of the workers' memory.
+const MIN_MEASURE_INTERVAL: Duration = Duration::from_millis(2);
 
 impl Scheduler {
     /// How soon the workers could break the limit, and so must be measured again.
-    pub fn next_look(&self) -> Duration {
+    pub fn measure_interval(&self) -> Duration {
         let room = self.rules.memory_limit.saturating_sub(self.resident());
-        let growth = FASTEST_GROWTH * self.rules.jobs as u64;
-        Duration::from_millis(room / growth).max(SHORTEST_LOOK)
+        let growth = MAX_GROWTH_PER_MILLISECOND * self.rules.jobs as u64;
+        Duration::from_millis(room / growth).max(MIN_MEASURE_INTERVAL)
     }
 
-    /// A worker that is still starting counts for what it will soon hold.
+    /// The memory of all workers together. One that is still starting counts as at least the
+    /// baseline.
     fn resident(&self) -> u64 {
-        let expected = |seat: &WorkerState| match seat.baseline {
-            None => seat.resident.max(self.pressure.baseline),
-            Some(_) => seat.resident,
+        let expected = |state: &WorkerState| match state.baseline {
+            None => state.resident.max(self.pressure.baseline),
+            Some(_) => state.resident,
         };
-        self.seats.values().map(expected).fold(0, u64::saturating_add)
+        self.workers.values().map(expected).fold(0, u64::saturating_add)
     }
 
-    fn share(&self, percent: u64) -> u64 {
+    fn percent_of_limit(&self, percent: u64) -> u64 {
         self.rules.memory_limit / 100 * percent
     }
 
-    /// How many items may be worked on at once, as things stand.
+    /// How many items may be worked on at once, given the throttle and the workers' present memory.
     pub(super) fn jobs_allowed(&self) -> usize {
         let jobs = self.pressure.throttle.unwrap_or(self.rules.jobs);
         match self.resident() {
-            resident if resident > self.share(VERY_NEAR) => 1,
-            resident if resident > self.share(NEAR) => jobs.div_ceil(2),
+            resident if resident > self.percent_of_limit(CRITICAL_MEMORY_PERCENT) => 1,
+            resident if resident > self.percent_of_limit(HIGH_MEMORY_PERCENT) => jobs.div_ceil(2),
             _ => jobs,
         }
     }
@@ -58,65 +62,73 @@ impl Scheduler {
     pub(super) fn has_memory_for_a_worker(&self) -> bool {
         let most = self.pressure.throttle.map_or(usize::MAX, |jobs| jobs.div_ceil(self.threads()));
         let then = self.resident().saturating_add(self.pressure.baseline);
-        self.seats.is_empty() || (self.seats.len() < most && then <= self.share(NEAR))
+        self.workers.is_empty()
+            || (self.workers.len() < most && then <= self.percent_of_limit(HIGH_MEMORY_PERCENT))
     }
 
-    /// Kills or retires the workers that the limit calls for.
-    pub(super) fn relieve(&mut self) {
+    /// Kills the largest workers until the rest are within the limit. Near the limit, drains the
+    /// worker that has grown most.
+    pub(super) fn enforce_memory_limit(&mut self) {
         let limit = self.rules.memory_limit;
-        let living = || self.seats.iter().filter(|(_, seat)| !seat.is_condemned());
-        let total = living().map(|(_, seat)| seat.resident).fold(0, u64::saturating_add);
+        let living = || self.workers.iter().filter(|(_, state)| !state.is_being_killed());
+        let total = living().map(|(_, state)| state.resident).fold(0, u64::saturating_add);
         if total > limit {
-            let (&worker, seat) = living().max_by_key(|(_, seat)| seat.resident).expect("a total");
-            self.kill_for_memory(worker, seat.resident > limit);
-            return self.relieve();
+            let (&worker, state) =
+                living().max_by_key(|(_, state)| state.resident).expect("a total");
+            self.kill_for_memory(worker, state.resident > limit);
+            return self.enforce_memory_limit();
         }
-        // Where a new worker is near the limit already, replacing each at once would gain nothing.
-        let is_bloated = |seat: &&mut WorkerState| {
-            seat.has_worked() && seat.growth() > limit.saturating_sub(total) && !seat.is_condemned()
+        // Only growth counts: if a new worker is already near the limit, replacing it would gain
+        // nothing.
+        let has_grown_too_much = |state: &&mut WorkerState| {
+            state.has_worked()
+                && state.growth() > limit.saturating_sub(total)
+                && !state.is_being_killed()
         };
-        if total > self.share(NEAR)
-            && let Some(seat) =
-                self.seats.values_mut().filter(is_bloated).max_by_key(|s| s.growth())
+        if total > self.percent_of_limit(HIGH_MEMORY_PERCENT)
+            && let Some(state) =
+                self.workers.values_mut().filter(has_grown_too_much).max_by_key(|s| s.growth())
         {
-            seat.spent = true;
+            state.is_draining = true;
         }
     }
 
-    /// Kills a worker, which was over the limit `by_itself` or else with others.
+    /// Kills a worker that was over the limit, `by_itself` or together with others, and lowers the
+    /// throttle.
     pub(super) fn kill_for_memory(&mut self, worker: WorkerId, by_itself: bool) {
-        let busy: usize = self.seats.values().map(WorkerState::busy_threads).sum();
-        let seat = self.seats.get_mut(&worker).expect("the caller found the seat");
-        if !seat.condemn(Cause::Memory { by_itself }) {
+        let busy: usize = self.workers.values().map(WorkerState::busy_threads).sum();
+        let state = self.workers.get_mut(&worker).expect("the caller found the worker");
+        if !state.mark_as_being_killed(Cause::Memory { by_itself }) {
             return;
         }
         self.decisions.push(Decision::Kill(worker));
-        // A lone retry that had company proves nothing, so the next gets all the memory.
-        let needs_solitude = seat.lone && !by_itself;
-        if needs_solitude {
-            self.seats.values_mut().for_each(|seat| seat.spent = true);
+        // An isolated worker that broke the limit together with others proves nothing about its
+        // item, so the other workers are drained and the next try gets all the memory.
+        let needs_all_memory = state.is_isolated && !by_itself;
+        if needs_all_memory {
+            self.workers.values_mut().for_each(|state| state.is_draining = true);
         }
-        let jobs = if needs_solitude { 1 } else { (busy / 2).max(1) };
+        let jobs = if needs_all_memory { 1 } else { (busy / 2).max(1) };
         let throttle = jobs.min(self.pressure.throttle.unwrap_or(self.rules.jobs));
-        (self.pressure.throttle, self.pressure.calm) = (Some(throttle), 0);
+        (self.pressure.throttle, self.pressure.completed_since_change) = (Some(throttle), 0);
     }
 
-    /// Counts a settled item towards running more at once again.
-    pub(super) fn recover(&mut self) {
+    /// Counts a completed item towards raising the throttle.
+    pub(super) fn relax_throttle(&mut self) {
         let Some(jobs) = self.pressure.throttle else { return };
-        let has_suspects = self.seats.values().any(|seat| seat.lone)
+        let has_suspects = self.workers.values().any(|state| state.is_isolated)
             || self.lanes.iter().any(|lane| !lane.suspects.is_empty());
-        self.pressure.calm += usize::from(!has_suspects);
-        if self.pressure.calm >= RECOVERY {
+        self.pressure.completed_since_change += usize::from(!has_suspects);
+        if self.pressure.completed_since_change >= ITEMS_PER_THROTTLE_STEP {
             self.pressure.throttle = (jobs < self.rules.jobs).then_some(jobs + 1);
-            self.pressure.calm = 0;
+            self.pressure.completed_since_change = 0;
         }
     }
 
-    /// Why a worker that was over the limit by itself was killed.
-    pub(super) fn memory_reason(&self, seat: &WorkerState) -> String {
+    /// The reason to report for a worker that was killed for being over the limit by itself.
+    pub(super) fn memory_reason(&self, state: &WorkerState) -> String {
         let limit = ByteSize(self.rules.memory_limit);
-        let what = match seat.started.is_empty() {
+        let what = match state.started.is_empty() {
             true => "a worker with no pipeline",
             false => "compiling it alone",
         };

@@ -6,7 +6,7 @@ use serde::Serialize;
 use vkwarm_recipe::Hash;
 
 /// The most shards that one piece of work is split into.
-pub(super) const MAX_COUNT: u32 = 10_000;
+pub(super) const MAX_SHARDS: u32 = 10_000;
 
 /// One of `count` parts of the work, numbered from 0.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
@@ -27,7 +27,8 @@ impl fmt::Display for Shard {
 type Variables<'a> = &'a dyn Fn(&str) -> Option<String>;
 
 impl Shard {
-    /// Whether it is the one to report a pipeline that is in no plan, so that reports add up.
+    /// Whether this shard reports a pipeline that is in no plan. Exactly one shard does, so that
+    /// the shards' reports add up.
     pub fn answers_for(self, identity: Hash) -> bool {
         u128::from_be_bytes(identity.0) % u128::from(self.count) == u128::from(self.index)
     }
@@ -37,29 +38,30 @@ impl Shard {
         const EXPECTED: &str = "expected I/N, such as 0/4, or auto, or auto/N";
         let number = |text: &str| text.parse::<u32>().map_err(|_| EXPECTED);
         let (index, count) = match text.split_once('/') {
-            Some(("auto", count)) => scheduled(variables, Some(number(count)?))?,
+            Some(("auto", count)) => from_job_scheduler(variables, Some(number(count)?))?,
             Some((index, count)) => (number(index)?, number(count)?),
-            None if text == "auto" => scheduled(variables, None)?,
+            None if text == "auto" => from_job_scheduler(variables, None)?,
             None => return Err(EXPECTED.into()),
         };
         match count {
-            1..=MAX_COUNT if index < count => Ok(Self { index, count }),
-            1..=MAX_COUNT => Err(format!("{count} shards are 0 to {}, not {index}", count - 1)),
-            _ => Err(format!("there can be 1 to {MAX_COUNT} shards")),
+            1..=MAX_SHARDS if index < count => Ok(Self { index, count }),
+            1..=MAX_SHARDS => Err(format!("{count} shards are 0 to {}, not {index}", count - 1)),
+            _ => Err(format!("there can be 1 to {MAX_SHARDS} shards")),
         }
     }
 }
 
-/// The index and count that a scheduler gave this process. A CI job can submit to a cluster, which
-/// inherits its variables, so the clusters' come first.
-fn scheduled(variables: Variables, count: Option<u32>) -> Result<(u32, u32), String> {
+/// The shard index and count that a job scheduler's variables give this process. A CI job can
+/// submit to a cluster, which inherits its variables, so Slurm's and Kubernetes' variables are read
+/// first.
+fn from_job_scheduler(variables: Variables, count: Option<u32>) -> Result<(u32, u32), String> {
     let optional = |name: &str| {
         let parse = |text: String| text.parse().map_err(|_| format!("{name} is {text:?}"));
         variables(name).map(parse).transpose()
     };
     let required = |name: &str| optional(name)?.ok_or(format!("{name} is not set"));
     if let Some(id) = optional("SLURM_ARRAY_TASK_ID")? {
-        return count.map_or_else(|| place_in_array(id, &required), |count| Ok((id, count)));
+        return count.map_or_else(|| index_in_array(id, &required), |count| Ok((id, count)));
     }
     if let Some(index) = optional("JOB_COMPLETION_INDEX")? {
         let advice = "Kubernetes does not say how many pods a Job has; give its `completions` as \
@@ -84,19 +86,19 @@ fn scheduled(variables: Variables, count: Option<u32>) -> Result<(u32, u32), Str
     }
 }
 
-/// The place of task `id` in a Slurm array, and the array's size.
-fn place_in_array(
+/// The index of task `id` in a Slurm array, and the array's size.
+fn index_in_array(
     id: u32,
     variable: &dyn Fn(&str) -> Result<u32, String>,
 ) -> Result<(u32, u32), String> {
     let count = variable("SLURM_ARRAY_TASK_COUNT")?;
     let first = variable("SLURM_ARRAY_TASK_MIN").unwrap_or(0);
     let step = variable("SLURM_ARRAY_TASK_STEP").unwrap_or(1).max(1);
-    let place = |id: u32| id.checked_sub(first).filter(|it| it % step == 0).map(|it| it / step);
+    let index = |id: u32| id.checked_sub(first).filter(|it| it % step == 0).map(|it| it / step);
     let is_a_range =
-        variable("SLURM_ARRAY_TASK_MAX").ok().is_none_or(|it| place(it) == count.checked_sub(1));
+        variable("SLURM_ARRAY_TASK_MAX").ok().is_none_or(|it| index(it) == count.checked_sub(1));
     let advice = "the Slurm array has gaps; with --shard auto/N, a task's number is its shard";
-    Ok((place(id).filter(|_| is_a_range).ok_or(advice)?, count))
+    Ok((index(id).filter(|_| is_a_range).ok_or(advice)?, count))
 }
 
 #[cfg(test)]

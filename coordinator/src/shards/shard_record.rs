@@ -1,4 +1,4 @@
-//! Which shards of which work a cache holds. It keeps one note of that for each stamp.
+//! The note in which a cache records, for each stamp, which shards of which split it holds.
 
 use std::{cmp::Reverse, collections::BTreeMap, path::Path};
 
@@ -7,9 +7,9 @@ use vkwarm_cache_format::{Record, Result, Snapshot, Writer};
 use vkwarm_recipe::Hash;
 use vkwarm_store::notes;
 
-use super::shard::{MAX_COUNT, Shard};
+use super::shard::{MAX_SHARDS, Shard};
 
-/// One way of sharing out one piece of work. Only shards of the same split make a whole.
+/// One division of one plan into shards. Only shards of the same split add up to the whole plan.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct Split {
     /// A hash of the pipelines, their profiles, and the shard that each went to.
@@ -23,7 +23,7 @@ pub struct Split {
 pub struct ShardRecord {
     /// The split that the shards are of.
     pub split: Split,
-    /// Whether each has finished, by index.
+    /// Whether each shard that has begun has finished, by index.
     shards: BTreeMap<u32, bool>,
 }
 
@@ -32,25 +32,26 @@ fn key(stamp: Hash) -> String {
 }
 
 impl ShardRecord {
-    /// What a cache holds for `stamp`, if that was built in shards.
+    /// The shard record of `stamp` in a cache. `None` unless the stamp was compiled in shards.
     pub fn read(snapshot: &Snapshot, stamp: Hash) -> Result<Option<Self>> {
-        let roll = notes::read::<Self>(snapshot, &key(stamp))?;
-        Ok(roll.filter(|roll| roll.split.count <= MAX_COUNT))
+        let record = notes::read::<Self>(snapshot, &key(stamp))?;
+        Ok(record.filter(|record| record.split.count <= MAX_SHARDS))
     }
 
-    /// The record that stores it.
+    /// The cache record that stores this as the note for `stamp`.
     pub fn record(&self, stamp: Hash) -> Record {
         notes::record(key(stamp), self)
     }
 
-    /// All that `rolls` hold of the split of which they hold most. In a tie, the first one's.
-    pub fn prevailing<'a>(rolls: impl IntoIterator<Item = &'a Self>) -> Option<Self> {
+    /// The union of those `records` that belong to the split with the most shards among them. In a
+    /// tie, the split that comes first wins.
+    pub fn prevailing<'a>(records: impl IntoIterator<Item = &'a Self>) -> Option<Self> {
         let mut united = BTreeMap::new();
-        for (order, roll) in rolls.into_iter().enumerate() {
-            united.entry(roll.split).or_insert_with(|| (order, roll.clone())).1.add(roll);
+        for (order, record) in records.into_iter().enumerate() {
+            united.entry(record.split).or_insert_with(|| (order, record.clone())).1.add(record);
         }
-        let most = |(order, roll): &(usize, Self)| (roll.shards.len(), Reverse(*order));
-        united.into_values().max_by_key(most).map(|(_, roll)| roll)
+        let most = |(order, record): &(usize, Self)| (record.shards.len(), Reverse(*order));
+        united.into_values().max_by_key(most).map(|(_, record)| record)
     }
 
     /// Adds the shards of `other`, if they are of the same split.
@@ -60,7 +61,7 @@ impl ShardRecord {
         }
     }
 
-    /// The shards that it does not have.
+    /// The indices of the split's shards that have not begun.
     pub fn missing(&self) -> Vec<u32> {
         (0..self.split.count).filter(|index| !self.shards.contains_key(index)).collect()
     }
@@ -71,26 +72,28 @@ impl ShardRecord {
     }
 }
 
-/// The record which says that shard `index` of `split` has begun, unless the cache says so.
+/// The record which says that shard `index` of `split` has begun. `None` if the cache already says
+/// so.
 pub fn begin(snapshot: &Snapshot, stamp: Hash, split: Split, index: u32) -> Result<Option<Record>> {
     let known = ShardRecord::read(snapshot, stamp)?;
-    let mut roll = ShardRecord { split, shards: [(index, false)].into() };
-    known.iter().for_each(|known| roll.add(known));
-    Ok((known.as_ref() != Some(&roll)).then(|| roll.record(stamp)))
+    let mut record = ShardRecord { split, shards: [(index, false)].into() };
+    known.iter().for_each(|known| record.add(known));
+    Ok((known.as_ref() != Some(&record)).then(|| record.record(stamp)))
 }
 
-/// Writes down that a run got through `shard`. One through all the work leaves no shard missing.
+/// Marks `shard` as finished in the cache. After a run with no shard, which did all the work,
+/// removes the shard record.
 pub fn finish(cache: &Path, stamp: Hash, shard: Option<Shard>) -> Result<()> {
-    let is_news =
-        |roll: ShardRecord| shard.is_none_or(|it| roll.shards.get(&it.index) == Some(&false));
-    if !ShardRecord::read(&Snapshot::open(cache)?, stamp)?.is_some_and(is_news) {
+    let needs_update =
+        |record: ShardRecord| shard.is_none_or(|it| record.shards.get(&it.index) == Some(&false));
+    if !ShardRecord::read(&Snapshot::open(cache)?, stamp)?.is_some_and(needs_update) {
         return Ok(());
     }
     let mut writer = Writer::open(cache)?;
     match (shard, ShardRecord::read(&writer.snapshot()?, stamp)?) {
-        (Some(shard), Some(mut roll)) if roll.split.count == shard.count => {
-            roll.shards.insert(shard.index, true);
-            writer.put(&roll.record(stamp))?
+        (Some(shard), Some(mut record)) if record.split.count == shard.count => {
+            record.shards.insert(shard.index, true);
+            writer.put(&record.record(stamp))?
         }
         (Some(_), _) => false,
         (None, _) => writer.put(&Record::Note { key: key(stamp), value: None })?,
@@ -102,7 +105,7 @@ pub fn finish(cache: &Path, stamp: Hash, shard: Option<Shard>) -> Result<()> {
 mod tests {
     use super::*;
 
-    fn roll(work: u8, index: u32, finished: bool) -> ShardRecord {
+    fn record(work: u8, index: u32, finished: bool) -> ShardRecord {
         ShardRecord {
             split: Split { work: Hash([work; 16]), count: 4 },
             shards: [(index, finished)].into(),
@@ -111,16 +114,17 @@ mod tests {
 
     #[test]
     fn the_split_with_most_shards_prevails_and_a_finished_shard_stays_so() {
-        let rolls = [roll(9, 0, true), roll(1, 1, true), roll(1, 1, false), roll(1, 3, false)];
-        let united = ShardRecord::prevailing(&rolls).unwrap();
+        let records =
+            [record(9, 0, true), record(1, 1, true), record(1, 1, false), record(1, 3, false)];
+        let united = ShardRecord::prevailing(&records).unwrap();
         assert_eq!((united.missing(), united.unfinished()), (vec![0, 2], vec![3]));
-        assert_eq!(ShardRecord::prevailing(&rolls[..3]).unwrap(), rolls[0]);
+        assert_eq!(ShardRecord::prevailing(&records[..3]).unwrap(), records[0]);
     }
 
     #[test]
     fn the_note_keeps_its_form() {
         let work = "01".repeat(16);
         let note = format!(r#"{{"split":{{"work":"{work}","count":4}},"shards":{{"2":true}}}}"#);
-        assert_eq!(serde_json::from_str::<ShardRecord>(&note).unwrap(), roll(1, 2, true));
+        assert_eq!(serde_json::from_str::<ShardRecord>(&note).unwrap(), record(1, 2, true));
     }
 }

@@ -11,7 +11,7 @@ use toml::Spanned;
 use vkwarm_cache_format::{Backend, Stamp};
 use vkwarm_store::user_file::{self, ConfigError};
 
-use super::target::{Need, Target};
+use super::target::{RequiredPath, Target};
 
 /// The variables whose values are lists of paths.
 const PATH_LISTS: &[&str] = &[
@@ -44,7 +44,7 @@ struct Entry {
     stamp: Option<Stamp>,
 }
 
-/// A text, or a number that stands for one.
+/// A string, or a number that is read as a string.
 #[derive(Deserialize)]
 #[serde(transparent)]
 struct Text(#[serde(deserialize_with = "text")] String);
@@ -74,8 +74,9 @@ impl Source<'_> {
     fn target(&self, name: String, entry: Entry) -> Result<Target, ConfigError> {
         let Entry { manifest, device, backend, environment, stamp } = entry;
         let device = device.map(|device| device.0);
-        let (file, (variables, needs, folders)) = (self.path.into(), Default::default());
-        let mut target = Target { name, variables, device, backend, stamp, file, needs, folders };
+        let (file, (variables, required_files, folders)) = (self.path.into(), Default::default());
+        let mut target =
+            Target { name, variables, device, backend, stamp, file, required_files, folders };
         let manifest = manifest.map(|manifest| (MANIFEST.to_owned(), manifest));
         for (name, value) in manifest.into_iter().chain(environment) {
             let line = 1 + self.line_ends.partition_point(|&end| end < value.span().start);
@@ -104,9 +105,9 @@ impl Source<'_> {
             let paths = self.paths(&name, text)?;
             value = std::env::join_paths(&paths).map_err(|error| error.to_string())?;
             let needed = paths.into_iter().filter(|path| path.is_absolute());
-            let need = |file| Need { file, named_in: self.path.into(), line };
+            let need = |file| RequiredPath { file, named_in: self.path.into(), line };
             if name == MANIFEST || name == "LD_PRELOAD" {
-                target.needs.extend(needed.map(need));
+                target.required_files.extend(needed.map(need));
             } else if name == "LD_LIBRARY_PATH" {
                 target.folders.extend(needed.map(need));
             }
@@ -149,8 +150,9 @@ mod tests {
         assert_eq!(target.device.as_deref(), Some("1"));
         let values = ["/ci/lib:/opt", "bare.so:/ci/lib/shim.so", "a/b", "/ci/icd.json"];
         assert!(target.variables.values().eq(values), "{target:?}");
-        let needs = target.needs.iter().map(|need| (need.file.to_str().unwrap(), need.line));
-        assert!(needs.eq([("/ci/icd.json", 2), ("/ci/lib/shim.so", 6)]));
+        let required_files =
+            target.required_files.iter().map(|need| (need.file.to_str().unwrap(), need.line));
+        assert!(required_files.eq([("/ci/icd.json", 2), ("/ci/lib/shim.so", 6)]));
     }
 
     #[test]

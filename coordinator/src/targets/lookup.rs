@@ -20,7 +20,8 @@ use crate::{
 
 const FILE_NAME: &str = "targets.toml";
 
-/// The target `name`, from the file that was `named` or else the usual one.
+/// The target `name`, from the file `named` or else the default targets file. Fails if this machine
+/// lacks a file that the target needs.
 pub fn one(named: Option<&Path>, name: &str, context: &Context) -> Result<Target> {
     as_written(named, name, context)?.installed(context)
 }
@@ -29,7 +30,7 @@ pub fn one(named: Option<&Path>, name: &str, context: &Context) -> Result<Target
 pub fn as_written(named: Option<&Path>, name: &str, context: &Context) -> Result<Target> {
     let (path, mut targets) = read(named, context)?;
     match targets.iter().position(|target| target.name == name) {
-        Some(place) => Ok(targets.swap_remove(place)),
+        Some(index) => Ok(targets.swap_remove(index)),
         None => {
             let names: Vec<_> = targets.iter().map(|target| &*target.name).collect();
             let (path, names) = (path.display(), names.join(", "));
@@ -38,7 +39,8 @@ pub fn as_written(named: Option<&Path>, name: &str, context: &Context) -> Result
     }
 }
 
-/// Every target of that file, by name.
+/// Every target of the file `named` or else the default targets file, sorted by name. Fails if this
+/// machine lacks a file that one of them needs.
 pub fn all(named: Option<&Path>, context: &Context) -> Result<Vec<Target>> {
     all_as_written(named, context)?.into_iter().map(|target| target.installed(context)).collect()
 }
@@ -62,12 +64,12 @@ pub fn warn_of_equal_stamps<'a>(
 }
 
 fn read(named: Option<&Path>, context: &Context) -> Result<(PathBuf, Vec<Target>)> {
-    let path = named.map_or_else(|| usual_file(context), |path| Ok(path.into()))?;
+    let path = named.map_or_else(|| default_file(context), |path| Ok(path.into()))?;
     let unreadable = |source| ConfigError::Unreadable { path: path.clone(), source };
     let text = user_file::read_text(&path).map_err(unreadable)?;
-    let whole = std::path::absolute(&path).map_err(unreadable)?;
-    let folder =
-        loader_paths::for_search_path(whole.parent().unwrap_or(&whole)).map_err(unreadable)?;
+    let absolute = std::path::absolute(&path).map_err(unreadable)?;
+    let folder = loader_paths::for_search_path(absolute.parent().unwrap_or(&absolute))
+        .map_err(unreadable)?;
     let targets = file::parse(&text, &path, &folder)?;
     if targets.is_empty() {
         let advice = "`vkwarm doctor --export-target` prints one";
@@ -76,7 +78,7 @@ fn read(named: Option<&Path>, context: &Context) -> Result<(PathBuf, Vec<Target>
     Ok((path, targets))
 }
 
-fn usual_file(context: &Context) -> Result<PathBuf> {
+fn default_file(context: &Context) -> Result<PathBuf> {
     if let Some(path) = context.startup.non_empty_variable("VKWARM_TARGETS") {
         return Ok(path.into());
     }

@@ -1,8 +1,9 @@
-//! One target, and the check that a driver is the one that it was written down for.
+//! One target, and the check that a driver has the stamp that the target requires.
 
 use std::{env, path::PathBuf};
 
 use vkwarm_cache_format::{Backend, Stamp};
+use vkwarm_driver::NULL_DEVICE_VARIABLE;
 use vkwarm_store::{Context, user_file::ConfigError};
 
 use crate::{
@@ -11,33 +12,33 @@ use crate::{
     stamp_difference,
     workers::environment::Environment,
 };
-use vkwarm_driver::NULL_DEVICE_VARIABLE;
 
 /// A build of a driver, and a GPU to compile for.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Target {
-    /// What the file calls it.
+    /// The target's name in the targets file.
     pub name: String,
-    /// The variables that select the driver, its manifest's among them.
+    /// The variables that select the driver, including the one that names its manifest.
     pub variables: Environment,
     /// Part of a GPU's name, its index or its UUID.
     pub device: Option<String>,
     /// The back end to use in place of the driver's best.
     pub backend: Option<Backend>,
-    /// What the driver must turn out to be.
+    /// The stamp that the driver must have, if the target gives one.
     pub stamp: Option<Stamp>,
     /// The targets file.
     pub(super) file: PathBuf,
-    /// The files that it names, each with the mistake that its absence is. A machine needs only
-    /// those of the targets that it builds.
-    pub(super) needs: Vec<Need>,
-    /// Its folders of libraries. Where one is missing, the system's libraries are taken.
-    pub(super) folders: Vec<Need>,
+    /// The manifests and preloaded libraries that must exist. They are checked only for the targets
+    /// that a machine builds.
+    pub(super) required_files: Vec<RequiredPath>,
+    /// The folders in its `LD_LIBRARY_PATH`. A missing one is only warned of, since the system's
+    /// libraries are then used.
+    pub(super) folders: Vec<RequiredPath>,
 }
 
 impl Target {
-    /// Fails unless `found` is the stamp that the target was written down for.
-    pub fn admit(&self, found: &Stamp) -> Result<()> {
+    /// Fails if the target requires another stamp than `found`.
+    pub fn check_stamp(&self, found: &Stamp) -> Result<()> {
         let Some(wanted) = &self.stamp else { return Ok(()) };
         let mut differences = stamp_difference::differences(wanted, found);
         if wanted.device != found.device && self.variables.contains_key(NULL_DEVICE_VARIABLE) {
@@ -49,7 +50,7 @@ impl Target {
         }
     }
 
-    /// The error for a worker that found no driver by it, and said `why`.
+    /// The error for a worker that found no driver with this target's variables, and said `why`.
     pub fn without_driver(&self, why: &str) -> Error {
         let list = |name: &str| self.variables.get(name).into_iter().flat_map(env::split_paths);
         let is_found = |library: &PathBuf| {
@@ -67,7 +68,7 @@ impl Target {
 
     /// The target, if this machine has the files that it names.
     pub(super) fn installed(self, context: &Context) -> Result<Self> {
-        self.needs.iter().try_for_each(Need::check)?;
+        self.required_files.iter().try_for_each(RequiredPath::check)?;
         for missing in self.folders.iter().filter_map(|folder| folder.check().err()) {
             context.notify(Notice::LibraryFolderMissing(missing));
         }
@@ -75,15 +76,16 @@ impl Target {
     }
 }
 
-/// A file without which a target would quietly be another driver.
+/// A path that a target names, with the line that names it. If it were missing, the loader might
+/// silently use another driver.
 #[derive(Clone, Debug, PartialEq)]
-pub struct Need {
+pub struct RequiredPath {
     pub file: PathBuf,
     pub named_in: PathBuf,
     pub line: usize,
 }
 
-impl Need {
+impl RequiredPath {
     pub fn check(&self) -> Result<(), ConfigError> {
         self.file.metadata().map(drop).map_err(|error| ConfigError::Mistake {
             path: self.named_in.clone(),

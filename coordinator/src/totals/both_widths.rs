@@ -2,29 +2,29 @@
 
 use std::collections::BTreeMap;
 
-use super::tally::{Stand, Totals};
+use super::tally::{Category, Totals};
 
-/// The totals of both runs, in which a pipeline of both widths counts once, by its worst.
-pub fn join(wide: Totals, narrow: Totals) -> Totals {
+/// The totals of both runs. A pipeline that is in both counts once, by its worse outcome.
+pub fn join(own: Totals, bits32: Totals) -> Totals {
     let mut joined = Totals {
-        dormant: wide.dormant,
-        missing_shaders: wide.missing_shaders.max(narrow.missing_shaders),
-        warnings: wide.warnings + narrow.warnings,
-        unkeyed: wide.unkeyed + narrow.unkeyed,
-        unreproduced: wide.unreproduced + narrow.unreproduced,
+        dormant: own.dormant,
+        missing_shaders: own.missing_shaders.max(bits32.missing_shaders),
+        warnings: own.warnings + bits32.warnings,
+        unkeyed: own.unkeyed + bits32.unkeyed,
+        unreproduced: own.unreproduced + bits32.unreproduced,
         ..Totals::default()
     };
-    let mut troubles = [wide.problems, narrow.problems].concat();
-    troubles.sort_by_key(|trouble| trouble.outcome);
-    let troubles: BTreeMap<_, _> = troubles.into_iter().map(|it| (it.identity, it)).collect();
-    let mut stands = [wide.stands, narrow.stands].concat();
-    stands.sort_by_key(|&(_, stand)| stand);
-    for (identity, stand) in BTreeMap::<_, Stand>::from_iter(stands) {
-        if !troubles.contains_key(&identity) {
-            joined.add_stand(identity, stand);
+    let mut problems = [own.problems, bits32.problems].concat();
+    problems.sort_by_key(|problem| problem.outcome);
+    let problems: BTreeMap<_, _> = problems.into_iter().map(|it| (it.identity, it)).collect();
+    let mut categories = [own.categories, bits32.categories].concat();
+    categories.sort_by_key(|&(_, category)| category);
+    for (identity, category) in BTreeMap::<_, Category>::from_iter(categories) {
+        if !problems.contains_key(&identity) {
+            joined.add_pipeline(identity, category);
         }
     }
-    troubles.into_values().for_each(|trouble| joined.add_problem(trouble));
+    problems.into_values().for_each(|problem| joined.add_problem(problem));
     joined
 }
 
@@ -32,14 +32,16 @@ pub fn join(wide: Totals, narrow: Totals) -> Totals {
 mod tests {
     use vkwarm_cache_format::Problem;
     use vkwarm_recipe::Hash;
+    use vkwarm_store::PipelineProblem;
 
     use super::*;
     use crate::totals::Counts;
-    use vkwarm_store::PipelineProblem;
 
-    fn totals(stands: &[(u8, Stand)], problems: &[(u8, Problem)]) -> Totals {
+    fn totals(categories: &[(u8, Category)], problems: &[(u8, Problem)]) -> Totals {
         let mut totals = Totals::default();
-        stands.iter().for_each(|&(name, stand)| totals.add_stand(Hash([name; 16]), stand));
+        categories
+            .iter()
+            .for_each(|&(name, category)| totals.add_pipeline(Hash([name; 16]), category));
         for &(name, outcome) in problems {
             totals.add_problem(PipelineProblem {
                 identity: Hash([name; 16]),
@@ -52,14 +54,14 @@ mod tests {
 
     #[test]
     fn a_pipeline_of_both_widths_counts_once_by_its_worst() {
-        use Stand::*;
-        let wide = [(1, FromStore), (2, Compiled), (3, Pending), (4, Compiled)];
-        let narrow = [(2, FromStore), (3, Compiled), (6, Compiled)];
-        let wide = totals(&wide, &[(5, Problem::Crashed)]);
-        let narrow = totals(&narrow, &[(4, Problem::Failed), (5, Problem::Unsupported)]);
+        use Category::*;
+        let own = [(1, FromStore), (2, Compiled), (3, Pending), (4, Compiled)];
+        let bits32 = [(2, FromStore), (3, Compiled), (6, Compiled)];
+        let own = totals(&own, &[(5, Problem::Crashed)]);
+        let bits32 = totals(&bits32, &[(4, Problem::Failed), (5, Problem::Unsupported)]);
         let (from_store, compiled, pending, failed, crashed) = (1, 2, 1, 1, 1);
         assert_eq!(
-            join(wide, narrow).counts,
+            join(own, bits32).counts,
             Counts {
                 total: 6,
                 from_store,

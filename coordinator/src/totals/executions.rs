@@ -1,4 +1,4 @@
-//! What running a cache's pipelines showed. One with several variants stands by its worst.
+//! What executing a cache's pipelines showed. A pipeline with several variants counts by its worst.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -6,18 +6,19 @@ use vkwarm_cache_format::Snapshot;
 use vkwarm_protocol::worker::Execution;
 use vkwarm_recipe::{Hash, Kind};
 
-/// The pipelines that have a result.
+/// What `verify --execute` found for the pipelines that have a result.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Executions {
-    /// Those that a worker answered for.
+    /// The worst execution that a worker reported for each pipeline.
     pub answered: BTreeMap<Hash, Execution>,
-    /// Those of other kinds than compute.
+    /// The pipelines that were not executed because they are not compute pipelines.
     pub not_compute: BTreeSet<Hash>,
 }
 
 impl Executions {
-    /// Whether a worker should get this pipeline. One that cannot be read is the worker's to report.
-    pub(crate) fn admits(&mut self, snapshot: &Snapshot, identity: Hash) -> bool {
+    /// Whether a worker should execute this pipeline; if not, it is added to `not_compute`. An
+    /// unreadable pipeline goes to a worker, which reports it.
+    pub(crate) fn should_execute(&mut self, snapshot: &Snapshot, identity: Hash) -> bool {
         let is_other =
             matches!(snapshot.object(identity), Ok(Some(it)) if it.kind != Kind::Compute);
         self.not_compute.extend(is_other.then_some(identity));

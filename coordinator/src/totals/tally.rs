@@ -1,4 +1,4 @@
-//! Where each pipeline of a run stands. One with several variants stands by its worst.
+//! Counting a run's pipelines by outcome. A pipeline with several variants counts by its worst.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -11,7 +11,7 @@ use super::executions::Executions;
 
 /// What became of a pipeline under one variant.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Standing {
+pub enum ItemStatus {
     /// It had a result already.
     FromStore,
     /// This run compiled it, or loaded it when verifying.
@@ -24,17 +24,17 @@ pub enum Standing {
     Problem(Problem, String),
 }
 
-/// Where a pipeline that has no problem stands. The later is the worse.
+/// The category in which a pipeline with no problem is counted, ordered from best to worst.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 #[allow(missing_docs, reason = "each is a field of `Totals`")]
-pub enum Stand {
+pub enum Category {
     FromStore,
     Compiled,
     Evicted,
     Pending,
 }
 
-/// Counts of distinct pipelines. The others add up to `total`.
+/// Counts of distinct pipelines. The fields after `total` add up to `total`.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[allow(missing_docs, reason = "the manual describes each field")]
 pub struct Counts {
@@ -49,10 +49,10 @@ pub struct Counts {
     pub pending: u64,
 }
 
-/// What a run came to.
+/// The counts and problems of a run.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Totals {
-    /// How many pipelines stand where.
+    /// How many pipelines had each outcome.
     #[serde(flatten)]
     pub counts: Counts,
     /// The pipelines of retired generations. They are no part of `total`.
@@ -73,39 +73,40 @@ pub struct Totals {
     pub unreproduced: u64,
     /// Each pipeline that counts from `unsupported` to `stalled`.
     pub problems: Vec<PipelineProblem>,
-    /// Each other pipeline that one cache's run had in its plan.
+    /// The category of each planned pipeline that has no problem. [`add`](Self::add) does not carry
+    /// these over.
     #[serde(skip)]
-    pub stands: Vec<(Hash, Stand)>,
+    pub categories: Vec<(Hash, Category)>,
     /// What running the pipelines showed, if that was the task.
     #[serde(skip)]
     pub executions: Executions,
 }
 
 impl Totals {
-    /// Counts one more pipeline, which has no trouble.
-    pub fn add_stand(&mut self, identity: Hash, stand: Stand) {
+    /// Counts one more pipeline, which has no problem.
+    pub fn add_pipeline(&mut self, identity: Hash, category: Category) {
         self.counts.total += 1;
-        self.evicted += u64::from(stand == Stand::Evicted);
-        *match stand {
-            Stand::FromStore => &mut self.counts.from_store,
-            Stand::Compiled => &mut self.counts.compiled,
-            Stand::Evicted | Stand::Pending => &mut self.counts.pending,
+        self.evicted += u64::from(category == Category::Evicted);
+        *match category {
+            Category::FromStore => &mut self.counts.from_store,
+            Category::Compiled => &mut self.counts.compiled,
+            Category::Evicted | Category::Pending => &mut self.counts.pending,
         } += 1;
-        self.stands.push((identity, stand));
+        self.categories.push((identity, category));
     }
 
-    /// Counts one more pipeline, which has this trouble.
-    pub fn add_problem(&mut self, trouble: PipelineProblem) {
+    /// Counts one more pipeline, which has this problem.
+    pub fn add_problem(&mut self, problem: PipelineProblem) {
         let counts = &mut self.counts;
         counts.total += 1;
-        *match trouble.outcome {
+        *match problem.outcome {
             Problem::Unsupported => &mut counts.unsupported,
             Problem::Invalid => &mut counts.invalid,
             Problem::Failed => &mut counts.failed,
             Problem::Crashed => &mut counts.crashed,
             Problem::Stalled => &mut counts.stalled,
         } += 1;
-        self.problems.push(trouble);
+        self.problems.push(problem);
     }
 
     /// Adds another cache's totals.
@@ -123,93 +124,97 @@ impl Totals {
         self.warnings += other.warnings;
         self.unkeyed += other.unkeyed;
         self.unreproduced += other.unreproduced;
-        other.problems.into_iter().for_each(|trouble| self.add_problem(trouble));
+        other.problems.into_iter().for_each(|problem| self.add_problem(problem));
     }
 
     /// Whether nothing was invalid, failed, crashed or stalled.
     pub fn is_sound(&self) -> bool {
-        self.problems.iter().all(|trouble| trouble.outcome == Problem::Unsupported)
+        self.problems.iter().all(|problem| problem.outcome == Problem::Unsupported)
     }
 }
 
+/// What the lanes have reported of one pipeline so far.
 #[derive(Clone, Copy, Debug, Default)]
-struct Mark {
-    /// How many lanes have yet to say.
-    open: u32,
+struct PipelineState {
+    /// How many lanes have yet to report the pipeline.
+    open_lanes: u32,
     compiled: bool,
     waiting: bool,
     evicted: bool,
     warned: bool,
 }
 
-/// The standings so far, by each pipeline's place in the plan.
+/// The status of each pipeline during a run, by its index in the plan.
 #[derive(Debug)]
 pub struct Tally {
-    marks: Vec<Mark>,
+    states: Vec<PipelineState>,
     problems: BTreeMap<u32, (Problem, String)>,
     missing_shaders: BTreeSet<Hash>,
 }
 
 impl Tally {
-    /// A tally of `pipelines`, which expects one standing for each time a place is in `items`.
+    /// A tally of this many `pipelines`, which expects one report for each occurrence of an index
+    /// in `items`.
     pub fn new(pipelines: usize, items: impl IntoIterator<Item = u32>) -> Self {
-        let mut marks = vec![Mark::default(); pipelines];
-        items.into_iter().for_each(|place| marks[place as usize].open += 1);
-        Self { marks, problems: BTreeMap::new(), missing_shaders: BTreeSet::new() }
+        let mut states = vec![PipelineState::default(); pipelines];
+        items.into_iter().for_each(|index| states[index as usize].open_lanes += 1);
+        Self { states, problems: BTreeMap::new(), missing_shaders: BTreeSet::new() }
     }
 
-    /// Takes one lane's word on a pipeline, and says whether that was the last to come.
-    pub fn settle(&mut self, place: u32, standing: Standing) -> bool {
-        self.worsen(place, standing);
-        let open = &mut self.marks[place as usize].open;
-        *open -= 1;
-        *open == 0
+    /// Records a pipeline's status in one lane, and returns whether all its lanes have now
+    /// reported.
+    pub fn complete(&mut self, index: u32, status: ItemStatus) -> bool {
+        self.worsen(index, status);
+        let open_lanes = &mut self.states[index as usize].open_lanes;
+        *open_lanes -= 1;
+        *open_lanes == 0
     }
 
-    /// Takes another word on a pipeline, which counts if it is worse.
-    pub fn worsen(&mut self, place: u32, standing: Standing) {
-        let mark = &mut self.marks[place as usize];
-        match standing {
-            Standing::FromStore => {}
-            Standing::Compiled => mark.compiled = true,
-            Standing::Evicted => (mark.waiting, mark.evicted) = (true, true),
-            Standing::Waiting(shaders) => {
-                mark.waiting = true;
+    /// Records a further status for a pipeline, which counts only if it is worse than the earlier
+    /// ones.
+    pub fn worsen(&mut self, index: u32, status: ItemStatus) {
+        let state = &mut self.states[index as usize];
+        match status {
+            ItemStatus::FromStore => {}
+            ItemStatus::Compiled => state.compiled = true,
+            ItemStatus::Evicted => (state.waiting, state.evicted) = (true, true),
+            ItemStatus::Waiting(shaders) => {
+                state.waiting = true;
                 self.missing_shaders.extend(shaders);
             }
-            Standing::Problem(problem, reason) => {
-                if self.problems.get(&place).is_none_or(|(known, _)| *known < problem) {
-                    self.problems.insert(place, (problem, reason));
+            ItemStatus::Problem(problem, reason) => {
+                if self.problems.get(&index).is_none_or(|(known, _)| *known < problem) {
+                    self.problems.insert(index, (problem, reason));
                 }
             }
         }
     }
 
     /// Notes that the validator finds fault with a pipeline.
-    pub fn warn(&mut self, place: u32) {
-        self.marks[place as usize].warned = true;
+    pub fn warn(&mut self, index: u32) {
+        self.states[index as usize].warned = true;
     }
 
     /// The totals, given the plan's pipelines.
     pub fn totals(mut self, pipelines: &[Hash]) -> Totals {
         let missing_shaders = self.missing_shaders.len() as u64;
         let mut totals = Totals { missing_shaders, ..Totals::default() };
-        for ((place, mark), &identity) in (0..).zip(&self.marks).zip(pipelines) {
-            let is_pending = mark.open > 0 || mark.waiting;
-            totals.warnings += u64::from(mark.warned);
-            let problem = self.problems.remove(&place);
+        for ((index, state), &identity) in (0..).zip(&self.states).zip(pipelines) {
+            let is_pending = state.open_lanes > 0 || state.waiting;
+            totals.warnings += u64::from(state.warned);
+            let problem = self.problems.remove(&index);
             let problem = problem.filter(|(kind, _)| !is_pending || *kind > Problem::Unsupported);
             if let Some((outcome, reason)) = problem {
                 totals.add_problem(PipelineProblem { identity, outcome, reason });
                 continue;
             }
-            let stand = match (is_pending, mark.compiled) {
-                _ if mark.evicted => Stand::Evicted,
-                (true, _) => Stand::Pending,
-                (false, true) => Stand::Compiled,
-                (false, false) => Stand::FromStore,
+            let category = match (is_pending, state.compiled) {
+                _ if state.evicted => Category::Evicted,
+                (true, _) => Category::Pending,
+                (false, true) => Category::Compiled,
+                (false, false) => Category::FromStore,
             };
-            totals.add_stand(identity, stand);
+            totals.add_pipeline(identity, category);
         }
         totals
     }
@@ -219,22 +224,25 @@ impl Tally {
 mod tests {
     use super::*;
 
-    fn counts(lanes: usize, standings: &[Standing]) -> Counts {
+    fn counts(lanes: usize, statuses: &[ItemStatus]) -> Counts {
         let mut tally = Tally::new(1, vec![0; lanes]);
-        standings.iter().for_each(|standing| _ = tally.settle(0, standing.clone()));
+        statuses.iter().for_each(|status| _ = tally.complete(0, status.clone()));
         tally.totals(&[Hash::default()]).counts
     }
 
     #[test]
     fn a_pipeline_counts_once_by_its_worst_variant() {
         let one = Counts { total: 1, ..Counts::default() };
-        let problem = |problem| Standing::Problem(problem, String::new());
+        let problem = |problem| ItemStatus::Problem(problem, String::new());
         let (crashed, unsupported) = (problem(Problem::Crashed), problem(Problem::Unsupported));
-        let fine = [Standing::Compiled, Standing::FromStore];
+        let fine = [ItemStatus::Compiled, ItemStatus::FromStore];
         assert_eq!(counts(2, &fine), Counts { compiled: 1, ..one });
         assert_eq!(counts(3, &fine), Counts { pending: 1, ..one });
         assert_eq!(counts(3, &[crashed, unsupported.clone()]), Counts { crashed: 1, ..one });
-        assert_eq!(counts(2, &[Standing::Compiled, unsupported]), Counts { unsupported: 1, ..one });
-        assert_eq!(counts(1, &[Standing::Waiting(vec![])]), Counts { pending: 1, ..one });
+        assert_eq!(
+            counts(2, &[ItemStatus::Compiled, unsupported]),
+            Counts { unsupported: 1, ..one }
+        );
+        assert_eq!(counts(1, &[ItemStatus::Waiting(vec![])]), Counts { pending: 1, ..one });
     }
 }

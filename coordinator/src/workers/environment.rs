@@ -1,4 +1,5 @@
-//! A worker's environment. It is built from a list, so that no secret or overlay comes along.
+//! A worker's environment. Only listed variables are passed on, so that no secret or overlay
+//! reaches a worker.
 
 use std::{
     collections::BTreeMap,
@@ -17,7 +18,7 @@ use vkwarm_store::Startup;
 /// Environment variables by name.
 pub type Environment = BTreeMap<String, OsString>;
 
-/// The beginnings of the names that choose or configure a driver.
+/// The prefixes of the variables that choose or configure a driver.
 const DRIVER_PREFIXES: &[&str] = &[
     "VK_",
     "MESA_",
@@ -65,10 +66,11 @@ const DRIVER_NAMES: &[&str] = &[
     "XDG_DATA_DIRS",
     "XDG_DATA_HOME",
 ];
-/// What the names of the loader's and the layers' variables for layers hold.
+/// The substrings that mark a `VK_` variable as one that enables or configures layers.
 const LAYER_MARKS: &[&str] = &["_LAYER", "VK_KHRONOS_", "VK_LUNARG_", "VK_VALIDATION_"];
 
-/// The words that mark a credential. Some companies' prefixes are on their services' keys too.
+/// The words that mark a variable as a credential. A driver prefix such as `NVIDIA_` is also on API
+/// keys.
 const SECRET_WORDS: &[&str] = &[
     "APIKEY",
     "AUTH",
@@ -81,22 +83,22 @@ const SECRET_WORDS: &[&str] = &[
     "SECRET",
     "TOKEN",
 ];
-/// What marks a folder of Steam's own libraries, or of its container's.
+/// The substrings that mark a folder of Steam's own libraries, or of its container's.
 const STEAM_RUNTIME: &[&str] =
     &["steam-runtime", "/ubuntu12_", "pressure-vessel", "SteamLinuxRuntime", "/steamapps/"];
 
 /// Which disk cache a worker's driver uses.
 #[derive(Clone, Copy, Debug)]
 pub enum DiskCache<'a> {
-    /// None, so that a load proves something.
+    /// No disk cache, so that a pipeline that loads must have come from its stored result.
     Off,
-    /// One of its own, in this folder.
+    /// A disk cache of the worker's own, in this folder.
     Private(&'a Path),
-    /// The one that the program will use.
+    /// The disk cache that the program will use.
     Shared,
 }
 
-/// What workers get of this process's environment.
+/// The variables of this process's environment that workers inherit.
 pub fn inherited(startup: &Startup) -> Environment {
     let named = startup
         .variables
@@ -108,7 +110,8 @@ pub fn inherited(startup: &Startup) -> Environment {
 }
 
 fn filter(variables: impl Iterator<Item = (String, OsString)>) -> Environment {
-    let mut kept: Environment = variables.filter(|(name, value)| passes(name, value)).collect();
+    let mut kept: Environment =
+        variables.filter(|(name, value)| is_inherited(name, value)).collect();
     if let Some(folders) = kept.remove("LD_LIBRARY_PATH") {
         let is_steams = |folder: &Path| {
             STEAM_RUNTIME.iter().any(|mark| folder.to_string_lossy().contains(mark))
@@ -120,7 +123,8 @@ fn filter(variables: impl Iterator<Item = (String, OsString)>) -> Environment {
     without_layers(kept)
 }
 
-fn passes(name: &str, value: &OsStr) -> bool {
+/// Whether workers inherit this variable.
+fn is_inherited(name: &str, value: &OsStr) -> bool {
     let is_for_layers = name.starts_with("VK_") && LAYER_MARKS.iter().any(|it| name.contains(it));
     // Many driconf options have no prefix.
     let is_driconf = learned::is_driconf(name)
@@ -130,17 +134,18 @@ fn passes(name: &str, value: &OsStr) -> bool {
     is_driconf || is_listed && !is_for_layers && !is_secret(name)
 }
 
-/// Drops the variables that a launch would have taught, where `profile` comes from a launch. Such a
-/// profile has all of them, so one that it lacks must be absent in its workers too.
+/// Drops the caller's variables that the layer records in a profile, unless `profile` was inferred.
+/// A learned profile has all that the program had, so one that it lacks must be absent in its
+/// workers too.
 pub fn drop_options_unless_inferred(caller: &mut Environment, profile: &Profile) {
-    let is_taught = |name: &str, value: &OsStr| {
+    let is_recorded = |name: &str, value: &OsStr| {
         value.to_str().and_then(|value| learned::learnable(name, value, &|_| true)).is_some()
     };
-    caller.retain(|name, value| profile.origin == Origin::Inferred || !is_taught(name, value));
+    caller.retain(|name, value| profile.origin == Origin::Inferred || !is_recorded(name, value));
 }
 
-/// The environment of a target that sets `variables`. Of the caller's it has only the place of the
-/// drivers' disk caches: even `HOME` would bring settings that change code.
+/// The environment of a target that sets `variables`. From the caller's environment it takes only
+/// the folder of the drivers' disk caches: even `HOME` would bring settings that change code.
 pub fn of_target(variables: &Environment, startup: &Startup) -> Environment {
     let cache =
         cache_home(&inherited(startup)).map(|folder| ("XDG_CACHE_HOME".into(), folder.into()));
@@ -169,7 +174,8 @@ fn has_prefix(name: &str, prefixes: &[&str]) -> bool {
 pub fn for_worker(caller: &Environment, profile: &Profile, cache: DiskCache) -> Environment {
     let mut environment = caller.clone();
     if profile.origin == Origin::Learned {
-        // The program's options are known whole: one that it lacks must be absent here too.
+        // A learned profile lists all of the program's options: one that it lacks must be absent
+        // here too.
         environment.retain(|name, _| !options::names().any(|option| option == name));
     }
     if !matches!(cache, DiskCache::Shared) {

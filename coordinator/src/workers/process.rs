@@ -23,22 +23,22 @@ use vkwarm_protocol::{
     worker::{CACHE_FD, FromWorker, PART_FD, Start, ToWorker},
 };
 
-use super::{crash_reason::Death, environment::Environment};
+use super::{environment::Environment, exit_text::Death};
 use crate::{
     error::SpawnError,
     schedule::{Exit, WorkerId},
 };
 
-/// How much of a worker's last output is kept.
-const OUTPUT_TAIL: usize = 2048;
+/// How many bytes of a worker's last output are kept.
+const MAX_OUTPUT_BYTES: usize = 2048;
 
 /// What comes from a worker. `Exited` is always last.
 #[derive(Debug)]
 pub enum WorkerOutput {
-    /// A well-formed message, which may still be a lie.
+    /// A well-formed message, whose content has not been checked.
     Message(FromWorker),
-    /// Bytes that are no message. Nothing more is read after them.
-    Nonsense(String),
+    /// Bytes that do not decode as a message, described. Nothing more is read after them.
+    Malformed(String),
     /// The process is gone.
     Exited(Exit),
 }
@@ -62,7 +62,7 @@ pub struct Process {
 }
 
 impl Process {
-    /// Starts a worker, whose doings arrive on `events` under the number `id`.
+    /// Starts a worker, whose messages and exit arrive on `events` with `id`.
     pub fn spawn(
         id: WorkerId,
         executable: PathBuf,
@@ -97,16 +97,18 @@ impl Process {
 
         let (incoming, mut outgoing) = AsyncStream::new(socket)?.into_split();
         let output = child::output_pipe(output)?;
-        let (outbox, mut letters) = mpsc::unbounded_channel::<ToWorker>();
+        let (outbox, mut to_send) = mpsc::unbounded_channel::<ToWorker>();
         let (signals, mut to_deliver) = mpsc::unbounded_channel();
         tokio::spawn(async move {
-            while let Some(Ok(frame)) = letters.recv().await.map(|letter| frame::encode(&letter)) {
+            while let Some(Ok(frame)) = to_send.recv().await.map(|message| frame::encode(&message))
+            {
                 // A worker that cannot be written to is dying, and its exit says why.
                 let _ = outgoing.write_all(&frame).await;
             }
         });
         tokio::spawn(async move {
-            // Signals go out only before the process is reaped, while its number is still its own.
+            // Signals are sent only before the process is reaped, while its pid cannot have been
+            // reused.
             let wait = async {
                 loop {
                     tokio::select! {
@@ -127,47 +129,48 @@ impl Process {
         Ok(Self { pid, outbox, signals, starved: Duration::ZERO })
     }
 
-    /// Queues a message for it.
+    /// Queues a message for the worker.
     pub fn send(&self, message: ToWorker) {
         let _ = self.outbox.send(message);
     }
 
-    /// Signals its process group, unless it has exited.
+    /// Signals the worker's process group, unless the worker has exited.
     pub fn signal(&self, signal: Signal) {
         let _ = self.signals.send(signal);
     }
 
-    /// Moves it into `cgroup`.
+    /// Moves the worker into `cgroup`.
     pub fn join(&self, cgroup: &LimitGroup) {
         cgroup.admit(self.pid);
     }
 
-    /// The bytes of memory that it holds.
+    /// The bytes of memory that the worker holds.
     pub fn memory(&self) -> u64 {
         vkwarm_platform::process::memory_held(self.pid)
     }
 
-    /// How long it has waited for a CPU since the last call.
+    /// How long the worker has waited for a CPU since the last call.
     pub fn newly_starved(&mut self) -> Duration {
         let total = vkwarm_platform::process::time_starved(self.pid);
         total.saturating_sub(std::mem::replace(&mut self.starved, total))
     }
 }
 
+/// Forwards a worker's messages to `events`, until the stream ends or holds a malformed frame.
 async fn relay(
     id: WorkerId,
     stream: impl AsyncRead + Unpin,
     events: &mpsc::Sender<(WorkerId, WorkerOutput)>,
 ) {
     let mut stream = BufReader::new(stream);
-    let nonsense = loop {
+    let malformed = loop {
         match receive(&mut stream).await {
             Ok(message) => drop(events.send((id, WorkerOutput::Message(message))).await),
             Err(FrameError::Io(_)) => return,
-            Err(error) => break WorkerOutput::Nonsense(format!("sent nonsense ({error})")),
+            Err(error) => break WorkerOutput::Malformed(format!("sent nonsense ({error})")),
         }
     };
-    let _ = events.send((id, nonsense)).await;
+    let _ = events.send((id, malformed)).await;
 }
 
 async fn receive(stream: &mut (impl AsyncRead + Unpin)) -> Result<FromWorker, FrameError> {
@@ -178,12 +181,12 @@ async fn receive(stream: &mut (impl AsyncRead + Unpin)) -> Result<FromWorker, Fr
     frame::decode(&body)
 }
 
-/// Reads `stream` to its end, and returns the last of it.
+/// Reads `stream` to its end, and returns its last [`MAX_OUTPUT_BYTES`] bytes as text.
 async fn tail(mut stream: impl AsyncRead + Unpin) -> String {
     let (mut tail, mut chunk) = (Vec::new(), vec![0; 1 << 16]);
     while let Ok(length @ 1..) = stream.read(&mut chunk).await {
-        tail.extend_from_slice(&chunk[length.saturating_sub(OUTPUT_TAIL)..length]);
-        tail.drain(..tail.len().saturating_sub(OUTPUT_TAIL));
+        tail.extend_from_slice(&chunk[length.saturating_sub(MAX_OUTPUT_BYTES)..length]);
+        tail.drain(..tail.len().saturating_sub(MAX_OUTPUT_BYTES));
     }
     String::from_utf8_lossy(&tail).trim().into()
 }

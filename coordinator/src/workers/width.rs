@@ -7,9 +7,9 @@ use vkwarm_cache_format::Snapshot;
 /// Which build of the worker and the layer. A driver's results suit only programs of its own width.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, serde::Serialize)]
 pub enum Width {
-    /// That of this executable.
+    /// The build with the same pointer width as this executable.
     Own,
-    /// The optional one for 32-bit programs.
+    /// The optional build for 32-bit programs.
     Bits32,
 }
 
@@ -22,12 +22,13 @@ impl Width {
         if pointer_width == 32 && usize::BITS != 32 { Self::Bits32 } else { Self::Own }
     }
 
-    /// How many bits its pointers have.
+    /// How many bits this build's pointers have.
     pub fn bits(self) -> u8 {
         if self == Self::Bits32 { 32 } else { usize::BITS as u8 }
     }
 
-    /// Where its file `name` is installed: beside the `vkwarm` executable, or in `i686` there.
+    /// Where this build's file `name` is installed: beside the `vkwarm` executable, or in `i686`
+    /// there.
     pub fn file(self, name: &str, vkwarm: &Path) -> PathBuf {
         match self {
             Self::Own => vkwarm.with_file_name(name),
@@ -35,7 +36,7 @@ impl Width {
         }
     }
 
-    /// Its worker's executable.
+    /// The path of this build's worker executable.
     pub fn worker(self, vkwarm: &Path) -> PathBuf {
         self.file("vkwarm-worker", vkwarm)
     }

@@ -14,10 +14,11 @@ use crate::{
 };
 
 impl Supervisor<'_, '_> {
-    pub(super) fn hear(&mut self, id: WorkerId, heard: WorkerOutput) -> Result<()> {
-        let Some(seated) = self.workers.get_mut(&id) else { return Ok(()) };
-        let greeted = std::mem::replace(&mut seated.greeted, true);
-        let event = match heard {
+    /// Checks one output of worker `id`, and passes it to the scheduler as an event.
+    pub(super) fn handle_output(&mut self, id: WorkerId, output: WorkerOutput) -> Result<()> {
+        let Some(running) = self.workers.get_mut(&id) else { return Ok(()) };
+        let has_sent_hello = std::mem::replace(&mut running.has_sent_hello, true);
+        let event = match output {
             WorkerOutput::Exited(exit) => {
                 self.workers.remove(&id);
                 self.has_lost_a_worker |= exit != Exit::Clean;
@@ -26,18 +27,18 @@ impl Supervisor<'_, '_> {
                 }
                 Event::Exited(exit)
             }
-            WorkerOutput::Nonsense(what) => Event::Misbehaved(what),
-            WorkerOutput::Message(FromWorker::Hello(version)) if !greeted => {
-                return Ok(probe::greeting(version)?);
+            WorkerOutput::Malformed(what) => Event::Misbehaved(what),
+            WorkerOutput::Message(FromWorker::Hello(version)) if !has_sent_hello => {
+                return Ok(probe::check_version(version)?);
             }
             WorkerOutput::Message(FromWorker::Ready(ready)) if self.scheduler.is_starting(id) => {
-                self.admit(id, *ready)?;
+                self.check_ready(id, *ready)?;
                 self.measure_memory();
-                self.obey_control();
+                self.apply_control();
                 Event::Ready
             }
             WorkerOutput::Message(FromWorker::Refused(refusal)) => {
-                return self.refused(id, refusal);
+                return self.handle_refusal(id, refusal);
             }
             WorkerOutput::Message(FromWorker::Started(identity)) => Event::Started(identity),
             WorkerOutput::Message(FromWorker::Done(done)) => Event::Done(done),
@@ -50,9 +51,9 @@ impl Supervisor<'_, '_> {
     }
 
     /// Checks that a new worker has the run's driver and its lane's variant.
-    fn admit(&mut self, id: WorkerId, ready: Ready) -> Result<()> {
+    fn check_ready(&mut self, id: WorkerId, ready: Ready) -> Result<()> {
         let RunningWorker { worker, lane, .. } =
-            self.workers.get_mut(&id).expect("it has just spoken");
+            self.workers.get_mut(&id).expect("the worker has just sent a message");
         let (lane, driver, variant) = (*lane, &mut *self.driver, ready.variant.id());
         let stamp = driver.stamp().clone();
         let seen = stamp_difference::without_options(&ready.variant.seen, &stamp);
@@ -70,7 +71,7 @@ impl Supervisor<'_, '_> {
         if let Some(part) = &mut worker.part {
             self.work
                 .save_variant(KnownVariant { variant: ready.variant.clone(), stamp: stamp.id() });
-            // A part that is gone was that of a worker that has died since, and held nothing.
+            // If the part file is gone, its worker has died since, and the file held no result.
             part.assign(variant).or_else(|e| if part.path().exists() { Err(e) } else { Ok(()) })?;
         }
         if self.work.variant(lane).is_none() {
@@ -79,18 +80,20 @@ impl Supervisor<'_, '_> {
         Ok(())
     }
 
-    fn refused(&mut self, id: WorkerId, refusal: Refusal) -> Result<()> {
+    /// Handles a worker's refusal to work, which fails its lane, the worker or the whole run.
+    fn handle_refusal(&mut self, id: WorkerId, refusal: Refusal) -> Result<()> {
         let lane = self.workers[&id].lane;
         match refusal {
             Refusal::Storage(why) => return Err(Error::WorkerStorage(why)),
-            // The driver makes plain devices, so this profile need not cost the others their turn.
+            // The driver does make a device for the default profile, so only this lane fails and
+            // the others go on.
             Refusal::NoDevice(why)
                 if self.work.plan.lanes.len() > 1 && self.scheduler.is_starting(id) =>
             {
                 if self.scheduler.is_open(lane) {
                     let left = self.scheduler.withdraw(lane, |_| true);
                     self.scheduler.list(lane, []);
-                    self.work.abandon(lane, &left, &why);
+                    self.work.fail_lane(lane, &left, &why);
                 }
             }
             Refusal::NoDevice(why) => self.scheduler.observe(

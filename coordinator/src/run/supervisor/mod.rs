@@ -17,7 +17,7 @@ use super::{
     first_worker::FirstWorker,
     scratch_folder::ScratchFolder,
     work_items::WorkItems,
-    worker_spawner::{INBOX, Worker, WorkerSpawner},
+    worker_spawner::{MAX_UNREAD_MESSAGES, Worker, WorkerSpawner},
 };
 use crate::{
     driver::Driver,
@@ -27,17 +27,19 @@ use crate::{
     workers::WorkerOutput,
 };
 
-/// The most that the run's clock moves at once. A longer gap means that we were not running, and
-/// what workers said meanwhile is still unread.
-const MAX_STEP: Duration = Duration::from_millis(500);
-const STARVATION_CHECK: Duration = Duration::from_millis(500);
+/// The most that the run's clock advances in one step. A longer gap means that this process was not
+/// running, and the messages that workers sent meanwhile are still unread.
+const MAX_CLOCK_STEP: Duration = Duration::from_millis(500);
+/// How often the time that workers have waited for a CPU is added to their deadlines.
+const STARVATION_CHECK_INTERVAL: Duration = Duration::from_millis(500);
 /// How many items are moved to the scheduler's queue at a time.
-const QUEUED: usize = 128;
+const QUEUE_BATCH_SIZE: usize = 128;
 
 struct RunningWorker {
     worker: Worker,
     lane: Lane,
-    greeted: bool,
+    /// Whether the worker's first message has arrived.
+    has_sent_hello: bool,
 }
 
 /// What stays the same throughout a run.
@@ -48,30 +50,33 @@ pub struct RunSetting<'a> {
     pub scratch: Option<&'a ScratchFolder>,
 }
 
+/// The event loop between the scheduler and the worker processes of one run.
 pub struct Supervisor<'a, 'w> {
     setting: RunSetting<'a>,
     driver: &'a mut Driver,
     work: &'a mut WorkItems<'w>,
     scheduler: Scheduler,
     workers: HashMap<WorkerId, RunningWorker>,
-    /// The first worker, if it has been started already.
-    scout: Option<(Worker, Ready)>,
+    /// The worker that found the driver, with its report, until the scheduler asks for a worker.
+    first_worker: Option<(Worker, Ready)>,
     cgroup: Option<LimitGroup>,
     events: mpsc::Sender<(WorkerId, WorkerOutput)>,
     /// The time that counts towards stalls: none passes during a pause.
     now: Duration,
     paused: bool,
-    /// Whether a worker has crashed or hung. Later ones must then show that they can compile at all.
+    /// Whether a worker has crashed or hung. Later workers must then pass a self-test before they
+    /// get items.
     has_lost_a_worker: bool,
     error: Option<Error>,
 }
 
 impl<'a, 'w> Supervisor<'a, 'w> {
-    /// Works until all is done or must stop. No worker outlives the call.
+    /// Supervises workers until every item is complete or the run must stop. No worker outlives the
+    /// call.
     pub fn run(
         setting: RunSetting<'a>,
         driver: &'a mut Driver,
-        scout: Option<FirstWorker>,
+        first_worker: Option<FirstWorker>,
         work: &'a mut WorkItems<'w>,
     ) -> Result<()> {
         let rules = Rules {
@@ -85,14 +90,14 @@ impl<'a, 'w> Supervisor<'a, 'w> {
             memory_limit: setting.options.memory_limit,
         };
         let scheduler = Scheduler::new(rules, work.plan.lanes.len());
-        let scout = scout.filter(|it| it.fits(setting.cache, work.plan, &rules));
-        let (_scouts_scratch, runtime, events, heard, scout) = match scout {
+        let first_worker = first_worker.filter(|it| it.fits(setting.cache, work.plan, &rules));
+        let (_first_workers_scratch, runtime, events, outputs, first_worker) = match first_worker {
             Some(it) => {
-                (Some(it.scratch), it.runtime, it.events, it.heard, Some((it.worker, it.ready)))
+                (Some(it.scratch), it.runtime, it.events, it.outputs, Some((it.worker, it.ready)))
             }
             None => {
-                let (events, heard) = mpsc::channel(INBOX);
-                (None, event_loop::runtime(), events, heard, None)
+                let (events, outputs) = mpsc::channel(MAX_UNREAD_MESSAGES);
+                (None, event_loop::runtime(), events, outputs, None)
             }
         };
         let (workers, now) = (HashMap::new(), Duration::ZERO);
@@ -102,7 +107,7 @@ impl<'a, 'w> Supervisor<'a, 'w> {
             work,
             scheduler,
             workers,
-            scout,
+            first_worker,
             cgroup: None,
             events,
             now,
@@ -121,50 +126,50 @@ impl<'a, 'w> Supervisor<'a, 'w> {
                 "vkwarm-workers-",
                 rules.memory_limit.saturating_add(rules.memory_limit / 20),
             );
-            runtime.block_on(this.supervise(heard));
+            runtime.block_on(this.supervise(outputs));
         }
         this.error.map_or(Ok(()), Err)
     }
 
-    async fn supervise(&mut self, mut heard: mpsc::Receiver<(WorkerId, WorkerOutput)>) {
+    async fn supervise(&mut self, mut outputs: mpsc::Receiver<(WorkerId, WorkerOutput)>) {
         let mut ticks = tokio::time::interval(POLL_INTERVAL);
         ticks.set_missed_tick_behavior(MissedTickBehavior::Delay);
         let (mut last, mut last_check) = (Instant::now(), Duration::ZERO);
-        let mut next_look = last;
-        self.obey_control();
+        let mut next_measurement = last;
+        self.apply_control();
         loop {
-            if last >= next_look {
+            if last >= next_measurement {
                 self.measure_memory();
-                next_look = last
+                next_measurement = last
                     + if self.paused {
                         POLL_INTERVAL
                     } else {
-                        self.scheduler.next_look().min(POLL_INTERVAL)
+                        self.scheduler.measure_interval().min(POLL_INTERVAL)
                     };
             }
             if !self.paused {
-                self.act();
+                self.carry_out_decisions();
             }
             if self.scheduler.is_over() {
                 return;
             }
             let (event, ticked) = tokio::select! {
-                event = heard.recv() => (event, false),
+                event = outputs.recv() => (event, false),
                 _ = ticks.tick() => (None, true),
-                () = tokio::time::sleep_until(next_look.into()) => (None, false),
+                () = tokio::time::sleep_until(next_measurement.into()) => (None, false),
             };
-            let step = std::mem::replace(&mut last, Instant::now()).elapsed().min(MAX_STEP);
+            let step = std::mem::replace(&mut last, Instant::now()).elapsed().min(MAX_CLOCK_STEP);
             self.now += if self.paused { Duration::ZERO } else { step };
-            if let Some((worker, heard)) = event {
-                let result = self.hear(worker, heard);
+            if let Some((worker, output)) = event {
+                let result = self.handle_output(worker, output);
                 self.stop_on(result);
             }
             if !ticked {
                 continue;
             }
-            self.obey_control();
+            self.apply_control();
             self.work.progress.tick();
-            if self.now >= last_check + STARVATION_CHECK {
+            if self.now >= last_check + STARVATION_CHECK_INTERVAL {
                 last_check = self.now;
                 for (&id, RunningWorker { worker, .. }) in &mut self.workers {
                     let starved = Event::Starved(worker.process.newly_starved());
@@ -180,7 +185,9 @@ impl<'a, 'w> Supervisor<'a, 'w> {
         }
     }
 
-    fn obey_control(&mut self) {
+    /// Stops the run on a signal, a spent time budget, a full disk or a failed write, and pauses or
+    /// resumes the workers as the control asks.
+    fn apply_control(&mut self) {
         if self.work.task == Task::Compile
             && (0..self.work.plan.lanes.len()).any(|lane| self.scheduler.waiting(lane) > 0)
         {
@@ -200,6 +207,7 @@ impl<'a, 'w> Supervisor<'a, 'w> {
         }
     }
 
+    /// If `result` is an error, stops the run. Only the first error is kept.
     fn stop_on(&mut self, result: Result<()>) {
         if let Err(error) = result {
             self.error.get_or_insert(error);
@@ -207,10 +215,12 @@ impl<'a, 'w> Supervisor<'a, 'w> {
         }
     }
 
-    fn act(&mut self) {
+    /// Refills the scheduler's queues and carries out its decisions, until it has no more.
+    fn carry_out_decisions(&mut self) {
         loop {
-            let topped_up = (0..self.work.plan.lanes.len()).try_for_each(|lane| self.top_up(lane));
-            self.stop_on(topped_up);
+            let refilled =
+                (0..self.work.plan.lanes.len()).try_for_each(|lane| self.refill_queue(lane));
+            self.stop_on(refilled);
             let decisions = self.scheduler.decide(self.now);
             if decisions.is_empty() {
                 return;
@@ -228,17 +238,17 @@ impl<'a, 'w> Supervisor<'a, 'w> {
         match decision {
             Decision::Spawn { worker, lane, threads } => {
                 let spawned = self.spawn(worker, lane, threads);
-                return spawned.inspect_err(|_| self.scheduler.dismiss(worker));
+                return spawned.inspect_err(|_| self.scheduler.remove_unspawned(worker));
             }
             Decision::Send { worker, identity } => {
                 process(worker).for_each(|it| it.send(ToWorker::Item(identity)));
             }
             Decision::Finish(worker) => process(worker).for_each(|it| it.send(ToWorker::Finish)),
             Decision::Kill(worker) => process(worker).for_each(|it| it.signal(Signal::Kill)),
-            Decision::Settle { lane, done } => {
+            Decision::Complete { lane, done } => {
                 let blamed =
                     matches!(done.finding, Finding::Problem(kind, _) if kind >= Problem::Crashed);
-                self.work.settle(lane, done);
+                self.work.complete(lane, done);
                 if blamed {
                     self.fail_links_of_quarantined_libraries(lane);
                 }
@@ -261,39 +271,43 @@ impl<'a, 'w> Supervisor<'a, 'w> {
             self_test: self.has_lost_a_worker,
             events: &self.events,
         };
-        let (worker, ready) = match self.scout.take() {
+        let (worker, ready) = match self.first_worker.take() {
             Some((worker, ready)) => (worker, Some(ready)),
             None => (spawner.spawn(id, &self.work.plan.lanes[lane].profile, threads)?, None),
         };
         self.cgroup.iter().for_each(|cgroup| worker.process.join(cgroup));
-        self.workers.insert(id, RunningWorker { worker, lane, greeted: ready.is_some() });
+        self.workers.insert(id, RunningWorker { worker, lane, has_sent_hello: ready.is_some() });
         if let Some(ready) = ready {
-            let heard = self.hear(id, WorkerOutput::Message(FromWorker::Ready(Box::new(ready))));
-            self.stop_on(heard);
+            let result =
+                self.handle_output(id, WorkerOutput::Message(FromWorker::Ready(Box::new(ready))));
+            self.stop_on(result);
         }
         Ok(())
     }
 
+    /// Lists the items of a lane whose variant has become known, and queues the first of them.
     fn list(&mut self, lane: Lane, variant: Variant) -> Result<()> {
         if self.scheduler.is_open(lane) {
             self.work.list(lane, variant, &self.setting.context.control)?;
             self.scheduler.list(lane, []);
-            self.top_up(lane)?;
+            self.refill_queue(lane)?;
         }
         Ok(())
     }
 
-    /// Keeps a lane's queue so long that the scheduler cannot tell that more is to come.
-    fn top_up(&mut self, lane: Lane) -> Result<()> {
-        let enough = QUEUED.max(8 * self.setting.options.jobs);
+    /// Moves items from a lane's backlog to the scheduler, until its queue is so long that it
+    /// decides as it would with the whole lane.
+    fn refill_queue(&mut self, lane: Lane) -> Result<()> {
+        let enough = QUEUE_BATCH_SIZE.max(8 * self.setting.options.jobs);
         while self.work.has_backlog(lane) && self.scheduler.waiting(lane) < enough {
-            self.scheduler.list(lane, self.work.take(lane, QUEUED)?);
+            self.scheduler.list(lane, self.work.take(lane, QUEUE_BATCH_SIZE)?);
             self.fail_links_of_quarantined_libraries(lane);
         }
         Ok(())
     }
 
-    /// A link makes its libraries again, so each would cost two more dead workers.
+    /// Fails the queued pipelines that link a quarantined library. Linking creates the libraries
+    /// again, so each of these pipelines would crash two more workers.
     fn fail_links_of_quarantined_libraries(&mut self, lane: Lane) {
         if !self.work.has_quarantined_library() {
             return;
@@ -304,7 +318,7 @@ impl<'a, 'w> Supervisor<'a, 'w> {
             let finding =
                 Finding::Problem(Problem::Failed, format!("its library {library} is quarantined"));
             let done = Done { identity, finding, micros: 0, warning: None };
-            self.work.settle(lane, done);
+            self.work.complete(lane, done);
         }
     }
 }

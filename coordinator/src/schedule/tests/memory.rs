@@ -8,7 +8,7 @@ fn killed() -> Event {
 
 impl Bench {
     fn held(&self, worker: WorkerId) -> usize {
-        self.scheduler.seats[&worker].held()
+        self.scheduler.workers[&worker].held()
     }
 
     fn compile(&mut self, worker: WorkerId, count: usize) {
@@ -54,11 +54,11 @@ fn an_item_fails_only_when_it_breaks_the_limit_in_a_fresh_worker() {
     bench.take_up(1);
     bench.tell(1, Event::Resident(1001));
     bench.tell(1, killed());
-    assert!(!bench.settled.contains_key(&heavy));
+    assert!(!bench.completed.contains_key(&heavy));
     assert_eq!(bench.ready_and_take_up(2), heavy);
     bench.tell(2, Event::OutOfMemory);
     bench.tell(2, killed());
-    let Finding::Problem(Problem::Failed, reason) = &bench.settled[&heavy] else { panic!() };
+    let Finding::Problem(Problem::Failed, reason) = &bench.completed[&heavy] else { panic!() };
     assert!(reason.contains("memory limit of 1000 B"), "{reason}");
 }
 
@@ -74,7 +74,7 @@ fn a_retry_that_had_company_gets_all_the_memory_next_time() {
     bench.tell(2, Event::Ready);
     bench.tell(1, Event::Resident(800));
     bench.tell(1, killed());
-    assert!(!bench.settled.contains_key(&heavy) && bench.inbox.len() == 1);
+    assert!(!bench.completed.contains_key(&heavy) && bench.inbox.len() == 1);
     bench.compile(2, bench.held(2));
     bench.tell(2, Event::Exited(Exit::Clean));
     assert_eq!((bench.ready_and_take_up(3), bench.inbox.len()), (heavy, 1));
@@ -99,7 +99,7 @@ fn a_limit_too_small_for_any_worker_ends_the_run_and_blames_nothing() {
         bench.tell(worker, Event::Resident(1001));
         bench.tell(worker, killed());
     }
-    assert!(bench.gave_up.unwrap().contains("memory limit") && bench.settled.is_empty());
+    assert!(bench.gave_up.unwrap().contains("memory limit") && bench.completed.is_empty());
 }
 
 #[test]
@@ -112,12 +112,12 @@ fn whatever_leaks_exactly_the_items_that_are_too_large_fail() {
         let needs: Vec<u64> =
             (0..70).map(|_| [random.u64(..1200), 0, 0][random.usize(..3)]).collect();
         let need = |identity: &Hash| needs[usize::from(identity.0[0])].max(leak);
-        // Each worker's memory when idle, and its items in flight.
+        // Each worker's memory when idle, and its started items.
         let mut workers = BTreeMap::<WorkerId, (u64, Vec<Hash>)>::new();
         for step in 0.. {
             assert!(step < 20_000, "seed {seed} does not end");
             let Some(&worker) = random.choice(bench.inbox.keys()) else { break };
-            let threads = bench.scheduler.seats[&worker].threads;
+            let threads = bench.scheduler.workers[&worker].threads;
             let (idle, own) = workers.entry(worker).or_insert((base, Vec::new()));
             let event = if bench.killed.contains(&worker) {
                 killed()
@@ -137,10 +137,10 @@ fn whatever_leaks_exactly_the_items_that_are_too_large_fail() {
                 continue;
             };
             bench.tell(worker, event);
-            let living = bench.scheduler.seats.values().filter(|seat| !seat.is_condemned());
-            assert!(living.map(|seat| seat.resident).sum::<u64>() <= MEMORY, "seed {seed}");
+            let living = bench.scheduler.workers.values().filter(|state| !state.is_being_killed());
+            assert!(living.map(|state| state.resident).sum::<u64>() <= MEMORY, "seed {seed}");
         }
-        assert_eq!((bench.settled.len(), &bench.gave_up), (70, &None), "seed {seed}");
+        assert_eq!((bench.completed.len(), &bench.gave_up), (70, &None), "seed {seed}");
         for identity in (0..70).map(item) {
             let expected = (base + need(&identity) > MEMORY).then_some(Problem::Failed);
             assert_eq!(bench.problem(identity), expected, "seed {seed}");

@@ -27,7 +27,7 @@ struct Bench {
     now: Duration,
     /// What each live worker was sent and has not taken up.
     inbox: BTreeMap<WorkerId, VecDeque<Hash>>,
-    settled: HashMap<Hash, Finding>,
+    completed: HashMap<Hash, Finding>,
     finished: BTreeSet<WorkerId>,
     killed: BTreeSet<WorkerId>,
     gave_up: Option<String>,
@@ -50,7 +50,7 @@ impl Bench {
             scheduler,
             now: Duration::ZERO,
             inbox: BTreeMap::new(),
-            settled: HashMap::new(),
+            completed: HashMap::new(),
             finished: BTreeSet::new(),
             killed: BTreeSet::new(),
             gave_up: None,
@@ -73,8 +73,8 @@ impl Bench {
                 }
                 Decision::Finish(worker) => assert!(self.finished.insert(worker)),
                 Decision::Kill(worker) => assert!(self.killed.insert(worker)),
-                Decision::Settle { done, .. } => {
-                    assert_eq!(self.settled.insert(done.identity, done.finding), None);
+                Decision::Complete { done, .. } => {
+                    assert_eq!(self.completed.insert(done.identity, done.finding), None);
                 }
                 Decision::GiveUp(reason) => self.gave_up = Some(reason),
             }
@@ -101,7 +101,7 @@ impl Bench {
     }
 
     fn problem(&self, identity: Hash) -> Option<Problem> {
-        match self.settled.get(&identity)? {
+        match self.completed.get(&identity)? {
             Finding::Problem(problem, _) => Some(*problem),
             _ => None,
         }
@@ -140,15 +140,15 @@ fn only_the_item_that_dies_alone_is_blamed() {
     let mut bench = Bench::one_lane(2, 2);
     let (innocent, guilty) = (bench.ready_and_take_up(0), bench.take_up(0));
     bench.tell(0, segfault());
-    assert!(bench.settled.is_empty());
+    assert!(bench.completed.is_empty());
 
     assert_eq!(bench.ready_and_take_up(1), innocent);
     assert!(bench.inbox[&1].is_empty());
     bench.tell(1, done(innocent, Finding::Good));
     assert_eq!(bench.take_up(1), guilty);
     bench.tell(1, segfault());
-    assert_eq!(bench.settled[&innocent], Finding::Good);
-    assert_eq!(bench.settled[&guilty], Finding::Problem(Problem::Crashed, "SIGSEGV".into()));
+    assert_eq!(bench.completed[&innocent], Finding::Good);
+    assert_eq!(bench.completed[&guilty], Finding::Problem(Problem::Crashed, "SIGSEGV".into()));
     assert!(bench.scheduler.is_over());
 }
 
@@ -160,13 +160,13 @@ fn a_foreign_sigkill_blames_nothing_and_three_in_a_row_stop_the_run() {
         bench.ready_and_take_up(worker);
         bench.tell(worker, Event::Exited(Exit::Killed));
     }
-    assert!(bench.settled.is_empty());
+    assert!(bench.completed.is_empty());
     assert!(bench.gave_up.unwrap().contains("killed from outside"));
     assert!(bench.scheduler.is_over());
 }
 
 #[test]
-fn workers_that_die_side_by_side_are_one_strike() {
+fn workers_that_die_side_by_side_count_as_one_failure() {
     let mut bench = Bench::one_lane(48, 200);
     (0..3).for_each(|worker| bench.tell(worker, segfault()));
     assert_eq!(bench.gave_up, None);
@@ -196,7 +196,7 @@ fn a_start_and_an_end_can_stall_too() {
     bench.wait(2 * TIMEOUT);
     bench.tell(1, Event::Exited(Exit::Killed));
     assert_eq!(bench.killed, [0, 1].into());
-    assert_eq!(bench.settled[&identity], Finding::Good);
+    assert_eq!(bench.completed[&identity], Finding::Good);
 }
 
 #[test]
@@ -216,7 +216,7 @@ fn a_worker_that_reports_what_it_was_not_given_is_killed() {
         let mut bench = Bench::one_lane(1, 1);
         bench.tell(0, Event::Ready);
         bench.tell(0, lie);
-        assert!(bench.killed.contains(&0) && bench.settled.is_empty());
+        assert!(bench.killed.contains(&0) && bench.completed.is_empty());
     }
 }
 
@@ -227,7 +227,7 @@ fn a_dictionary_result_moves_to_a_fresh_worker_and_fails_only_there() {
     bench.tell(0, done(first, Finding::Good));
     let second = bench.take_up(0);
     bench.tell(0, done(second, Finding::Dictionary));
-    assert!(bench.finished.contains(&0) && !bench.settled.contains_key(&second));
+    assert!(bench.finished.contains(&0) && !bench.completed.contains_key(&second));
     assert_eq!(bench.ready_and_take_up(1), second);
     bench.tell(1, done(second, Finding::Dictionary));
     assert_eq!(bench.problem(second), Some(Problem::Failed));
@@ -239,10 +239,10 @@ fn warming_a_drivers_cache_counts_only_after_a_clean_exit() {
     for (worker, exit) in [(0, segfault()), (1, Event::Exited(Exit::Clean))] {
         let identity = bench.ready_and_take_up(worker);
         bench.tell(worker, done(identity, Finding::Good));
-        assert!(bench.settled.is_empty());
+        assert!(bench.completed.is_empty());
         bench.tell(worker, exit);
     }
-    assert_eq!(bench.settled[&item(0)], Finding::Good);
+    assert_eq!(bench.completed[&item(0)], Finding::Good);
 }
 
 #[test]
@@ -254,7 +254,7 @@ fn stopping_blames_nothing_and_starts_nothing() {
     bench.scheduler.stop(bench.now);
     bench.wait(Duration::ZERO);
     bench.killed.clone().into_iter().for_each(|w| bench.tell(w, Event::Exited(Exit::Killed)));
-    assert!(bench.scheduler.is_over() && bench.settled.is_empty());
+    assert!(bench.scheduler.is_over() && bench.completed.is_empty());
 }
 
 #[test]
@@ -264,12 +264,12 @@ fn whatever_the_order_of_events_exactly_the_guilty_are_blamed() {
         let jobs = [1, 2, 5, 20][random.usize(..4)];
         let mut bench = Bench::new(jobs, random.bool(), &[0..40, 40..41, 41..70]);
         let guilty: BTreeSet<_> = (0..random.usize(..8)).map(|_| item(random.u8(..70))).collect();
-        let mut flying = BTreeMap::<WorkerId, Vec<Hash>>::new();
+        let mut running = BTreeMap::<WorkerId, Vec<Hash>>::new();
         while !bench.scheduler.is_over() {
             let worker = *random.choice(bench.inbox.keys()).expect("a live worker");
-            let threads = bench.scheduler.seats[&worker].threads;
-            let Some(own) = flying.get_mut(&worker) else {
-                flying.insert(worker, Vec::new());
+            let threads = bench.scheduler.workers[&worker].threads;
+            let Some(own) = running.get_mut(&worker) else {
+                running.insert(worker, Vec::new());
                 bench.tell(worker, Event::Ready);
                 continue;
             };
@@ -283,10 +283,10 @@ fn whatever_the_order_of_events_exactly_the_guilty_are_blamed() {
                 own.retain(|_| !dies);
                 bench.tell(worker, if dies { segfault() } else { done(identity, Finding::Good) });
             }
-            assert!(flying.values().map(Vec::len).sum::<usize>() <= jobs, "seed {seed}");
+            assert!(running.values().map(Vec::len).sum::<usize>() <= jobs, "seed {seed}");
         }
-        assert_eq!((bench.settled.len(), &bench.gave_up), (70, &None), "seed {seed}");
-        let blamed = bench.settled.keys().copied().filter(|&id| bench.problem(id).is_some());
+        assert_eq!((bench.completed.len(), &bench.gave_up), (70, &None), "seed {seed}");
+        let blamed = bench.completed.keys().copied().filter(|&id| bench.problem(id).is_some());
         assert_eq!(blamed.collect::<BTreeSet<_>>(), guilty, "seed {seed}");
     }
 }

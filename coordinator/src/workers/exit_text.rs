@@ -1,39 +1,43 @@
-//! How a worker died, in the words that are stored as a pipeline's reason.
+//! Writing a worker's exit status and last output as a pipeline's stored reason, and reading them
+//! back.
 
 use std::process::ExitStatus;
 
 use serde::Serialize;
 
-const ENDED: &str = "the worker ended with ";
-const OUTPUT: &str = "; its last output: ";
+const STATUS_PREFIX: &str = "the worker ended with ";
+const OUTPUT_PREFIX: &str = "; its last output: ";
 
-/// What a stored reason says of a worker's end.
+/// The signal and last output of a worker that died, as read from a stored reason.
 #[derive(Debug, Default, PartialEq, Eq, Serialize)]
 pub struct Death {
-    /// The signal that ended it, such as `11 (SIGSEGV)`.
+    /// The signal that ended the worker, such as `11 (SIGSEGV)`.
     pub signal: Option<String>,
-    /// The last that it wrote.
+    /// The end of what the worker wrote to its standard output and standard error.
     pub last_output: Option<String>,
 }
 
 impl Death {
     /// The reason for a worker that ended with `status` after writing `output`.
     pub fn reason(status: ExitStatus, output: &str) -> String {
-        format!("{ENDED}{status}{}{output}", if output.is_empty() { "" } else { OUTPUT })
+        format!(
+            "{STATUS_PREFIX}{status}{}{output}",
+            if output.is_empty() { "" } else { OUTPUT_PREFIX }
+        )
     }
 
-    /// Reads any reason. One that is not about a worker's end says nothing.
+    /// Parses a stored reason. Both fields are `None` if the reason is not about a worker's exit.
     pub fn told_by(reason: &str) -> Self {
-        let status = Self::without_output(reason).strip_prefix(ENDED);
+        let status = Self::without_output(reason).strip_prefix(STATUS_PREFIX);
         Self {
             signal: status.and_then(|status| status.strip_prefix("signal: ")).map(Into::into),
-            last_output: reason.split_once(OUTPUT).map(|(_, output)| output.into()),
+            last_output: reason.split_once(OUTPUT_PREFIX).map(|(_, output)| output.into()),
         }
     }
 
     /// A reason, up to where the worker's output starts.
     pub fn without_output(reason: &str) -> &str {
-        reason.split_once(OUTPUT).map_or(reason, |(start, _)| start)
+        reason.split_once(OUTPUT_PREFIX).map_or(reason, |(start, _)| start)
     }
 }
 
@@ -45,7 +49,7 @@ mod tests {
 
     #[test]
     fn a_reason_gives_back_the_signal_and_the_output() {
-        let output = format!("one\n{OUTPUT}two");
+        let output = format!("one\n{OUTPUT_PREFIX}two");
         let death = Death::told_by(&Death::reason(ExitStatus::from_raw(11), &output));
         assert_eq!((death.signal, death.last_output), (Some("11 (SIGSEGV)".into()), Some(output)));
         let exited = Death::reason(ExitStatus::from_raw(7 << 8), "");
