@@ -93,6 +93,7 @@ pub fn serve(
         let job = Job {
             cache: cache.clone(),
             sources: sources.take(),
+            after_import: None,
             subscription: None,
             profiles: Vec::new(),
         };
@@ -138,7 +139,8 @@ fn compile(
     let ProgramDevices { profiles, focus, .. } = program_state::read(folder).devices;
     let job = Job { profiles: profiles.into_values().collect(), ..job };
     let compile = Options { focus, ..options };
-    let options = WarmOptions { compile, rank: Some(Rank::Launch), back_up: false };
+    let options =
+        WarmOptions { compile, rank: Some(Rank::Launch), back_up: false, is_build: false };
     let totals = warm::warm_one(job, driver, &options, context)?;
     if totals.unreproduced > 0 {
         context.notify(Notice::KeysNotReproduced);

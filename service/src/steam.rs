@@ -5,7 +5,7 @@ use std::{
     ffi::{OsStr, OsString},
     fs,
     num::NonZeroU64,
-    path::{self, Component, Path, PathBuf},
+    path::{Component, Path, PathBuf},
 };
 
 use vkwarm_platform::os_str;
@@ -80,7 +80,7 @@ fn as_typed(input: &Path, startup: &Startup) -> Option<PathBuf> {
     let is_current =
         |it: &PathBuf| fs::canonicalize(it).is_ok_and(|it| it == startup.working_folder);
     let working = startup.variable("PWD").map(PathBuf::from).filter(is_current).unwrap_or_default();
-    let whole = path::absolute(working.join(input)).ok()?;
+    let whole = startup.working_folder.join(working).join(input);
     whole.components().try_fold(PathBuf::new(), |path, component| match component {
         Component::ParentDir => fs::canonicalize(path.join(component)).ok(),
         _ => Some(path.join(component)),

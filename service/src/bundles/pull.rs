@@ -11,7 +11,7 @@ use vkwarm_bundle::{
 use vkwarm_cache_format::{Backend, Folder, KnownStamp, Record, Snapshot};
 use vkwarm_coordinator::{
     driver::{Driver, DriverRequest},
-    workers::Width,
+    workers::{Width, has_32_bit_profile},
 };
 use vkwarm_store::{
     Cache, Context, Home,
@@ -28,7 +28,6 @@ use crate::{
     notice::Notice,
     report::StampView,
 };
-use vkwarm_coordinator::workers::has_32_bit_profile;
 
 /// Where from, and on what terms.
 pub struct Request {

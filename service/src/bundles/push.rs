@@ -86,10 +86,17 @@ impl<'a> Publisher<'a> {
     }
 
     /// Publishes every target of the targets file, by name. One that fails does not stop the others.
-    pub fn push_all_targets(&self) -> Result<Vec<(String, Result<Report>)>> {
+    pub fn push_all_targets(
+        &self,
+        on_failure: impl Fn(&str, &Error),
+    ) -> Result<Vec<(String, Result<Report>)>> {
         let all = targets::all_as_written(self.terms.targets_file.as_deref(), self.context)?;
         let reached = all.into_iter().take_while(|_| !self.context.control.is_interrupted());
-        let results = Vec::from_iter(reached.map(|it| (it.name.clone(), self.push_target(it))));
+        let results = Vec::from_iter(reached.map(|target| {
+            let name = target.name.clone();
+            let pushed = self.push_target(target).inspect_err(|error| on_failure(&name, error));
+            (name, pushed)
+        }));
         let stamps = results.iter().filter_map(|(name, pushed)| {
             Some((&**name, pushed.as_ref().ok()?.stamp.as_ref()?.stamp))
         });

@@ -38,9 +38,9 @@ pub fn read(file: Option<&Path>, startup: &Startup) -> Result<SecretKey> {
 }
 
 /// Writes a new key to `file`, which only its owner may read. It replaces nothing.
-pub fn generate(file: &Path) -> Result<SecretKey> {
+pub fn generate(file: &Path, startup: &Startup) -> Result<SecretKey> {
     let write = || -> io::Result<SecretKey> {
-        let (key, path) = (SecretKey::generate()?, std::path::absolute(file)?);
+        let (key, path) = (SecretKey::generate()?, startup.working_folder.join(file));
         let mut new = NamedTempFile::new_in(path.parent().unwrap_or(&path))?;
         writeln!(new, "{}", key.reveal())?;
         new.as_file().sync_all()?;

@@ -1,7 +1,7 @@
 //! The exit codes, and the one place that says which error has which.
 
 use vkwarm::Error;
-use vkwarm_store::{control::INTERRUPTED_EXIT_CODE, ledger::Run};
+use vkwarm_store::control::INTERRUPTED_EXIT_CODE;
 
 /// How a command ends. Programs rely on the numbers.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]

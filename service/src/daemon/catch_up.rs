@@ -29,7 +29,7 @@ pub fn catch_up(
     context.control.catch_signals();
     let usual = Options::new(limits, Share::Half, &context.config);
     let compile = Options { priority: Priority::Idle, retry: Retry::Nothing, ..usual };
-    let options = WarmOptions { compile, rank: None, back_up: false };
+    let options = WarmOptions { compile, rank: None, back_up: false, is_build: false };
     let subscription = Subscription::of(cache, Urgency::Idle, context);
     let job =
         Job { subscription: Some(&subscription), ..Job::new(cache.clone(), Sources::default()) };

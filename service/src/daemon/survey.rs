@@ -75,8 +75,9 @@ fn done_key(cache: &Path) -> String {
 
 #[cfg(test)]
 mod tests {
-    use super::*;
     use vkwarm_store::history::Past;
+
+    use super::*;
 
     fn mark(launches: &[&Past], driver: u8) -> Option<Hash> {
         let mut history = History::default();

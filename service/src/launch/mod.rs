@@ -4,6 +4,7 @@ mod descendants;
 pub mod explanation;
 pub mod layer_setup;
 mod loader;
+mod path_search;
 mod program;
 pub mod program_state;
 mod run;

@@ -22,6 +22,7 @@ use vkwarm_store::{
 use super::{
     explanation,
     layer_setup::{self, Installed},
+    path_search,
     program::Program,
     warm_up::{CalledOff, Phase, WarmUpProcess},
 };
@@ -169,7 +170,9 @@ pub fn run(mut request: Request, caches: CacheSelection, context: &Context) -> L
 fn prepare(request: &Request, caches: CacheSelection, context: &Context) -> Result<Prepared> {
     let library = layer_setup::library(&context.startup)
         .map_err(|missing| Error::Usage(missing.to_string()))?;
-    let invocation = Invocation::find(&request.command, |word| which::which(word).is_ok());
+    let invocation = Invocation::find(&request.command, |word| {
+        path_search::executable(word, &context.startup).is_some()
+    });
     let App { cache, rule, remarks: name_remarks } = match caches.flagged()? {
         Some(cache) => App { cache, rule: Rule::Flag, remarks: Vec::new() },
         None => of_command::find(invocation.as_ref(), context)?,

@@ -6,7 +6,7 @@ mod report;
 use std::{cmp::Reverse, path::PathBuf, time::Duration};
 
 pub use report::{CacheReport, Report};
-use vkwarm_cache_format::{Backend, Snapshot, seed::Seed};
+use vkwarm_cache_format::{Snapshot, seed::Seed};
 use vkwarm_coordinator::{
     driver::{Choice, DriverRequest},
     options::{Options, ResourceLimits},
@@ -17,14 +17,18 @@ use vkwarm_coordinator::{
 };
 use vkwarm_protocol::daemon::Rank;
 use vkwarm_store::{
-    Cache, CacheSelection, Context, DEFAULT_APP, config::Config, history, import::Extras,
-    pause::Announcement, program_version,
+    Cache, CacheSelection, Context, DEFAULT_APP,
+    config::Config,
+    history,
+    import::{Extras, Sources},
+    pause::Announcement,
+    program_version,
 };
 
 use crate::{
     error::{Error, Result},
     notice::Notice,
-    warm::{self, Job, WantedDriver, WarmOptions},
+    warm::{self, AfterImport, Job, WantedDriver, WarmOptions},
 };
 
 /// The fields are those of `vkwarm precompile`'s flags.
@@ -57,43 +61,47 @@ pub fn precompile(
         ));
     }
     jobs.sort_by_cached_key(|(cache, _)| Reverse(history::last_played(&cache.path)));
-    let seeded = Vec::from_iter(jobs.iter().filter_map(|(cache, sources)| {
-        let program = sources.seeds().iter().flat_map(Seed::programs).next()?;
-        Some((cache.clone(), program.name.clone()))
-    }));
 
     let control = &context.control;
     control.catch_signals();
     request.time_budget.into_iter().for_each(|budget| control.set_time_budget(budget));
     let _announcement = Announcement::new(jobs.iter().map(|(cache, _)| cache), context);
-    let jobs = jobs.into_iter().map(|(cache, sources)| Job::new(cache, sources)).collect();
+    let jobs =
+        jobs.into_iter().map(|(cache, sources)| job(cache, sources, request, context)).collect();
     let drivers = Vec::from_iter(choices.iter().cloned().map(WantedDriver::Chosen));
     let results = warm::warm(jobs, &drivers, &options(request, &context.config), context)?;
-    for (cache, program) in seeded {
-        remark_on_seed(&cache, program, request.extras.app_version.as_deref(), context)?;
-    }
 
     let mut reports = Vec::new();
     for (warmed, choice) in results.into_iter().zip(choices) {
+        // A signal or a spent time budget during a later target does not excuse an earlier one.
+        let was_interrupted = warmed.as_ref().is_ok_and(|it| it.was_interrupted);
+        let ran_through = warmed.as_ref().is_ok_and(|it| it.ran_through);
         let mut report = match warmed {
             Ok(warmed) => Report::of(warmed, request.shard),
             Err(error) if request.all_targets => Report { error: Some(error), ..Report::default() },
             Err(error) => return Err(error),
         };
         report.target = choice.target.map(|target| target.name);
-        let backend = report.stamp.as_ref().map(|stamp| stamp.backend);
-        if report.target.is_some() && backend == Some(Backend::DriverCache) {
-            context.notify(Notice::TargetStoresNothing);
-        }
-        let is_judged = report.error.is_none() && !control.is_interrupted();
-        if let Some(most) = request.max_unsupported.filter(|_| is_judged) {
-            report.error = report.shortfall(most, !control.must_stop()).map(Error::Shortfall);
+        if let Some(most) =
+            request.max_unsupported.filter(|_| report.error.is_none() && !was_interrupted)
+        {
+            report.error = report.shortfall(most, ran_through).map(Error::Shortfall);
         }
         reports.push(report);
     }
     let stamps = reports.iter().map(|it| Some((it.target.as_deref()?, it.stamp.as_ref()?.stamp)));
     targets::warn_of_equal_stamps(stamps.flatten(), context);
     Ok(reports)
+}
+
+/// The job for one cache. If `sources` has a seed, the seed is checked once it is imported.
+fn job<'a>(cache: Cache, sources: Sources, request: &'a Request, context: &'a Context) -> Job<'a> {
+    let program = sources.seeds().iter().flat_map(Seed::programs).next().map(|it| it.name.clone());
+    let version = request.extras.app_version.as_deref();
+    let after_import = program.map(|program| -> AfterImport<'a> {
+        Box::new(move |cache| check_seed(cache, program, version, context))
+    });
+    Job { after_import, ..Job::new(cache, sources) }
 }
 
 /// The drivers to build for: at least one.
@@ -115,11 +123,11 @@ fn options(request: &Request, config: &Config) -> WarmOptions {
         retry: if request.retry { Retry::Everything } else { Retry::Harmless },
         ..Options::new(request.limits, Share::Half, config)
     };
-    WarmOptions { compile, rank: Some(Rank::User), back_up: false }
+    WarmOptions { compile, rank: Some(Rank::User), back_up: false, is_build: true }
 }
 
 /// Says what is amiss with a seed of `program` that went into `cache`.
-fn remark_on_seed(
+fn check_seed(
     cache: &Cache,
     program: String,
     version: Option<&str>,

@@ -38,7 +38,7 @@ pub struct CacheReport {
 impl Report {
     /// That of a driver that was found, for a run that did `shard` of the work.
     pub(super) fn of(warmed: Warmed, shard: Option<Shard>) -> Self {
-        let Warmed { stamp, caches, error } = warmed;
+        let Warmed { stamp, caches, error, .. } = warmed;
         let mut report = Self { shard, stamp: Some(stamp.into()), error, ..Self::default() };
         for (cache, totals) in caches {
             report.totals.add(totals.clone());

@@ -5,7 +5,7 @@ mod drivers;
 mod turns;
 
 pub use drivers::WantedDriver;
-use vkwarm_cache_format::{KnownProfile, KnownStamp, Record, Snapshot};
+use vkwarm_cache_format::{Backend, KnownProfile, KnownStamp, Record, Snapshot};
 use vkwarm_coordinator::{Coordinator, options::Options, shards::shard_record, totals::Totals};
 use vkwarm_protocol::daemon::Rank;
 use vkwarm_recipe::Profile;
@@ -17,7 +17,11 @@ use vkwarm_store::{
 use crate::{
     bundles::Subscription,
     error::{Error, Result},
+    notice::Notice,
 };
+
+/// A caller's own step on a cache whose sources have just been imported.
+pub type AfterImport<'a> = Box<dyn FnOnce(&Cache) -> Result<()> + 'a>;
 
 /// One cache to warm.
 pub struct Job<'a> {
@@ -25,6 +29,8 @@ pub struct Job<'a> {
     /// What to import, once the cache has been repaired and its parts merged. `None` skips all
     /// three steps, for a process that has been through them and now makes another pass.
     pub sources: Option<Sources>,
+    /// A step that follows the import at once, before any driver is looked for.
+    pub after_import: Option<AfterImport<'a>>,
     /// Where to pull results from before compiling.
     pub subscription: Option<&'a Subscription>,
     /// The profiles of a running program. The layer stores them only with its first recording, and
@@ -35,7 +41,13 @@ pub struct Job<'a> {
 impl Job<'_> {
     /// The job of importing `sources` into `cache`, and compiling it.
     pub fn new(cache: Cache, sources: Sources) -> Self {
-        Self { cache, sources: Some(sources), subscription: None, profiles: Vec::new() }
+        Self {
+            cache,
+            sources: Some(sources),
+            after_import: None,
+            subscription: None,
+            profiles: Vec::new(),
+        }
     }
 }
 
@@ -48,6 +60,9 @@ pub struct WarmOptions {
     pub rank: Option<Rank>,
     /// Whether each cache's backup is brought up to date at the end.
     pub back_up: bool,
+    /// Whether this is a build that the user asked for with `precompile`. Only a build updates the
+    /// cache's shard record, and warns of a target whose results cannot be shipped.
+    pub is_build: bool,
 }
 
 /// What came of warming for one driver.
@@ -58,6 +73,10 @@ pub struct Warmed {
     pub caches: Vec<(Cache, Totals)>,
     /// What ended the work in the last of those.
     pub error: Option<Error>,
+    /// Whether a signal had come by the end of this driver's work.
+    pub was_interrupted: bool,
+    /// Whether this driver's work reached the end of its plans, with no signal or time budget stopping it.
+    pub ran_through: bool,
 }
 
 impl Warmed {
@@ -85,7 +104,11 @@ pub fn warm(
     let mut imported = Vec::new();
     for job in &mut jobs {
         let broken = job.sources.take().map(|sources| sources.import(&job.cache, context));
-        imported.push((&*job, broken.transpose()?.unwrap_or_default()));
+        let broken = broken.transpose()?.unwrap_or_default();
+        if let Some(after_import) = job.after_import.take() {
+            after_import(&job.cache)?;
+        }
+        imported.push((&*job, broken));
     }
 
     let mut results = Vec::new();
@@ -124,6 +147,13 @@ fn warm_for_driver(
     let (first, _) = jobs.first().ok_or(Error::Usage("there is no cache to warm".into()))?;
     let mut coordinator =
         wanted.coordinator(&first.cache, options.compile.clone(), ledger, context)?;
+    let driver = &coordinator.driver;
+    if options.is_build
+        && driver.choice.target.is_some()
+        && driver.stamp().backend == Backend::DriverCache
+    {
+        context.notify(Notice::TargetStoresNothing);
+    }
     let (mut caches, mut error) = (Vec::new(), None);
     for (job, broken) in jobs {
         // A program that waits for some pipelines must not wait for a download or a compaction.
@@ -135,7 +165,7 @@ fn warm_for_driver(
         store_profiles(job, context)?;
         let mut finished = turns::compile(&mut coordinator, &job.cache, options.rank, context)?;
         if finished.error.is_none() && !is_urgent {
-            after_compiling(&job.cache, &finished.totals, &coordinator, ledger, context)?;
+            after_compiling(&job.cache, &finished.totals, &coordinator, options, ledger, context)?;
         }
         let shard = options.compile.shard;
         let own =
@@ -147,7 +177,13 @@ fn warm_for_driver(
             break;
         }
     }
-    Ok(Warmed { stamp: coordinator.driver.known_stamp(), caches, error })
+    Ok(Warmed {
+        stamp: coordinator.driver.known_stamp(),
+        caches,
+        error,
+        was_interrupted: context.control.is_interrupted(),
+        ran_through: !context.control.must_stop(),
+    })
 }
 
 fn store_profiles(job: &Job, context: &Context) -> Result<()> {
@@ -169,13 +205,14 @@ fn after_compiling(
     cache: &Cache,
     totals: &Totals,
     coordinator: &Coordinator,
+    options: &WarmOptions,
     ledger: &Ledger,
     context: &Context,
 ) -> Result<()> {
     let control = &context.control;
     if !control.must_stop() {
         // The pipelines of another width are another stamp's work.
-        if totals.counts.pending == totals.other_width {
+        if options.is_build && totals.counts.pending == totals.other_width {
             shard_record::finish(
                 &cache.path,
                 coordinator.driver.stamp().id(),

@@ -24,7 +24,7 @@ pub enum Command {
     },
     /// Print the public key of a secret key
     Show {
-        /// The secret key's file [default: the key in VKWARM_common: &Common, context: &Context) -> Result<Status> {NING_KEY]
+        /// The secret key's file [default: the key in VKWARM_SIGNING_KEY]
         file: Option<PathBuf>,
     },
     /// Let a public key sign the bundles of one --app
@@ -51,7 +51,9 @@ pub fn run(command: &Command, common: &Common, context: &Context) -> Result<Stat
     };
     let app = || Ok::<_, Error>(common.caches(context).named()?.and_then(|cache| cache.app));
     match command {
-        Command::Generate { file } => return show(signing_key::generate(file)?.public()),
+        Command::Generate { file } => {
+            return show(signing_key::generate(file, &context.startup)?.public());
+        }
         Command::Show { file } => {
             return show(signing_key::read(file.as_deref(), &context.startup)?.public());
         }

@@ -25,7 +25,7 @@ use crate::cli::{
 pub struct Arguments {
     /// A folder, or s3://BUCKET/PREFIX
     url: OsString,
-    /// The file of the secret key to sign with [default: the key in VKWARM_common: &Common, context: &Context) -> Result<Status> {NING_KEY]
+    /// The file of the secret key to sign with [default: the key in VKWARM_SIGNING_KEY]
     #[arg(long, value_name = "FILE")]
     key: Option<PathBuf>,
     /// Publish the results of the stamp whose id starts so [default: the cache's only one]
@@ -95,7 +95,10 @@ pub fn run(arguments: &Arguments, common: &Common, context: &Context) -> Result<
             publisher.push_target(targets::as_written(arguments.targets.as_deref(), name, context)?)
         }
         None if arguments.all_targets => {
-            return Ok(report_all(publisher.push_all_targets()?, common, context));
+            let all = publisher.push_all_targets(|target, error| {
+                print::error(format_args!("target {target}: {error}"))
+            })?;
+            return Ok(report_all(all, common, context));
         }
         None if arguments.seed_only => publisher.push(None),
         None => publisher.push(Some(arguments.stamp.as_deref().unwrap_or_default())),
@@ -111,10 +114,7 @@ fn report_all(all: Vec<(String, Result<Report>)>, common: &Common, context: &Con
     for (target, pushed) in all {
         match &pushed {
             Ok(report) => text.extend([vec![format!("target {target}:")], lines(report)].concat()),
-            Err(error) => {
-                print::error(format_args!("target {target}: {error}"));
-                status = status.max(Status::of_error(error));
-            }
+            Err(error) => status = status.max(Status::of_error(error)),
         }
         let failure = pushed.as_ref().err().map(Failure::of);
         targets.push(TargetReport { target, pushed: pushed.ok(), failure });

@@ -6,6 +6,7 @@ use std::{
     time::Duration,
 };
 
+use clap::ValueEnum;
 use vkwarm::{
     Result,
     launch::{self, Launched, warm_up::Phase},
@@ -19,7 +20,6 @@ use crate::cli::{
     flags::{ExtraFlags, JobFlags},
     terminal::print,
 };
-use clap::ValueEnum;
 
 #[derive(Debug, clap::Args)]
 pub struct Arguments {

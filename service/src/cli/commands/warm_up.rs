@@ -2,6 +2,7 @@
 
 use std::path::PathBuf;
 
+use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
 use vkwarm::{Result, launch::warm_up::Phase};
 use vkwarm_store::Context;
 
@@ -13,7 +14,7 @@ use crate::cli::{
 
 #[derive(Debug, clap::Args)]
 pub struct Arguments {
-    #[arg(value_parser = phase)]
+    #[arg(value_parser = phase())]
     phase: Phase,
     #[arg(long)]
     launch: PathBuf,
@@ -37,11 +38,17 @@ impl Arguments {
     }
 }
 
-fn phase(name: &str) -> Result<Phase, &'static str> {
-    Phase::ALL
-        .into_iter()
-        .find(|phase| phase.name() == name)
-        .ok_or("expected before, beside or import")
+fn phase() -> impl TypedValueParser<Value = Phase> {
+    let values = Phase::ALL.map(|phase| {
+        PossibleValue::new(phase.name()).help(match phase {
+            Phase::Before => "The user waits: use the whole machine, and exit when done",
+            Phase::Beside => "The program runs: use what it leaves idle, and follow what it does",
+            Phase::Import => "Only import",
+        })
+    });
+    PossibleValuesParser::new(values).map(|name| {
+        Phase::ALL.into_iter().find(|it| it.name() == name).expect("the name is a possible one")
+    })
 }
 
 pub fn run(arguments: &Arguments, common: &Common, context: &Context) -> Result<Status> {

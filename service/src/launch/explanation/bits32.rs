@@ -8,6 +8,9 @@ use std::{
 
 use vkwarm_coordinator::error::HOW_TO_GET_32_BIT_PARTS;
 use vkwarm_platform::file;
+use vkwarm_store::Startup;
+
+use crate::launch::path_search;
 
 const ELF_32_BIT: u8 = 1;
 const PE_OFFSET_AT: u64 = 0x3c;
@@ -24,8 +27,12 @@ pub enum Program32 {
 
 /// The game of `command`, if it is a 32-bit program. `windows_file` is the Windows program that the
 /// command runs, if any: Wine's own loader says nothing of that one's width.
-pub fn program_32(command: &[OsString], windows_file: Option<PathBuf>) -> Option<Program32> {
-    let file = |word: &OsString| which::which(word).unwrap_or_else(|_| word.into());
+pub fn program_32(
+    command: &[OsString],
+    windows_file: Option<PathBuf>,
+    startup: &Startup,
+) -> Option<Program32> {
+    let file = |word: &OsString| path_search::file(word, startup);
     let files = windows_file.map_or_else(|| command.iter().map(file).collect(), |it| vec![it]);
     // The game comes last. Steam's own wrappers before it are 32-bit for every game.
     let (path, is_32) = files.iter().rev().find_map(|path| Some((path, is_32_bit(path)?)))?;
@@ -112,10 +119,11 @@ mod tests {
         std::fs::write(&wine, b"\x7fELF\x01\x01").unwrap();
         std::fs::write(&game, [&b"MZ"[..], &[0; 58], b"\x40\0\0\0PE\0\0\x4c\x01"].concat())
             .unwrap();
+        let startup = Startup::default();
         let command = [wine.clone().into(), r"C:\game.exe".into()];
-        assert_eq!(program_32(&command, None), Some(Program32::Linux(wine)));
-        assert_eq!(program_32(&command, Some(unseen)), None);
-        let program = program_32(&command, Some(game.clone())).unwrap();
+        assert_eq!(program_32(&command, None, &startup), Some(Program32::Linux(wine)));
+        assert_eq!(program_32(&command, Some(unseen), &startup), None);
+        let program = program_32(&command, Some(game.clone()), &startup).unwrap();
         assert!(
             explain(&program, Path::new("layer"))[1].contains("WoW64")
                 && program == Program32::Windows(game)

@@ -7,9 +7,9 @@ use vkwarm_driver::Quirks;
 use vkwarm_protocol::launch::{
     Counts, DeviceReport, HITCH_MICROS, Launch, MissReason, describe_problem,
 };
+use vkwarm_store::text::count;
 
 use crate::report::words::percent;
-use vkwarm_store::text::count;
 
 const QUICK_IN_VAIN: &str = "NVIDIA's driver 580 compiles no faster unoptimised; unless yours does, \
                              leave --quick-first off";

@@ -29,11 +29,12 @@ pub fn of_launch(
     let facts = Facts {
         was_loaded: launch.loaded,
         is_game_running: was_game_left,
-        settings: no_device::settings_against_layer(command, &|name| startup.variable(name)),
+        settings: no_device::settings_against_layer(command, startup),
         missing_32_bit_layer: Some(layer).filter(|layer| !layer.is_file()),
         program_32: bits32::program_32(
             command,
             invocation.and_then(|it| of_command::windows_file(it, startup)),
+            startup,
         ),
     };
     launch.unreadable.iter().map(ToString::to_string).chain(no_device::explain(facts)).collect()

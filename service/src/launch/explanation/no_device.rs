@@ -6,11 +6,12 @@ use std::{
 };
 
 use vkwarm_protocol::launch::{LAYER_NAME, variable};
-use vkwarm_store::user_file;
+use vkwarm_store::{Startup, user_file};
 
 use super::bits32::{self, Program32};
-use crate::launch::loader::{
-    self, IMPLICIT_LAYER_PATH, LAYERS_ALLOW, LAYERS_DISABLE, LAYERS_ENABLE, Variables,
+use crate::launch::{
+    loader::{self, IMPLICIT_LAYER_PATH, LAYERS_ALLOW, LAYERS_DISABLE, LAYERS_ENABLE, Variables},
+    path_search,
 };
 
 /// What to say when the command has ended and its game has not.
@@ -59,12 +60,12 @@ pub fn explain(facts: Facts) -> Vec<String> {
 
 /// A line for each variable that keeps the loader from loading the layer: in vkwarm's own
 /// environment, in the words of `command`, or in a script that one of them names.
-pub fn settings_against_layer(command: &[OsString], variable: Variables) -> Vec<String> {
-    let mut lines = Vec::from_iter(in_environment(variable));
+pub fn settings_against_layer(command: &[OsString], startup: &Startup) -> Vec<String> {
+    let mut lines = Vec::from_iter(in_environment(&|name| startup.variable(name)));
     let words = command.join(" ".as_ref());
     lines.extend(in_script(&words.to_string_lossy(), "the command"));
     for word in command {
-        let path = which::which(word).unwrap_or_else(|_| word.into());
+        let path = path_search::file(word, startup);
         lines.extend(in_script(&script_text(&path), &path.display().to_string()));
     }
     lines

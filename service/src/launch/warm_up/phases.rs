@@ -85,7 +85,8 @@ pub fn warm_up(request: &Request, context: &Context) -> Result<()> {
     let usual = Options::new(*limits, share, &context.config);
     let compile =
         Options { priority, retry: Retry::Nothing, derived: extras.derive.is_some(), ..usual };
-    let options = WarmOptions { compile, rank: Some(Rank::Launch), back_up: false };
+    let options =
+        WarmOptions { compile, rank: Some(Rank::Launch), back_up: false, is_build: false };
 
     // Looked at before the import, which also merges what this very launch records.
     let was_known = has_pipelines(cache);
@@ -162,6 +163,7 @@ impl WarmUp<'_> {
         let job = Job {
             cache: self.cache.clone(),
             sources: None,
+            after_import: None,
             subscription: Some(&self.subscription),
             profiles: devices.profiles.values().cloned().collect(),
         };
