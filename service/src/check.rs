@@ -1,4 +1,4 @@
-//! Holding the report of a launch to a budget.
+//! Checking the report of a launch against a budget of misses and hitches.
 
 use std::{cmp::Reverse, fs::File, io::Read, path::Path};
 
@@ -7,9 +7,9 @@ use vkwarm_protocol::launch::Offender;
 
 use crate::error::{Error, Result};
 
-const MAX_REPORT: u64 = 16 << 20;
+const MAX_REPORT_BYTES: u64 = 16 << 20;
 
-/// What is read of a report.
+/// The fields of a `vkwarm run` report that the check reads.
 #[derive(Deserialize)]
 struct Launch {
     created: u64,
@@ -27,7 +27,7 @@ pub struct Verdict {
     pub misses: u64,
     /// Each budget that was broken, in words.
     pub broken: Vec<String>,
-    /// The worst first.
+    /// The pipelines that broke a budget, the slowest first.
     pub offenders: Vec<Offender>,
 }
 
@@ -42,9 +42,10 @@ pub fn check(report: &Path, max_misses: Option<u64>, max_hitch_ms: Option<f64>) 
 
 fn read(path: &Path) -> Result<Launch, String> {
     let mut bytes = Vec::new();
-    let size = File::open(path).and_then(|file| file.take(MAX_REPORT + 1).read_to_end(&mut bytes));
-    if size.map_err(|error| format!("cannot be read: {error}"))? as u64 > MAX_REPORT {
-        return Err(format!("is over {} MiB, and so no report", MAX_REPORT >> 20));
+    let size =
+        File::open(path).and_then(|file| file.take(MAX_REPORT_BYTES + 1).read_to_end(&mut bytes));
+    if size.map_err(|error| format!("cannot be read: {error}"))? as u64 > MAX_REPORT_BYTES {
+        return Err(format!("is over {} MiB, and so no report", MAX_REPORT_BYTES >> 20));
     }
     serde_json::from_str(&encoding_rs::UTF_8.decode(&bytes).0)
         .map_err(|error| format!("is no report: {error}"))

@@ -12,7 +12,7 @@ use vkwarm_store::{
 
 use crate::error::Result;
 
-/// What to compact for.
+/// The options of `vkwarm compact`.
 pub struct Request {
     /// The most bytes for each cache, in place of the quotas.
     pub max_size: Option<u64>,
@@ -48,6 +48,7 @@ pub struct Report {
     pub all_fit: bool,
 }
 
+/// Compacts the selected caches, or with `dry_run` only reports what that would drop.
 pub fn compact(request: &Request, selection: CacheSelection, context: &Context) -> Result<Report> {
     let caches = selection.some_existing()?;
     let current =
@@ -87,6 +88,6 @@ pub fn compact(request: &Request, selection: CacheSelection, context: &Context) 
 fn current_stamps(request: &DriverRequest, context: &Context) -> Result<[Hash; 2]> {
     let (ledger, control) = (Ledger::open(context), &context.control);
     let driver = Driver::find(request.choice(context)?, &ledger, control)?;
-    let narrow = driver.bits32(&ledger, control);
-    Ok([&driver, narrow.as_ref().unwrap_or(&driver)].map(|it| it.stamp().id()))
+    let bits32 = driver.bits32(&ledger, control);
+    Ok([&driver, bits32.as_ref().unwrap_or(&driver)].map(|it| it.stamp().id()))
 }

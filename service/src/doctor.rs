@@ -41,7 +41,8 @@ pub struct GpuReport {
     #[serde(flatten)]
     pub gpu: Gpu,
     pub chosen: bool,
-    /// Its best back end. A worker is asked for each GPU, since only a device can tell.
+    /// The GPU's best back end. A worker is started for each GPU, since finding that needs a
+    /// device.
     pub best_backend: Option<Backend>,
     pub error: Option<String>,
 }
@@ -60,7 +61,7 @@ pub struct Bits32Report {
     #[serde(flatten)]
     pub stamp: Option<StampView>,
     pub sandbox_gaps: Option<Vec<String>>,
-    /// Why nothing is compiled for them.
+    /// Why nothing can be compiled for 32-bit programs.
     pub error: Option<String>,
 }
 

@@ -47,10 +47,12 @@ use crate::{
     warm::{self, Job, WantedDriver, WarmOptions},
 };
 
-/// How long it may take to end, where the program is no longer there to kill it.
-const GRACE: Duration = Duration::from_secs(5);
-/// How often it looks for what no message tells it: a signal, or the program's death.
-const WATCH: Duration = POLL_INTERVAL.saturating_mul(5);
+/// How long this process may take to end by itself once the session is over. A dead program cannot
+/// kill it.
+const EXIT_TIMEOUT: Duration = Duration::from_secs(5);
+/// How often the session checks for a signal and for the program's death, which no request
+/// announces.
+const EXIT_CHECK_INTERVAL: Duration = POLL_INTERVAL.saturating_mul(5);
 
 /// How the session talks with the program.
 pub struct Connection {
@@ -82,13 +84,13 @@ pub fn serve(
     let announcement = Announcement::new([cache], context);
 
     let control = context.control.clone();
-    let desk = Arc::new(Desk { control, orders: Mutex::default(), bell: Condvar::new() });
-    let (listener, watcher) = (Arc::clone(&desk), Arc::clone(&desk));
-    thread::spawn(move || listener.listen(requests));
-    thread::spawn(move || watcher.watch(program, abort));
+    let inbox = Arc::new(Inbox { control, requested: Mutex::default(), changed: Condvar::new() });
+    let (reader, watcher) = (Arc::clone(&inbox), Arc::clone(&inbox));
+    thread::spawn(move || reader.read_requests(requests));
+    thread::spawn(move || watcher.watch_program(program, abort));
     send(&Event::Ready { launch: installed.launch().into() });
     let mut sources = Some(Sources::default());
-    while let Some(round) = desk.next() {
+    while let Some(round) = inbox.next_round() {
         announcement.end_pause();
         let job = Job {
             cache: cache.clone(),
@@ -105,7 +107,7 @@ pub fn serve(
         send(&Event::Ended { round: round.number, totals, error });
     }
     drop(announcement);
-    conclude(cache, &Launch::read(installed.launch()).unwrap_or_default(), &context.startup)
+    record_launch(cache, &Launch::read(installed.launch()).unwrap_or_default(), &context.startup)
 }
 
 fn options(round: Round, config: &Config) -> Options {
@@ -149,17 +151,18 @@ fn compile(
     Ok(Totals { total, pending, problems: total - compiled - from_store - pending })
 }
 
-/// Keeps what was recorded, and what happened.
-fn conclude(cache: &Cache, launch: &Launch, startup: &Startup) -> Result<()> {
-    if launch.devices.is_empty() || pass_to_run(cache, launch, startup) {
+/// Merges the session's recordings into the cache, and adds the launch to its history.
+fn record_launch(cache: &Cache, launch: &Launch, startup: &Startup) -> Result<()> {
+    if launch.devices.is_empty() || hand_reports_to_run(cache, launch, startup) {
         return Ok(());
     }
     Ok(history::remember(Writer::open(&cache.path)?, launch, &counts::explain(launch), false)?)
 }
 
-/// Where `vkwarm run` started the program with this very cache, there is only one launch, and
-/// `run` gets the reports. Those of a program that died might come too late for it.
-fn pass_to_run(cache: &Cache, launch: &Launch, startup: &Startup) -> bool {
+/// Hands the devices' reports to `vkwarm run` if that started the program with the same cache, so
+/// that the launch is counted once. Returns false if it did not, or if a report is unfinished:
+/// those of a program that died might reach `run` too late.
+fn hand_reports_to_run(cache: &Cache, launch: &Launch, startup: &Startup) -> bool {
     let outer = Settings::from_variables(|name| startup.variable(name)).unwrap_or_default();
     let folder = outer.launch.filter(|_| outer.cache.as_ref() == Some(&cache.path));
     folder.is_some_and(|folder| {
@@ -168,75 +171,82 @@ fn pass_to_run(cache: &Cache, launch: &Launch, startup: &Startup) -> bool {
     })
 }
 
-/// What the program has asked for.
+/// The latest compile round that the program has requested, and its state.
 #[derive(Default)]
-struct Orders {
+struct RequestedRound {
     latest: Option<Round>,
     /// Whether the latest round has yet to begin.
     is_waiting: bool,
     is_cancelled: bool,
 }
 
-struct Desk {
+/// The program's requests, shared by the thread that reads them and the thread that compiles.
+struct Inbox {
     control: Control,
-    orders: Mutex<Orders>,
-    bell: Condvar,
+    requested: Mutex<RequestedRound>,
+    changed: Condvar,
 }
 
-impl Desk {
-    fn orders(&self) -> MutexGuard<'_, Orders> {
-        self.orders.lock().unwrap_or_else(PoisonError::into_inner)
+impl Inbox {
+    fn requested(&self) -> MutexGuard<'_, RequestedRound> {
+        self.requested.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    fn listen(&self, requests: impl Read) {
+    fn read_requests(&self, requests: impl Read) {
         let lines = companion::lines(io::BufReader::new(requests));
-        lines.map_while(|line| serde_json::from_slice(&line).ok()).for_each(|it| self.take(it));
-        let _orders = self.orders();
+        lines.map_while(|line| serde_json::from_slice(&line).ok()).for_each(|it| self.apply(it));
+        let _requested = self.requested();
         self.control.interrupt();
-        self.bell.notify_one();
+        self.changed.notify_one();
     }
 
-    fn take(&self, request: Request) {
-        let mut orders = self.orders();
+    fn apply(&self, request: Request) {
+        let mut requested = self.requested();
         match request {
             Request::Pause(paused) => self.control.hold(paused),
             Request::Cancel => {
-                orders.is_cancelled = true;
+                requested.is_cancelled = true;
                 self.control.supersede(true);
             }
             Request::Compile(round) => {
-                // More work waits its turn, but another pace needs other workers.
-                let pace = |round: Round| (round.background, round.jobs);
-                if orders.latest.map(pace) != Some(pace(round)) {
+                // A new round follows the running one, unless its priority or job count differs and
+                // so needs other workers.
+                let worker_settings = |round: Round| (round.background, round.jobs);
+                if requested.latest.map(worker_settings) != Some(worker_settings(round)) {
                     self.control.supersede(true);
                 }
-                *orders = Orders { latest: Some(round), is_waiting: true, is_cancelled: false };
-                self.bell.notify_one();
+                *requested =
+                    RequestedRound { latest: Some(round), is_waiting: true, is_cancelled: false };
+                self.changed.notify_one();
             }
         }
     }
 
-    /// The next round, or `None` at the end.
-    fn next(&self) -> Option<Round> {
-        let mut orders = self.orders();
+    /// Waits for the next round. Returns `None` once the session has ended.
+    fn next_round(&self) -> Option<Round> {
+        let mut requested = self.requested();
         while !self.control.is_interrupted() {
-            if std::mem::take(&mut orders.is_waiting) {
-                self.control.supersede(orders.is_cancelled);
-                return orders.latest;
+            if std::mem::take(&mut requested.is_waiting) {
+                self.control.supersede(requested.is_cancelled);
+                return requested.latest;
             }
-            orders =
-                self.bell.wait_timeout(orders, WATCH).unwrap_or_else(PoisonError::into_inner).0;
+            requested = self
+                .changed
+                .wait_timeout(requested, EXIT_CHECK_INTERVAL)
+                .unwrap_or_else(PoisonError::into_inner)
+                .0;
         }
         None
     }
 
-    /// The socket alone does not tell of the program's death, as its forks keep that open.
-    fn watch(&self, program: u32, abort: fn() -> !) {
+    /// Ends the session when the program dies, and aborts if that takes too long. The socket alone
+    /// does not show the death, as the program's forks keep it open.
+    fn watch_program(&self, program: u32, abort: fn() -> !) {
         while this_process::parent_id() == program && !self.control.is_interrupted() {
-            thread::sleep(WATCH);
+            thread::sleep(EXIT_CHECK_INTERVAL);
         }
         self.control.interrupt();
-        thread::sleep(GRACE);
+        thread::sleep(EXIT_TIMEOUT);
         abort()
     }
 }

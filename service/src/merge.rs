@@ -17,14 +17,14 @@ use crate::{
     report::StampView,
 };
 
-/// The beginnings of the notes that bear on what is to be compiled. The others are about the files
-/// of the machine that wrote them.
-const TRAVELLING_NOTES: [&str; 3] = ["checked/", "launches", "seed/versions"];
+/// The key prefixes of the notes that are copied in a merge, because they affect what is compiled.
+/// Other notes are about files on the machine that wrote them.
+const COPIED_NOTE_PREFIXES: [&str; 3] = ["checked/", "launches", "seed/versions"];
 
-/// A cache that has been checked.
+/// An input cache whose checksums are correct, with its shard record for each stamp.
 struct Input {
     path: PathBuf,
-    rolls: BTreeMap<Hash, ShardRecord>,
+    shard_records: BTreeMap<Hash, ShardRecord>,
 }
 
 #[derive(Serialize)]
@@ -45,7 +45,7 @@ pub struct StampReport {
     pub stamp: StampView,
     pub results: u64,
     pub problems: u64,
-    /// The pipelines that have neither.
+    /// The pipelines that have neither a result nor a problem.
     pub pending: u64,
     /// How many shards its work was split into, if the inputs had any.
     pub shards: Option<u32>,
@@ -84,8 +84,9 @@ pub fn merge(inputs: &[PathBuf], cache: Cache, context: &Context) -> Result<Repo
         progress.tick();
     }
     drop(progress);
-    // The roll is written last, so that it never claims what is not there.
-    let stamps = call_the_roll(&mut writer, &inputs)?;
+    // The shard records are written last, so that they never list a shard whose results are not in
+    // the cache.
+    let stamps = merge_shard_records(&mut writer, &inputs)?;
     Ok(Report {
         cache,
         inputs: inputs.len() as u64,
@@ -96,7 +97,7 @@ pub fn merge(inputs: &[PathBuf], cache: Cache, context: &Context) -> Result<Repo
     })
 }
 
-/// The caches that an argument names. An earlier `output` in a folder is none of them.
+/// The caches that the argument `path` names. `output` is left out if it lies in a named folder.
 fn files(path: &Path, output: &Cache) -> Result<Vec<PathBuf>> {
     if !path.is_dir() {
         return Ok(vec![path.into()]);
@@ -120,14 +121,15 @@ fn files(path: &Path, output: &Cache) -> Result<Vec<PathBuf>> {
 /// Reads every checksum of a cache, so that a bad one is refused before anything has changed.
 fn check(path: PathBuf) -> Result<Input> {
     let read = || -> cache::Result<_> {
-        let (snapshot, mut rolls) = (Snapshot::open(&path)?, BTreeMap::new());
+        let (snapshot, mut shard_records) = (Snapshot::open(&path)?, BTreeMap::new());
         for stamp in snapshot.stamps()?.into_keys() {
-            rolls.extend(ShardRecord::read(&snapshot, stamp)?.map(|roll| (stamp, roll)));
+            shard_records
+                .extend(ShardRecord::read(&snapshot, stamp)?.map(|record| (stamp, record)));
         }
-        Ok(snapshot.is_intact()?.then_some(rolls))
+        Ok(snapshot.is_intact()?.then_some(shard_records))
     };
     match read().map_err(vkwarm_store::Error::BadCache)? {
-        Some(rolls) => Ok(Input { path, rolls }),
+        Some(shard_records) => Ok(Input { path, shard_records }),
         None => Err(Error::Usage(format!(
             "{path:?} is damaged or cut off; copy it again, or run its `precompile` again"
         ))),
@@ -148,7 +150,7 @@ fn join(writer: &mut Writer, path: &Path) -> Result<u64> {
         writer.put(&Record::Stamp(stamp))?;
     }
     for (key, value) in theirs.notes("")? {
-        if TRAVELLING_NOTES.iter().any(|it| key.starts_with(it)) && ours.note(&key)?.is_none() {
+        if COPIED_NOTE_PREFIXES.iter().any(|it| key.starts_with(it)) && ours.note(&key)?.is_none() {
             writer.put_unless_refused(&Record::Note { key, value: Some(value) })?;
         }
     }
@@ -157,26 +159,28 @@ fn join(writer: &mut Writer, path: &Path) -> Result<u64> {
 }
 
 /// Writes down which shards the cache now holds, and reports on each of its stamps.
-fn call_the_roll(writer: &mut Writer, inputs: &[Input]) -> Result<Vec<StampReport>> {
+fn merge_shard_records(writer: &mut Writer, inputs: &[Input]) -> Result<Vec<StampReport>> {
     let snapshot = writer.snapshot()?;
     let (sizes, mut reports) = (snapshot.sizes()?, Vec::new());
     for (stamp, known) in snapshot.stamps()? {
-        let rolls = || inputs.iter().filter_map(|it| Some((&it.path, it.rolls.get(&stamp)?)));
-        let mut united = ShardRecord::prevailing(rolls().map(|(_, roll)| roll));
-        if let Some(united) = &mut united {
-            ShardRecord::read(&snapshot, stamp)?.iter().for_each(|earlier| united.add(earlier));
-            writer.put(&united.record(stamp))?;
+        let shard_records =
+            || inputs.iter().filter_map(|it| Some((&it.path, it.shard_records.get(&stamp)?)));
+        let mut merged = ShardRecord::prevailing(shard_records().map(|(_, record)| record));
+        if let Some(merged) = &mut merged {
+            ShardRecord::read(&snapshot, stamp)?.iter().for_each(|earlier| merged.add(earlier));
+            writer.put(&merged.record(stamp))?;
         }
         let counts = || sizes.stamps.get(&stamp).into_iter().flat_map(|it| it.variants.values());
-        let mismatched = rolls().filter_map(|(path, roll)| mismatch(path, roll, united.as_ref()?));
+        let mismatched =
+            shard_records().filter_map(|(path, record)| mismatch(path, record, merged.as_ref()?));
         reports.push(StampReport {
             pending: pending::count_pending(&snapshot, &known.stamp)?,
             stamp: known.into(),
             results: counts().map(|it| it.compiled).sum(),
             problems: counts().flat_map(|it| it.problems.values()).sum(),
-            shards: united.as_ref().map(|roll| roll.split.count),
-            missing: united.iter().flat_map(ShardRecord::missing).collect(),
-            unfinished: united.iter().flat_map(ShardRecord::unfinished).collect(),
+            shards: merged.as_ref().map(|record| record.split.count),
+            missing: merged.iter().flat_map(ShardRecord::missing).collect(),
+            unfinished: merged.iter().flat_map(ShardRecord::unfinished).collect(),
             mismatched: mismatched.collect(),
         });
     }
@@ -184,8 +188,8 @@ fn call_the_roll(writer: &mut Writer, inputs: &[Input]) -> Result<Vec<StampRepor
     Ok(reports)
 }
 
-fn mismatch(path: &Path, roll: &ShardRecord, others: &ShardRecord) -> Option<Mismatch> {
-    let reason = match (roll.split, others.split) {
+fn mismatch(path: &Path, record: &ShardRecord, others: &ShardRecord) -> Option<Mismatch> {
+    let reason = match (record.split, others.split) {
         (its, theirs) if its == theirs => return None,
         (its, theirs) if its.count == theirs.count => "was built from other inputs".into(),
         (its, theirs) => format!("is one of {} shards, not of {}", its.count, theirs.count),
@@ -194,7 +198,8 @@ fn mismatch(path: &Path, roll: &ShardRecord, others: &ShardRecord) -> Option<Mis
 }
 
 impl StampReport {
-    /// Whether its shards make a whole.
+    /// Whether all of the stamp's shards are present, finished and of one split, with nothing
+    /// pending.
     fn is_complete(&self) -> bool {
         let has_pending = self.shards.is_some() && self.pending > 0;
         self.missing.is_empty()

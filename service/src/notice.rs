@@ -13,7 +13,8 @@ use crate::{error::Error, report::summary};
 /// What a command has to say while it works.
 #[derive(Debug)]
 pub enum Notice {
-    /// Results in words, from a command whose standard output is not its own.
+    /// Lines of a result that go to standard error, because standard output is the program's or
+    /// another report's.
     Summary(Vec<String>),
     /// A seed of this program went into the default app.
     SeedInDefaultApp(String),

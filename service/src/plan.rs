@@ -37,9 +37,9 @@ use crate::{
 };
 
 /// How many pending pipelines are named when there are too many.
-const OFFENDERS_SHOWN: usize = 20;
+const MAX_OFFENDERS_SHOWN: usize = 20;
 
-/// The fields are those of `vkwarm plan`'s flags.
+/// The options of `vkwarm plan`, one field for each flag.
 pub struct Request {
     pub inputs: Vec<PathBuf>,
     pub max_pending: Option<u64>,
@@ -54,7 +54,7 @@ pub struct Request {
 pub struct PlanCounts {
     pub total: u64,
     pub done: u64,
-    /// Those that a run would give to a worker, and those that wait for code.
+    /// The pipelines that a run would give to a worker, and those that wait for shader code.
     pub pending: u64,
     pub waiting: u64,
     pub skipped: u64,
@@ -126,6 +126,7 @@ fn cache_for(inputs: &[PathBuf], caches: CacheSelection) -> Result<Cache> {
     })
 }
 
+/// Counts what `precompile` would compile, and estimates its time and space from the ledger.
 pub fn plan(request: &Request, caches: CacheSelection, context: &Context) -> Result<Report> {
     let sources = Sources::find(&request.inputs)?
         .scanning(&request.extras.scans)?
@@ -208,7 +209,7 @@ pub fn plan(request: &Request, caches: CacheSelection, context: &Context) -> Res
 }
 
 impl Report {
-    /// PlanCounts the pipelines, and names the slowest and most used if too many are pending.
+    /// Counts the pipelines, and names the slowest and most used if too many are pending.
     fn count(
         &mut self,
         snapshot: &Snapshot,
@@ -235,12 +236,12 @@ impl Report {
                     micros,
                 });
             }
-            if self.offenders.len() > 100 * OFFENDERS_SHOWN {
-                keep_worst(&mut self.offenders, OFFENDERS_SHOWN);
+            if self.offenders.len() > 100 * MAX_OFFENDERS_SHOWN {
+                keep_worst(&mut self.offenders, MAX_OFFENDERS_SHOWN);
             }
         }
         self.holds = max_pending.is_none_or(|limit| self.counts.pending + self.invalid <= limit);
-        keep_worst(&mut self.offenders, if self.holds { 0 } else { OFFENDERS_SHOWN });
+        keep_worst(&mut self.offenders, if self.holds { 0 } else { MAX_OFFENDERS_SHOWN });
         Ok(())
     }
 }

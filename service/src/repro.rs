@@ -15,7 +15,7 @@ use crate::{
 };
 
 /// How many of the pipelines that a prefix fits are named.
-const MATCHES_SHOWN: usize = 5;
+const MAX_MATCHES_SHOWN: usize = 5;
 
 #[derive(Serialize)]
 pub struct Report {
@@ -24,12 +24,12 @@ pub struct Report {
     pub identity: Hash,
     #[serde(serialize_with = "vkwarm_store::text::lossy_path")]
     pub output: PathBuf,
-    pub problems: Vec<Incident>,
+    pub problems: Vec<StampProblem>,
 }
 
-/// What one driver made of the pipeline.
+/// The problem that one driver had with the pipeline.
 #[derive(Serialize)]
-pub struct Incident {
+pub struct StampProblem {
     #[serde(flatten)]
     pub stamp: StampView,
     pub outcome: Problem,
@@ -50,10 +50,11 @@ pub fn repro(
     }
     let (identity, holders) = find(prefix, caches.some_existing()?)?;
     let mut problems = Vec::new();
-    // Several apps can have the pipeline. The profile that matters is one that had trouble.
+    // Several apps can have the pipeline. One in which it had a problem is preferred, for that
+    // app's profile.
     let mut chosen = &holders[0];
     for holder in &holders {
-        problems = incidents(&Snapshot::open(&holder.0.path)?, identity)?;
+        problems = stamp_problems(&Snapshot::open(&holder.0.path)?, identity)?;
         if !problems.is_empty() {
             chosen = holder;
             break;
@@ -75,7 +76,7 @@ fn find(prefix: &str, caches: Vec<Cache>) -> Result<(Hash, Vec<(Cache, Usage)>)>
         }
     }
     if found.len() > 1 {
-        let some: Vec<_> = found.keys().take(MATCHES_SHOWN).map(Hash::to_string).collect();
+        let some: Vec<_> = found.keys().take(MAX_MATCHES_SHOWN).map(Hash::to_string).collect();
         let (count, some) = (found.len(), some.join(", "));
         return Err(Error::Usage(format!("{count} pipelines start with {prefix}, such as {some}")));
     }
@@ -100,16 +101,16 @@ fn matches(snapshot: &Snapshot, prefix: &str) -> Result<BTreeMap<Hash, Usage>> {
     Ok(found)
 }
 
-fn incidents(snapshot: &Snapshot, identity: Hash) -> Result<Vec<Incident>> {
-    let (stamps, mut incidents) = (snapshot.stamps()?, Vec::new());
+fn stamp_problems(snapshot: &Snapshot, identity: Hash) -> Result<Vec<StampProblem>> {
+    let (stamps, mut stamp_problems) = (snapshot.stamps()?, Vec::new());
     for (variant, known) in snapshot.variants()? {
         if let Ok(Some(Outcome::Problem { problem, reason })) = snapshot.outcome(variant, identity)
             && let Some(stamp) = stamps.get(&known.stamp)
         {
             let (stamp, death) = (stamp.clone().into(), Death::told_by(&reason));
-            incidents.push(Incident { stamp, outcome: problem, reason, death });
+            stamp_problems.push(StampProblem { stamp, outcome: problem, reason, death });
         }
     }
-    incidents.sort_by_key(|incident| std::cmp::Reverse(incident.outcome));
-    Ok(incidents)
+    stamp_problems.sort_by_key(|found| std::cmp::Reverse(found.outcome));
+    Ok(stamp_problems)
 }

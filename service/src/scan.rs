@@ -21,6 +21,7 @@ pub struct Report {
     pub found: Found,
 }
 
+/// Adds the shaders in the files under `folder` to the selected cache.
 pub fn scan(folder: &Path, caches: CacheSelection, context: &Context) -> Result<Report> {
     let is_plain = caches.named()?.is_some() || caches.existing()?.is_empty();
     let cache = if is_plain { caches.destination()? } else { caches.only_existing()? };

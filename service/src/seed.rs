@@ -32,7 +32,8 @@ pub struct Output {
 }
 
 impl Output {
-    /// With `no_code`, shaders are named by hash, which only a seed allows.
+    /// An output at `path`. With `no_code`, shaders are named by hash, which is an error for a
+    /// `.foz`.
     pub fn new(path: PathBuf, no_code: bool) -> Result<Self> {
         if no_code && export::foz::is_named(&path) {
             return Err(Error::Usage(
@@ -46,7 +47,7 @@ impl Output {
 /// A file that was written or read.
 pub struct Described {
     pub contents: FileContents,
-    /// Whether nothing was left out of it.
+    /// Whether no damaged or unsupported record was left out of the file.
     pub is_whole: bool,
 }
 
@@ -62,7 +63,7 @@ pub enum FileContents {
 pub struct ArchiveReport {
     pub pipelines: u64,
     pub left_out: Vec<LeftOut>,
-    /// What the format has no place for.
+    /// The kinds of data that a `.foz` cannot hold.
     pub not_carried: Vec<String>,
 }
 
@@ -132,9 +133,11 @@ pub fn merge(inputs: &[PathBuf], output: &Output, context: &Context) -> Result<D
     Ok(Described { contents: FileContents::Seed(summary), is_whole: whole })
 }
 
-/// The inputs as seeds, the archives among them as one. Also says whether those were whole.
+/// The inputs as seeds, with the archives among them converted. The flag is false if an archive had
+/// damaged pipelines.
 fn as_seeds(inputs: &[PathBuf], temp: &TempCache, context: &Context) -> Result<(Vec<Seed>, bool)> {
-    // Of two archives that give one name to different things the first wins, and order must not matter.
+    // If two archives give one hash to different objects the first wins, so sorting makes the order
+    // of arguments irrelevant.
     let mut inputs = inputs.to_vec();
     inputs.sort();
     let (mut seeds, archives) = Sources::find(&inputs)?.split_off_seeds();
@@ -144,7 +147,8 @@ fn as_seeds(inputs: &[PathBuf], temp: &TempCache, context: &Context) -> Result<(
     }
     let broken = archives.import(&temp.cache, context)?;
     context.notify(Notice::Summary(summary::problems(&broken)));
-    // Each of their programs is named, whichever others it is merged with.
+    // The first program's seed gets all recordings. Each other program gets an empty seed, so that
+    // the union names it too.
     let nothing = temp.folder().join("nothing");
     File::create(&nothing).map_err(Error::file("create", &nothing))?;
     let (all, nothing) = (Snapshot::open(&temp.cache.path)?, Snapshot::open(nothing)?);

@@ -35,7 +35,7 @@ pub struct CacheReport {
     pub bytes: u64,
     pub pipelines: u64,
     pub shaders: u64,
-    /// The last used first.
+    /// The cache's stamps, the most recently used first.
     pub stamps: Vec<StampReport>,
     pub launches: usize,
     pub hit_rate: Option<f64>,
@@ -58,6 +58,7 @@ pub struct StampReport {
     pub stale: Option<Staleness>,
 }
 
+/// Describes `caches` and the daemon. Finished parts are merged first, unless a cache is locked.
 pub fn status(caches: Vec<Cache>, context: &Context) -> Result<Report> {
     let caches = caches.into_iter().map(|cache| describe(cache, context)).collect::<Result<_>>()?;
     Ok(Report { caches, daemon: daemon_client::describe(context) })

@@ -93,7 +93,8 @@ pub fn archives(startup: &Startup) -> Vec<PathBuf> {
     archives_of(dump.as_deref(), &startup.variable(READ_ONLY_PATHS).unwrap_or_default())
 }
 
-/// `dump` is the start of the names of Steam's files, and of its "bucket" folders.
+/// The archives that Steam's two variables name. `dump` is the prefix of the paths of Steam's files
+/// and "bucket" folders, and `read_only` is a list of further files.
 fn archives_of(dump: Option<&Path>, read_only: &OsStr) -> Vec<PathBuf> {
     let folder = dump.and_then(Path::parent);
     let mut found = folder.map(contents).unwrap_or_default();

@@ -15,16 +15,17 @@ use vkwarm_store::{Home, control::POLL_INTERVAL, user_file};
 
 use super::ownership::{self, Claim, Executable};
 
-/// The file's name.
+/// The name of the file that holds an app's claim.
 pub const FILE_NAME: &str = "executable.json";
 /// How much of an executable is hashed. Its headers, with the time of its build, come first.
 const HASHED_BYTES: u64 = 64 << 10;
-/// A launch that was stopped while it held the lock must not hold up another game for longer.
+/// How long the lock on the apps' folder is waited for. A launch that was suspended while it held
+/// the lock must not delay another game for longer.
 const LOCK_TIMEOUT: Duration = Duration::from_secs(5);
 
 /// The app of a Windows program.
 pub struct Claimed {
-    /// Its name.
+    /// The app's name.
     pub app: String,
     /// The program that has the plain name, if this one has just been given a suffix.
     pub namesake: Option<PathBuf>,
@@ -32,8 +33,8 @@ pub struct Claimed {
     pub saved: io::Result<()>,
 }
 
-/// Finds or takes the app of the program at `path`, which its command calls `name`. `apps` are
-/// those that exist without a claim too.
+/// Finds or claims the app of the program at `path`, which its command calls `name`. `apps` names
+/// every existing app, including those without a claim.
 pub fn claim(home: &Home, name: &str, path: PathBuf, apps: &BTreeSet<String>) -> Claimed {
     let executable = describe(path);
     // Of two first launches at once, the second must see the claim of the first.
@@ -80,7 +81,7 @@ fn lock(apps: &Path) -> Option<File> {
     Some(folder)
 }
 
-/// The claims in the folders of `apps`, by name. A damaged one is as good as none.
+/// The claims in the folders under `apps`, sorted by app. A damaged claim is ignored.
 fn read_all(apps: &Path) -> Vec<Claim> {
     let read = |folder: fs::DirEntry| {
         serde_json::from_str(&user_file::read_text(&folder.path().join(FILE_NAME)).ok()?).ok()

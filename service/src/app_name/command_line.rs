@@ -70,7 +70,7 @@ const LOADED_ENDINGS: &[&str] = &[".jar", ".dll", ".py", ".sh"];
 
 /// File names that many games share, so that their folder's name is taken.
 const GENERIC: &[&str] = &["AppRun", "launch.sh", "run", "run.sh", "start", "start.sh"];
-/// What a script does around starting the game, beside changing its folder and its variables.
+/// The shell commands that a script may run before its game, other than `cd` and `export`.
 const SHELL_BUILTINS: &[&str] = &["echo", "exit", "mkdir", "set", "sleep", "ulimit", "unset"];
 const CMD_BUILTINS: &[&str] = &["@echo", "chcp", "echo", "exit", "set", "title"];
 
@@ -88,7 +88,7 @@ pub struct Invocation {
 }
 
 impl Invocation {
-    /// That of the first program in `command` that is no wrapper, if there is one.
+    /// The invocation of the first program in `command` that is not a wrapper, if there is one.
     pub fn find(command: &[OsString], is_executable: impl Fn(&OsStr) -> bool) -> Option<Self> {
         let mut search = Search { is_executable: &is_executable, found: Self::default() };
         let program = search.command(command)?;
@@ -96,7 +96,8 @@ impl Invocation {
         Some(Self { program, is_windows, ..search.found })
     }
 
-    /// The program's file name, or its folder's where that says more.
+    /// The program's file name, or its folder's name if the file's is a generic one such as
+    /// `run.sh`.
     pub fn name(&self) -> Option<String> {
         let mut parts = components(&self.program).into_iter().rev();
         let (name, folder) = (parts.next()?, parts.next());
@@ -128,7 +129,7 @@ impl Search<'_> {
         }
     }
 
-    /// `words` are the arguments of a wrapper: its own, and then a command.
+    /// Finds the program in `words`, which are a wrapper's own arguments followed by a command.
     fn wrapped(&mut self, words: &[OsString]) -> Option<OsString> {
         let is_program = |word: &OsString| {
             is_wrapper(word)
@@ -172,7 +173,7 @@ impl Search<'_> {
         })
     }
 
-    /// `arguments` are those of `cmd.exe`.
+    /// Finds the program in the `arguments` of `cmd.exe`.
     fn cmd(&mut self, arguments: &[OsString]) -> Option<OsString> {
         let runs = |word: &OsString| ["/c", "/k"].iter().any(|it| word.eq_ignore_ascii_case(it));
         let (first, rest) = arguments[arguments.iter().position(runs)? + 1..].split_first()?;
@@ -202,8 +203,8 @@ impl Search<'_> {
         })
     }
 
-    /// `arguments` are those of `start` or a program like it: options, perhaps a window's title,
-    /// and a command.
+    /// Finds the program in the `arguments` of `start` or a program like it: options, perhaps a
+    /// window's title, and a command.
     fn start(&mut self, arguments: &[OsString]) -> Option<OsString> {
         let (mut operands, mut words) = (Vec::new(), arguments.iter().enumerate());
         let has_value = |word: &str| ["/affinity", "/machine", "/node"].contains(&word);

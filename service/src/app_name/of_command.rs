@@ -12,13 +12,13 @@ use super::{
 };
 use crate::{bundles::settings::Settings, error::Result, steam};
 
-/// The app that a command is.
+/// The app that a command launches.
 pub struct App {
-    /// Its cache.
+    /// The app's cache.
     pub cache: Cache,
-    /// What named it.
+    /// The rule that gave the app its name.
     pub rule: Rule,
-    /// What the user should know of its name.
+    /// Lines for the user about the name, such as that another game has taken it.
     pub remarks: Vec<String>,
 }
 
@@ -50,7 +50,7 @@ pub fn find(invocation: Option<&Invocation>, context: &Context) -> Result<App> {
     Ok(App { cache: home.cache_of(&name), rule, remarks })
 }
 
-/// The file of the program, if it is one for Windows.
+/// The file that `invocation` runs, if it is a Windows program.
 pub fn windows_file(invocation: &Invocation, startup: &Startup) -> Option<PathBuf> {
     let folder = &startup.working_folder;
     invocation

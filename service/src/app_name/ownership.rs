@@ -14,7 +14,7 @@ use super::wine_path::lower_case;
 /// How many hexadecimal digits tell an app from others of its name.
 const SUFFIX_DIGITS: usize = 6;
 
-/// A Windows program's file, with what it is known by after a move.
+/// A Windows program's file, with the hashes by which it is recognised after a move.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Executable {
     /// Its path, as [`locate`](super::wine_path::locate) gives it.

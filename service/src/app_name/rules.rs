@@ -35,8 +35,8 @@ impl fmt::Display for Rule {
     }
 }
 
-/// The name of the app whose command starts its game by `invocation`. That of a Windows program may
-/// [belong to another](super::ownership).
+/// The name of the app whose command starts its game by `invocation`, and the rule that gave it. A
+/// Windows program's name may already [belong to another program](super::ownership).
 pub fn name(
     invocation: Option<&Invocation>,
     variable: impl Fn(&str) -> Option<String>,

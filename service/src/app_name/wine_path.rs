@@ -42,14 +42,15 @@ pub fn locate(
     real().unwrap_or(path)
 }
 
-/// A script for `sh -c` reaches us before its shell has done this.
+/// Replaces a leading `~` or `$HOME` in `word`. A script for `sh -c` is read before its shell has
+/// done so.
 fn expand_home(word: &OsStr, home: &Path) -> PathBuf {
     let rest =
         ["~", "$HOME", "${HOME}"].iter().find_map(|it| Path::new(word).strip_prefix(it).ok());
     rest.map_or_else(|| word.into(), |rest| home.join(rest))
 }
 
-/// The path of either system `word`, for a process in the folder `from`.
+/// Resolves `word`, a Unix or a Windows path, for a process whose working folder is `from`.
 fn resolve(from: &Path, word: &OsStr, prefix: &Path) -> PathBuf {
     if from.join(word).exists() {
         return from.join(word);
@@ -69,7 +70,7 @@ fn resolve(from: &Path, word: &OsStr, prefix: &Path) -> PathBuf {
     names.fold(start, |folder, name| entry(&folder, &os_str::from_bytes(name)))
 }
 
-/// The root of a drive. A prefix that Wine has yet to make will have the two usual ones.
+/// The root folder of a drive. A prefix that Wine has yet to create is taken to have `C:` and `Z:`.
 fn drive(letter: u8, prefix: &Path) -> PathBuf {
     let letter = letter.to_ascii_lowercase();
     let link = prefix.join(format!("dosdevices/{}:", char::from(letter)));
@@ -80,7 +81,7 @@ fn drive(letter: u8, prefix: &Path) -> PathBuf {
     })
 }
 
-/// The entry of `folder` that is called `name`, or else that is so in another letter case.
+/// The entry of `folder` that is called `name`, in another letter case if there is no exact match.
 fn entry(folder: &Path, name: &OsStr) -> PathBuf {
     if folder.join(name).exists() {
         return folder.join(name);

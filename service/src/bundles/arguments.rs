@@ -18,7 +18,7 @@ pub fn parse<T: std::str::FromStr<Err: ToString>>(text: &str) -> Result<T> {
     text.parse().map_err(|error: T::Err| Error::Usage(error.to_string()))
 }
 
-/// The same for a URL, or a folder with any bytes in its path.
+/// Reads an argument that is a URL, or a folder whose path need not be UTF-8.
 pub fn address(argument: &OsStr) -> Result<Address> {
     Address::from_argument(argument).map_err(|error| Error::Usage(error.to_string()))
 }

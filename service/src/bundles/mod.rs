@@ -1,4 +1,4 @@
-//! Bundles on this machine: whose it trusts, where each app's come from, pushing and pulling.
+//! Bundles on this machine: the trusted keys, each app's URL, pushing and pulling.
 
 pub mod arguments;
 pub mod outcome;

@@ -1,16 +1,17 @@
-//! How a push or a pull ended, in one word for programs.
+//! How a push or a pull ended, as the `outcome` field of its JSON.
 
 use serde::Serialize;
 use vkwarm_bundle as bundle;
 
 use crate::error::Error;
 
+/// How a push or a pull ended.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Outcome {
     Pushed,
     Pulled,
-    /// There was nothing new.
+    /// The destination already had everything, so nothing was transferred.
     Current,
     /// No bundle is for this stamp, and the cache has the seed.
     Seed,
@@ -35,6 +36,7 @@ pub struct Failure {
 }
 
 impl Failure {
+    /// The report for a transfer that `error` ended.
     pub fn of(error: &Error) -> Self {
         let outcome = match error {
             Error::Bundle(bundle::Error::NoBundle { .. }) => Some(Outcome::NoBundle),

@@ -29,19 +29,20 @@ use crate::{
     report::StampView,
 };
 
-/// Where from, and on what terms.
+/// The address to pull from, and the options of the pull.
 pub struct Request {
     pub address: Address,
     pub trusted: Vec<PublicKey>,
     pub retry_policy: RetryPolicy,
     pub allow_older: bool,
-    /// Whether to fetch again what the cache has had and lost.
+    /// Whether to fetch again the records that an earlier pull brought and the cache has since
+    /// lost.
     pub restore: bool,
 }
 
 impl Request {
-    /// That of a user who asks for a pull for `app`: from `url`, or else from the app's own. `trusted`
-    /// has keys, or their files, beyond those in the settings.
+    /// The request of `vkwarm pull` for `app`: from `url`, or else from the app's configured URL.
+    /// `trusted` has public keys, or their files, in addition to those in the settings.
     pub fn explicit(
         app: &str,
         url: Option<&OsStr>,
@@ -68,6 +69,7 @@ impl Request {
     }
 }
 
+/// The report of a pull.
 #[derive(Serialize)]
 pub struct Pulled {
     pub outcome: Outcome,
@@ -111,25 +113,26 @@ pub fn pull_for_driver(
     Ok(own)
 }
 
-/// Brings `cache` up to date for `known`. The cache is not touched until all has been checked.
+/// Pulls the bundle for the stamp `known` into `cache`. The cache is not changed until the whole
+/// download has been verified.
 pub fn pull(
     cache: &Cache,
     known: KnownStamp,
     request: &Request,
     context: &Context,
 ) -> Result<Pulled> {
-    let watch = TransferWatcher::new(context).filling(Folder::of(&cache.path).path().into());
+    let watcher = TransferWatcher::new(context).filling(Folder::of(&cache.path).path().into());
     let Request { address, trusted, retry_policy, allow_older, restore } = request;
-    let remote = Remote::open(address, arguments::app_of(cache)?, *retry_policy, &watch)?;
+    let remote = Remote::open(address, arguments::app_of(cache)?, *retry_policy, &watcher)?;
     let (stamp, allow_older, restore) = (&known.stamp, *allow_older, *restore);
     let offer = Offer::find(&remote, PullOptions { stamp, trusted, allow_older, restore });
-    let offer = offer.map_err(|error| watch.explain(error))?;
+    let offer = offer.map_err(|error| watcher.explain(error))?;
     let nearest = offer.mismatch(&remote);
-    let staged = offer.stage(&remote, &cache.path).map_err(|error| watch.explain(error))?;
-    watch.end();
+    let staged = offer.stage(&remote, &cache.path).map_err(|error| watcher.explain(error))?;
+    watcher.end();
     let is_new = !staged.is_empty();
     if is_new {
-        take_in(&staged, cache, offer.results().map(|_| &known), context)?;
+        store_staged(&staged, cache, offer.results().map(|_| &known), context)?;
     }
     staged.clear();
     if is_new {
@@ -163,7 +166,7 @@ pub fn bits32_driver(cache: &Cache, driver: &Driver, context: &Context) -> Optio
     is_wanted.then(|| driver.bits32(&Ledger::open(context), &context.control).ok())?
 }
 
-fn take_in(
+fn store_staged(
     staged: &Staged,
     cache: &Cache,
     stamp: Option<&KnownStamp>,
@@ -188,7 +191,7 @@ fn error_of_stop(stop: BatchStop) -> Error {
 }
 
 impl Pulled {
-    /// What happened, for people.
+    /// The pull's result as lines of text.
     pub fn lines(&self) -> Vec<String> {
         let (title, url) = (self.cache.title(), &self.url);
         let (pipelines, results) =

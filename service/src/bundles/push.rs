@@ -23,6 +23,7 @@ use crate::{
     report::StampView,
 };
 
+/// The report of a push.
 #[derive(Serialize)]
 pub struct Report {
     pub outcome: Outcome,
@@ -36,7 +37,7 @@ pub struct Report {
     pub pipelines: u64,
     pub results: u64,
     pub pending: u64,
-    /// How many results the bundle that was there had.
+    /// How many results the replaced bundle had, if this push replaced one.
     pub replaced: Option<u64>,
     pub bundle_bytes: u64,
     #[serde(flatten)]
@@ -45,7 +46,7 @@ pub struct Report {
 }
 
 /// How to publish. The fields are those of `vkwarm push`'s flags.
-pub struct Terms {
+pub struct PushOptions {
     pub no_code: bool,
     pub repack: bool,
     pub allow_incomplete: bool,
@@ -54,9 +55,9 @@ pub struct Terms {
     pub targets_file: Option<PathBuf>,
 }
 
-/// What the pushes of one command share.
+/// The address, signing key and cache that all the pushes of one command share.
 pub struct Publisher<'a> {
-    terms: Terms,
+    options: PushOptions,
     address: Address,
     key: SecretKey,
     cache: Cache,
@@ -65,11 +66,11 @@ pub struct Publisher<'a> {
 }
 
 impl<'a> Publisher<'a> {
-    /// One that publishes to `url`, and signs with the key in `key_file` or else in the environment.
+    /// A publisher to `url` that signs with the key in `key_file`, or else in `VKWARM_SIGNING_KEY`.
     pub fn new(
         url: &OsStr,
         key_file: Option<&Path>,
-        terms: Terms,
+        options: PushOptions,
         caches: CacheSelection,
         context: &'a Context,
     ) -> Result<Self> {
@@ -82,15 +83,16 @@ impl<'a> Publisher<'a> {
             return Err(Error::Usage(format!("{} has no pipelines to publish", cache.title())));
         }
         context.control.catch_signals();
-        Ok(Self { terms, address, key, cache, snapshot, context })
+        Ok(Self { options, address, key, cache, snapshot, context })
     }
 
-    /// Publishes every target of the targets file, by name. One that fails does not stop the others.
+    /// Publishes every target of the targets file, and returns each one's name and result. A target
+    /// that fails is passed to `on_failure` at once, and does not stop the others.
     pub fn push_all_targets(
         &self,
         on_failure: impl Fn(&str, &Error),
     ) -> Result<Vec<(String, Result<Report>)>> {
-        let all = targets::all_as_written(self.terms.targets_file.as_deref(), self.context)?;
+        let all = targets::all_as_written(self.options.targets_file.as_deref(), self.context)?;
         let reached = all.into_iter().take_while(|_| !self.context.control.is_interrupted());
         let results = Vec::from_iter(reached.map(|target| {
             let name = target.name.clone();
@@ -104,12 +106,13 @@ impl<'a> Publisher<'a> {
         Ok(results)
     }
 
-    /// Only a target that gives no stamp has its driver asked.
+    /// Publishes the results of `target`. Its driver is probed only if the targets file gives no
+    /// stamp.
     pub fn push_target(&self, target: Target) -> Result<Report> {
         let id = match target.stamp {
             Some(stamp) => stamp.id(),
             None => {
-                let (target, targets_file) = (Some(target.name), self.terms.targets_file.clone());
+                let (target, targets_file) = (Some(target.name), self.options.targets_file.clone());
                 let choice = DriverRequest { target, targets_file, ..DriverRequest::default() }
                     .choice(self.context)?;
                 Driver::find(choice, &Ledger::open(self.context), &self.context.control)?
@@ -120,26 +123,26 @@ impl<'a> Publisher<'a> {
         self.push(Some(&id.to_string()))
     }
 
-    /// Publishes the stamp whose id has this `start`, or else only the seed.
+    /// Publishes the stamp whose id begins with `start`. With `None`, it publishes only the seed.
     pub fn push(&self, start: Option<&str>) -> Result<Report> {
-        let Self { terms, address, key, cache, snapshot, context } = self;
+        let Self { options, address, key, cache, snapshot, context } = self;
         let stamp = start.map(|start| stamp(start, snapshot)).transpose()?;
         let pending =
             stamp.as_ref().map_or(Ok(0), |it| pending::count_pending(snapshot, &it.stamp))?;
-        if pending > 0 && !terms.allow_incomplete {
+        if pending > 0 && !options.allow_incomplete {
             return Err(Error::Incomplete(pending));
         }
-        stamp.iter().try_for_each(|known| warn_of_gaps(known, snapshot, context))?;
-        let watch = TransferWatcher::new(context).pushing();
-        let (app, retry_policy) = (arguments::app_of(cache)?, terms.retry_policy);
-        let remote = Remote::create(address, app, retry_policy, &watch)?;
+        stamp.iter().try_for_each(|known| warn_of_missing_shards(known, snapshot, context))?;
+        let watcher = TransferWatcher::new(context).pushing();
+        let (app, retry_policy) = (arguments::app_of(cache)?, options.retry_policy);
+        let remote = Remote::create(address, app, retry_policy, &watcher)?;
         let what = Publication {
             snapshot,
             stamp: stamp.as_ref(),
             key,
-            code: !terms.no_code,
-            repack: terms.repack,
-            replace_key: terms.replace_key,
+            code: !options.no_code,
+            repack: options.repack,
+            replace_key: options.replace_key,
             now: time::unix_now(),
         };
         let pushed = vkwarm_bundle::push(&remote, &what)?;
@@ -161,16 +164,20 @@ impl<'a> Publisher<'a> {
     }
 }
 
-fn warn_of_gaps(known: &KnownStamp, snapshot: &Snapshot, context: &Context) -> Result<()> {
-    let roll = ShardRecord::read(snapshot, known.stamp.id())?;
-    let gaps = roll.map_or(0, |roll| roll.missing().len() + roll.unfinished().len());
+fn warn_of_missing_shards(
+    known: &KnownStamp,
+    snapshot: &Snapshot,
+    context: &Context,
+) -> Result<()> {
+    let record = ShardRecord::read(snapshot, known.stamp.id())?;
+    let gaps = record.map_or(0, |record| record.missing().len() + record.unfinished().len());
     if gaps > 0 {
         context.notify(Notice::ShardsLacking(gaps as u64));
     }
     Ok(())
 }
 
-/// The one stamp with results whose id has this `start`.
+/// The only stamp that has results and whose id begins with `start`.
 fn stamp(start: &str, snapshot: &Snapshot) -> Result<KnownStamp> {
     let (sizes, mut stamps) = (snapshot.sizes()?, snapshot.stamps()?);
     // A `driver-cache` result says only that this machine's driver is warm.

@@ -18,10 +18,11 @@ pub struct Report {
 #[derive(Serialize)]
 pub struct Listed {
     pub app: String,
-    /// Without its secrets.
+    /// The URL, without any password or token in it.
     pub url: String,
 }
 
+/// Lists the apps that have a URL.
 pub fn list(home: &Home) -> Result<Report> {
     let (settings, mut remotes) = (Settings::load(home)?, Vec::new());
     for app in settings.apps.keys() {
@@ -31,6 +32,7 @@ pub fn list(home: &Home) -> Result<Report> {
     Ok(Report { remotes })
 }
 
+/// Makes `address` the URL of `app`, and warns if no key is trusted for that app.
 pub fn set(app: &str, address: &Address, context: &Context) -> Result<()> {
     let trusted = Settings::change(context.home()?, |settings| {
         settings.apps.entry(app.into()).or_default().url = Some(address.reveal().into());
@@ -42,6 +44,7 @@ pub fn set(app: &str, address: &Address, context: &Context) -> Result<()> {
     Ok(())
 }
 
+/// Removes the URL of `app`. It is an error if the app has none.
 pub fn unset(app: &str, home: &Home) -> Result<()> {
     let old = Settings::change(home, |settings| settings.apps.get_mut(app)?.url.take())?;
     old.map(drop).ok_or(Error::Usage(format!("{app:?} has no URL")))

@@ -39,7 +39,7 @@ pub struct App {
 }
 
 impl Settings {
-    /// The user's, which are empty if there is no file.
+    /// Reads the user's settings, which are empty if there is no file.
     pub fn load(home: &Home) -> Result<Self> {
         let path = home.bundles();
         let mut read = user_file::parse_toml(&user_file::read_or_empty(&path)?, &path);
@@ -49,7 +49,7 @@ impl Settings {
         Ok(read?)
     }
 
-    /// Changes the user's file, all at once and after any other process that is at it.
+    /// Applies `change` to the user's file atomically, under a lock that keeps out other processes.
     pub fn change<T>(home: &Home, change: impl FnOnce(&mut Self) -> T) -> Result<T> {
         let path = home.bundles();
         let folder = path.parent().expect("it is in the folder of the configuration");
@@ -78,7 +78,7 @@ impl Settings {
         own.chain(&self.trusted).copied().collect()
     }
 
-    /// Where the bundles of `app` come from, if it has been told.
+    /// The address that the bundles of `app` are pulled from, if the user has set one.
     pub fn address_of(&self, app: &str) -> Result<Option<Address>> {
         self.apps.get(app).and_then(|app| app.url.as_deref()).map(arguments::parse).transpose()
     }

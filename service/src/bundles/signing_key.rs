@@ -13,7 +13,7 @@ use crate::error::{Error, Result};
 
 const VARIABLE: &str = "VKWARM_SIGNING_KEY";
 
-/// The key in `file`, or else in the variable.
+/// Reads the secret key in `file`, or else in `VKWARM_SIGNING_KEY`.
 pub fn read(file: Option<&Path>, startup: &Startup) -> Result<SecretKey> {
     let (place, text) = match file {
         Some(file) if file.to_string_lossy().parse::<SecretKey>().is_ok() => {

@@ -1,4 +1,4 @@
-//! Pulling unasked, before compiling, for an app that has been given an address.
+//! The automatic pull before compiling, for an app that has a URL.
 
 use std::{collections::BTreeSet, sync::Mutex, time::Duration};
 
@@ -15,14 +15,15 @@ use super::{
 };
 use crate::{error::Result, notice::Notice};
 
-/// Who is kept waiting by a server that does not answer.
+/// Who would be kept waiting by a server that does not answer. It decides the timeout and the
+/// retries.
 #[derive(Clone, Copy, Debug)]
 pub enum Urgency {
-    /// The user, before the program starts.
+    /// The user, who waits for the program to start.
     Launch,
     /// The warm-up of a running program.
     WarmUp,
-    /// Nobody.
+    /// Nobody: the daemon is pulling in the background.
     Idle,
 }
 
@@ -36,16 +37,16 @@ impl Urgency {
     }
 }
 
-/// An app's address. The default has none, and pulls nothing.
+/// The automatic pulls of one app. The default has no address, and pulls nothing.
 #[derive(Default)]
 pub struct Subscription {
     request: Option<Request>,
-    /// The stamps whose pull has run to its end, for good or ill.
+    /// The stamps whose pull has succeeded or failed. A pull that was stopped is tried again.
     tried: Mutex<BTreeSet<Hash>>,
 }
 
 impl Subscription {
-    /// That of the app whose cache this is. Settings that cannot be read give a warning.
+    /// The subscription of the app that owns `cache`. Settings that cannot be read give a warning.
     pub fn of(cache: &Cache, urgency: Urgency, context: &Context) -> Self {
         let request = |app: &str| -> Result<Option<Request>> {
             let settings = Settings::load(context.home()?)?;
@@ -61,7 +62,7 @@ impl Subscription {
         Self { request: context.or_warn(request).flatten(), ..Self::default() }
     }
 
-    /// Whether there is anywhere to pull from.
+    /// Whether the app has a URL to pull from.
     pub fn is_active(&self) -> bool {
         self.request.is_some()
     }
@@ -83,8 +84,8 @@ impl Subscription {
         }
         tried.insert(stamp);
         drop(tried);
-        if let Some(narrow) = has_worked.then(|| bits32_driver(cache, driver, context)).flatten() {
-            self.pull(cache, &narrow, context);
+        if let Some(bits32) = has_worked.then(|| bits32_driver(cache, driver, context)).flatten() {
+            self.pull(cache, &bits32, context);
         }
     }
 }

@@ -1,4 +1,4 @@
-//! What a transfer shows, and what can pause or end it.
+//! Showing a transfer's progress, and pausing or ending it on request or when the disk fills.
 
 use std::{
     cell::{Cell, RefCell},
@@ -16,44 +16,55 @@ use vkwarm_store::{
 
 use crate::{error::Error, notice::Notice};
 
-/// How much a transfer puts up with where nobody is waiting to play.
+/// The timeout and retries of a transfer that no player is waiting for.
 pub const DEFAULT_RETRY_POLICY: RetryPolicy =
     RetryPolicy { silence: Duration::from_secs(30), retries: 4 };
 
 pub struct TransferWatcher<'a> {
     context: &'a Context,
     progress: RefCell<Option<Box<dyn Progress>>>,
-    /// The bytes that the progress has been told of.
+    /// The bytes that the progress display has counted so far.
     shown: Cell<u64>,
-    looked: Cell<Instant>,
-    /// The folder that the transfer writes to, and why it had to stop doing so.
+    /// When the watcher last checked for a pause.
+    pause_checked_at: Cell<Instant>,
+    /// The folder that the transfer writes to, whose free space is checked.
     filling: Option<PathBuf>,
+    /// The lack of space that stopped the transfer, if any.
     no_room: RefCell<Option<NoRoom>>,
 }
 
 impl<'a> TransferWatcher<'a> {
+    /// A watcher that shows nothing until a download's size is known.
     pub fn new(context: &'a Context) -> Self {
         let (progress, shown, filling, no_room) = Default::default();
-        Self { context, progress, shown, looked: Cell::new(Instant::now()), filling, no_room }
+        Self {
+            context,
+            progress,
+            shown,
+            pause_checked_at: Cell::new(Instant::now()),
+            filling,
+            no_room,
+        }
     }
 
-    /// One that shows the bytes of a push, whose total is not known before its end.
+    /// Makes the watcher show the bytes of a push, whose total is not known before its end.
     pub fn pushing(self) -> Self {
         self.progress.replace(Some(self.context.events.begin("pushing", Total::Unknown)));
         self
     }
 
-    /// One that stops the transfer before it fills the disk of `folder`.
+    /// Makes the watcher stop the transfer before it fills the disk of `folder`.
     pub fn filling(self, folder: PathBuf) -> Self {
         Self { filling: Some(folder), ..self }
     }
 
-    /// What to report for a transfer that ended with `error`.
+    /// The error to report for a transfer that ended with `error`: lack of space, if that stopped
+    /// it.
     pub fn explain(&self, error: vkwarm_bundle::Error) -> Error {
         self.no_room.take().map_or(error.into(), Error::from)
     }
 
-    /// Takes the progress away.
+    /// Removes the progress display.
     pub fn end(&self) {
         self.progress.take();
     }
@@ -70,11 +81,12 @@ impl Watcher for TransferWatcher<'_> {
             self.no_room.replace(Some(full));
             return false;
         }
-        // It is asked for each record, and looking for a pause takes a system call.
-        if self.looked.get().elapsed() < POLL_INTERVAL {
+        // This is called for each record and checking for a pause takes a system call, so that is
+        // done rarely.
+        if self.pause_checked_at.get().elapsed() < POLL_INTERVAL {
             return !self.context.control.must_stop();
         }
-        self.looked.set(Instant::now());
+        self.pause_checked_at.set(Instant::now());
         progress.iter_mut().for_each(|progress| progress.tick());
         self.context.control.may_go_on()
     }

@@ -47,6 +47,7 @@ pub fn distrust(key: PublicKey, app: Option<String>, home: &Home) -> Result<()> 
     problem.map_or(Ok(()), |problem| Err(Error::Usage(problem.into())))
 }
 
+/// Lists the trusted keys: first those for every app, then each app's own.
 pub fn list(home: &Home) -> Result<Report> {
     let settings = Settings::load(home)?;
     let mut trusted =

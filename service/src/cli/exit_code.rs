@@ -6,9 +6,9 @@ use vkwarm_store::control::INTERRUPTED_EXIT_CODE;
 /// How a command ends. Programs rely on the numbers.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Status {
-    /// It did its job.
+    /// The command succeeded.
     Done = 0,
-    /// It finished, but something was wrong or did not hold.
+    /// The command finished, but a pipeline had a problem or a check did not hold.
     Problems = 1,
     /// The usage was wrong or an input cannot be read, and nothing was changed.
     BadInput = 2,
@@ -21,7 +21,7 @@ pub enum Status {
 }
 
 impl Status {
-    /// `Done` if all is `sound`.
+    /// `Done` if the command's result is `sound`, else `Problems`.
     pub fn of(sound: bool) -> Self {
         if sound { Self::Done } else { Self::Problems }
     }

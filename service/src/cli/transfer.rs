@@ -32,7 +32,8 @@ impl TransferFlags {
     }
 }
 
-/// Prints what came of a transfer. An error that has no outcome of its own is passed on.
+/// Prints a transfer's report or failure. An error that has no `outcome` in JSON is returned
+/// instead.
 pub fn report<T: Serialize>(
     result: Result<T>,
     lines: fn(&T) -> Vec<String>,

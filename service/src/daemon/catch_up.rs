@@ -10,18 +10,18 @@ use vkwarm_coordinator::{
 use vkwarm_protocol::worker::Priority;
 use vkwarm_store::{Cache, Context, import::Sources, ledger::Ledger};
 
-use super::survey;
+use super::due_jobs;
 use crate::{
     bundles::{Subscription, Urgency},
     error::{Error, Result},
     warm::{self, Job, WantedDriver, WarmOptions},
 };
 
-/// Pulls and compiles for `cache` at idle priority, and notes `mark` in the ledger once all is done.
-/// It joins no queue, because the daemon starts and ends it.
+/// Warms `cache` at idle priority, and stores `state_hash` in the ledger once all is done. The job
+/// does not join the daemon's queue, because the daemon itself starts and stops it.
 pub fn catch_up(
     cache: &Cache,
-    mark: &str,
+    state_hash: &str,
     limits: ResourceLimits,
     driver: &DriverRequest,
     context: &Context,
@@ -39,5 +39,5 @@ pub fn catch_up(
     if context.control.must_stop() {
         return Err(Error::Interrupted);
     }
-    totals.inspect(|_| survey::mark_done(&Ledger::open(context), &cache.path, mark))
+    totals.inspect(|_| due_jobs::record_done(&Ledger::open(context), &cache.path, state_hash))
 }

@@ -14,20 +14,20 @@ use vkwarm_protocol::{
     frame,
 };
 
-use super::{agenda::Event, queue::Id};
+use super::{job_schedule::Event, queue::Id};
 
-/// How long a client may take to say what it wants.
-const OPENING: Duration = Duration::from_secs(5);
+/// How long a client may take to send its version and its request.
+const REQUEST_TIMEOUT: Duration = Duration::from_secs(5);
 
-/// What the server's loop is told.
+/// A message to the server's loop, from a connection or from the search for due jobs.
 pub enum Message {
-    Agenda(Event),
-    /// A member of the queue has spoken. Only the latest answer to it counts.
-    Stands {
+    Schedule(Event),
+    /// A command in the queue has sent its state. Only the latest value in `answers` is sent back.
+    MemberState {
         id: Id,
         rank: Rank,
         name: String,
-        stance: WorkState,
+        state: WorkState,
         answers: watch::Sender<Answer>,
     },
     Describe(oneshot::Sender<Overview>),
@@ -41,31 +41,33 @@ pub struct Connection {
 }
 
 impl Connection {
+    /// Answers the client on `stream`, and tells the server when the connection has closed.
     pub async fn serve(self, mut stream: AsyncStream) {
-        self.converse(&mut stream).await;
-        self.tell(Message::Closed(self.id)).await;
+        self.handle_request(&mut stream).await;
+        self.send_to_server(Message::Closed(self.id)).await;
     }
 
-    async fn converse(&self, stream: &mut AsyncStream) -> Option<()> {
-        let opening = async {
-            // A program that has ended already is still worth hearing of.
+    async fn handle_request(&self, stream: &mut AsyncStream) -> Option<()> {
+        let request = async {
+            // A failed write is ignored: the request of a program that has already exited must
+            // still be read.
             let _ = send(stream, &VERSION).await;
             receive::<u32>(stream).await.filter(|&version| version == VERSION)?;
             receive(stream).await
         };
-        match timeout(OPENING, opening).await.ok()?? {
+        match timeout(REQUEST_TIMEOUT, request).await.ok()?? {
             Request::Work(rank, title) => return self.queue(stream, rank, title.name).await,
             Request::Play(title) => {
-                self.tell(Message::Agenda(Event::Playing(self.id, title))).await?;
+                self.send_to_server(Message::Schedule(Event::Playing(self.id, title))).await?;
                 return receive(stream).await;
             }
             Request::Pause { cache, paused } => {
-                self.tell(Message::Agenda(Event::Pause(cache, paused))).await?;
+                self.send_to_server(Message::Schedule(Event::Pause(cache, paused))).await?;
             }
             Request::Describe => {}
         }
         let (reply, overview) = oneshot::channel();
-        self.tell(Message::Describe(reply)).await?;
+        self.send_to_server(Message::Describe(reply)).await?;
         send(stream, &overview.await.ok()?).await
     }
 
@@ -73,11 +75,12 @@ impl Connection {
         send(stream, &self.budget).await?;
         let (mut from, mut to) = stream.split();
         let (answers, mut latest) = watch::channel(Answer::NotYet);
-        let listen = async {
+        let read_states = async {
             loop {
-                let stance = receive(&mut from).await?;
+                let state = receive(&mut from).await?;
                 let (id, name, answers) = (self.id, name.clone(), answers.clone());
-                self.tell(Message::Stands { id, rank, name, stance, answers }).await?;
+                self.send_to_server(Message::MemberState { id, rank, name, state, answers })
+                    .await?;
             }
         };
         let answer = async {
@@ -87,10 +90,10 @@ impl Connection {
                 send(&mut to, &answer).await?;
             }
         };
-        tokio::select! { end = listen => end, end = answer => end }
+        tokio::select! { end = read_states => end, end = answer => end }
     }
 
-    async fn tell(&self, message: Message) -> Option<()> {
+    async fn send_to_server(&self, message: Message) -> Option<()> {
         self.server.send(message).await.ok()
     }
 }

@@ -26,19 +26,21 @@ use vkwarm_protocol::daemon::{Answer, Budget, Overview, Title};
 use vkwarm_store::{Context, Home, control::INTERRUPTED_EXIT_CODE};
 
 use super::{
-    agenda::{Agenda, Chore, Decision, Event, Rules},
     connection::{Connection, Message},
-    gauges,
+    due_jobs,
+    job_schedule::{Decision, Event, Job, JobSchedule, Rules},
+    machine_state,
     queue::{Id, Queue},
-    survey,
 };
 use crate::{
     error::{Error, Result},
     notice::Notice,
 };
 
-/// A client past this many is turned away, and goes on alone.
+/// A client beyond this many is disconnected, and works as if there were no daemon.
 const MAX_CONNECTIONS: usize = 128;
+/// How long a running job has to save its work when the daemon ends.
+const SHUTDOWN_TIMEOUT: Duration = Duration::from_secs(1);
 
 struct Server<'a> {
     home: &'a Home,
@@ -47,13 +49,13 @@ struct Server<'a> {
     budget: Budget,
     began: Instant,
     queue: Queue,
-    agenda: Agenda,
+    schedule: JobSchedule,
     messages: mpsc::Sender<Message>,
     next_id: Id,
     /// The open connections, with the way to answer those that are in the queue.
     connections: HashMap<Id, Option<watch::Sender<Answer>>>,
     watch: Option<Watch>,
-    chore: Option<Child>,
+    job: Option<Child>,
 }
 
 /// Serves the context's home until a signal ends it. Power and memory are read under `root`.
@@ -72,12 +74,12 @@ pub fn serve(root: &Path, context: &Context) -> Result<()> {
         budget: Budget { jobs: config.jobs, memory: config.memory_limit },
         began: Instant::now(),
         queue: Queue::default(),
-        agenda: Agenda::new(rules),
+        schedule: JobSchedule::new(rules),
         messages,
         next_id: 0,
         connections: HashMap::new(),
         watch: None,
-        chore: None,
+        job: None,
     };
     event_loop::block_on(server.run(&folder, inbox)).map_err(Error::file("listen in", path))
 }
@@ -94,21 +96,21 @@ impl Server<'_> {
         self.watch_driver();
         self.context.notify(Notice::DaemonListening(self.home.daemon()));
         loop {
-            self.act();
-            let deadline = self.agenda.deadline().map(|after| sleep_until(self.began + after));
+            self.carry_out_decisions();
+            let deadline = self.schedule.deadline().map(|after| sleep_until(self.began + after));
             tokio::select! {
                 accepted = listener.accept() => self.admit(accepted?),
-                Some(message) = inbox.recv() => self.hear(message),
-                () = or_never(self.watch.as_ref().map(Watch::changed)) => self.observe(Event::Touched),
-                status = or_never(self.chore.as_mut().map(Child::wait)) => self.chore_ended(status),
+                Some(message) = inbox.recv() => self.handle(message),
+                () = or_never(self.watch.as_ref().map(Watch::changed)) => self.observe(Event::DriverChanged),
+                status = or_never(self.job.as_mut().map(Child::wait)) => self.job_ended(status),
                 () = or_never(deadline) => {}
                 _ = terminate.recv() => break,
                 _ = interrupt.recv() => break,
             }
         }
-        self.signal_chore(Signal::Terminate);
-        if let Some(chore) = &mut self.chore {
-            let _ = tokio::time::timeout(Duration::from_secs(1), chore.wait()).await;
+        self.signal_job(Signal::Terminate);
+        if let Some(job) = &mut self.job {
+            let _ = tokio::time::timeout(SHUTDOWN_TIMEOUT, job.wait()).await;
         }
         Ok(())
     }
@@ -122,16 +124,16 @@ impl Server<'_> {
         }
     }
 
-    fn hear(&mut self, message: Message) {
+    fn handle(&mut self, message: Message) {
         match message {
-            Message::Agenda(event) => self.observe(event),
-            Message::Stands { id, rank, name, stance, answers } => {
+            Message::Schedule(event) => self.observe(event),
+            Message::MemberState { id, rank, name, state, answers } => {
                 self.connections.insert(id, Some(answers));
-                self.queue.hear(id, rank, name, stance, self.began.elapsed());
+                self.queue.update(id, rank, name, state, self.began.elapsed());
             }
             Message::Describe(reply) => {
                 let (pid, queue) = (process::id(), self.queue.describe());
-                let _ = reply.send(Overview { pid, queue, ..self.agenda.describe() });
+                let _ = reply.send(Overview { pid, queue, ..self.schedule.describe() });
             }
             Message::Closed(id) => {
                 self.connections.remove(&id);
@@ -142,24 +144,24 @@ impl Server<'_> {
     }
 
     fn observe(&mut self, event: Event) {
-        self.agenda.observe(event, self.began.elapsed());
+        self.schedule.observe(event, self.began.elapsed());
     }
 
-    fn act(&mut self) {
+    fn carry_out_decisions(&mut self) {
         let now = self.began.elapsed();
-        let gauges = || gauges::read(self.root, &self.context.config.daemon);
-        for decision in self.agenda.decide(!self.queue.is_empty(), gauges, now) {
+        let machine_state = || machine_state::read(self.root, &self.context.config.daemon);
+        for decision in self.schedule.decide(!self.queue.is_empty(), machine_state, now) {
             match decision {
-                Decision::Survey(played) => self.survey(played),
-                Decision::Start(chore) => match self.start(&chore) {
-                    Ok(child) => self.chore = Some(child),
-                    Err(error) => self.chore_ended(Err(error)),
+                Decision::FindDueJobs(played) => self.find_due_jobs(played),
+                Decision::Start(job) => match self.start(&job) {
+                    Ok(child) => self.job = Some(child),
+                    Err(error) => self.job_ended(Err(error)),
                 },
-                Decision::Stop => self.signal_chore(Signal::Terminate),
-                Decision::Kill => self.signal_chore(Signal::Kill),
+                Decision::Stop => self.signal_job(Signal::Terminate),
+                Decision::Kill => self.signal_job(Signal::Kill),
             }
         }
-        for (id, answer) in self.queue.decide(self.agenda.chore_runs(), now) {
+        for (id, answer) in self.queue.decide(self.schedule.job_runs(), now) {
             if let Some(Some(answers)) = self.connections.get(&id) {
                 answers.send_replace(answer);
             }
@@ -174,23 +176,24 @@ impl Server<'_> {
         self.watch = Watch::new(paths).map_err(warn).ok();
     }
 
-    /// It reads every cache, so it has a thread: a slow disk must not silence the daemon.
-    fn survey(&mut self, played: Vec<Title>) {
+    /// Searches for due jobs on a thread: that reads every cache, and a slow disk must not delay
+    /// answers.
+    fn find_due_jobs(&mut self, played: Vec<Title>) {
         self.watch_driver();
         let (home, messages) = (self.home.clone(), self.messages.clone());
         let context = self.context.clone();
         thread::spawn(move || {
-            let due = Event::Surveyed(survey::due(&home, played, &context));
-            let _ = messages.blocking_send(Message::Agenda(due));
+            let due = Event::DueJobsFound(due_jobs::due(&home, played, &context));
+            let _ = messages.blocking_send(Message::Schedule(due));
         });
     }
 
-    fn start(&self, chore: &Chore) -> io::Result<Child> {
+    fn start(&self, job: &Job) -> io::Result<Child> {
         let mut cache = std::ffi::OsString::from("--cache=");
-        cache.push(&chore.title.cache);
+        cache.push(&job.title.cache);
         let mut command = Command::new(&self.context.startup.executable);
-        command.arg("catch-up").arg(chore.mark.to_string()).arg(cache);
-        command.args([format!("--app={}", chore.title.name), format!("--device={}", chore.gpu)]);
+        command.arg("catch-up").arg(job.state_hash.to_string()).arg(cache);
+        command.args([format!("--app={}", job.title.name), format!("--device={}", job.gpu)]);
         command.args(self.budget.jobs.map(|jobs| format!("--jobs={jobs}")));
         command.args(self.budget.memory.map(|bytes| format!("--memory-limit={bytes}")));
         command.stdin(Stdio::null()).stdout(Stdio::null()).kill_on_drop(true);
@@ -198,14 +201,14 @@ impl Server<'_> {
         command.spawn()
     }
 
-    fn signal_chore(&self, signal: Signal) {
-        if let Some(process) = self.chore.as_ref().and_then(Child::id) {
+    fn signal_job(&self, signal: Signal) {
+        if let Some(process) = self.job.as_ref().and_then(Child::id) {
             signal::send_to_group(process, signal);
         }
     }
 
-    fn chore_ended(&mut self, status: io::Result<ExitStatus>) {
-        self.chore = None;
+    fn job_ended(&mut self, status: io::Result<ExitStatus>) {
+        self.job = None;
         let finished = match status {
             Ok(status) => {
                 status.code().is_some_and(|code| code != i32::from(INTERRUPTED_EXIT_CODE))

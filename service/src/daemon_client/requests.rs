@@ -1,4 +1,4 @@
-//! Speaking to the daemon. One that is absent, silent or of another release is no error.
+//! Requests to the daemon. It is no error if the daemon is absent, silent or of another release.
 
 use std::{io, path::Path, thread, time::Duration};
 
@@ -10,22 +10,22 @@ use vkwarm_protocol::{
 };
 use vkwarm_store::{Cache, Context};
 
-/// How long the daemon may take over a reply.
-const PATIENCE: Duration = Duration::from_secs(1);
+/// How long the daemon may take to accept a request or to reply.
+const REPLY_TIMEOUT: Duration = Duration::from_secs(1);
 /// How often a program that is being played looks for a daemon, while there is none.
-const RETRY: Duration = Duration::from_secs(2);
+const RECONNECT_INTERVAL: Duration = Duration::from_secs(2);
 
-/// What came of asking the daemon.
+/// Whether a daemon answered a request.
 #[derive(Debug, Serialize)]
 #[serde(tag = "state", rename_all = "kebab-case")]
 pub enum Presence {
-    /// Nothing listens.
+    /// No process listens on the daemon's socket.
     Absent,
-    /// Something listens, and gave no usable reply in time.
+    /// A process listens on the socket, but gave no usable reply in time.
     Silent,
-    /// It speaks another version.
+    /// The daemon has another version of the protocol.
     OtherRelease,
-    /// Its reply.
+    /// The daemon replied with this overview.
     Running(Overview),
 }
 
@@ -39,26 +39,27 @@ pub fn pause(cache: Option<&Path>, paused: bool, context: &Context) -> Presence 
     overview(&Request::Pause { cache: cache.map(Into::into), paused }, context)
 }
 
-/// The line on which to ask for the turn, and the budget that comes with it.
+/// Joins the daemon's queue. Returns the connection on which to ask for the turn, and the daemon's
+/// limits on jobs and memory; `None` without a usable daemon.
 pub fn join_queue(rank: Rank, cache: &Cache, context: &Context) -> Option<(Stream, Budget)> {
     ask(&Request::Work(rank, title(cache)), context).ok()
 }
 
-/// Has the daemon, and any that starts later, know that `cache`'s program is being played for as
-/// long as this process lives. It never waits.
+/// Tells the daemon, and any that starts later, that the program of `cache` is being played for as
+/// long as this process lives. It returns at once.
 pub fn play(cache: &Cache, context: &Context) {
     let (request, context) = (Request::Play(title(cache)), context.clone());
     let _ = thread::Builder::new().spawn(move || {
         loop {
-            if let Some(mut line) = open(&request, &context) {
-                let _ = io::copy(&mut line, &mut io::sink());
+            if let Some(mut connection) = open(&request, &context) {
+                let _ = io::copy(&mut connection, &mut io::sink());
             }
-            thread::sleep(RETRY);
+            thread::sleep(RECONNECT_INTERVAL);
         }
     });
 }
 
-/// How the daemon knows a cache.
+/// The name and path by which the daemon identifies `cache`.
 pub fn title(cache: &Cache) -> Title {
     Title { name: cache.title(), cache: cache.path.clone().into() }
 }
@@ -69,22 +70,23 @@ fn overview(request: &Request, context: &Context) -> Presence {
 }
 
 fn ask<T: DeserializeOwned>(request: &Request, context: &Context) -> Result<(Stream, T), Presence> {
-    let mut line = open(request, context).ok_or(Presence::Absent)?;
-    line.set_read_timeout(Some(PATIENCE)).map_err(|_| Presence::Silent)?;
-    if reply::<u32>(&mut line)? != VERSION {
+    let mut connection = open(request, context).ok_or(Presence::Absent)?;
+    connection.set_read_timeout(Some(REPLY_TIMEOUT)).map_err(|_| Presence::Silent)?;
+    if reply::<u32>(&mut connection)? != VERSION {
         return Err(Presence::OtherRelease);
     }
-    reply(&mut line).map(|reply| (line, reply))
+    reply(&mut connection).map(|reply| (connection, reply))
 }
 
-fn reply<T: DeserializeOwned>(line: &mut Stream) -> Result<T, Presence> {
-    frame::read(line).ok().flatten().ok_or(Presence::Silent)
+fn reply<T: DeserializeOwned>(connection: &mut Stream) -> Result<T, Presence> {
+    frame::read(connection).ok().flatten().ok_or(Presence::Silent)
 }
 
 fn open(request: &Request, context: &Context) -> Option<Stream> {
-    let mut line = Stream::connect(&context.home.as_ref()?.daemon()).ok()?;
-    line.set_write_timeout(Some(PATIENCE)).ok()?;
-    // Another release hangs up early, and reading then tells why.
-    let _ = frame::write(&mut line, &VERSION).and_then(|()| frame::write(&mut line, request));
-    Some(line)
+    let mut connection = Stream::connect(&context.home.as_ref()?.daemon()).ok()?;
+    connection.set_write_timeout(Some(REPLY_TIMEOUT)).ok()?;
+    // A daemon of another release closes the connection early, and its version can still be read.
+    let _ = frame::write(&mut connection, &VERSION)
+        .and_then(|()| frame::write(&mut connection, request));
+    Some(connection)
 }

@@ -1,4 +1,4 @@
-//! Which recordings are old. One of which that cannot be told is kept.
+//! Which recordings are old enough to forget. A recording of unknown age or version is kept.
 
 use std::{
     collections::{BTreeMap, BTreeSet},
@@ -65,12 +65,13 @@ impl Cutoff {
 #[derive(Debug, PartialEq)]
 struct Version {
     text: String,
-    /// What Vulkan was told, if it is no tag.
+    /// The packed version number from `VkApplicationInfo`. `None` for a tag.
     packed: Option<u32>,
 }
 
 impl Version {
-    /// Vulkan's packed number, of which 0 says nothing.
+    /// The version for one of Vulkan's packed numbers. `None` for 0, which means that none was
+    /// given.
     fn packed(number: u32) -> Option<Self> {
         program_version::spell(number).map(|text| Self { text, packed: Some(number) })
     }
@@ -103,8 +104,8 @@ fn numbers(version: &str) -> Option<Vec<u64>> {
     Some(numbers)
 }
 
-/// The generations before the version `wanted`. A slip of the finger must not take everything,
-/// so it has to be one that the cache has seen.
+/// The generations before the version `wanted`. That must be a version that the cache has seen, so
+/// that a typing mistake cannot drop every recording.
 fn older_than(
     wanted: &str,
     known: &BTreeMap<Hash, Generation>,

@@ -40,8 +40,10 @@ pub struct CacheReport {
     pub bytes_after: u64,
 }
 
+/// Drops the old recordings of the selected caches, or without a cutoff deletes the caches.
 pub fn forget(request: &Request, selection: CacheSelection, context: &Context) -> Result<Report> {
-    // `VKWARM_APP` may have been set long ago, and for something else.
+    // Only a flag can name what to forget: `VKWARM_APP` may have been set long ago, for another
+    // purpose.
     let refusal = match (selection.flagged()?, request.all_apps) {
         (None, false) => Some("say what to forget with --app NAME or --cache FILE"),
         (_, true) if selection.named()?.is_some() => Some("--all-apps cannot go with a named app"),
@@ -49,7 +51,7 @@ pub fn forget(request: &Request, selection: CacheSelection, context: &Context) -
     };
     refusal.map_or(Ok(()), |refusal| Err(Error::Usage(refusal.into())))?;
     let forget = |cache| match request.cutoff.is_given() {
-        true => thin_out(cache, &request.cutoff, request.dry_run),
+        true => drop_old_recordings(cache, &request.cutoff, request.dry_run),
         false => remove(cache, request.dry_run, context),
     };
     let caches = selection.some_existing()?.into_iter().map(forget).collect::<Result<Vec<_>>>()?;
@@ -57,7 +59,7 @@ pub fn forget(request: &Request, selection: CacheSelection, context: &Context) -
     Ok(Report { dry_run: request.dry_run, forgotten, caches })
 }
 
-fn thin_out(cache: Cache, cutoff: &Cutoff, dry_run: bool) -> Result<CacheReport> {
+fn drop_old_recordings(cache: Cache, cutoff: &Cutoff, dry_run: bool) -> Result<CacheReport> {
     let mut writer = (!dry_run).then(|| Writer::open(&cache.path)).transpose()?;
     // A launch's parts may say that a pipeline is still in use.
     writer.as_mut().map(Writer::merge_all).transpose()?;
@@ -70,7 +72,7 @@ fn thin_out(cache: Cache, cutoff: &Cutoff, dry_run: bool) -> Result<CacheReport>
         if let Some(writer) = &mut writer {
             free_space::for_a_copy(&cache.path, bytes_after)?;
             bytes_after = writer.compact(&policy)?.size_after;
-            // It holds what was forgotten. The next launch writes it anew.
+            // The backup still holds the forgotten recordings. The next launch writes a new one.
             let _ = fs::remove_file(backup::path_of(&cache));
         }
     }
@@ -113,7 +115,7 @@ fn delete(cache: &Cache) -> Result<()> {
     let _ = fs::remove_file(backup::path_of(cache));
     if let Some(own) = cache.path.parent().filter(|_| cache.is_in_home) {
         let _ = fs::remove_file(own.join(claims::FILE_NAME));
-        // It stays if the user keeps something else there.
+        // The app's folder stays if the user keeps other files in it.
         let _ = fs::remove_dir(own);
     }
 

@@ -30,21 +30,22 @@ const WINE_SERVICES: &[&str] = &[
 /// again, and one may be a daemon that never ends.
 const NEXT_GAME_TIMEOUT: Duration = Duration::from_secs(10);
 
-/// The command's processes. Those whose parents end become children of this process, and so stay in sight.
+/// The command's processes. Those whose parents end are adopted by this process, so they can still
+/// be listed.
 pub struct Descendants {
     /// The children that are not the command's: the warm-up, and any that were inherited.
     unrelated: BTreeSet<u32>,
     /// The process that was last seen with the layer in it.
     game: Option<u32>,
-    end: End,
+    end: FollowEnd,
 }
 
 impl Descendants {
-    /// Call it before the command starts.
+    /// Begins to adopt orphaned descendants. It must be called before the command starts.
     pub fn track() -> Self {
         this_process::adopt_orphans();
         let unrelated = process::children(std::process::id()).into_iter().collect();
-        Self { unrelated, game: None, end: End::default() }
+        Self { unrelated, game: None, end: FollowEnd::default() }
     }
 
     /// Leaves out a child that this process has started for itself.
@@ -57,7 +58,7 @@ impl Descendants {
         self.children().filter(|&child| Some(child) != command).for_each(process::reap);
     }
 
-    /// Those that still run after the command has ended, Wine's own aside.
+    /// The processes that still run after the command has ended, other than Wine's services.
     pub fn running(&self) -> Vec<u32> {
         self.reap(None);
         let (mut waiting, mut running) = (Vec::from_iter(self.children()), Vec::new());
@@ -84,7 +85,7 @@ impl Descendants {
                 if self.game.is_some() { State::Playing } else { State::OnlyOthersRun }
             }
         };
-        !self.end.has_come(state, Instant::now())
+        !self.end.is_reached(state, Instant::now())
     }
 
     /// Whether the command has left a process running that is, or may become, its game.
@@ -107,23 +108,23 @@ fn has_pipelines(launch: &Path) -> bool {
 /// What the command's processes are doing.
 #[derive(Clone, Copy, Debug)]
 enum State {
-    /// Some run, and none has created a pipeline so far.
+    /// Some processes run, and none has created a pipeline so far.
     NotYetPlayed,
-    /// One of them has the layer in it.
+    /// One of the processes has loaded the layer.
     Playing,
     /// Those that created pipelines have gone, and others run.
     OnlyOthersRun,
     NothingRuns,
 }
 
-/// Decides when following ends.
+/// Decides when `run --follow` stops waiting for the command's processes.
 #[derive(Default)]
-struct End {
+struct FollowEnd {
     only_others_since: Option<Instant>,
 }
 
-impl End {
-    fn has_come(&mut self, state: State, now: Instant) -> bool {
+impl FollowEnd {
+    fn is_reached(&mut self, state: State, now: Instant) -> bool {
         let since = self.only_others_since.take().unwrap_or(now);
         match state {
             State::NotYetPlayed | State::Playing => false,
@@ -141,13 +142,14 @@ mod tests {
 
     #[test]
     fn other_processes_are_waited_for_before_the_game_and_briefly_after_it() {
-        let (mut end, start) = (End::default(), Instant::now());
-        let mut has_come =
-            |state, timeouts: f64| end.has_come(state, start + NEXT_GAME_TIMEOUT.mul_f64(timeouts));
-        assert!(!has_come(State::NotYetPlayed, 0.0) && !has_come(State::NotYetPlayed, 9.0));
-        assert!(!has_come(State::OnlyOthersRun, 10.0) && !has_come(State::Playing, 10.5));
-        assert!(!has_come(State::OnlyOthersRun, 20.0) && !has_come(State::OnlyOthersRun, 20.5));
-        assert!(has_come(State::OnlyOthersRun, 21.0));
-        assert!(End::default().has_come(State::NothingRuns, start));
+        let (mut end, start) = (FollowEnd::default(), Instant::now());
+        let mut is_reached = |state, timeouts: f64| {
+            end.is_reached(state, start + NEXT_GAME_TIMEOUT.mul_f64(timeouts))
+        };
+        assert!(!is_reached(State::NotYetPlayed, 0.0) && !is_reached(State::NotYetPlayed, 9.0));
+        assert!(!is_reached(State::OnlyOthersRun, 10.0) && !is_reached(State::Playing, 10.5));
+        assert!(!is_reached(State::OnlyOthersRun, 20.0) && !is_reached(State::OnlyOthersRun, 20.5));
+        assert!(is_reached(State::OnlyOthersRun, 21.0));
+        assert!(FollowEnd::default().is_reached(State::NothingRuns, start));
     }
 }

@@ -22,7 +22,7 @@ use crate::{
     steam,
 };
 
-const NARROW_MANIFEST: &str = "vkwarm-i686.json";
+const BITS32_MANIFEST: &str = "vkwarm-i686.json";
 
 /// The layer's library is not beside this executable.
 #[derive(Debug, thiserror::Error)]
@@ -33,7 +33,7 @@ const NARROW_MANIFEST: &str = "vkwarm-i686.json";
 )]
 pub struct Missing(PathBuf);
 
-/// The layer's library.
+/// The path of the layer's library, which is beside this executable.
 pub fn library(startup: &Startup) -> Result<PathBuf, Missing> {
     let path = Width::Own.file(LAYER_LIBRARY, &startup.executable);
     if path.is_file() { Ok(path) } else { Err(Missing(path)) }
@@ -47,15 +47,16 @@ pub fn bits32_library(startup: &Startup) -> Option<PathBuf> {
 /// The files through which the loader finds the layer, and the layer reports.
 pub struct Installed {
     library: PathBuf,
-    /// Holds the manifest, and has no colon in its path. It stays, for a game that outlives the
-    /// launcher that started it.
+    /// The folder that holds the manifest, by a path without a colon. It is not removed after the
+    /// launch, since a game may outlive the launcher that started it.
     root: PathBuf,
     launch: TempDir,
     _lock: File,
 }
 
 impl Installed {
-    /// Sets up beside `cache`, or in the user's home if that folder cannot be written.
+    /// Writes the manifests and creates the launch's folder beside `cache`, or in the home folder
+    /// if the cache's folder cannot be written.
     pub fn new(library: PathBuf, cache: &Cache, context: &Context) -> Result<Self> {
         let beside = Folder::of(&cache.path).path().to_owned();
         Self::under(&beside, &library, &context.startup).or_else(|error| {
@@ -72,11 +73,12 @@ impl Installed {
         [&manifests, &launches].into_iter().try_for_each(fs::create_dir_all)?;
         write_manifest(root, "vkwarm.json", library, Width::Own)?;
         match bits32_library(startup) {
-            Some(library) => write_manifest(root, NARROW_MANIFEST, &library, Width::Bits32)?,
-            // Another installation may have left one.
-            None => drop(fs::remove_file(manifests.join(NARROW_MANIFEST))),
+            Some(library) => write_manifest(root, BITS32_MANIFEST, &library, Width::Bits32)?,
+            // Another installation may have left a 32-bit manifest.
+            None => drop(fs::remove_file(manifests.join(BITS32_MANIFEST))),
         }
-        // Holding the parent's lock keeps a new folder from being swept before it has its own.
+        // Unlocked launch folders are removed here. The parent's lock protects a new one until it
+        // has its own.
         let parent = File::open(&launches)?;
         parent.lock()?;
         for other in fs::read_dir(&launches)?.flatten().map(|entry| entry.path()) {
@@ -108,7 +110,8 @@ impl Installed {
         let mut variables = settings.variables();
         variables.extend(loader::search_variables(&self.root, &|name| startup.variable(name)));
         if steam::has_container(command) {
-            // It rewrites the manifests for its own paths, and ours must not be found before its copy.
+            // The container rewrites manifests for its own paths, and the original must not be
+            // found before that copy.
             variables.retain(|(name, _)| *name != "XDG_CONFIG_DIRS");
         }
         // Steam's container shows the program only the folders that are listed.

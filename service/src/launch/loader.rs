@@ -108,7 +108,8 @@ pub fn lists_our_layer(list: &str) -> bool {
     })
 }
 
-/// The same for [`LAYERS_DISABLE`], which alone has a word for all implicit layers.
+/// Whether `list`, as [`LAYERS_DISABLE`] has it, includes our layer. Only this list allows
+/// `~implicit~`.
 pub fn disables_our_layer(list: &str) -> bool {
     lists_our_layer(list) || list.split(',').any(|glob| glob.eq_ignore_ascii_case("~implicit~"))
 }

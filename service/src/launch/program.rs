@@ -1,4 +1,5 @@
-//! The user's program, whose signals and exit code stay its own.
+//! Running the user's program, so that it gets its signals and gives its exit code as it would
+//! alone.
 
 use std::{
     ffi::OsString,
@@ -19,7 +20,8 @@ use vkwarm_store::{Context, control::POLL_INTERVAL};
 use super::descendants::Descendants;
 use crate::notice::Notice;
 
-/// Stopping and continuing are left alone: the terminal does those to both of us.
+/// The signals that are passed on to the program. Stop and continue are not, as the terminal sends
+/// those to both processes.
 const FORWARDED: [Signal; 7] = [
     Signal::HangUp,
     Signal::Interrupt,
@@ -29,7 +31,7 @@ const FORWARDED: [Signal; 7] = [
     Signal::User2,
     Signal::Alarm,
 ];
-/// Those of them that ask a program to end.
+/// The forwarded signals that ask a program to end.
 const ENDING: [Signal; 4] = [Signal::HangUp, Signal::Interrupt, Signal::Quit, Signal::Terminate];
 
 /// A command line, with what is added to its environment.
@@ -46,36 +48,41 @@ impl Program {
         Self { name: name.clone(), command }
     }
 
-    /// Adds to its environment.
+    /// Adds `variables` to the program's environment, and removes `VKWARM_DISABLE`.
     pub fn set(&mut self, variables: Vec<(&'static str, OsString)>) {
         // The loader takes any value of the off switch, even 0, to mean off.
         self.command.envs(variables).env_remove(variable::DISABLE);
     }
 
-    /// Turns this process into it. It returns only if that fails, with the status that a shell would give.
+    /// Replaces this process with the program. It returns only if that fails, with the status that
+    /// a shell would give.
     pub fn replace_this_process(mut self, context: &Context) -> ExitStatus {
         let error = this_process::replace_with(&mut self.command);
-        self.refusal(error, context)
+        self.report_start_failure(error, context)
     }
 
-    /// Runs it to its end, passing on the signals that are sent to this process. `started` is
-    /// called once it runs, and gives any process that it starts for vkwarm itself.
+    /// Runs the program to its end, passing on the signals that are sent to this process. `started`
+    /// is called once the program runs, and returns the id of any process that it starts for vkwarm
+    /// itself.
     pub fn run(
         mut self,
         context: &Context,
         started: impl FnOnce() -> Option<u32>,
     ) -> Result<Ended, ExitStatus> {
-        // One that is ignored here, as under nohup, must reach the program ignored too.
+        // A signal that this process ignores, as under nohup, must stay ignored in the program.
         let wanted = FORWARDED.into_iter().filter(|&signal| !signal::is_ignored(signal));
         let Ok(mut signals) = Catcher::new(wanted.chain([Signal::Child])) else {
             return Err(self.replace_this_process(context));
         };
         let mut descendants = Descendants::track();
-        let mut child = self.command.spawn().map_err(|error| self.refusal(error, context))?;
+        let mut child =
+            self.command.spawn().map_err(|error| self.report_start_failure(error, context))?;
         started().into_iter().for_each(|own| descendants.ignore(own));
         let mut was_told_to_end = false;
         loop {
-            if let Some(status) = child.try_wait().map_err(|error| self.refusal(error, context))? {
+            if let Some(status) =
+                child.try_wait().map_err(|error| self.report_start_failure(error, context))?
+            {
                 return Ok(Ended { status, descendants, signals, was_told_to_end });
             }
             descendants.reap(Some(child.id()));
@@ -86,8 +93,8 @@ impl Program {
         }
     }
 
-    /// Says why it did not start, and gives the status that a shell would.
-    fn refusal(&self, error: io::Error, context: &Context) -> ExitStatus {
+    /// Reports why the program did not start, and returns the status that a shell would.
+    fn report_start_failure(&self, error: io::Error, context: &Context) -> ExitStatus {
         let code = if error.kind() == io::ErrorKind::NotFound { 127 } else { 126 };
         context.notify(Notice::ProgramNotStarted(self.name.clone(), error));
         child::status_of_code(code)
@@ -96,9 +103,9 @@ impl Program {
 
 /// A command that has ended. Processes that it started may still run.
 pub struct Ended {
-    /// How it ended.
+    /// The command's exit status.
     pub status: ExitStatus,
-    /// Those processes.
+    /// The processes that the command started.
     pub descendants: Descendants,
     signals: Catcher,
     was_told_to_end: bool,
@@ -118,7 +125,7 @@ impl Ended {
     }
 }
 
-/// Passes a signal on to `process`, unless it has had it or sent it.
+/// Passes a signal on to `process`, unless that process has already received it or is its sender.
 fn forward(caught: &Caught, process: u32) {
     // Keys pressed in a terminal go to its whole process group, and so reach it anyway.
     if caught.signal != Signal::Child && !caught.from_keyboard && caught.sender != Some(process) {

@@ -1,4 +1,4 @@
-//! What a running program has said through the layer, as far as a warm-up needs it.
+//! The state of a running program, read from the layer's reports, as far as a warm-up needs it.
 
 use std::{
     collections::{BTreeMap, BTreeSet},
@@ -13,14 +13,14 @@ use vkwarm_store::history;
 
 use crate::warm::WantedDriver;
 
-/// What the program's devices have said of themselves.
+/// The GPUs, profiles and generations of the program's Vulkan devices.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct ProgramDevices {
     /// The stamp that the program sees on each of its GPUs, for each width that its processes have.
     gpus: BTreeMap<(Hash, Width), Stamp>,
     /// The profiles of its devices, by id.
     pub profiles: BTreeMap<Hash, Profile>,
-    /// What the planner is to know of the launch.
+    /// The profiles and generations that the plan puts first.
     pub focus: Focus,
 }
 
@@ -39,18 +39,18 @@ impl ProgramDevices {
     }
 }
 
-/// All that the program's reports mean to a warm-up.
+/// Everything in the layer's reports that decides a warm-up's next pass.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct ProgramState {
-    /// What to compile for.
+    /// The devices to compile for.
     pub devices: ProgramDevices,
-    /// How many pipelines it has recorded.
+    /// How many pipelines the program has recorded in this launch.
     pub recorded: u64,
-    /// The pipelines that it runs unoptimised until they have a result.
+    /// The pipelines that the program runs unoptimised until they have a result.
     pub awaited: BTreeSet<Hash>,
 }
 
-/// What the program says now.
+/// Reads the program's present state from the reports in the folder `launch`.
 pub fn read(launch: &Path) -> ProgramState {
     let (launch, mut devices) =
         (Launch::read(launch).unwrap_or_default(), ProgramDevices::default());

@@ -1,4 +1,4 @@
-//! The steps of `vkwarm run`. Whatever of ours fails here, the program still starts.
+//! The steps of `vkwarm run`. The program starts even if any of vkwarm's own steps fails.
 
 use std::{
     ffi::OsString,
@@ -24,7 +24,7 @@ use super::{
     layer_setup::{self, Installed},
     path_search,
     program::Program,
-    warm_up::{CalledOff, Phase, WarmUpProcess},
+    warm_up::{Cancelled, Phase, WarmUpProcess},
 };
 use crate::{
     app_name::{
@@ -37,15 +37,16 @@ use crate::{
     notice::Notice,
 };
 
-/// With this, a warm vkd3d-proton sends its shaders' code in place of their identifiers.
+/// The `VKD3D_CONFIG` option with which vkd3d-proton passes its shaders' code to Vulkan, in place
+/// of the module identifiers in its own cache.
 const VKD3D_SEND_CODE: &str = "pipeline_library_ignore_spirv";
 
-/// A seed of more bytes of recordings than this would hold up the exit, and is left to the next
-/// launch's warm-up.
-const QUICK_SEED: u64 = 8 << 20;
+/// The most bytes of recordings that are backed up at the end of a launch. A larger backup would
+/// delay the exit, and is left to the next launch's warm-up.
+const MAX_BACKUP_BYTES_AT_EXIT: u64 = 8 << 20;
 
 /// How long a program that ends at once waits for its seeds to be imported.
-const LAST_IMPORT: Duration = Duration::from_secs(5);
+const FINAL_IMPORT_TIMEOUT: Duration = Duration::from_secs(5);
 
 /// What to launch, and how. The fields are those of `vkwarm run`'s flags.
 pub struct Request<'a> {
@@ -68,7 +69,7 @@ pub struct Request<'a> {
 /// How a launch ended.
 pub enum Launched {
     /// The user pressed Ctrl-C before the program started.
-    CalledOff,
+    Cancelled,
     /// The program has ended. There is no report if it could not be started.
     Ended { status: ExitStatus, report: Option<Box<Report>> },
 }
@@ -89,18 +90,18 @@ pub struct Report {
 }
 
 /// How long the cache's lock is waited for at the end, while a launcher shows the program as running.
-const LAST_WRITE: Duration = Duration::from_secs(2);
+const FINAL_LOCK_TIMEOUT: Duration = Duration::from_secs(2);
 
-/// A launch that is set up.
+/// A launch whose app is named and whose layer is set up.
 struct Prepared {
     cache: Cache,
     rule: Rule,
-    /// What the user should know of the app's name.
+    /// Lines for the user about the app's name.
     name_remarks: Vec<String>,
     invocation: Option<Invocation>,
     layer: Installed,
     /// Whether this is the launch in which vkd3d-proton is asked for its shaders' code.
-    teaches: bool,
+    requests_shader_code: bool,
 }
 
 /// Runs the program. Where vkwarm is turned off or cannot be set up, this process becomes the program.
@@ -136,10 +137,10 @@ pub fn run(mut request: Request, caches: CacheSelection, context: &Context) -> L
         started.inspect_err(|error| context.notify(Notice::NoWarmUp(error.to_string()))).ok()
     };
     if let Some(limit) = request.wait.filter(|limit| !limit.is_zero())
-        && let Some(Err(CalledOff)) =
+        && let Some(Err(Cancelled)) =
             start(Phase::Before, None).map(|it| it.wait_for(limit, context))
     {
-        return Launched::CalledOff;
+        return Launched::Cancelled;
     }
     let log = prepared.layer.launch().join("warm-up.log");
     let phase = if request.no_warmup { Phase::Import } else { Phase::Beside };
@@ -152,7 +153,7 @@ pub fn run(mut request: Request, caches: CacheSelection, context: &Context) -> L
         ended.follow(prepared.layer.launch());
     }
     if let Some(importer) = warm_up.as_mut().filter(|_| request.no_warmup && request.has_seeds) {
-        importer.let_finish(LAST_IMPORT);
+        importer.let_finish(FINAL_IMPORT_TIMEOUT);
     }
     let mut remarks = warm_up.map(WarmUpProcess::end).unwrap_or_default();
     let ended = match ended {
@@ -163,7 +164,7 @@ pub fn run(mut request: Request, caches: CacheSelection, context: &Context) -> L
         format!("the program died of signal {signal}, so its last moments may not be counted")
     }));
     let was_game_left = !request.follow && ended.descendants.was_game_left(prepared.layer.launch());
-    let report = conclude(&request, &prepared, was_game_left, remarks, context);
+    let report = record_launch(&request, &prepared, was_game_left, remarks, context);
     Launched::Ended { status: ended.status, report: Some(Box::new(report)) }
 }
 
@@ -180,8 +181,9 @@ fn prepare(request: &Request, caches: CacheSelection, context: &Context) -> Resu
     let cache = cache.checked()?;
     let layer = Installed::new(library, &cache, context)?;
     let history = Snapshot::open_without_salvage(&cache.path).and_then(|it| History::read(&it));
-    let teaches = !request.no_record && history.is_ok_and(|history| history.needs_teaching());
-    Ok(Prepared { cache, rule, name_remarks, invocation, layer, teaches })
+    let requests_shader_code =
+        !request.no_record && history.is_ok_and(|history| history.needs_teaching());
+    Ok(Prepared { cache, rule, name_remarks, invocation, layer, requests_shader_code })
 }
 
 fn variables(
@@ -198,7 +200,7 @@ fn variables(
         ..Settings::default()
     };
     let mut variables = prepared.layer.variables(&settings, &request.command, startup);
-    if prepared.teaches {
+    if prepared.requests_shader_code {
         let mut config = startup.variable("VKD3D_CONFIG").unwrap_or_default();
         config
             .extend([if config.is_empty() { "" } else { "," }.as_ref(), VKD3D_SEND_CODE.as_ref()]
@@ -208,8 +210,8 @@ fn variables(
     variables
 }
 
-/// Keeps what was recorded, and says what happened.
-fn conclude(
+/// Merges the recordings, adds the launch to the history, and reports on it.
+fn record_launch(
     request: &Request,
     prepared: &Prepared,
     was_game_left: bool,
@@ -228,16 +230,21 @@ fn conclude(
         &context.startup,
     ));
     lines.extend(remarks);
-    if prepared.teaches {
+    if prepared.requests_shader_code {
         lines.push(format!(
             "VKD3D_CONFIG={VKD3D_SEND_CODE} was set for this launch, to learn shaders"
         ));
     }
     context.notify(Notice::Summary(lines.clone()));
-    match lock::writer_within(&cache.path, LAST_WRITE, context) {
+    match lock::writer_within(&cache.path, FINAL_LOCK_TIMEOUT, context) {
         Ok(Some(writer)) => {
-            context.or_warn(history::remember(writer, &launch, &lines, prepared.teaches));
-            context.or_warn(tend_seeds(request, cache, context));
+            context.or_warn(history::remember(
+                writer,
+                &launch,
+                &lines,
+                prepared.requests_shader_code,
+            ));
+            context.or_warn(check_seeds_and_back_up(request, cache, context));
         }
         Ok(None) => context.notify(Notice::LaunchNotInHistory),
         Err(error) => context.warn(error),
@@ -258,10 +265,10 @@ fn conclude(
     report
 }
 
-fn tend_seeds(request: &Request, cache: &Cache, context: &Context) -> Result<()> {
+fn check_seeds_and_back_up(request: &Request, cache: &Cache, context: &Context) -> Result<()> {
     if request.has_seeds {
         let (snapshot, version) = (Snapshot::open(&cache.path)?, &request.app_version);
         program_version::warn_of_mismatch(&snapshot, version.as_deref(), context)?;
     }
-    if request.no_record { Ok(()) } else { Ok(backup::update(cache, QUICK_SEED)?) }
+    if request.no_record { Ok(()) } else { Ok(backup::update(cache, MAX_BACKUP_BYTES_AT_EXIT)?) }
 }

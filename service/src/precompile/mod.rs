@@ -31,7 +31,7 @@ use crate::{
     warm::{self, AfterImport, Job, WantedDriver, WarmOptions},
 };
 
-/// The fields are those of `vkwarm precompile`'s flags.
+/// The options of `vkwarm precompile`, one field for each flag.
 pub struct Request {
     pub inputs: Vec<PathBuf>,
     pub extras: Extras,
@@ -45,8 +45,8 @@ pub struct Request {
     pub driver: DriverRequest,
 }
 
-/// Gives one report for each driver that was reached. With `all_targets`, a target that cannot be
-/// built has its error in its report, and the others still are.
+/// Imports and compiles, and returns a report for each driver that was reached. With `all_targets`,
+/// a target that cannot be built has its error in its report, and the others are still built.
 pub fn precompile(
     request: &Request,
     caches: CacheSelection,
@@ -126,7 +126,7 @@ fn options(request: &Request, config: &Config) -> WarmOptions {
     WarmOptions { compile, rank: Some(Rank::User), back_up: false, is_build: true }
 }
 
-/// Says what is amiss with a seed of `program` that went into `cache`.
+/// Warns if a seed of `program` in `cache` is of another version, or went into the default app.
 fn check_seed(
     cache: &Cache,
     program: String,

@@ -1,4 +1,4 @@
-//! What came of `precompile` for one driver.
+//! The report of `precompile` for one driver.
 
 use serde::Serialize;
 use vkwarm_coordinator::{
@@ -9,7 +9,7 @@ use vkwarm_store::Cache;
 
 use crate::{error::Error, report::StampView, warm::Warmed};
 
-/// What came of the work for one driver.
+/// The totals of all caches for one driver, and of each cache.
 #[derive(Default, Serialize)]
 pub struct Report {
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -36,7 +36,7 @@ pub struct CacheReport {
 }
 
 impl Report {
-    /// That of a driver that was found, for a run that did `shard` of the work.
+    /// The report for a driver that was found, of a run that did `shard` of the work.
     pub(super) fn of(warmed: Warmed, shard: Option<Shard>) -> Self {
         let Warmed { stamp, caches, error, .. } = warmed;
         let mut report = Self { shard, stamp: Some(stamp.into()), error, ..Self::default() };

@@ -8,11 +8,11 @@ use vkwarm_recipe::Hash;
 #[derive(Clone, Debug, Serialize)]
 pub struct StampView {
     pub backend: Backend,
-    /// The stamp's name.
+    /// The stamp's id.
     pub stamp: Hash,
     pub device: String,
     pub driver: String,
-    /// What the name is a hash of.
+    /// The fields that the id is a hash of.
     pub stamp_fields: Stamp,
 }
 

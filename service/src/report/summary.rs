@@ -1,4 +1,4 @@
-//! What a run of the workers came to, in words.
+//! The totals and problems of a run, as lines of text.
 
 use std::{cmp::Reverse, collections::BTreeMap};
 
@@ -9,11 +9,11 @@ use vkwarm_store::{PipelineProblem, text::count};
 use super::words::word;
 
 /// How many different reasons are shown for each kind of problem.
-const REASONS_SHOWN: usize = 5;
+const MAX_REASONS_SHOWN: usize = 5;
 /// How many characters of a reason are shown.
-const REASON_WIDTH: usize = 300;
+const MAX_REASON_CHARS: usize = 300;
 
-/// What it means that workers get other pipeline keys than the program.
+/// The warning for a run whose workers get other pipeline keys than the program did.
 pub const UNREPRODUCED: &str = "workers cannot reproduce the pipeline keys of the last launch, so \
     those results are not served and not compiled again. Unless the driver or its settings have \
     changed since, the program has a setting that is not learned, such as one that names a path: \
@@ -63,8 +63,8 @@ pub fn totals(title: &str, totals: &Totals) -> Vec<String> {
 }
 
 /// A few lines for each kind of problem, with its commonest reasons.
-pub fn problems(troubles: &[PipelineProblem]) -> Vec<String> {
-    by_reason(troubles.iter().map(|it| (it.identity, it.outcome, &*it.reason)), word)
+pub fn problems(problems: &[PipelineProblem]) -> Vec<String> {
+    by_reason(problems.iter().map(|it| (it.identity, it.outcome, &*it.reason)), word)
 }
 
 /// A few lines for each kind, under its `title`, with its pipelines' commonest reasons.
@@ -82,11 +82,11 @@ pub fn by_reason<'a, Group: Ord>(
         reasons.sort_by_key(|&(_, (number, _))| Reverse(number));
         let all: usize = reasons.iter().map(|(_, (number, _))| number).sum();
         lines.push(format!("  {all} {}:", title(kind)));
-        for &(reason, (number, first)) in reasons.iter().take(REASONS_SHOWN) {
+        for &(reason, (number, first)) in reasons.iter().take(MAX_REASONS_SHOWN) {
             let which = if number == 1 { first.to_string() } else { format!("{number} pipelines") };
-            lines.push(format!("    {which}: {reason:.REASON_WIDTH$}"));
+            lines.push(format!("    {which}: {reason:.MAX_REASON_CHARS$}"));
         }
-        if reasons.len() > REASONS_SHOWN {
+        if reasons.len() > MAX_REASONS_SHOWN {
             lines.push("    and others, which --json lists".into());
         }
     }

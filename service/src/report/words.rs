@@ -1,4 +1,4 @@
-//! Values as words.
+//! Enum variants and shares as text.
 
 /// The word that JSON has for a variant of an enum.
 pub fn word(variant: impl serde::Serialize) -> String {

@@ -70,7 +70,7 @@ pub struct Loads {
 /// What running the results of one cache showed.
 pub struct Executed {
     pub report: ExecutionReport,
-    /// The results that did not load for it.
+    /// The results that could not be loaded for execution.
     pub problems: Vec<PipelineProblem>,
     /// Whether an error ended it early. What was found until then still counts.
     pub was_cut_short: bool,
@@ -125,7 +125,8 @@ pub fn verify(
 
 fn check_records(cache: &Cache, report: &mut Report, context: &Context) -> Result<Records> {
     let found = Snapshot::open(&cache.path)?.check()?;
-    // Damage to what is no longer in use counts too: the disk is not to be trusted.
+    // Damage to records that are no longer in use counts too, since it shows that the disk is
+    // unreliable.
     let is_damaged = !found.is_sound() || found.damaged_bytes > 0;
     let damaged = (found.damaged.len() as u64).max(is_damaged.into());
     report.records += found.intact;

@@ -16,16 +16,16 @@ use crate::error::{Error, Result};
 /// A driver that has yet to be found.
 #[derive(Clone, Debug)]
 pub enum WantedDriver {
-    /// The one that this choice leads to.
+    /// The driver that this choice selects.
     Chosen(Choice),
-    /// That of the GPU which the program used in its last launch, or else as `Chosen`.
+    /// The driver of the GPU that the program used in its last launch, or else as `Chosen`.
     LastUsed(Choice),
-    /// That of a running program, which sees the stamp `seen` on the GPU whose UUID is `gpu`.
+    /// The driver of a running program, which sees the stamp `seen` on the GPU whose UUID is `gpu`.
     InUse { choice: Choice, gpu: Hash, seen: Stamp },
 }
 
 impl WantedDriver {
-    /// Finds the driver, for work that begins with `cache`.
+    /// Finds the driver, and returns a coordinator for work that begins with `cache`.
     pub(super) fn coordinator<'a>(
         &self,
         cache: &Cache,

@@ -51,10 +51,10 @@ impl Job<'_> {
     }
 }
 
-/// How to warm.
+/// The options that apply to every job of one call of [`warm`].
 #[derive(Clone, Debug)]
 pub struct WarmOptions {
-    /// How the workers go about it.
+    /// The options of the coordinator's runs.
     pub compile: Options,
     /// Where the work stands in the daemon's queue. With `None` it keeps out of the queue.
     pub rank: Option<Rank>,
@@ -65,13 +65,13 @@ pub struct WarmOptions {
     pub is_build: bool,
 }
 
-/// What came of warming for one driver.
+/// The result of warming for one driver.
 #[derive(Debug)]
 pub struct Warmed {
     pub stamp: KnownStamp,
     /// The totals of each cache that was reached.
     pub caches: Vec<(Cache, Totals)>,
-    /// What ended the work in the last of those.
+    /// The error that ended the work on the last of `caches`, if any.
     pub error: Option<Error>,
     /// Whether a signal had come by the end of this driver's work.
     pub was_interrupted: bool,
@@ -136,7 +136,8 @@ pub fn warm_one(
     results.pop().expect("the first driver is always reached")?.into_totals()
 }
 
-/// `jobs` has each job with the pipelines that none of its inputs holds whole.
+/// Pulls and compiles for one driver. Each job comes with the pipelines that were damaged or
+/// incomplete in its inputs.
 fn warm_for_driver(
     jobs: &[(&Job, Vec<PipelineProblem>)],
     wanted: &WantedDriver,
@@ -200,7 +201,8 @@ fn store_profiles(job: &Job, context: &Context) -> Result<()> {
     Ok(())
 }
 
-/// Notes a finished shard, applies the quotas, and notes how the cache was left.
+/// Records a finished shard, applies the quotas, and stores the file's state for the next check for
+/// damage.
 fn after_compiling(
     cache: &Cache,
     totals: &Totals,

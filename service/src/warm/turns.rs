@@ -1,7 +1,7 @@
-//! Compiling in turns, where a daemon shares the machine out.
+//! Compiling only while the daemon, if there is one, gives this command the turn.
 //!
 //! A run that loses the turn ends as a cancelled one does, and another begins when the turn comes
-//! back. So whoever waits has no workers, and no lock that the holder of the turn could need.
+//! back. So a waiting command has no workers, and no lock that the holder of the turn could need.
 
 use vkwarm_coordinator::{Coordinator, Finished, options::Options};
 use vkwarm_protocol::daemon::{Budget, Rank};
@@ -45,7 +45,8 @@ fn until_done(
     let mut compiled = 0;
     loop {
         let mut finished = coordinator.compile(cache)?;
-        // What the earlier runs compiled, this one found stored.
+        // This run counts what earlier runs compiled as `from_store`, so that is moved back to
+        // `compiled`.
         let counts = &mut finished.totals.counts;
         let earlier = counts.from_store.min(compiled);
         compiled = counts.compiled + earlier;

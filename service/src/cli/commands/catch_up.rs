@@ -14,7 +14,8 @@ use crate::cli::{
 #[derive(Debug, clap::Args)]
 pub struct Arguments {
     /// What to note in the ledger once all is done
-    mark: String,
+    #[arg(value_name = "MARK")]
+    state_hash: String,
     #[command(flatten)]
     jobs: JobFlags,
     #[command(flatten)]
@@ -25,11 +26,11 @@ pub fn run(arguments: &Arguments, common: &Common, context: &Context) -> Result<
     priority::set(priority::Priority::Idle);
     let (limits, driver) = (arguments.jobs.limits(), arguments.driver.request());
     let mut status = Status::Done;
-    // A cache that was removed since the survey is not to be made again.
+    // A cache that was removed after the daemon found it due must not be created again.
     for cache in common.caches(context).existing()? {
         status = match vkwarm::daemon::catch_up::catch_up(
             &cache,
-            &arguments.mark,
+            &arguments.state_hash,
             limits,
             &driver,
             context,

@@ -23,7 +23,7 @@ pub fn run(arguments: &Arguments, common: &Common, context: &Context) -> Result<
     }
     let connection = engine_session::Connection {
         requests: Box::new(io::stdin()),
-        // A program that has gone is noticed elsewhere.
+        // A failed write is ignored: the session notices the program's death by its parent's id.
         send: |event| drop(vkwarm_protocol::companion::send(io::stderr(), event)),
         abort: || std::process::exit(Status::Interrupted as i32),
     };

@@ -33,8 +33,8 @@ pub fn run(arguments: &Arguments, common: &Common, context: &Context) -> Result<
 fn lines(report: &Report) -> Vec<String> {
     let mut lines = Vec::new();
     for GpuReport { index, gpu, chosen, best_backend, error } in &report.gpus {
-        let mark = if *chosen { " (in use)" } else { "" };
-        lines.push(format!("GPU {index}{mark}: {}, {}, UUID {}", gpu.name, gpu.driver, gpu.uuid));
+        let in_use = if *chosen { " (in use)" } else { "" };
+        lines.push(format!("GPU {index}{in_use}: {}, {}, UUID {}", gpu.name, gpu.driver, gpu.uuid));
         lines.extend(best_backend.map(|it| format!("  {} back end: {}", it.name(), ability(it))));
         lines.extend(error.iter().map(|error| format!("  not usable: {error}")));
     }

@@ -25,7 +25,7 @@ The whole manual is in share/doc/vkwarm, under the prefix that vkwarm is install
 pub fn completions(shell: Shell, all: Command) -> Result<Status> {
     // The generator panics if it cannot write, as when its reader has left.
     let mut script = Vec::new();
-    clap_complete::generate(shell, &mut for_people(all), "vkwarm", &mut script);
+    clap_complete::generate(shell, &mut without_hidden_commands(all), "vkwarm", &mut script);
     match io::stdout().write_all(&script) {
         Err(error) if error.kind() != io::ErrorKind::BrokenPipe => {
             Err(Error::file("write", "standard output")(error))
@@ -35,14 +35,14 @@ pub fn completions(shell: Shell, all: Command) -> Result<Status> {
 }
 
 pub fn man_pages(folder: &Path, all: Command) -> Result<Status> {
-    let command = for_people(all).after_long_help(FILES_AND_CODES);
+    let command = without_hidden_commands(all).after_long_help(FILES_AND_CODES);
     let written =
         fs::create_dir_all(folder).and_then(|()| clap_mangen::generate_to(command, folder));
     written.map(|()| Status::Done).map_err(Error::file("write in", folder))
 }
 
 /// The command line without its hidden commands, which completions would offer.
-fn for_people(all: Command) -> Command {
+fn without_hidden_commands(all: Command) -> Command {
     Command::new("vkwarm")
         .version(env!("CARGO_PKG_VERSION"))
         .about(all.get_about().cloned().unwrap_or_default())

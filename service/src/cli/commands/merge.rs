@@ -11,7 +11,7 @@ use vkwarm_store::{Context, text};
 use crate::cli::{common::Common, exit_code::Status};
 
 /// How many shards or files a line names.
-const NAMES_SHOWN: usize = 32;
+const MAX_NAMES_SHOWN: usize = 32;
 
 #[derive(Debug, clap::Args)]
 pub struct Arguments {
@@ -51,15 +51,15 @@ fn lines(report: &Report) -> Vec<String> {
     lines
 }
 
-/// A line for each thing that keeps its shards from being a whole.
+/// A line for each reason why the stamp's shards are incomplete.
 fn faults(stamp: &StampReport) -> Vec<String> {
     let shards = [("missing", &stamp.missing), ("unfinished", &stamp.unfinished)];
     let shards = shards.into_iter().filter(|it| !it.1.is_empty()).map(|(fault, shards)| {
-        let shown: Vec<_> = shards.iter().take(NAMES_SHOWN).map(u32::to_string).collect();
-        let more = if shards.len() > NAMES_SHOWN { ", and others" } else { "" };
+        let shown: Vec<_> = shards.iter().take(MAX_NAMES_SHOWN).map(u32::to_string).collect();
+        let more = if shards.len() > MAX_NAMES_SHOWN { ", and others" } else { "" };
         format!("    {fault} shards: {}{more}", shown.join(", "))
     });
-    let files = stamp.mismatched.iter().take(NAMES_SHOWN);
+    let files = stamp.mismatched.iter().take(MAX_NAMES_SHOWN);
     let files = files.map(|it| format!("    {} {}", it.cache, it.reason));
     let pending = (stamp.shards.is_some() && stamp.pending > 0)
         .then(|| format!("    {} pending", text::count(stamp.pending, "pipeline")));

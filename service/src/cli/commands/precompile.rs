@@ -49,7 +49,7 @@ pub struct Arguments {
     driver: DriverFlags,
 }
 
-/// What came of `--all-targets`. A pipeline counts once for each target.
+/// The JSON of `--all-targets`. In its totals, a pipeline counts once for each target.
 #[derive(Serialize)]
 struct AllTargets {
     #[serde(flatten)]

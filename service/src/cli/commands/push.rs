@@ -8,7 +8,7 @@ use vkwarm::{
     Result,
     bundles::{
         outcome::{Failure, Outcome},
-        push::{Publisher, Report, Terms},
+        push::{Publisher, PushOptions, Report},
     },
 };
 use vkwarm_coordinator::targets;
@@ -59,7 +59,7 @@ pub struct Arguments {
     transfer: TransferFlags,
 }
 
-/// What came of one of `--all-targets`.
+/// The JSON for one target of `--all-targets`.
 #[derive(Serialize)]
 struct TargetReport {
     target: String,
@@ -75,7 +75,7 @@ struct Reports {
 }
 
 pub fn run(arguments: &Arguments, common: &Common, context: &Context) -> Result<Status> {
-    let terms = Terms {
+    let options = PushOptions {
         no_code: arguments.no_code,
         repack: arguments.repack,
         allow_incomplete: arguments.allow_incomplete,
@@ -86,7 +86,7 @@ pub fn run(arguments: &Arguments, common: &Common, context: &Context) -> Result<
     let publisher = Publisher::new(
         &arguments.url,
         arguments.key.as_deref(),
-        terms,
+        options,
         common.caches(context),
         context,
     )?;
@@ -106,7 +106,7 @@ pub fn run(arguments: &Arguments, common: &Common, context: &Context) -> Result<
     transfer::report(pushed, lines, common)
 }
 
-/// Prints what came of each target, and gives the highest of their exit codes.
+/// Prints each target's result, and returns the highest of their exit codes.
 fn report_all(all: Vec<(String, Result<Report>)>, common: &Common, context: &Context) -> Status {
     let mut status =
         if context.control.is_interrupted() { Status::Interrupted } else { Status::Done };
@@ -131,11 +131,11 @@ fn lines(report: &Report) -> Vec<String> {
         None => format!("the seed, of {pipelines}"),
     };
     let (sent, size) = (ByteSize(report.traffic.bytes_sent), ByteSize(report.bundle_bytes));
-    let deed = match report.outcome {
+    let summary = match report.outcome {
         Outcome::Current => format!("{title}: {url} is up to date, with {what}"),
         _ => format!("{title}: pushed {what} to {url}; sent {sent} for a bundle of {size}"),
     };
-    let mut lines = Vec::from_iter(report.stamp.iter().map(ToString::to_string).chain([deed]));
+    let mut lines = Vec::from_iter(report.stamp.iter().map(ToString::to_string).chain([summary]));
     lines.extend(
         report.replaced.map(|old| format!("it replaces a bundle of {}", count(old, "result"))),
     );

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use vkwarm::{
     Result,
     report::words,
-    repro::{Incident, Report, repro},
+    repro::{Report, StampProblem, repro},
 };
 use vkwarm_coordinator::workers::Death;
 use vkwarm_store::Context;
@@ -39,7 +39,7 @@ pub fn run(arguments: &Arguments, common: &Common, context: &Context) -> Result<
 fn lines(report: &Report) -> Vec<String> {
     let (identity, output) = (report.identity, report.output.display());
     let mut lines = vec![format!("wrote {identity} of {} to {output}", report.cache.title())];
-    for Incident { stamp, outcome, reason, death } in &report.problems {
+    for StampProblem { stamp, outcome, reason, death } in &report.problems {
         lines.push(format!("{} on {stamp}", words::word(outcome)));
         lines.push(match &death.signal {
             Some(signal) => format!("  signal: {signal}"),

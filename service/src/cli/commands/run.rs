@@ -73,11 +73,11 @@ pub fn run(arguments: &Arguments, common: &Common, context: &Context) -> Result<
         app_version: arguments.extras.app_version.clone(),
         report_file: arguments.report.clone(),
         warm_up_arguments: &|phase, cache, launch| {
-            warm_up_line(phase, cache, launch, arguments, common)
+            warm_up_arguments(phase, cache, launch, arguments, common)
         },
     };
     match launch::run(request, common.caches(context), context) {
-        Launched::CalledOff => Ok(Status::Interrupted),
+        Launched::Cancelled => Ok(Status::Interrupted),
         Launched::Ended { status, report } => {
             report.iter().filter(|_| common.json).for_each(print::json);
             this_process::exit_as(status)
@@ -86,7 +86,7 @@ pub fn run(arguments: &Arguments, common: &Common, context: &Context) -> Result<
 }
 
 /// The arguments of the `warm-up` process.
-fn warm_up_line(
+fn warm_up_arguments(
     phase: Phase,
     cache: &Cache,
     launch: &Path,

@@ -60,7 +60,8 @@ fn lines(report: &CacheReport) -> Vec<String> {
         let rate = words::percent(rate);
         format!("  served rate: {rate} of {costly} that cost compile time; {passed_through} passed through")
     }));
-    // The hit rate leaves out what passed through, and so would flatter where anything did.
+    // The hit rate ignores pipelines that were passed through, so it is shown only if there were
+    // none.
     let hit_rate = report.hit_rate.filter(|_| served_rate.is_some() && passed_through == 0);
     lines.extend(hit_rate.map(|rate| {
         format!("  hit rate: {} (recent launches: {})", words::percent(rate), report.launches)

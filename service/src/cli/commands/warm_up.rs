@@ -32,7 +32,7 @@ pub struct Arguments {
 }
 
 impl Arguments {
-    /// Whether the user is looking at its progress.
+    /// Whether the user is waiting for this phase, so that its progress is shown.
     pub fn is_waited_for(&self) -> bool {
         self.phase == Phase::Before
     }

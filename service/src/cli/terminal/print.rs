@@ -9,7 +9,7 @@ use std::{
 
 use indicatif::MultiProgress;
 
-/// The progress bars on standard error, which make way for each line.
+/// The progress bars on standard error, which are hidden while a line is written.
 pub static BARS: LazyLock<MultiProgress> = LazyLock::new(MultiProgress::new);
 
 /// `text` with its control characters escaped.
@@ -24,7 +24,7 @@ pub fn plain(text: impl Display) -> String {
     plain
 }
 
-/// A line of a command's result, on standard output. A reader that has left is no error.
+/// Prints a line of a command's result on standard output. A closed pipe is ignored.
 pub fn result(text: impl Display) {
     let _ = writeln!(io::stdout(), "{}", plain(text));
 }

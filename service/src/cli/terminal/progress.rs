@@ -10,8 +10,8 @@ use vkwarm_store::events::{Progress, Total};
 
 use super::print;
 
-const LINE_EVERY: Duration = Duration::from_secs(5);
-const JSON_EVERY: Duration = Duration::from_millis(200);
+const LINE_INTERVAL: Duration = Duration::from_secs(5);
+const JSON_INTERVAL: Duration = Duration::from_millis(200);
 
 /// How progress is shown.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
@@ -30,7 +30,8 @@ pub enum ProgressStyle {
 pub struct ProgressDisplay {
     task: &'static str,
     style: ProgressStyle,
-    /// Hidden unless it is on a terminal. It does the arithmetic either way.
+    /// The bar is drawn only on a terminal, but computes the rate and the time left for every
+    /// style.
     bar: ProgressBar,
     last_line: Instant,
 }
@@ -94,7 +95,7 @@ impl Progress for ProgressDisplay {
         let since = self.last_line.elapsed();
         match self.style {
             ProgressStyle::Auto if !self.bar.is_hidden() => return self.bar.tick(),
-            ProgressStyle::Auto if since >= LINE_EVERY => {
+            ProgressStyle::Auto if since >= LINE_INTERVAL => {
                 let (task, done, rate) = (self.task, self.bar.position(), self.bar.per_sec());
                 let left = HumanDuration(self.bar.eta());
                 print::note(match self.bar.length() {
@@ -105,7 +106,7 @@ impl Progress for ProgressDisplay {
                     None => format!("{task} {done}, {rate:.0}/s"),
                 });
             }
-            ProgressStyle::Json if since >= JSON_EVERY => self.json_line(),
+            ProgressStyle::Json if since >= JSON_INTERVAL => self.json_line(),
             _ => return,
         }
         self.last_line = Instant::now();

@@ -19,9 +19,9 @@ const PE_FOR_I386: &[u8; 6] = b"PE\0\0\x4c\x01";
 /// A 32-bit program.
 #[derive(Debug, PartialEq, Eq)]
 pub enum Program32 {
-    /// One for Linux, whose process has 32 bits too.
+    /// A Linux program, which always runs in a 32-bit process.
     Linux(PathBuf),
-    /// One for Windows. Wine's WoW64 runs it in a 64-bit process, which loads the 64-bit layer.
+    /// A Windows program. Wine's WoW64 runs it in a 64-bit process, which loads the 64-bit layer.
     Windows(PathBuf),
 }
 
@@ -58,7 +58,8 @@ pub fn explain(program: &Program32, layer: &Path) -> Vec<String> {
     }
 }
 
-/// The same, for a command that is not known to start such a program.
+/// The line about the missing 32-bit `layer`, for a command that is not known to start a 32-bit
+/// program.
 pub fn hint(layer: &Path) -> String {
     format!("If it starts a 32-bit process: {}", missing_layer(layer))
 }

@@ -1,4 +1,4 @@
-//! What a launch came to, in a few lines.
+//! A launch's hits, misses and their reasons, as a few lines of text.
 
 use std::{cmp::Reverse, collections::BTreeMap};
 
@@ -11,14 +11,14 @@ use vkwarm_store::text::count;
 
 use crate::report::words::percent;
 
-const QUICK_IN_VAIN: &str = "NVIDIA's driver 580 compiles no faster unoptimised; unless yours does, \
+const QUICK_FIRST_USELESS: &str = "NVIDIA's driver 580 compiles no faster unoptimised; unless yours does, \
                              leave --quick-first off";
 const KEY_CHANGED: &str = "a driver option or setting has changed the code that the driver \
     compiles; the next warm-up or `vkwarm precompile` compiles for it";
 const UNKEYED: &str = "vkwarm 0.1 stored results without the driver's pipeline keys, so they are \
     not served; the next warm-up or `vkwarm precompile` replaces them";
 /// How many reasons of one sort are named.
-const REASONS_SHOWN: usize = 4;
+const MAX_REASONS_SHOWN: usize = 4;
 
 /// The lines that tell a player what became of the program's pipelines.
 pub fn explain(launch: &Launch) -> Vec<String> {
@@ -45,14 +45,16 @@ pub fn explain(launch: &Launch) -> Vec<String> {
             device.device_name
         ),
     }));
-    let in_vain = |it: &DeviceReport| {
+    let is_quick_first_useless = |it: &DeviceReport| {
         Quirks::of(it.driver_id).always_optimises && it.counts.quick_created > 0
     };
-    lines.extend(launch.devices.values().any(in_vain).then(|| QUICK_IN_VAIN.into()));
+    lines.extend(
+        launch.devices.values().any(is_quick_first_useless).then(|| QUICK_FIRST_USELESS.into()),
+    );
     lines
 }
 
-/// How much of the compiling was saved, unless nothing would have been compiled.
+/// The line with the served rate. `None` if no pipeline of the launch cost compile time.
 fn served(counts: &Counts) -> Option<String> {
     let (rate, costly) = (percent(counts.served_rate()?), counts.costly());
     let passed = counts.passed_through.saturating_sub(counts.compile_free);
@@ -102,7 +104,7 @@ fn of_counts(counts: &Counts) -> Vec<String> {
     let sorts: [(&str, BTreeMap<String, u64>); 6] = [
         ("hits", special.into_iter().map(|(what, number)| (what.into(), number)).collect()),
         ("misses", misses_by_reason(counts)),
-        ("created unoptimised", fates_of_the_unoptimised(counts)),
+        ("created unoptimised", unoptimised_by_outcome(counts)),
         ("not created unoptimised", counts.quick_skips.clone()),
         ("passed through", counts.pass_reasons.clone()),
         ("not recorded", counts.drops.clone()),
@@ -114,19 +116,20 @@ fn of_counts(counts: &Counts) -> Vec<String> {
     lines
 }
 
-fn fates_of_the_unoptimised(counts: &Counts) -> BTreeMap<String, u64> {
-    let mut fates = counts.quick_failures.clone();
-    fates.insert("swapped for the optimised one".into(), counts.quick_swapped);
-    let waiting = fates.values().fold(counts.quick_created, |left, &it| left.saturating_sub(it));
-    fates.insert("still waiting".into(), waiting);
-    fates
+fn unoptimised_by_outcome(counts: &Counts) -> BTreeMap<String, u64> {
+    let mut outcomes = counts.quick_failures.clone();
+    outcomes.insert("swapped for the optimised one".into(), counts.quick_swapped);
+    let waiting = outcomes.values().fold(counts.quick_created, |left, &it| left.saturating_sub(it));
+    outcomes.insert("still waiting".into(), waiting);
+    outcomes
 }
 
 /// "3 this, 1 that", the commonest first; `None` if there is nothing to list.
 fn list(reasons: BTreeMap<String, u64>) -> Option<String> {
     let mut reasons: Vec<_> = reasons.into_iter().filter(|&(_, number)| number > 0).collect();
     reasons.sort_by_key(|&(_, number)| Reverse(number));
-    let shown = if reasons.len() > REASONS_SHOWN + 2 { REASONS_SHOWN } else { reasons.len() };
+    let shown =
+        if reasons.len() > MAX_REASONS_SHOWN + 2 { MAX_REASONS_SHOWN } else { reasons.len() };
     let others: u64 = reasons.drain(shown..).map(|(_, number)| number).sum();
     reasons.extend((others > 0).then(|| ("for other reasons".into(), others)));
     let parts: Vec<_> =

@@ -24,7 +24,7 @@ const NEVER_LOADED: [&str; 3] = [
     "If a sandbox starts it, or a launcher that was running already, put `vkwarm run --` after that",
 ];
 
-/// What is known of such a launch.
+/// What is known of a launch in which the layer saw no device.
 #[derive(Default)]
 pub struct Facts {
     /// Whether some process loaded the layer.

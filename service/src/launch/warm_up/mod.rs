@@ -6,4 +6,4 @@ mod process;
 
 pub use phases::{Phase, Request, warm_up};
 
-pub(super) use process::{CalledOff, WarmUpProcess};
+pub(super) use process::{Cancelled, WarmUpProcess};

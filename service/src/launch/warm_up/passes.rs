@@ -1,4 +1,7 @@
-//! What a warm-up beside a program does next.
+//! When a warm-up beside a program makes a compile pass, and for which pipelines.
+//!
+//! A *full* pass compiles all that the cache lacks. An *urgent* pass compiles only the pipelines
+//! that the program is running unoptimised, and interrupts a full one.
 
 use std::{
     collections::BTreeSet,
@@ -9,61 +12,68 @@ use vkwarm_recipe::Hash;
 
 use crate::launch::program_state::ProgramState;
 
-/// How long new recordings are left to gather before they are compiled for the next launch.
-const GATHER: Duration = Duration::from_secs(20);
-/// Misses come in bursts, and each would cut a whole pass short again.
-const LULL: Duration = Duration::from_secs(2);
+/// How long after a full pass new recordings are left to accumulate before another compiles them.
+const RECORDING_BATCH_DELAY: Duration = Duration::from_secs(20);
+/// How long after an urgent pass a full one may begin. Misses come in bursts, and each would
+/// interrupt it again.
+const MIN_PASS_INTERVAL: Duration = Duration::from_secs(2);
 
-/// One pass, with what was known when it began.
+/// One compile pass, with the program's state at its start.
 #[derive(Clone, Debug, PartialEq)]
-pub struct Errand {
-    pub heard: ProgramState,
-    /// If there are any, it is for these pipelines alone: the program runs them unoptimised.
+pub struct Pass {
+    pub state: ProgramState,
+    /// The pipelines of an urgent pass, which the program runs unoptimised. It is empty for a full
+    /// pass.
     pub only: BTreeSet<Hash>,
 }
 
+/// Decides which pass comes next, from the program's state and the earlier passes.
 #[derive(Default)]
-pub struct Errands {
-    heard: ProgramState,
-    current: Option<Errand>,
-    /// The awaited pipelines that have had their pass, whatever came of it.
+pub struct Passes {
+    state: ProgramState,
+    current: Option<Pass>,
+    /// The awaited pipelines that an urgent pass has tried, whether or not they got a result.
     tried: BTreeSet<Hash>,
-    /// What the last whole pass knew and when it ended, unless it was cut short.
-    whole: Option<(ProgramState, Instant)>,
-    hurried: Option<Instant>,
+    /// The program's state at the start of the last full pass, and when that pass ended. `None` if
+    /// it was interrupted.
+    last_full: Option<(ProgramState, Instant)>,
+    /// When the last urgent pass ended.
+    last_urgent_end: Option<Instant>,
 }
 
-impl Errands {
-    /// Takes note of what the program says, and tells whether the present pass should end.
-    pub fn hear(&mut self, heard: ProgramState) -> bool {
-        self.tried.retain(|identity| heard.awaited.contains(identity));
-        self.heard = heard;
-        self.current.as_ref().is_some_and(|errand| {
-            errand.heard.devices != self.heard.devices
-                || errand.only.is_empty() && !self.heard.awaited.is_subset(&self.tried)
+impl Passes {
+    /// Stores the program's latest state, and returns whether the present pass should be
+    /// interrupted.
+    pub fn update(&mut self, state: ProgramState) -> bool {
+        self.tried.retain(|identity| state.awaited.contains(identity));
+        self.state = state;
+        self.current.as_ref().is_some_and(|pass| {
+            pass.state.devices != self.state.devices
+                || pass.only.is_empty() && !self.state.awaited.is_subset(&self.tried)
         })
     }
 
     /// The pass to make now, if any.
-    pub fn begin(&mut self, now: Instant) -> Option<Errand> {
-        let only = &self.heard.awaited - &self.tried;
-        let is_due = self.whole.as_ref().is_none_or(|(then, ended)| {
-            then.devices != self.heard.devices
-                || then.recorded != self.heard.recorded && now - *ended >= GATHER
+    pub fn begin(&mut self, now: Instant) -> Option<Pass> {
+        let only = &self.state.awaited - &self.tried;
+        let is_due = self.last_full.as_ref().is_none_or(|(then, ended)| {
+            then.devices != self.state.devices
+                || then.recorded != self.state.recorded && now - *ended >= RECORDING_BATCH_DELAY
         });
-        let is_calm = self.hurried.is_none_or(|ended| now - ended >= LULL);
-        let is_wanted = !only.is_empty() || is_due && is_calm;
-        self.current = is_wanted.then(|| Errand { heard: self.heard.clone(), only });
+        let is_past_interval =
+            self.last_urgent_end.is_none_or(|ended| now - ended >= MIN_PASS_INTERVAL);
+        let is_wanted = !only.is_empty() || is_due && is_past_interval;
+        self.current = is_wanted.then(|| Pass { state: self.state.clone(), only });
         self.current.clone()
     }
 
-    /// Takes note that the present pass is over.
+    /// Records the end of the present pass. It `ran_through` unless it was interrupted.
     pub fn end(&mut self, ran_through: bool, now: Instant) {
-        let Some(Errand { heard, only }) = self.current.take() else { return };
+        let Some(Pass { state, only }) = self.current.take() else { return };
         if only.is_empty() {
-            self.whole = ran_through.then_some((heard, now));
+            self.last_full = ran_through.then_some((state, now));
         } else {
-            self.hurried = Some(now);
+            self.last_urgent_end = Some(now);
             self.tried.extend(only.into_iter().filter(|_| ran_through));
         }
     }
@@ -77,36 +87,37 @@ mod tests {
         numbers.iter().map(|&number| Hash([number; 16])).collect()
     }
 
-    fn heard(recorded: u64, awaited: &[u8]) -> ProgramState {
+    fn state(recorded: u64, awaited: &[u8]) -> ProgramState {
         ProgramState { recorded, awaited: hashes(awaited), ..ProgramState::default() }
     }
 
     #[test]
-    fn new_recordings_gather_before_the_next_whole_pass() {
-        let (mut errands, now) = (Errands::default(), Instant::now());
-        assert!(errands.begin(now).is_some());
-        errands.end(true, now);
-        assert_eq!(errands.begin(now + GATHER), None);
-        errands.hear(heard(1, &[]));
-        assert_eq!(errands.begin(now + GATHER / 2), None);
-        assert!(errands.begin(now + GATHER).is_some());
+    fn new_recordings_gather_before_the_next_full_pass() {
+        let (mut passes, now) = (Passes::default(), Instant::now());
+        assert!(passes.begin(now).is_some());
+        passes.end(true, now);
+        assert_eq!(passes.begin(now + RECORDING_BATCH_DELAY), None);
+        passes.update(state(1, &[]));
+        assert_eq!(passes.begin(now + RECORDING_BATCH_DELAY / 2), None);
+        assert!(passes.begin(now + RECORDING_BATCH_DELAY).is_some());
     }
 
     #[test]
-    fn awaited_pipelines_overtake_a_whole_pass_but_not_each_other() {
-        let (mut errands, now) = (Errands::default(), Instant::now());
-        errands.begin(now);
-        assert!(!errands.hear(heard(1, &[])) && errands.hear(heard(2, &[1])));
-        errands.end(false, now);
-        assert_eq!(errands.begin(now).unwrap().only, hashes(&[1]));
-        assert!(!errands.hear(heard(3, &[1, 2])));
-        errands.end(true, now);
-        assert_eq!(errands.begin(now).unwrap().only, hashes(&[2]));
-        errands.end(true, now);
+    fn awaited_pipelines_overtake_a_full_pass_but_not_each_other() {
+        let (mut passes, now) = (Passes::default(), Instant::now());
+        passes.begin(now);
+        assert!(!passes.update(state(1, &[])) && passes.update(state(2, &[1])));
+        passes.end(false, now);
+        assert_eq!(passes.begin(now).unwrap().only, hashes(&[1]));
+        assert!(!passes.update(state(3, &[1, 2])));
+        passes.end(true, now);
+        assert_eq!(passes.begin(now).unwrap().only, hashes(&[2]));
+        passes.end(true, now);
 
-        // Those that got no result are still listed, and must not keep the rest from its turn.
-        assert_eq!(errands.begin(now), None);
-        assert_eq!(errands.begin(now + LULL).unwrap().only, hashes(&[]));
-        assert!(!errands.hear(heard(3, &[1, 2])));
+        // Pipelines that got no result are still listed as awaited, and must not hold up the full
+        // pass.
+        assert_eq!(passes.begin(now), None);
+        assert_eq!(passes.begin(now + MIN_PASS_INTERVAL).unwrap().only, hashes(&[]));
+        assert!(!passes.update(state(3, &[1, 2])));
     }
 }

@@ -23,7 +23,7 @@ use vkwarm_store::{
     pause::Announcement,
 };
 
-use super::passes::{Errand, Errands};
+use super::passes::{Pass, Passes};
 use crate::{
     bundles::{Subscription, Urgency},
     error::{Error, Result},
@@ -33,20 +33,22 @@ use crate::{
     warm::{self, Job, WarmOptions, Warmed},
 };
 
+/// The part of a launch that a warm-up process is started for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Phase {
-    /// The user waits: use the whole machine, and exit when done
+    /// The user waits for the program to start. The warm-up uses the whole machine, and exits when
+    /// done.
     Before,
-    /// The program runs: use what it leaves idle, and follow what it does
+    /// The program runs. The warm-up uses idle CPU time, and follows the program's state.
     Beside,
-    /// Only import
+    /// The seeds are imported, and nothing is compiled.
     Import,
 }
 
 impl Phase {
     pub const ALL: [Self; 3] = [Self::Before, Self::Beside, Self::Import];
 
-    /// The word for it on the warm-up's command line.
+    /// The phase's name on the command line of `vkwarm warm-up`.
     pub fn name(self) -> &'static str {
         match self {
             Self::Before => "before",
@@ -88,7 +90,7 @@ pub fn warm_up(request: &Request, context: &Context) -> Result<()> {
     let options =
         WarmOptions { compile, rank: Some(Rank::Launch), back_up: false, is_build: false };
 
-    // Looked at before the import, which also merges what this very launch records.
+    // This is checked before the import, which also merges what the present launch has recorded.
     let was_known = has_pipelines(cache);
     let inputs = usable(&request.seeds, context);
     let mut scans = extras.scans.clone();
@@ -121,30 +123,30 @@ struct WarmUp<'a> {
 }
 
 impl WarmUp<'_> {
-    /// Makes a pass at once, and another whenever the program has said something new.
-    /// The first whole pass that runs to its end also backs the recordings up.
+    /// Makes a pass at once, and another whenever the program's state calls for one. The first full
+    /// pass that runs to its end also backs the recordings up.
     fn follow(&self, launch: &Path) {
         let mut is_backed_up = false;
-        let (control, errands) = (&self.context.control, Mutex::new(Errands::default()));
-        let lock = || errands.lock().unwrap_or_else(|poisoned| poisoned.into_inner());
-        lock().hear(program_state::read(launch));
+        let (control, passes) = (&self.context.control, Mutex::new(Passes::default()));
+        let lock = || passes.lock().unwrap_or_else(|poisoned| poisoned.into_inner());
+        lock().update(program_state::read(launch));
         thread::scope(|scope| {
             scope.spawn(|| {
                 while !control.is_interrupted() {
                     thread::sleep(POLL_INTERVAL * 2);
-                    let (heard, mut errands) = (program_state::read(launch), lock());
-                    if errands.hear(heard) {
+                    let (state, mut passes) = (program_state::read(launch), lock());
+                    if passes.update(state) {
                         control.supersede(true);
                     }
                 }
             });
             while !control.is_interrupted() {
-                let errand = {
-                    let mut errands = lock();
+                let pass = {
+                    let mut passes = lock();
                     control.supersede(false);
-                    errands.begin(Instant::now())
+                    passes.begin(Instant::now())
                 };
-                let Some(Errand { heard: ProgramState { mut devices, .. }, only }) = errand else {
+                let Some(Pass { state: ProgramState { mut devices, .. }, only }) = pass else {
                     thread::sleep(POLL_INTERVAL);
                     continue;
                 };
@@ -187,7 +189,8 @@ fn has_pipelines(cache: &Cache) -> bool {
     Snapshot::open(&cache.path).is_ok_and(|snapshot| snapshot.usages().next().is_some())
 }
 
-/// The user's inputs and Steam's that can be imported. One that cannot costs only itself.
+/// The user's seeds and Steam's archives, without those that cannot be imported. An unusable seed
+/// gives a warning.
 fn usable(seeds: &[PathBuf], context: &Context) -> Vec<PathBuf> {
     let check = |path: &PathBuf| Sources::find(std::slice::from_ref(path));
     let own = seeds.iter().filter(|path| context.or_warn(check(path)).is_some());

@@ -1,5 +1,5 @@
-//! The warm-up process of a launch. It is a process of its own so that nothing that goes wrong in
-//! it can touch the one that waits for the program.
+//! Starting and ending a launch's warm-up process. It is separate so that its failure cannot affect
+//! the process that waits for the program.
 
 use std::{
     ffi::OsString,
@@ -24,8 +24,8 @@ use vkwarm_store::{Context, control::POLL_INTERVAL};
 
 use crate::notice::Notice;
 
-/// How long it gets to save its work before it is killed.
-const GRACE: Duration = Duration::from_millis(1500);
+/// How long the warm-up has to save its work after SIGTERM, before it is killed.
+const STOP_TIMEOUT: Duration = Duration::from_millis(1500);
 const MAX_REMARKS: usize = 5;
 
 /// A running `vkwarm warm-up`. Dropping it ends the process, and with it its workers.
@@ -35,13 +35,13 @@ pub struct WarmUpProcess {
 }
 
 /// The user pressed Ctrl-C.
-pub struct CalledOff;
+pub struct Cancelled;
 
 impl WarmUpProcess {
-    /// Starts it. What it says goes to the file `log`, or else to standard error.
+    /// Starts the warm-up. Its messages go to the file `log`, or else to standard error.
     pub fn start(vkwarm: &Path, arguments: &[OsString], log: Option<&Path>) -> io::Result<Self> {
         let mut command = Command::new(vkwarm);
-        // A launcher's overlay belongs in the game, not here.
+        // A launcher preloads its overlay for the game, and the warm-up must not load it.
         command.args(arguments).env_remove("LD_PRELOAD").stdin(Stdio::null()).stdout(Stdio::null());
         if let Some(log) = log {
             command.stderr(File::create(log)?);
@@ -50,14 +50,14 @@ impl WarmUpProcess {
         Ok(Self { child: command.spawn()?, log: log.map(Path::to_owned) })
     }
 
-    /// Its process.
+    /// The id of the warm-up's process.
     pub fn id(&self) -> u32 {
         self.child.id()
     }
 
-    /// Waits until it is done, `limit` is over, or a key is pressed in the terminal.
-    pub fn wait_for(mut self, limit: Duration, context: &Context) -> Result<(), CalledOff> {
-        // Dying of one of these would leave the terminal raw.
+    /// Waits until the warm-up is done, `limit` is over, or a key is pressed in the terminal.
+    pub fn wait_for(mut self, limit: Duration, context: &Context) -> Result<(), Cancelled> {
+        // These signals are caught because dying of one would leave the terminal in raw mode.
         let signalled = Arc::new(AtomicBool::new(false));
         for ending in [Signal::HangUp, Signal::Interrupt, Signal::Terminate] {
             if !signal::is_ignored(ending) {
@@ -70,17 +70,17 @@ impl WarmUpProcess {
         }
         while began.elapsed() < limit && self.is_running() && !signalled.load(Ordering::Relaxed) {
             match keyboard.as_ref().and_then(Keyboard::pressed) {
-                Some(Key::Interrupt) => return Err(CalledOff),
+                Some(Key::Interrupt) => return Err(Cancelled),
                 Some(Key::Other) => break,
                 None => thread::sleep(POLL_INTERVAL / 5),
             }
         }
         drop(keyboard);
         self.stop();
-        if signalled.load(Ordering::Relaxed) { Err(CalledOff) } else { Ok(()) }
+        if signalled.load(Ordering::Relaxed) { Err(Cancelled) } else { Ok(()) }
     }
 
-    /// Gives it up to `limit` to end by itself.
+    /// Waits up to `limit` for the warm-up to end by itself.
     pub fn let_finish(&mut self, limit: Duration) {
         let began = Instant::now();
         while self.is_running() && began.elapsed() < limit {
@@ -88,13 +88,13 @@ impl WarmUpProcess {
         }
     }
 
-    /// Ends it, and returns the last things that it said.
+    /// Ends the warm-up, and returns the last few lines of its log.
     pub fn end(mut self) -> Vec<String> {
         self.stop();
-        let said = self.log.take().and_then(|log| fs::read(log).ok()).unwrap_or_default();
-        let said = String::from_utf8_lossy(&said);
+        let messages = self.log.take().and_then(|log| fs::read(log).ok()).unwrap_or_default();
+        let messages = String::from_utf8_lossy(&messages);
         let mut remarks: Vec<_> =
-            said.lines().map(|line| line.replacen("vkwarm: ", "warm-up: ", 1)).collect();
+            messages.lines().map(|line| line.replacen("vkwarm: ", "warm-up: ", 1)).collect();
         remarks.dedup();
         remarks.split_off(remarks.len().saturating_sub(MAX_REMARKS))
     }
@@ -107,7 +107,7 @@ impl WarmUpProcess {
         if self.is_running() {
             signal::send_to_group(self.child.id(), Signal::Terminate);
         }
-        self.let_finish(GRACE);
+        self.let_finish(STOP_TIMEOUT);
         let _ = self.child.kill().and_then(|()| self.child.wait());
     }
 }

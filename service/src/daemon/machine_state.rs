@@ -1,4 +1,5 @@
-//! Whether the machine can spare power and memory. What cannot be read holds nothing back.
+//! Whether the machine can spare power and memory for jobs. A value that cannot be read holds no
+//! job back.
 
 use std::path::Path;
 
@@ -6,7 +7,7 @@ use vkwarm_platform::{machine, memory};
 use vkwarm_protocol::daemon::Hold;
 use vkwarm_store::config;
 
-/// What `/sys` and `/proc` under `root` have against background work.
+/// The reason to hold the daemon's jobs, if `/sys` and `/proc` under `root` show one.
 pub fn read(root: &Path, limits: &config::Daemon) -> Option<Hold> {
     if !limits.on_battery && machine::is_on_battery(root) {
         return Some(Hold::Battery);

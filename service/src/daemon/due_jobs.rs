@@ -1,0 +1,105 @@
+//! Which recently played programs are due to be warmed.
+//!
+//! A job's *state hash* covers the driver's files, the GPU, and the program's last launch that
+//! missed or recorded a pipeline. The ledger keeps the hash of each finished job, so a restart
+//! repeats none.
+
+use std::{cmp::Reverse, path::Path};
+
+use vkwarm_cache_format::Snapshot;
+use vkwarm_coordinator::{driver::fingerprint, workers::environment};
+use vkwarm_protocol::daemon::Title;
+use vkwarm_recipe::Hash;
+use vkwarm_store::{Context, Home, history::History, ledger::Ledger, time};
+
+use super::job_schedule::Job;
+use crate::daemon_client;
+
+/// The ledger key of the list of played caches, through which caches outside the home are found.
+const PLAYED_KEY: &str = "daemon/played";
+const MAX_PLAYED: usize = 100;
+const SECONDS_PER_DAY: u64 = 24 * 3600;
+
+/// The due jobs, the last played first. `played` has the caches whose programs ended since the last
+/// search.
+pub(super) fn due(home: &Home, played: Vec<Title>, context: &Context) -> Vec<Job> {
+    let ledger = Ledger::open(context);
+    let mut titles: Vec<_> =
+        home.caches().unwrap_or_default().iter().map(daemon_client::title).collect();
+    titles.extend(all_played(&ledger, played));
+    titles.sort_by(|a, b| a.cache.cmp(&b.cache));
+    titles.dedup_by(|a, b| a.cache == b.cache);
+
+    let driver = fingerprint::of_installation(
+        &environment::inherited(&context.startup),
+        &context.startup.executable,
+    );
+    let since = time::unix_now()
+        .saturating_sub(u64::from(context.config.daemon.recent_days) * SECONDS_PER_DAY);
+    let mut jobs = Vec::new();
+    for title in titles {
+        let snapshot = Snapshot::open_without_salvage(Path::new(&title.cache));
+        let Ok(history) = snapshot.and_then(|it| History::read(&it)) else { continue };
+        let Some((ended, gpu, state_hash)) = job_inputs(&history, driver, since) else { continue };
+        if ledger.recall(&done_key(title.cache.as_ref())) != Some(state_hash.to_string()) {
+            jobs.push((ended, Job { title, gpu, state_hash }));
+        }
+    }
+    jobs.sort_by_key(|&(ended, _)| Reverse(ended));
+    jobs.into_iter().map(|(_, job)| job).collect()
+}
+
+/// The end of a program's last launch, its GPU and the job's state hash. `None` if it ended before
+/// `since`.
+fn job_inputs(history: &History, driver: Hash, since: u64) -> Option<(u64, Hash, Hash)> {
+    let last = history.launches.first().filter(|last| last.ended > since)?;
+    let lacking = history.launches.iter().find(|past| past.recorded > 0 || past.misses > 0);
+    Some((last.ended, last.gpu?, Hash::of_value(&(driver, last.gpu, lacking))))
+}
+
+fn all_played(ledger: &Ledger, latest: Vec<Title>) -> Vec<Title> {
+    let mut all: Vec<Title> = ledger.recall(PLAYED_KEY).unwrap_or_default();
+    if !latest.is_empty() {
+        all.retain(|known| !latest.contains(known));
+        all.splice(..0, latest);
+        all.truncate(MAX_PLAYED);
+        ledger.remember(PLAYED_KEY, &all);
+    }
+    all
+}
+
+/// Stores in the ledger that the job of `cache` with this state hash is done.
+pub fn record_done(ledger: &Ledger, cache: &Path, state_hash: &str) {
+    ledger.remember(&done_key(cache), &state_hash);
+}
+
+fn done_key(cache: &Path) -> String {
+    format!("daemon/done/{}", Hash::of(cache.as_os_str().as_encoded_bytes()))
+}
+
+#[cfg(test)]
+mod tests {
+    use vkwarm_store::history::Past;
+
+    use super::*;
+
+    fn state_hash(launches: &[&Past], driver: u8) -> Option<Hash> {
+        let mut history = History::default();
+        launches.iter().for_each(|&past| history.push(past.clone()));
+        job_inputs(&history, Hash([driver; 16]), 100).map(|(_, _, state_hash)| state_hash)
+    }
+
+    #[test]
+    fn the_state_hash_changes_with_the_driver_the_gpu_and_new_recordings_alone() {
+        let all_hits = Past { ended: 300, gpu: Some(Hash::default()), hits: 5, ..Past::default() };
+        let first = Past { ended: 200, recorded: 5, ..all_hits.clone() };
+        let learning = Past { recorded: 5, ..all_hits.clone() };
+        let elsewhere = Past { gpu: Some(Hash([1; 16])), ..all_hits.clone() };
+        let usual = state_hash(&[&first], 0);
+        assert_eq!(state_hash(&[&first, &all_hits], 0), usual);
+        assert_ne!(state_hash(&[&first], 1), usual);
+        assert_ne!(state_hash(&[&first, &learning], 0), usual);
+        assert_ne!(state_hash(&[&first, &elsewhere], 0), usual);
+        assert_eq!([state_hash(&[], 0), state_hash(&[&Past { ended: 50, ..first }], 0)], [None; 2]);
+    }
+}
