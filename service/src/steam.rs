@@ -5,7 +5,7 @@ use std::{
     ffi::{OsStr, OsString},
     fs,
     num::NonZeroU64,
-    path::{self, Component, Path, PathBuf},
+    path::{Component, Path, PathBuf},
 };
 
 use vkwarm_platform::os_str;
@@ -80,7 +80,7 @@ fn as_typed(input: &Path, startup: &Startup) -> Option<PathBuf> {
     let is_current =
         |it: &PathBuf| fs::canonicalize(it).is_ok_and(|it| it == startup.working_folder);
     let working = startup.variable("PWD").map(PathBuf::from).filter(is_current).unwrap_or_default();
-    let whole = path::absolute(working.join(input)).ok()?;
+    let whole = startup.working_folder.join(working).join(input);
     whole.components().try_fold(PathBuf::new(), |path, component| match component {
         Component::ParentDir => fs::canonicalize(path.join(component)).ok(),
         _ => Some(path.join(component)),
@@ -93,7 +93,8 @@ pub fn archives(startup: &Startup) -> Vec<PathBuf> {
     archives_of(dump.as_deref(), &startup.variable(READ_ONLY_PATHS).unwrap_or_default())
 }
 
-/// `dump` is the start of the names of Steam's files, and of its "bucket" folders.
+/// The archives that Steam's two variables name. `dump` is the prefix of the paths of Steam's files
+/// and "bucket" folders, and `read_only` is a list of further files.
 fn archives_of(dump: Option<&Path>, read_only: &OsStr) -> Vec<PathBuf> {
     let folder = dump.and_then(Path::parent);
     let mut found = folder.map(contents).unwrap_or_default();

@@ -8,7 +8,7 @@ use vkwarm::{
     Result,
     bundles::{
         outcome::{Failure, Outcome},
-        push::{Publisher, Report, Terms},
+        push::{Publisher, PushOptions, Report},
     },
 };
 use vkwarm_coordinator::targets;
@@ -25,7 +25,7 @@ use crate::cli::{
 pub struct Arguments {
     /// A folder, or s3://BUCKET/PREFIX
     url: OsString,
-    /// The file of the secret key to sign with [default: the key in VKWARM_common: &Common, context: &Context) -> Result<Status> {NING_KEY]
+    /// The file of the secret key to sign with [default: the key in VKWARM_SIGNING_KEY]
     #[arg(long, value_name = "FILE")]
     key: Option<PathBuf>,
     /// Publish the results of the stamp whose id starts so [default: the cache's only one]
@@ -59,7 +59,7 @@ pub struct Arguments {
     transfer: TransferFlags,
 }
 
-/// What came of one of `--all-targets`.
+/// The JSON for one target of `--all-targets`.
 #[derive(Serialize)]
 struct TargetReport {
     target: String,
@@ -75,7 +75,7 @@ struct Reports {
 }
 
 pub fn run(arguments: &Arguments, common: &Common, context: &Context) -> Result<Status> {
-    let terms = Terms {
+    let options = PushOptions {
         no_code: arguments.no_code,
         repack: arguments.repack,
         allow_incomplete: arguments.allow_incomplete,
@@ -86,7 +86,7 @@ pub fn run(arguments: &Arguments, common: &Common, context: &Context) -> Result<
     let publisher = Publisher::new(
         &arguments.url,
         arguments.key.as_deref(),
-        terms,
+        options,
         common.caches(context),
         context,
     )?;
@@ -95,7 +95,10 @@ pub fn run(arguments: &Arguments, common: &Common, context: &Context) -> Result<
             publisher.push_target(targets::as_written(arguments.targets.as_deref(), name, context)?)
         }
         None if arguments.all_targets => {
-            return Ok(report_all(publisher.push_all_targets()?, common, context));
+            let all = publisher.push_all_targets(|target, error| {
+                print::error(format_args!("target {target}: {error}"))
+            })?;
+            return Ok(report_all(all, common, context));
         }
         None if arguments.seed_only => publisher.push(None),
         None => publisher.push(Some(arguments.stamp.as_deref().unwrap_or_default())),
@@ -103,7 +106,7 @@ pub fn run(arguments: &Arguments, common: &Common, context: &Context) -> Result<
     transfer::report(pushed, lines, common)
 }
 
-/// Prints what came of each target, and gives the highest of their exit codes.
+/// Prints each target's result, and returns the highest of their exit codes.
 fn report_all(all: Vec<(String, Result<Report>)>, common: &Common, context: &Context) -> Status {
     let mut status =
         if context.control.is_interrupted() { Status::Interrupted } else { Status::Done };
@@ -111,10 +114,7 @@ fn report_all(all: Vec<(String, Result<Report>)>, common: &Common, context: &Con
     for (target, pushed) in all {
         match &pushed {
             Ok(report) => text.extend([vec![format!("target {target}:")], lines(report)].concat()),
-            Err(error) => {
-                print::error(format_args!("target {target}: {error}"));
-                status = status.max(Status::of_error(error));
-            }
+            Err(error) => status = status.max(Status::of_error(error)),
         }
         let failure = pushed.as_ref().err().map(Failure::of);
         targets.push(TargetReport { target, pushed: pushed.ok(), failure });
@@ -131,11 +131,11 @@ fn lines(report: &Report) -> Vec<String> {
         None => format!("the seed, of {pipelines}"),
     };
     let (sent, size) = (ByteSize(report.traffic.bytes_sent), ByteSize(report.bundle_bytes));
-    let deed = match report.outcome {
+    let summary = match report.outcome {
         Outcome::Current => format!("{title}: {url} is up to date, with {what}"),
         _ => format!("{title}: pushed {what} to {url}; sent {sent} for a bundle of {size}"),
     };
-    let mut lines = Vec::from_iter(report.stamp.iter().map(ToString::to_string).chain([deed]));
+    let mut lines = Vec::from_iter(report.stamp.iter().map(ToString::to_string).chain([summary]));
     lines.extend(
         report.replaced.map(|old| format!("it replaces a bundle of {}", count(old, "result"))),
     );

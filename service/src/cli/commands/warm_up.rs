@@ -2,6 +2,7 @@
 
 use std::path::PathBuf;
 
+use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
 use vkwarm::{Result, launch::warm_up::Phase};
 use vkwarm_store::Context;
 
@@ -13,7 +14,7 @@ use crate::cli::{
 
 #[derive(Debug, clap::Args)]
 pub struct Arguments {
-    #[arg(value_parser = phase)]
+    #[arg(value_parser = phase())]
     phase: Phase,
     #[arg(long)]
     launch: PathBuf,
@@ -31,17 +32,23 @@ pub struct Arguments {
 }
 
 impl Arguments {
-    /// Whether the user is looking at its progress.
+    /// Whether the user is waiting for this phase, so that its progress is shown.
     pub fn is_waited_for(&self) -> bool {
         self.phase == Phase::Before
     }
 }
 
-fn phase(name: &str) -> Result<Phase, &'static str> {
-    Phase::ALL
-        .into_iter()
-        .find(|phase| phase.name() == name)
-        .ok_or("expected before, beside or import")
+fn phase() -> impl TypedValueParser<Value = Phase> {
+    let values = Phase::ALL.map(|phase| {
+        PossibleValue::new(phase.name()).help(match phase {
+            Phase::Before => "The user waits: use the whole machine, and exit when done",
+            Phase::Beside => "The program runs: use what it leaves idle, and follow what it does",
+            Phase::Import => "Only import",
+        })
+    });
+    PossibleValuesParser::new(values).map(|name| {
+        Phase::ALL.into_iter().find(|it| it.name() == name).expect("the name is a possible one")
+    })
 }
 
 pub fn run(arguments: &Arguments, common: &Common, context: &Context) -> Result<Status> {
