@@ -2,6 +2,9 @@
 //!
 //! Cargo does not build other packages' programs for a test, so `cargo build --workspace` must
 //! come first. `scripts/test` does both.
+//!
+//! A test that needs data or a tool that a machine may lack is `#[ignore]`d, and has `with_` and
+//! that need in its path, as in `with_corpus`. `scripts/test` selects such tests by those names.
 
 mod clients;
 mod display;
@@ -51,36 +54,19 @@ pub fn built_for_i686(name: &str) -> PathBuf {
     path
 }
 
-/// Says that a test is skipped for want of `what`. In CI that is a failure.
-pub fn skip(what: &str) {
-    use std::io::Write;
-    assert!(env::var_os("CI").is_none(), "this test needs {what}");
-    let test = thread::current().name().unwrap_or_default().to_owned();
-    // Written past the test harness, which hides what a passing test prints.
-    let _ = writeln!(std::io::stderr(), "SKIPPED {test}: it needs {what}");
-}
-
 /// `long` where `VKWARM_LONG_TESTS` is set, and else `quick`.
 pub fn quick_or_long<T>(quick: T, long: T) -> T {
     if env::var_os("VKWARM_LONG_TESTS").is_some() { long } else { quick }
 }
 
-/// The folder of real captures, or `None` if the test is to be [skipped](skip).
-pub fn corpus() -> Option<PathBuf> {
-    folder_named_by("VKWARM_CORPUS", "real captures")
+/// The folder of real captures. Panics if `VKWARM_CORPUS` is not set.
+pub fn corpus() -> PathBuf {
+    env::var_os("VKWARM_CORPUS").expect("VKWARM_CORPUS must name a folder of real captures").into()
 }
 
-/// The folder of real clients' recordings, or `None` if the test is to be [skipped](skip).
-pub fn recordings() -> Option<PathBuf> {
-    folder_named_by("VKWARM_RECORDINGS", "recordings")
-}
-
-fn folder_named_by(variable: &str, contents: &str) -> Option<PathBuf> {
-    let folder = env::var_os(variable).map(PathBuf::from);
-    if folder.is_none() {
-        skip(&format!("a folder of {contents}, named by {variable}"));
-    }
-    folder
+/// The folder of real clients' recordings. Panics if `VKWARM_RECORDINGS` is not set.
+pub fn recordings() -> PathBuf {
+    env::var_os("VKWARM_RECORDINGS").expect("VKWARM_RECORDINGS must name a folder").into()
 }
 
 /// A program that `scripts/setup` installs outside the system's folders, by its path from there.

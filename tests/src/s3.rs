@@ -9,7 +9,7 @@ use std::{
 use serde_json::json;
 use tempfile::TempDir;
 
-use crate::{Machine, Run, Running, eventually, skip, test_tool};
+use crate::{Machine, Run, Running, eventually, test_tool};
 
 /// Its parts, each of which has a port for HTTP and one for gRPC.
 const PARTS: [&str; 4] = ["s3", "master", "volume", "filer"];
@@ -27,14 +27,11 @@ impl S3 {
     /// Their secret key.
     pub const SECRET: &str = "hush-s3-secret";
 
-    /// Starts one, or gives `None` if the test is to be [skipped](skip). It takes a few seconds to
-    /// [be ready](Self::point_at).
-    pub fn start() -> Option<Self> {
+    /// Starts a server, which takes a few seconds to [be ready](Self::point_at). Panics if
+    /// SeaweedFS is not installed.
+    pub fn start() -> Self {
         let program = test_tool("seaweedfs/bin/weed");
-        if !program.exists() {
-            skip("SeaweedFS, which `scripts/setup test` installs where there is micromamba");
-            return None;
-        }
+        assert!(program.exists(), "SeaweedFS is missing: run `scripts/setup test` with micromamba");
         let folder = tempfile::tempdir().unwrap();
         let users = json!({ "identities": [
             { "name": "anonymous", "actions": ["Read"] },
@@ -59,7 +56,7 @@ impl S3 {
         for (part, [http, grpc]) in PARTS.iter().zip(ports) {
             command.args([format!("-{part}.port={http}"), format!("-{part}.port.grpc={grpc}")]);
         }
-        Some(Self { server: command.start(), ports, _folder: folder })
+        Self { server: command.start(), ports, _folder: folder }
     }
 
     /// Its URL.

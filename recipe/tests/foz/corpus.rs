@@ -22,8 +22,8 @@ fn corpus() -> PathBuf {
 }
 
 #[test]
-#[ignore = "needs a folder of real captures, named by VKWARM_CORPUS"]
-fn each_capture_has_an_identity_for_each_pipeline_and_survives_export() {
+#[ignore = "needs real captures in VKWARM_CORPUS"]
+fn with_corpus_each_capture_has_an_identity_for_each_pipeline_and_survives_export() {
     let corpus = corpus();
     for (name, names, pipelines) in ARCHIVES {
         let all = Gathered::from_path(corpus.join(name));
@@ -35,8 +35,8 @@ fn each_capture_has_an_identity_for_each_pipeline_and_survives_export() {
 }
 
 #[test]
-#[ignore = "needs a folder of real captures, named by VKWARM_CORPUS"]
-fn the_whole_corpus_resolves_as_one_union() {
+#[ignore = "needs real captures in VKWARM_CORPUS"]
+fn with_corpus_the_whole_corpus_resolves_as_one_union() {
     let corpus = corpus();
     let report = Gathered::from_path(corpus).report;
     assert_eq!((report.pipelines, report.broken), (1296, 0));

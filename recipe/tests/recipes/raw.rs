@@ -107,10 +107,10 @@ fn feedback_names_derivatives_and_call_flags_leave_no_trace() {
 #[test]
 fn flags_are_the_same_in_either_place_and_flags2_comes_back_only_when_needed() {
     let (plain, mut handles, mut info) = sample();
-    let narrow = info.flags(ash_vk::PipelineCreateFlags::DISABLE_OPTIMIZATION);
+    let with_32_bit_flags = info.flags(ash_vk::PipelineCreateFlags::DISABLE_OPTIMIZATION);
     let wide = vk::PipelineCreateFlags2CreateInfo { flags: 1, ..Default::default() };
     info.p_next = link(&wide);
-    let bytes = handles.capture(Kind::Compute, &narrow).unwrap();
+    let bytes = handles.capture(Kind::Compute, &with_32_bit_flags).unwrap();
     assert_eq!(handles.capture(Kind::Compute, &info).unwrap(), bytes);
     assert_ne!(bytes, plain);
 

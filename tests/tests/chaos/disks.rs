@@ -26,7 +26,7 @@ struct Disk {
 
 impl Disk {
     /// `a.foz` has 10 pipelines, which are compiled, and `b.foz` has 30 more.
-    fn new() -> Option<Self> {
+    fn new() -> Self {
         let machine = Machine::new(Driver::Radv25);
         fs::create_dir(machine.path("vkwarm")).unwrap();
         let script = format!("mount -t tmpfs -o size={PLENTY} none vkwarm && echo && read _");
@@ -34,10 +34,8 @@ impl Disk {
         command.args(["--map-root-user", "--mount", "sh", "-c", &script]);
         let holder = command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
         let mut disk = Self { machine, holder, saved: Saved::default() };
-        if BufReader::new(disk.holder.stdout.take().unwrap()).lines().next().is_none() {
-            skip("user namespaces in which a tmpfs can be mounted");
-            return None;
-        }
+        let mounted = BufReader::new(disk.holder.stdout.take().unwrap()).lines().next();
+        assert!(mounted.is_some(), "this test needs a user namespace that can mount a tmpfs");
         // Otherwise a run stops before any write fails.
         fs::write(disk.outside("config.toml"), "[disk]\nkeep_free = 0").unwrap();
         disk.machine.generate("a.foz", &tiny(10, 1));
@@ -45,7 +43,7 @@ impl Disk {
         disk.vkwarm("precompile a.foz").exits(0);
         disk.assert_nothing_is_lost();
         assert_eq!(disk.saved.results.len(), 10);
-        Some(disk)
+        disk
     }
 
     fn command(&self, program: impl Into<PathBuf>) -> Command {
@@ -115,9 +113,10 @@ fn assert_blames_the_disk(ran: &Ran) {
 }
 
 #[test]
-fn a_disk_with_little_room_stops_a_run_and_loses_nothing() {
+#[ignore = "needs a user namespace that can mount a tmpfs"]
+fn with_namespaces_a_disk_with_little_room_stops_a_run_and_loses_nothing() {
     for pages in quick_or_long(vec![0, 9], (0..16).collect()) {
-        let Some(mut disk) = Disk::new() else { return };
+        let mut disk = Disk::new();
         disk.leave_free(pages * PAGE);
         assert_blames_the_disk(&disk.vkwarm("precompile b.foz").start().wait());
         disk.assert_nothing_is_lost();
@@ -127,8 +126,9 @@ fn a_disk_with_little_room_stops_a_run_and_loses_nothing() {
 }
 
 #[test]
-fn a_disk_that_fills_during_a_run_stops_it_and_loses_nothing() {
-    let Some(mut disk) = Disk::new() else { return };
+#[ignore = "needs a user namespace that can mount a tmpfs"]
+fn with_namespaces_a_disk_that_fills_during_a_run_stops_it_and_loses_nothing() {
+    let mut disk = Disk::new();
     let delay = Fault::new(Point::Pipeline, Effect::Delay(30));
     disk.machine.inject(&[Fault::counter(Point::Pipeline), delay]);
     let run = disk.vkwarm("precompile b.foz --jobs 1").start();
@@ -144,8 +144,9 @@ fn a_disk_that_fills_during_a_run_stops_it_and_loses_nothing() {
 }
 
 #[test]
-fn on_a_full_disk_a_program_still_runs_and_compaction_changes_nothing() {
-    let Some(mut disk) = Disk::new() else { return };
+#[ignore = "needs a user namespace that can mount a tmpfs"]
+fn with_namespaces_on_a_full_disk_a_program_still_runs_and_compaction_changes_nothing() {
+    let mut disk = Disk::new();
     disk.leave_free(0);
     assert_blames_the_disk(&disk.vkwarm("compact").start().wait());
     let ran = disk.vkwarm("run -- compute 3").exits(0);
@@ -156,8 +157,9 @@ fn on_a_full_disk_a_program_still_runs_and_compaction_changes_nothing() {
 }
 
 #[test]
-fn a_read_only_home_is_still_read_and_says_why_it_is_not_written() {
-    let Some(mut disk) = Disk::new() else { return };
+#[ignore = "needs a user namespace that can mount a tmpfs"]
+fn with_namespaces_a_read_only_home_is_still_read_and_says_why_it_is_not_written() {
+    let mut disk = Disk::new();
     assert!(disk.remount("bind,ro"));
     let before = fs::read(disk.outside("apps/game/cache.vkw")).unwrap();
 

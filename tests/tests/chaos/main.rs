@@ -1,7 +1,7 @@
-//! A hostile machine: kills, disks that fill, drivers that change, and crowds. `docs/testing.md`
-//! describes the long mode.
+//! Processes that are killed, disks that fill, drivers that are updated during a run, and many
+//! processes on one cache. `docs/testing.md` describes the long mode.
 
-mod crowd;
+mod concurrency;
 mod disks;
 mod kills;
 mod updates;

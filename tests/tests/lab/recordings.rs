@@ -22,8 +22,9 @@ fn shortfall(file: &Path) -> Option<String> {
 }
 
 #[test]
-fn every_recording_compiles_whole_and_loads() {
-    let Some(folder) = recordings() else { return };
+#[ignore = "needs real clients' recordings in VKWARM_RECORDINGS"]
+fn with_recordings_every_recording_compiles_whole_and_loads() {
+    let folder = recordings();
     let files: Vec<_> = fs::read_dir(&folder).unwrap().map(|it| it.unwrap().path()).collect();
     assert!(!files.is_empty(), "{} is empty", folder.display());
     let shortfalls: Vec<_> = files.iter().filter_map(|file| shortfall(file)).collect();

@@ -1,4 +1,5 @@
-//! Today's validation layer beneath ours, under DXVK. `layer_serve` does this for the test program.
+//! Today's validation layer beneath ours, under DXVK. `layer/serving.rs` does the same for the
+//! test program.
 
 use std::collections::BTreeSet;
 

@@ -1,6 +1,6 @@
 //! The configuration file, and the limits on memory and time.
 
-use std::{env, fs, thread, time::Duration};
+use std::{fs, thread, time::Duration};
 
 use serde_json::Value;
 use vkwarm_bench::Options;
@@ -65,11 +65,9 @@ fn a_leaking_driver_is_kept_within_the_limit() {
 }
 
 #[test]
-fn a_leaking_driver_is_kept_within_a_gibibyte_over_100_000_pipelines() {
-    match env::var_os("VKWARM_LONG_TESTS") {
-        Some(_) => leaks_within(1024 * MIB, 100_000, 128 << 10),
-        None => println!("it runs with VKWARM_LONG_TESTS=1"),
-    }
+#[ignore = "needs the time to compile 100,000 pipelines"]
+fn with_long_mode_a_leaking_driver_is_kept_within_a_gibibyte_over_100_000_pipelines() {
+    leaks_within(1024 * MIB, 100_000, 128 << 10);
 }
 
 #[test]

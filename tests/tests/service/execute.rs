@@ -1,7 +1,5 @@
 //! `verify --execute`. Lavapipe stores nothing, so it tests the harness, and a GPU the results.
 
-use std::io::Write;
-
 use ash::vk;
 use serde_json::{Value, json};
 use vkwarm_bench::Options;
@@ -117,8 +115,9 @@ fn a_device_that_runs_nothing_does_not_pass() {
 }
 
 #[test]
-fn real_pipelines_run_or_say_why_not() {
-    let Some(corpus) = corpus() else { return };
+#[ignore = "needs real captures in VKWARM_CORPUS"]
+fn with_corpus_real_pipelines_run_or_say_why_not() {
+    let corpus = corpus();
     let machine = Machine::new(Driver::Lavapipe);
     let samples = std::fs::read_dir(corpus.join("sascha-willems")).unwrap().flatten();
     let is_wanted =
@@ -130,15 +129,13 @@ fn real_pipelines_run_or_say_why_not() {
 }
 
 #[test]
+#[ignore = "needs a GPU whose driver can store results"]
 fn a_gpu_passes_its_own_results_and_catches_swapped_ones() {
     let machine = Machine::with_the_systems_drivers();
     machine.generate("a.foz", &Options { family_size: 1000, ..Options::compute(PIPELINES) });
     let compiled = machine.vkwarm("precompile a.foz --json").start().wait().json();
-    if !matches!(compiled["backend"].as_str(), Some("binary" | "pipeline-cache")) {
-        // CI has no GPU, so this is the one test that it may skip.
-        let _ = writeln!(std::io::stderr(), "SKIPPED the test of swapped results: it needs a GPU");
-        return;
-    }
+    let stores_results = matches!(compiled["backend"].as_str(), Some("binary" | "pipeline-cache"));
+    assert!(stores_results, "this test needs a GPU whose driver can store results: {compiled:#}");
     assert_eq!(counts(&machine.vkwarm("verify --execute").json(0)), [PIPELINES, 0, 0, 0]);
 
     for keeps_keys in [false, true] {

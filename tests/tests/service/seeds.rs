@@ -136,8 +136,9 @@ fn a_game_without_spir_v_is_told_so() {
 }
 
 #[test]
-fn each_capture_keeps_its_identities_through_a_foz() {
-    let Some(corpus) = corpus() else { return };
+#[ignore = "needs real captures in VKWARM_CORPUS"]
+fn with_corpus_each_capture_keeps_its_identities_through_a_foz() {
+    let corpus = corpus();
     let machine = Machine::new(Driver::Radv25);
     for name in
         ["sascha-willems", "pyrowave.foz", "piglit.foz", "ncnn.foz", "glmark2.foz", "vkcube.foz"]

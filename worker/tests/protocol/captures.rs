@@ -54,7 +54,7 @@ fn compile(rig: &Rig, items: impl Iterator<Item = Hash>) -> Option<(usize, BTree
 
 /// The captures break some rules themselves, so derived pipelines are held to breaking no others.
 fn check(driver: Driver, archive: &str, limit: usize) {
-    let Some(corpus) = corpus() else { return };
+    let corpus = corpus();
     let Capture { objects, profiles, mut recorded } = import(corpus.join(archive));
     let shaders: Vec<_> =
         objects.iter().filter(|it| it.1.kind == Kind::Shader).map(|it| *it.0).collect();
@@ -94,13 +94,14 @@ fn check(driver: Driver, archive: &str, limit: usize) {
 }
 
 #[test]
-fn inferred_devices_and_derived_pipelines_are_valid() {
+#[ignore = "needs real captures in VKWARM_CORPUS"]
+fn with_corpus_inferred_devices_and_derived_pipelines_are_valid() {
     check(Driver::Lavapipe, "glmark2.foz", 40);
 }
 
 #[test]
-#[ignore = "takes a minute or two"]
-fn inferred_devices_and_derived_pipelines_are_valid_for_the_whole_corpus() {
+#[ignore = "needs real captures in VKWARM_CORPUS, and a minute or two"]
+fn with_corpus_with_long_mode_they_are_valid_for_every_capture() {
     check(Driver::Radv22, "pyrowave.foz", usize::MAX);
     check(Driver::Radv22, "sascha-willems", usize::MAX);
     check(Driver::Radv22, "ncnn.foz", usize::MAX);

@@ -64,7 +64,7 @@ fn no_way_out_works_from_any_thread_at_any_time() {
 
 #[test]
 #[ignore = "needs the i686 build: scripts/test-i686"]
-fn no_way_out_works_from_a_narrow_worker() {
+fn no_way_out_works_from_a_bits32_worker() {
     assert_no_way_out(Driver::Radv25WithI386, |rig| {
         rig.worker = built_for_i686("vkwarm-worker");
         let library = built_for_i686("libvkwarm_fault_driver.so");

@@ -22,8 +22,9 @@ fn build(farm: &Machine, inputs: &[PathBuf]) {
 }
 
 #[test]
-fn what_a_farm_builds_in_shards_a_player_pulls_and_never_compiles() {
-    let (Some(corpus), Some(mut s3)) = (corpus(), S3::start()) else { return };
+#[ignore = "needs real captures in VKWARM_CORPUS, and SeaweedFS"]
+fn with_corpus_with_seaweedfs_what_a_farm_builds_in_shards_a_player_pulls_and_never_compiles() {
+    let (corpus, mut s3) = (corpus(), S3::start());
     let mut farm = Machine::new(Driver::Lavapipe);
     let few =
         ["vkcube.foz", "sascha-willems/bloom.f93c6e96adcd7946.1.foz"].map(|it| corpus.join(it));

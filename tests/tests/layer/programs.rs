@@ -4,7 +4,7 @@ use std::{collections::HashSet, process::Command};
 
 use vkwarm_protocol::launch::variable;
 use vkwarm_recipe::Hash;
-use vkwarm_tests::{Display, Driver, Game, Run, eventually, project_file, skip, test_tool};
+use vkwarm_tests::{Display, Driver, Game, Run, eventually, project_file, test_tool};
 
 /// A game in the lab, with an X server.
 struct Desktop {
@@ -70,9 +70,8 @@ fn prints_the_same(game: &Game, mut command: Command) -> String {
 fn python(script: &str) {
     let python =
         std::env::var_os("VKWARM_PYTHON").map_or(test_tool("python/bin/python"), Into::into);
-    if python.is_absolute() && !python.exists() {
-        return skip("a Python with wgpu and ncnn, which `scripts/setup test` installs");
-    }
+    let is_missing = python.is_absolute() && !python.exists();
+    assert!(!is_missing, "{} is missing: run `scripts/setup test`", python.display());
     let game = Game::new(Driver::Lavapipe);
     let mut command = game.command(python);
     // With VK_DRIVER_FILES set, ncnn opens the driver itself and no layer sees it.
@@ -112,11 +111,13 @@ fn glmark2_on_zink() {
 }
 
 #[test]
-fn wgpu() {
+#[ignore = "needs a Python with wgpu and ncnn: scripts/setup test"]
+fn with_python_wgpu() {
     python("wgpu_scene.py");
 }
 
 #[test]
-fn ncnn() {
+#[ignore = "needs a Python with wgpu and ncnn: scripts/setup test"]
+fn with_python_ncnn() {
     python("ncnn_network.py");
 }

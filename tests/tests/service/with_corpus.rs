@@ -14,7 +14,7 @@ const ARCHIVES: [(&str, u64, [u64; 3]); 6] = [
 ];
 
 fn compiles_the_corpus(driver: Driver, column: usize) {
-    let Some(corpus) = corpus() else { return };
+    let corpus = corpus();
     let machine = Machine::new(driver);
     let (mut all, mut all_compiled) = (0, 0);
     for (name, total, at_least) in ARCHIVES {
@@ -32,23 +32,27 @@ fn compiles_the_corpus(driver: Driver, column: usize) {
 }
 
 #[test]
+#[ignore = "needs real captures in VKWARM_CORPUS"]
 fn radv25_compiles_the_corpus() {
     compiles_the_corpus(Driver::Radv25, 0);
 }
 
 #[test]
+#[ignore = "needs real captures in VKWARM_CORPUS"]
 fn radv22_compiles_the_corpus() {
     compiles_the_corpus(Driver::Radv22, 1);
 }
 
 #[test]
+#[ignore = "needs real captures in VKWARM_CORPUS"]
 fn lavapipe_compiles_the_corpus() {
     compiles_the_corpus(Driver::Lavapipe, 2);
 }
 
 #[test]
+#[ignore = "needs real captures in VKWARM_CORPUS"]
 fn the_validators_findings_are_warnings_unless_strict() {
-    let Some(corpus) = corpus() else { return };
+    let corpus = corpus();
     let (machine, samples) = (Machine::new(Driver::Radv25), corpus.join("sascha-willems"));
     let strict = machine.vkwarm("precompile -j 2 --strict").arg(&samples).json(1);
     let faulted = strict["invalid"].as_u64().unwrap();

@@ -13,10 +13,10 @@ use vkwarm_tests::*;
 use crate::{Saved, tiny};
 
 /// The pipelines in each archive, and in each launch.
-const EACH: u64 = 10;
+const PIPELINES_PER_STEP: u64 = 10;
 
 fn precompile(machine: &Machine, seed: u64) {
-    machine.generate(&format!("{seed}.foz"), &tiny(EACH, seed));
+    machine.generate(&format!("{seed}.foz"), &tiny(PIPELINES_PER_STEP, seed));
     machine.vkwarm(&format!("precompile {seed}.foz --app game")).exits(0);
 }
 
@@ -34,9 +34,9 @@ fn launch(machine: &Machine, first: u64, count: u64) -> u64 {
     report["hits"].as_u64().unwrap()
 }
 
-/// Two each of `run` and `precompile` add pipelines, while two each of `compact` and `verify` go
-/// round and round, and a reader watches.
-fn crowd(machine: &Machine, rounds: u64) {
+/// Two each of `run` and `precompile` add pipelines, while two each of `compact` and `verify` are
+/// repeated, and a reader checks that the cache loses nothing.
+fn run_eight_processes(machine: &Machine, rounds: u64) {
     let over = AtomicBool::new(false);
     let repeat = |command| {
         while !over.load(Relaxed) {
@@ -49,7 +49,7 @@ fn crowd(machine: &Machine, rounds: u64) {
             let numbers = move || (0..rounds).map(move |round| 2 * round + side);
             adders.push(scope.spawn(move || numbers().for_each(|it| precompile(machine, 1 + it))));
             adders.push(
-                scope.spawn(move || numbers().for_each(|it| _ = launch(machine, it * EACH, EACH))),
+                scope.spawn(move || numbers().for_each(|it| _ = launch(machine, it * PIPELINES_PER_STEP, PIPELINES_PER_STEP))),
             );
             scope.spawn(|| repeat("compact"));
             scope.spawn(|| repeat("verify"));
@@ -71,9 +71,9 @@ fn crowd(machine: &Machine, rounds: u64) {
 fn eight_processes_leave_one_cache_correct() {
     let (machine, rounds) = (Machine::new(Driver::Radv25), quick_or_long(1, 10));
     precompile(&machine, 0);
-    crowd(&machine, rounds);
+    run_eight_processes(&machine, rounds);
 
-    let (launched, imported) = (2 * rounds * EACH, (2 * rounds + 1) * EACH);
+    let (launched, imported) = (2 * rounds * PIPELINES_PER_STEP, (2 * rounds + 1) * PIPELINES_PER_STEP);
     let report = machine.vkwarm("precompile").json(0);
     assert_eq!([&report["total"], &report["pending"]], [launched + imported, 0]);
     let cache = machine.cache("game");

@@ -1,0 +1,7 @@
+//! The layer inside a program, with no `vkwarm run` around it.
+
+mod engine;
+mod proc_addr;
+mod programs;
+mod serving;
+mod survival;
