@@ -24,7 +24,8 @@ pub enum Direct3d {
 }
 
 impl Direct3d {
-    /// Builds the programs if they are out of date, and gives this one's native build.
+    /// Builds the Direct3D programs if they are out of date, and returns the path of this version's
+    /// native executable.
     fn program(self) -> PathBuf {
         let folder = built("vkwarm").with_file_name("direct3d");
         let mut build = Command::new(project_file("scripts/with-lab"));
@@ -60,7 +61,7 @@ pub struct RealGame {
 }
 
 impl RealGame {
-    /// One that has never been launched, on a driver of the lab.
+    /// A game that has never been launched, on a driver of the lab.
     pub fn new(driver: Driver, client: Client) -> Self {
         assert!(driver.is_in_lab(), "only the lab has {client:?}");
         let mut game = Game::new(driver);
@@ -91,7 +92,8 @@ impl RealGame {
         command
     }
 
-    /// Runs a command that starts the client, and lets that end once its background compiles have.
+    /// Runs a command that starts the client, and lets the client exit once its background compiles
+    /// are done.
     #[track_caller]
     pub fn play(&self, command: &mut Command) -> Ran {
         // Zink waits for a background compile before it destroys the shaders.
@@ -143,7 +145,7 @@ impl Drop for RealGame {
     }
 }
 
-/// Gives the native program.
+/// Returns the path of the native Direct3D program.
 fn install_dxvk(machine: &mut Machine, version: Direct3d) -> PathBuf {
     machine.set("DXVK_LOG_PATH", "none");
     machine.set("DXVK_LOG_LEVEL", "warn");

@@ -25,7 +25,7 @@ impl Display {
         let mut command = machine.command("Xvfb");
         command.args(["-displayfd", "1", "-fbdir", ".", "-nocursor", "-noreset"]);
         command.args(["-screen", "0", &format!("{WIDTH}x{HEIGHT}x24")]);
-        // That leaves only an abstract socket, of which a killed server leaves nothing behind.
+        // The server then listens only on an abstract socket, so killing it leaves no file behind.
         command.args(["-nolisten", "tcp", "-nolisten", "unix"]);
         let log = machine.path("Xvfb.log");
         command.stdout(Stdio::piped()).stderr(fs::File::create(&log).unwrap());

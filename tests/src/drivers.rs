@@ -10,9 +10,9 @@ use vkwarm_protocol::launch::{Counts, MissReason};
 pub enum Driver {
     /// AMD's compiler in Mesa 25, for navi21: the `binary` back end.
     Radv25,
-    /// The same, for another GPU.
+    /// AMD's compiler in Mesa 25, for navi31.
     Radv25Navi31,
-    /// The first, for 32-bit programs too.
+    /// AMD's compiler in Mesa 25, for navi21, in both its 64-bit and its 32-bit build.
     Radv25WithI386,
     /// AMD's compiler in Mesa 22: the `pipeline-cache` back end.
     Radv22,
@@ -33,7 +33,7 @@ impl Driver {
         self == Self::LabRadv && counts.miss_reasons.contains_key(&MissReason::KeyChanged)
     }
 
-    /// Its name for the script that offers it.
+    /// The driver's name as an argument of `scripts/with-driver` or `scripts/with-lab`.
     fn name(self) -> &'static str {
         match self {
             Self::Radv25 => "radv25",
@@ -74,7 +74,8 @@ impl Driver {
         let complaint = String::from_utf8_lossy(&output.stderr);
         assert!(output.status.success(), "{name} is missing; run scripts/test: {complaint}");
         if self.is_in_lab() {
-            // `with-lab` sets the others for each command, since they name files inside the root.
+            // `with-lab` sets the driver's variables for each command, since they name files inside
+            // the lab's root.
             // Lavapipe spends most of a test in LLVM's optimiser, unless that is off.
             let unoptimised = ("GALLIVM_PERF".into(), "nopt".into());
             return kept

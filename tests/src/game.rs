@@ -23,7 +23,7 @@ pub struct Game {
 
 /// A launch that is over.
 pub struct Launched {
-    /// What the program left behind.
+    /// The program's exit status and output.
     pub ran: Ran,
     /// What the layer counted.
     pub counts: Counts,

@@ -6,7 +6,8 @@ use rustix::process::{Pid, Signal, kill_process};
 
 use crate::{Machine, eventually};
 
-/// One look at every thread is not atomic, so work that passes between threads can escape it.
+/// Reading every thread's state is not atomic, so a single check can miss work that passes from one
+/// thread to another.
 const IDLE_LOOKS: u32 = 5;
 const LOOK_INTERVAL: Duration = Duration::from_millis(10);
 
@@ -22,7 +23,8 @@ impl Machine {
         entries.filter_map(|it| it.file_name().to_str()?.parse().ok()).filter(has_mark).collect()
     }
 
-    /// Waits until no thread of them has work. One that only waits for a CPU has work.
+    /// Waits until every thread of the machine's processes sleeps. A thread that waits for a CPU
+    /// does not count as asleep.
     pub(crate) fn wait_until_idle(&self) {
         let mut idle_looks = 0;
         eventually("the machine's threads all sleep", || {
@@ -32,7 +34,7 @@ impl Machine {
         });
     }
 
-    /// Kills them, and waits until they have gone.
+    /// Kills the machine's processes, and waits until they have exited.
     pub(crate) fn kill_processes(&self) {
         eventually("the machine's processes have gone", || {
             let processes = self.processes();

@@ -96,7 +96,7 @@ impl Drop for Running {
     }
 }
 
-/// What a command left behind.
+/// The exit status and output of a command that has ended.
 #[derive(Debug)]
 pub struct Ran {
     /// How it ended.

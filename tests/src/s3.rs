@@ -11,7 +11,7 @@ use tempfile::TempDir;
 
 use crate::{Machine, Run, Running, eventually, test_tool};
 
-/// Its parts, each of which has a port for HTTP and one for gRPC.
+/// SeaweedFS's components, each of which has a port for HTTP and one for gRPC.
 const PARTS: [&str; 4] = ["s3", "master", "volume", "filer"];
 
 /// A server whose buckets anyone may read, and that one user may create and write.
@@ -64,7 +64,8 @@ impl S3 {
         format!("http://127.0.0.1:{}", self.ports[0][0])
     }
 
-    /// Waits until it listens, and makes it the machine's S3. That gives no credentials.
+    /// Waits until the server listens, and sets it as the machine's S3 endpoint. The machine gets
+    /// no credentials.
     pub fn point_at(&mut self, machine: &mut Machine) {
         eventually("SeaweedFS listens", || {
             assert!(self.server.child.try_wait().unwrap().is_none(), "{}", self.server.stderr());
@@ -76,7 +77,7 @@ impl S3 {
 
 impl Drop for S3 {
     fn drop(&mut self) {
-        // It has no flag for where these go.
+        // SeaweedFS always puts its gRPC sockets in /tmp, and leaves them there when it is killed.
         for (part, [_, grpc]) in PARTS.iter().zip(self.ports) {
             let _ = fs::remove_file(format!("/tmp/seaweedfs-{part}-grpc-{grpc}.sock"));
         }

@@ -1,4 +1,4 @@
-//! The header, and what C alone can get wrong.
+//! The C header is current, and the mistakes that only a C caller can make get an error.
 
 use std::{env, fs, path::Path};
 

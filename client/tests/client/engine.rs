@@ -30,7 +30,8 @@ pub fn again(machine: &Machine, role: &str) -> Command {
     command
 }
 
-/// Runs `body` as an engine on a new machine. The test itself gets that machine afterwards.
+/// Runs `body` as an engine, in a child process on a new machine. Returns that machine in the
+/// test's own process, and `None` in the child, which has nothing more to do.
 pub fn inside(driver: Driver, body: impl FnOnce()) -> Option<Machine> {
     if role().is_some() {
         body();

@@ -1,4 +1,4 @@
-//! The two examples.
+//! The C example and the Rust example build, run and hit.
 
 use std::{ffi::OsStr, fs, os::unix::ffi::OsStrExt, path::PathBuf};
 

@@ -99,7 +99,8 @@ fn a_loading_screen_compiles_old_recordings_for_the_present_device() {
         let app_version = is_update.into();
         let engine = Engine::new(Setup { robust: is_update, app_version, ..Setup::default() });
         let session = engine.try_open(&Title { tag: Some(role), ..Title::named("game") }).unwrap();
-        // The update has made nothing yet, so only its report can tell how its device is made.
+        // The updated engine has created no pipeline yet, so only its report can tell how its
+        // device is created.
         assert_eq!(compile_all(&session).done, if is_update { 4 } else { 0 });
         engine.create(0..4);
         return assert_eq!(hits_and_misses(&session), if is_update { (4, 0) } else { (0, 4) });
@@ -165,7 +166,7 @@ fn under_run_the_device_goes_back_to_runs_cache_after_a_session() {
 fn work_that_cannot_be_done_is_an_error_and_the_program_plays_on() {
     if role().is_some() {
         let engine = Engine::new(Setup::default());
-        // The device has its driver, and workers will find none.
+        // The engine's device has already loaded its driver, so only the workers will find none.
         unsafe { env::set_var("VK_DRIVER_FILES", "missing.json") };
         let (session, number) = (engine.open("game"), Number::new(0));
         let module = Module::new(&engine.gpu, LIGHT);

@@ -126,7 +126,7 @@ pub struct Gathered {
 }
 
 impl Gathered {
-    /// Every import also checks the stream's promise of order.
+    /// Every import also checks that each object arrives after those that it refers to.
     pub fn from_inputs(inputs: &Inputs) -> Self {
         let mut all = Self::default();
         let sink = |item| {

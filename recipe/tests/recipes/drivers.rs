@@ -83,7 +83,8 @@ pub fn probe(device: &Device, tree: &Node, cache: ash::vk::PipelineCache) -> Res
     device.create(&tree.clone().with("flags", flags), cache)
 }
 
-/// What a program could pass with these dynamic states: only counts must make way for them.
+/// The create-info that a program could pass with these dynamic states. Only the counts that they
+/// make dynamic have to be changed.
 fn original(mut tree: Node, states: &[DynamicState]) -> Node {
     for (state, array) in [(ViewportWithCount, "pViewports"), (ScissorWithCount, "pScissors")] {
         if states.contains(&state) {

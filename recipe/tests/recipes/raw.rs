@@ -1,4 +1,5 @@
-//! Create-infos as a program writes them, with structs from ash as an independent witness.
+//! Create-infos as a program writes them. They use ash's structs, whose layouts do not come from
+//! our generator.
 
 #![allow(unsafe_code)]
 

@@ -48,9 +48,10 @@ fn run_eight_processes(machine: &Machine, rounds: u64) {
         for side in 0..2 {
             let numbers = move || (0..rounds).map(move |round| 2 * round + side);
             adders.push(scope.spawn(move || numbers().for_each(|it| precompile(machine, 1 + it))));
-            adders.push(
-                scope.spawn(move || numbers().for_each(|it| _ = launch(machine, it * PIPELINES_PER_STEP, PIPELINES_PER_STEP))),
-            );
+            adders.push(scope.spawn(move || {
+                numbers()
+                    .for_each(|it| _ = launch(machine, it * PIPELINES_PER_STEP, PIPELINES_PER_STEP))
+            }));
             scope.spawn(|| repeat("compact"));
             scope.spawn(|| repeat("verify"));
         }
@@ -73,7 +74,8 @@ fn eight_processes_leave_one_cache_correct() {
     precompile(&machine, 0);
     run_eight_processes(&machine, rounds);
 
-    let (launched, imported) = (2 * rounds * PIPELINES_PER_STEP, (2 * rounds + 1) * PIPELINES_PER_STEP);
+    let (launched, imported) =
+        (2 * rounds * PIPELINES_PER_STEP, (2 * rounds + 1) * PIPELINES_PER_STEP);
     let report = machine.vkwarm("precompile").json(0);
     assert_eq!([&report["total"], &report["pending"]], [launched + imported, 0]);
     let cache = machine.cache("game");
@@ -86,7 +88,8 @@ fn eight_processes_leave_one_cache_correct() {
     assert_eq!(launch(&machine, 0, launched), launched);
 }
 
-/// Otherwise another process could merge the first results, and compact them away as nobody's.
+/// Without the variant, another process could merge the first results, and a compaction would drop
+/// them as belonging to no variant.
 #[test]
 fn a_variant_is_in_the_cache_before_its_first_compile() {
     let mut machine = Machine::new(Driver::Radv25);

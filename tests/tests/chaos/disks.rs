@@ -14,8 +14,8 @@ use vkwarm_tests::*;
 use crate::{Saved, tiny};
 
 const PAGE: u64 = 4096;
-/// Memory is taken only for what is written.
-const PLENTY: u64 = 64 << 30;
+/// A tmpfs size that no test fills. A tmpfs takes memory only for what is written to it.
+const LARGE_DISK_BYTES: u64 = 64 << 30;
 
 /// A machine whose `VKWARM_HOME` is a tmpfs, in a mount namespace that lasts as long as `holder`.
 struct Disk {
@@ -29,14 +29,15 @@ impl Disk {
     fn new() -> Self {
         let machine = Machine::new(Driver::Radv25);
         fs::create_dir(machine.path("vkwarm")).unwrap();
-        let script = format!("mount -t tmpfs -o size={PLENTY} none vkwarm && echo && read _");
+        let script =
+            format!("mount -t tmpfs -o size={LARGE_DISK_BYTES} none vkwarm && echo && read _");
         let mut command = machine.command("unshare");
         command.args(["--map-root-user", "--mount", "sh", "-c", &script]);
         let holder = command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
         let mut disk = Self { machine, holder, saved: Saved::default() };
         let mounted = BufReader::new(disk.holder.stdout.take().unwrap()).lines().next();
         assert!(mounted.is_some(), "this test needs a user namespace that can mount a tmpfs");
-        // Otherwise a run stops before any write fails.
+        // With the default `keep_free`, a run would stop before any write fails.
         fs::write(disk.outside("config.toml"), "[disk]\nkeep_free = 0").unwrap();
         disk.machine.generate("a.foz", &tiny(10, 1));
         disk.machine.generate("b.foz", &tiny(30, 2));
@@ -75,7 +76,8 @@ impl Disk {
         self.command("mount").args(arguments).start().wait().status.success()
     }
 
-    /// It is tried again if files grow meanwhile.
+    /// Resizes the disk so that `bytes` are free. The remount is repeated if it fails because files
+    /// have grown meanwhile.
     fn leave_free(&self, bytes: u64) {
         eventually("the disk has its size", || {
             let disk = rustix::fs::statvfs(self.outside("")).unwrap();
@@ -106,7 +108,7 @@ impl Drop for Disk {
 }
 
 #[track_caller]
-fn assert_blames_the_disk(ran: &Ran) {
+fn assert_reports_a_full_disk(ran: &Ran) {
     let said = ran.stderr.to_lowercase();
     let is_clear = said.contains("no space left") || said.contains("make room");
     assert!(ran.status.code() == Some(1) && is_clear, "{ran:#?}");
@@ -118,9 +120,9 @@ fn with_namespaces_a_disk_with_little_room_stops_a_run_and_loses_nothing() {
     for pages in quick_or_long(vec![0, 9], (0..16).collect()) {
         let mut disk = Disk::new();
         disk.leave_free(pages * PAGE);
-        assert_blames_the_disk(&disk.vkwarm("precompile b.foz").start().wait());
+        assert_reports_a_full_disk(&disk.vkwarm("precompile b.foz").start().wait());
         disk.assert_nothing_is_lost();
-        disk.leave_free(PLENTY);
+        disk.leave_free(LARGE_DISK_BYTES);
         disk.assert_completes();
     }
 }
@@ -137,8 +139,8 @@ fn with_namespaces_a_disk_that_fills_during_a_run_stops_it_and_loses_nothing() {
     disk.assert_nothing_is_lost();
     disk.leave_free(0);
     run.signal(Signal::CONT);
-    assert_blames_the_disk(&run.wait());
-    disk.leave_free(PLENTY);
+    assert_reports_a_full_disk(&run.wait());
+    disk.leave_free(LARGE_DISK_BYTES);
     disk.machine.inject(&[]);
     disk.assert_completes();
 }
@@ -148,11 +150,11 @@ fn with_namespaces_a_disk_that_fills_during_a_run_stops_it_and_loses_nothing() {
 fn with_namespaces_on_a_full_disk_a_program_still_runs_and_compaction_changes_nothing() {
     let mut disk = Disk::new();
     disk.leave_free(0);
-    assert_blames_the_disk(&disk.vkwarm("compact").start().wait());
+    assert_reports_a_full_disk(&disk.vkwarm("compact").start().wait());
     let ran = disk.vkwarm("run -- compute 3").exits(0);
     ran.says("space").says("\"created\":3");
     assert_eq!(disk.vkwarm("verify").json(0)["loaded"], 10);
-    disk.leave_free(PLENTY);
+    disk.leave_free(LARGE_DISK_BYTES);
     disk.assert_completes();
 }
 

@@ -15,10 +15,12 @@ use crate::{Saved, tiny};
 
 const JOBS: u64 = 2;
 const PRECOMPILE: &str = "precompile a.foz --app game --jobs 2 --json";
-/// It finds no battery and no memory pressure in a folder that does not exist.
+/// The daemon reads power and memory from a folder that does not exist, so it sees no battery and
+/// no memory pressure.
 const DAEMON: &str = "daemon --system-root root";
-/// More compiles than all workers have threads, so one thread has finished one and said so.
-const PROOF_OF_WORK: u64 = 2 * JOBS + 2;
+/// More compiles than all workers have threads. Once this many have started, some thread has
+/// finished an item and reported it.
+const COMPILES_UNTIL_ONE_FINISHED: u64 = 2 * JOBS + 2;
 
 /// A `vkwarm` in a session of its own, by which its descendants are known even as orphans.
 struct Leader {
@@ -86,12 +88,12 @@ impl Figures {
     }
 }
 
-/// One cache's way from nothing to complete.
+/// The compilation of one cache, from empty to complete, during which processes are killed.
 struct Round<'a> {
     machine: Machine,
     pipelines: u64,
     daemon: Leader,
-    /// Without one, the daemon starts the coordinator.
+    /// `None` when it is the daemon that starts the coordinator.
     precompile: Option<Leader>,
     saved: Saved,
     /// How many workers were killed since one was last seen to finish an item.
@@ -144,7 +146,8 @@ impl<'a> Round<'a> {
         eventually("work goes on", || self.machine.counted() >= goal || self.is_over());
     }
 
-    /// A wait by the clock ends in imports, probes and starts. The others end in merges and compiles.
+    /// After a timed wait, the kill lands in an import, a probe or a worker's start. After the
+    /// other waits, it lands in a merge or a compile.
     fn await_random_moment(&mut self, random: &mut Rng) {
         match random.u8(..20) {
             0..8 => thread::sleep(Duration::from_micros(random.u64(..150_000))),
@@ -160,9 +163,9 @@ impl<'a> Round<'a> {
 
     fn kill_worker(&mut self, random: &mut Rng) {
         if self.strikes == 2 {
-            self.await_compiles(PROOF_OF_WORK);
+            self.await_compiles(COMPILES_UNTIL_ONE_FINISHED);
         }
-        if self.machine.counted() >= self.compiles_at_last_kill + PROOF_OF_WORK {
+        if self.machine.counted() >= self.compiles_at_last_kill + COMPILES_UNTIL_ONE_FINISHED {
             self.strikes = 0;
         }
         let workers = self.precompile.as_ref().unwrap_or(&self.daemon).workers();

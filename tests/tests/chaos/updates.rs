@@ -17,7 +17,7 @@ fn mesa_25() -> PathBuf {
     variables.find(|(name, _)| name == "LD_LIBRARY_PATH").unwrap().1.into()
 }
 
-/// As a package manager does: a new file is renamed over the old.
+/// Installs a driver as a package manager does, by renaming a new file over the old one.
 fn install(machine: &Machine, folder: PathBuf) {
     fs::copy(folder.join(LIBRARY), machine.path("new")).unwrap();
     fs::rename(machine.path("new"), machine.path("lib").join(LIBRARY)).unwrap();

@@ -5,7 +5,7 @@ use std::{fs, path::Path};
 use vkwarm_tests::{Driver, Machine, Run, recordings};
 
 /// What keeps a recording from compiling whole and loading, if anything does.
-fn shortfall(file: &Path) -> Option<String> {
+fn failure(file: &Path) -> Option<String> {
     // Zink's pipelines are made for the features of the driver that recorded them.
     let is_zinks = file.file_name().unwrap().to_string_lossy().starts_with("zink");
     let machine = Machine::new(if is_zinks { Driver::LabNvk } else { Driver::LabRadv });
@@ -27,6 +27,6 @@ fn with_recordings_every_recording_compiles_whole_and_loads() {
     let folder = recordings();
     let files: Vec<_> = fs::read_dir(&folder).unwrap().map(|it| it.unwrap().path()).collect();
     assert!(!files.is_empty(), "{} is empty", folder.display());
-    let shortfalls: Vec<_> = files.iter().filter_map(|file| shortfall(file)).collect();
-    assert!(shortfalls.is_empty(), "{}", shortfalls.join("\n"));
+    let failures: Vec<_> = files.iter().filter_map(|file| failure(file)).collect();
+    assert!(failures.is_empty(), "{}", failures.join("\n"));
 }

@@ -50,7 +50,8 @@ impl Engine<'_> {
         vk::Result::from_raw(result).result_with_success(Hash(identity))
     }
 
-    /// Flushes, and merges at once: the part must be whole by now.
+    /// Flushes the layer and merges its part at once, which shows that the part is complete when
+    /// the flush returns.
     fn flush(&self, cache: &str) -> Snapshot {
         let (flush, device) = self.function::<engine::Flush>(engine::FLUSH);
         // SAFETY: the device is live.

@@ -52,7 +52,8 @@ fn assert_recorded_whole(game: &Game) {
     println!("{} pipelines created, {} recorded", counts.created, counts.recorded);
     assert!(counts.recorded > 0 && counts.drops.is_empty(), "{counts:#?}");
     assert_eq!(counts.pass_reasons, [("the driver-cache back end".into(), counts.created)].into());
-    // Each device counts what was new to it, and several may have met one pipeline.
+    // Each device counts the pipelines that were new to it, so a pipeline that several devices
+    // created is counted more than once.
     let compiled = game.precompile();
     let most = game.reports().devices.values().map(|it| it.counts.recorded).max().unwrap();
     assert!((most..=counts.recorded).contains(&compiled), "{compiled} compiled");

@@ -12,7 +12,7 @@ use crate::{launch::launch, machine_with, ready};
 
 const MIB: u64 = 1 << 20;
 /// The specialization constant of a generated compute family's fourth pipeline.
-pub const FOURTH: u32 = 5.25_f32.to_bits();
+pub const FOURTH_PIPELINE: u32 = 5.25_f32.to_bits();
 
 pub fn configure(machine: &Machine, text: &str) {
     fs::create_dir_all(machine.path("vkwarm")).unwrap();
@@ -74,14 +74,15 @@ fn with_long_mode_a_leaking_driver_is_kept_within_a_gibibyte_over_100_000_pipeli
 fn a_pipeline_that_breaks_the_limit_alone_fails_and_is_not_quarantined() {
     let mut machine = machine_with(Driver::Radv25, 8);
     let hang = Fault::new(Point::Pipeline, Effect::Hang);
-    machine.inject(&[leak(300 * MIB).on_constant(FOURTH), hang.on_constant(FOURTH)]);
+    machine
+        .inject(&[leak(300 * MIB).on_constant(FOURTH_PIPELINE), hang.on_constant(FOURTH_PIPELINE)]);
     configure(&machine, "memory_limit = '200MiB'");
     let report = machine.vkwarm("precompile a.foz -j 4").json(1);
     assert_counts(&report, &[("compiled", 7), ("failed", 1)]);
     let reason = report["problems"][0]["reason"].as_str().unwrap();
     assert!(reason.contains("memory limit of 200.0 MiB"), "{reason}");
 
-    machine.inject(&[leak(300 * MIB).on_constant(FOURTH)]);
+    machine.inject(&[leak(300 * MIB).on_constant(FOURTH_PIPELINE)]);
     let roomier = machine.vkwarm("precompile --memory-limit 1GiB").json(0);
     assert_counts(&roomier, &[("compiled", 1), ("from_store", 7)]);
 }
@@ -109,7 +110,7 @@ fn a_mistake_in_the_configuration_stops_everything_but_a_launch() {
 fn the_configuration_is_found_in_the_xdg_folder() {
     let mut machine = machine_with(Driver::Radv25, 8);
     machine.unset("VKWARM_HOME");
-    machine.inject(&[Fault::new(Point::Pipeline, Effect::Hang).on_constant(FOURTH)]);
+    machine.inject(&[Fault::new(Point::Pipeline, Effect::Hang).on_constant(FOURTH_PIPELINE)]);
     fs::create_dir_all(machine.path("home/.config/vkwarm")).unwrap();
     fs::write(machine.path("home/.config/vkwarm/config.toml"), "stall_timeout = 1.25").unwrap();
     machine.vkwarm("precompile a.foz").exits(1).says("over 1.25 s");

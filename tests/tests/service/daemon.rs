@@ -31,7 +31,8 @@ fn write(machine: &Machine, name: &str, text: &str) {
     fs::write(machine.path(name), text).unwrap();
 }
 
-/// Starts a daemon that is in a hurry, and reads power and memory in the folder `root`.
+/// Starts a daemon with short delays, which reads the state of power and memory from the folder
+/// `root`.
 fn start(machine: &Machine) -> Running {
     write(machine, "vkwarm/config.toml", "[daemon]\nsettle = 0.1");
     start_as_configured(machine)

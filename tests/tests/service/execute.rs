@@ -12,7 +12,7 @@ use crate::machine_with;
 
 const PIPELINES: u64 = 5;
 /// The specialization constant of a generated compute family's fourth pipeline.
-const FOURTH: f32 = 5.25;
+const FOURTH_PIPELINE: f32 = 5.25;
 
 fn precompiled(faults: &[Fault]) -> Machine {
     let mut machine = machine_with(Driver::Lavapipe, PIPELINES);
@@ -57,7 +57,7 @@ fn equal_pipelines_match_and_graphics_is_left_out() {
 #[test]
 fn a_pipeline_that_does_something_else_is_named_and_withdrawn() {
     let wrong = Fault::new(Point::Pipeline, Effect::Miscompile(1.5_f32.to_bits()));
-    let machine = precompiled(&[wrong.on_constant(FOURTH.to_bits()).on_call(2)]);
+    let machine = precompiled(&[wrong.on_constant(FOURTH_PIPELINE.to_bits()).on_call(2)]);
     let report = machine.vkwarm("verify --execute").json(1);
     assert_eq!(counts(&report), [PIPELINES - 1, 1, 0, 0], "{report:#}");
     let again = machine.vkwarm("precompile").json(0);

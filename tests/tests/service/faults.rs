@@ -10,7 +10,7 @@ use crate::{machine_with, ready};
 
 const PIPELINES: u64 = 8;
 /// The specialization constant of a generated compute family's fourth pipeline.
-const FOURTH: f32 = 5.25;
+const FOURTH_PIPELINE: f32 = 5.25;
 const OUT_OF_DEVICE_MEMORY: i32 = -2;
 
 fn machine(faults: &[Fault]) -> Machine {
@@ -21,7 +21,7 @@ fn machine(faults: &[Fault]) -> Machine {
 
 /// `effect`, on the same one pipeline each time.
 fn on_one(effect: Effect) -> Fault {
-    Fault::new(Point::Pipeline, effect).on_constant(FOURTH.to_bits())
+    Fault::new(Point::Pipeline, effect).on_constant(FOURTH_PIPELINE.to_bits())
 }
 
 fn reason(report: &Value) -> &str {
@@ -76,7 +76,8 @@ fn a_pipeline_that_hangs_is_stalled() {
 
 #[test]
 fn a_start_that_hangs_costs_no_work() {
-    // The scout's, and that of the worker which follows it on the one back end where it cannot stay.
+    // One for the first worker, which probes the driver, and one for the worker that replaces it on
+    // the one back end where the first cannot go on to compile.
     for (schedule, backend) in [("10", "binary"), ("010", "driver-cache")] {
         let machine = machine(&[Fault::new(Point::CreateDevice, Effect::Hang).schedule(schedule)]);
         let report =
@@ -128,7 +129,7 @@ fn a_dictionary_result_from_a_fresh_worker_has_failed() {
 }
 
 #[test]
-fn a_worker_that_floods_its_output_is_no_trouble() {
+fn a_worker_that_floods_its_output_does_no_harm() {
     let machine = machine(&[on_one(Effect::Flood(64 << 20))]);
     let ran = machine.vkwarm("precompile a.foz --json").exits(0);
     assert_counts(&ran.json(), &[("compiled", PIPELINES)]);

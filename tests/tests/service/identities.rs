@@ -18,7 +18,8 @@ use crate::launch::launch;
 
 /// How many pipelines the program creates.
 const PIPELINES: u64 = 10;
-/// How many the release made of them in four launches, with three different leftovers.
+/// How many identities the earlier release gave those pipelines in four launches, which left three
+/// different values in members that Vulkan ignores.
 const OLD_PIPELINES: u64 = 4 + 3 * 6;
 /// The specialisation constant of the pipeline with a sampler.
 const CRASHES: u32 = 501;
@@ -180,7 +181,8 @@ fn an_old_seed_counts_and_imports_each_pipeline_once() {
     copy(&golden("recorded.seed"), &machine.path("old.seed"));
     assert_eq!(machine.vkwarm("seed show old.seed").json(0)["pipelines"], PIPELINES);
     assert_eq!(machine.vkwarm("seed merge old.seed -o new.seed").json(0)["pipelines"], PIPELINES);
-    // Its uses are totals, which neither the cache that they came from nor a repeat adds to.
+    // A seed's use counts are totals, so they grow neither by a merge with the cache that they came
+    // from nor by a repeated merge.
     for (inputs, app) in [("old.seed", "new"), ("old.seed new.seed", "both"), ("old.seed", "game")]
     {
         let report =

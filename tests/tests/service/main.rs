@@ -2,32 +2,34 @@
 
 mod app_names;
 mod bad_input;
+mod bits32;
 mod budgets;
 mod bundles;
 mod compaction;
-mod with_corpus;
 mod daemon;
 mod examples;
 mod execute;
 mod faults;
 mod follow;
+mod forget;
 mod identities;
 mod launch;
 mod loader;
-mod bits32;
 mod odd_paths;
 mod packages;
 mod plan;
 mod precompile;
 mod quick_first;
 mod quotas;
+mod repair;
+mod repro;
 mod run_target;
 mod seeds;
 mod shards;
 mod sharing;
 mod steam_folders;
 mod targets;
-mod troubles;
+mod with_corpus;
 
 use vkwarm_bench::Options;
 use vkwarm_tests::{Driver, Machine};

@@ -14,7 +14,8 @@ use vkwarm_tests::{Driver, Machine, Run, assert_counts, built, eventually};
 
 use crate::packages::{command, launch};
 
-/// Each has one oddity, since the way round one can hide another.
+/// Each name has one kind of odd character, because the workaround for one kind can hide a fault
+/// with another.
 const NAMES: [&[u8]; 4] = [b"Games:", b"a \"b\" 'c' \\d $e %41?#", b"caf\xe9", b"two\nlines\x01"];
 const ALL_AT_ONCE: &[u8] = b"a: \"b\" 'c' \xe9:";
 

@@ -1,4 +1,4 @@
-//! The main job, when nothing goes wrong.
+//! `vkwarm precompile`, when nothing goes wrong.
 
 use std::{fs, io::Write};
 
@@ -7,7 +7,7 @@ use vkwarm_cache_format::{Outcome, Record, Snapshot, Writer};
 use vkwarm_fault_driver::{Effect, Fault, Point};
 use vkwarm_tests::{Driver, Machine, Run, assert_counts, project_file};
 
-use crate::{budgets::FOURTH, machine_with};
+use crate::{budgets::FOURTH_PIPELINE, machine_with};
 
 #[test]
 fn the_sample_is_compiled_once_and_loads_again_on_each_back_end() {
@@ -149,7 +149,7 @@ fn nothing_to_do_starts_no_worker_until_something_about_the_driver_changes() {
 #[test]
 fn remembered_totals_are_those_of_a_full_look_and_hide_no_new_work() {
     let mut machine = machine_with(Driver::Radv25, 6);
-    machine.inject(&[Fault::new(Point::Pipeline, Effect::Crash).on_constant(FOURTH)]);
+    machine.inject(&[Fault::new(Point::Pipeline, Effect::Crash).on_constant(FOURTH_PIPELINE)]);
     let precompile = || machine.vkwarm("precompile a.foz --progress json --json").exits(1);
     precompile();
     let remembered = precompile();

@@ -1,4 +1,4 @@
-//! What gives way when room on the disk is short.
+//! What is evicted, and when work stops, under disk quotas and low free space.
 
 use std::{collections::BTreeSet, fs, thread, time::Duration};
 

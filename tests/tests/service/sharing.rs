@@ -1,4 +1,4 @@
-//! Several commands at once.
+//! Several commands at once on one cache.
 
 use std::{thread, time::Duration};
 

@@ -1,4 +1,4 @@
-//! The generator's promises.
+//! The properties of the archives that the generator writes.
 
 use vkwarm_bench::{Options, generate};
 

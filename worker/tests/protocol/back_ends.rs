@@ -7,11 +7,12 @@ use vkwarm_protocol::worker::{Finding, Refusal, Task};
 use vkwarm_recipe::Hash;
 use vkwarm_tests::Driver;
 
-use crate::harness::Rig;
+use crate::harness::Fixture;
 
-fn result(rig: &Rig, identity: Hash) -> Option<Compiled> {
+fn result(fixture: &Fixture, identity: Hash) -> Option<Compiled> {
     let mut compiled = Compiled::default();
-    let found = rig.merged().result(rig.probe().variant.id(), identity, &mut compiled).unwrap();
+    let found =
+        fixture.merged().result(fixture.probe().variant.id(), identity, &mut compiled).unwrap();
     found.then_some(compiled)
 }
 
@@ -22,88 +23,90 @@ fn what_one_worker_stores_another_loads() {
         (Driver::Radv25, Some(Backend::PipelineCache), Backend::PipelineCache),
         (Driver::Radv22, None, Backend::PipelineCache),
     ] {
-        let mut rig = Rig::new(driver);
-        rig.start.backend = asked;
-        assert_eq!(rig.probe().stamp.backend, backend);
-        let items = [rig.add(3), rig.add(5)];
-        assert_eq!(rig.run(Task::Compile, &items), [Finding::Good, Finding::Good]);
-        assert_eq!(rig.run(Task::Verify, &items), [Finding::Good, Finding::Good]);
-        let [three, five] = items.map(|item| result(&rig, item).unwrap());
+        let mut fixture = Fixture::new(driver);
+        fixture.start.backend = asked;
+        assert_eq!(fixture.probe().stamp.backend, backend);
+        let items = [fixture.add(3), fixture.add(5)];
+        assert_eq!(fixture.run(Task::Compile, &items), [Finding::Good, Finding::Good]);
+        assert_eq!(fixture.run(Task::Verify, &items), [Finding::Good, Finding::Good]);
+        let [three, five] = items.map(|item| result(&fixture, item).unwrap());
         assert!(three.code().len() == 1 && three != five, "{driver:?} {backend:?}");
     }
 }
 
 #[test]
 fn cache_data_that_the_driver_does_not_use_is_rejected() {
-    let rig = Rig::new(Driver::Radv22);
-    let (compiled_one, identity) = (rig.add(3), rig.add(5));
-    rig.run(Task::Compile, &[compiled_one]);
-    let (variant, compiled) = (rig.probe().variant.id(), result(&rig, compiled_one).unwrap());
-    rig.put([Record::Result { variant, identity, compiled }]);
-    let findings = rig.run(Task::Verify, &[identity]);
+    let fixture = Fixture::new(Driver::Radv22);
+    let (compiled_one, identity) = (fixture.add(3), fixture.add(5));
+    fixture.run(Task::Compile, &[compiled_one]);
+    let (variant, compiled) =
+        (fixture.probe().variant.id(), result(&fixture, compiled_one).unwrap());
+    fixture.put([Record::Result { variant, identity, compiled }]);
+    let findings = fixture.run(Task::Verify, &[identity]);
     assert!(matches!(findings[..], [Finding::Problem(Problem::Failed, _)]), "{findings:?}");
 }
 
 #[test]
 fn binaries_are_captured_when_the_internal_cache_lacks_them() {
-    let mut rig = Rig::new(Driver::Radv25);
-    rig.machine.set("RADV_DEBUG", "nocache");
-    let items: Vec<_> = (0..12).map(|constant| rig.add(constant)).collect();
+    let mut fixture = Fixture::new(Driver::Radv25);
+    fixture.machine.set("RADV_DEBUG", "nocache");
+    let items: Vec<_> = (0..12).map(|constant| fixture.add(constant)).collect();
     for task in [Task::Compile, Task::Verify] {
-        assert_eq!(rig.run(task, &items), vec![Finding::Good; 12]);
+        assert_eq!(fixture.run(task, &items), vec![Finding::Good; 12]);
     }
-    assert_eq!(result(&rig, items[0]).unwrap().code().len(), 1);
+    assert_eq!(result(&fixture, items[0]).unwrap().code().len(), 1);
 }
 
 #[test]
 fn a_stub_pipeline_cache_means_that_nothing_is_stored() {
-    let mut rig = Rig::new(Driver::Lavapipe);
-    assert_eq!(rig.probe().stamp.backend, Backend::DriverCache);
-    let item = rig.add(1);
-    assert_eq!(rig.run(Task::Compile, &[item]), [Finding::Good]);
-    assert_eq!(result(&rig, item), None);
+    let mut fixture = Fixture::new(Driver::Lavapipe);
+    assert_eq!(fixture.probe().stamp.backend, Backend::DriverCache);
+    let item = fixture.add(1);
+    assert_eq!(fixture.run(Task::Compile, &[item]), [Finding::Good]);
+    assert_eq!(result(&fixture, item), None);
     for backend in [Backend::Binary, Backend::PipelineCache] {
-        rig.start.backend = Some(backend);
-        assert!(matches!(rig.refusal(), Refusal::NotOffered(_)), "{backend:?}");
+        fixture.start.backend = Some(backend);
+        assert!(matches!(fixture.refusal(), Refusal::NotOffered(_)), "{backend:?}");
     }
 }
 
 #[test]
 fn the_drivers_disk_cache_is_warmed_from_inside_the_sandbox() {
-    let mut rig = Rig::new(Driver::Radv25);
-    let folder = rig.machine.path("disk-cache");
+    let mut fixture = Fixture::new(Driver::Radv25);
+    let folder = fixture.machine.path("disk-cache");
     fs::create_dir(&folder).unwrap();
-    rig.machine.unset("MESA_SHADER_CACHE_DISABLE");
-    rig.machine.set("MESA_SHADER_CACHE_DIR", &folder);
-    (rig.start.backend, rig.start.writable) = (Some(Backend::DriverCache), vec![folder.clone()]);
+    fixture.machine.unset("MESA_SHADER_CACHE_DISABLE");
+    fixture.machine.set("MESA_SHADER_CACHE_DIR", &folder);
+    (fixture.start.backend, fixture.start.writable) =
+        (Some(Backend::DriverCache), vec![folder.clone()]);
     let size = || -> u64 {
         let entries = walkdir::WalkDir::new(&folder).into_iter().flatten();
         entries.filter(|it| it.file_type().is_file()).map(|it| it.metadata().unwrap().len()).sum()
     };
-    rig.run(Task::Compile, &[rig.add(1)]);
+    fixture.run(Task::Compile, &[fixture.add(1)]);
     let after_one = size();
-    rig.run(Task::Compile, &[rig.add(2)]);
+    fixture.run(Task::Compile, &[fixture.add(2)]);
     assert!(size() > after_one);
 }
 
 #[test]
 fn a_missing_driver_or_gpu_is_refused() {
-    let mut rig = Rig::new(Driver::Lavapipe);
-    rig.start.device = Some("Voodoo".into());
-    assert!(matches!(rig.refusal(), Refusal::NotOffered(list) if list.contains("0: llvmpipe")));
-    rig.machine.set("VK_DRIVER_FILES", rig.machine.path("absent.json"));
-    assert!(matches!(rig.refusal(), Refusal::NoDriver(_)));
+    let mut fixture = Fixture::new(Driver::Lavapipe);
+    fixture.start.device = Some("Voodoo".into());
+    assert!(matches!(fixture.refusal(), Refusal::NotOffered(list) if list.contains("0: llvmpipe")));
+    fixture.machine.set("VK_DRIVER_FILES", fixture.machine.path("absent.json"));
+    assert!(matches!(fixture.refusal(), Refusal::NoDriver(_)));
 }
 
 #[test]
 fn the_validation_layer_loads_in_the_sandbox_and_finds_nothing() {
     for driver in [Driver::Radv22, Driver::Lavapipe] {
-        let mut rig = Rig::new(driver);
-        rig.machine.set("VK_INSTANCE_LAYERS", "VK_LAYER_KHRONOS_validation");
-        rig.start.profile.application.api_version = ash::vk::API_VERSION_1_3;
-        let item = rig.add(1);
+        let mut fixture = Fixture::new(driver);
+        fixture.machine.set("VK_INSTANCE_LAYERS", "VK_LAYER_KHRONOS_validation");
+        fixture.start.profile.application.api_version = ash::vk::API_VERSION_1_3;
+        let item = fixture.add(1);
         for task in [Task::Compile, Task::Verify] {
-            let (worker, ready) = rig.ready(task);
+            let (worker, ready) = fixture.ready(task);
             let has_layer =
                 ready.mapped.iter().any(|file| file.ends_with("libVkLayer_khronos_validation.so"));
             assert!(has_layer, "this test needs the Khronos validation layer");
@@ -112,7 +115,7 @@ fn the_validation_layer_loads_in_the_sandbox_and_finds_nothing() {
             }
             let output = worker.finish();
             assert!(!output.contains("Validation"), "{output}");
-            rig.merged();
+            fixture.merged();
         }
     }
 }

@@ -16,7 +16,7 @@ use vkwarm_recipe::{
 };
 use vkwarm_tests::{Driver, corpus};
 
-use crate::harness::Rig;
+use crate::harness::Fixture;
 
 #[derive(Default)]
 struct Capture {
@@ -43,8 +43,11 @@ fn import(path: PathBuf) -> Capture {
 }
 
 /// How many of `items` compile, and the names of the rules that the layer finds broken.
-fn compile(rig: &Rig, items: impl Iterator<Item = Hash>) -> Option<(usize, BTreeSet<String>)> {
-    let (worker, ready) = rig.ready(Task::Compile);
+fn compile(
+    fixture: &Fixture,
+    items: impl Iterator<Item = Hash>,
+) -> Option<(usize, BTreeSet<String>)> {
+    let (worker, ready) = fixture.ready(Task::Compile);
     ready.mapped.iter().find(|file| file.ends_with("libVkLayer_khronos_validation.so"))?;
     let good = items.filter(|&item| worker.work_on(item).finding == Finding::Good).count();
     let output = worker.finish();
@@ -64,22 +67,26 @@ fn check(driver: Driver, archive: &str, limit: usize) {
         Knowledge { recorded: kept, shaders: &shaders, object: &|it| objects.get(&it).cloned() };
     let derived = derive(knowledge, Options { limit, ..Options::default() });
 
-    let mut rig = Rig::new(driver);
-    rig.machine.set("VK_INSTANCE_LAYERS", "VK_LAYER_KHRONOS_validation");
-    rig.put(
+    let mut fixture = Fixture::new(driver);
+    fixture.machine.set("VK_INSTANCE_LAYERS", "VK_LAYER_KHRONOS_validation");
+    fixture.put(
         objects.values().chain(derived.iter().map(|it| &it.object)).cloned().map(Record::Object),
     );
     let (mut own, mut ours, mut compiled) = (BTreeSet::new(), BTreeSet::new(), 0);
     for (id, profile) in profiles {
-        rig.start.profile = profile;
+        fixture.start.profile = profile;
         let items = recorded.iter().filter(|it| it.profiles.contains(&id)).map(|it| it.identity);
         let (_, broken) =
-            compile(&rig, items).expect("this test needs the Khronos validation layer");
+            compile(&fixture, items).expect("this test needs the Khronos validation layer");
         own.extend(broken);
-        assert_eq!(compile(&rig, [].into_iter()), Some((0, [].into())), "the device for {archive}");
+        assert_eq!(
+            compile(&fixture, [].into_iter()),
+            Some((0, [].into())),
+            "the device for {archive}"
+        );
         let items = derived.iter().filter(|it| it.profiles.contains(&id));
-        rig.start.profile.needs.extend(items.clone().flat_map(|it| it.needs.clone()));
-        let (good, broken) = compile(&rig, items.map(|it| it.identity)).unwrap();
+        fixture.start.profile.needs.extend(items.clone().flat_map(|it| it.needs.clone()));
+        let (good, broken) = compile(&fixture, items.map(|it| it.identity)).unwrap();
         compiled += good;
         ours.extend(broken);
     }

@@ -1,4 +1,4 @@
-//! A coordinator that does only what a test tells it.
+//! Stands in for the coordinator: it starts workers, and sends them only what a test asks for.
 
 use std::{
     fs::{self, File},
@@ -18,7 +18,7 @@ use vkwarm_recipe::{Hash, Kind, Known, Object, Profile, Reference, schema, tree:
 use vkwarm_tests::{Driver, Machine, eventually, project_file};
 
 /// A machine, a cache, and how workers are to start.
-pub struct Rig {
+pub struct Fixture {
     pub machine: Machine,
     pub start: Start,
     pub worker: PathBuf,
@@ -30,7 +30,7 @@ pub fn shader() -> Vec<u8> {
     fs::read(project_file("tests/program/shaders/light.comp.spv")).unwrap()
 }
 
-impl Rig {
+impl Fixture {
     pub fn new(driver: Driver) -> Self {
         let start = Start {
             task: Task::Compile,
@@ -45,18 +45,18 @@ impl Rig {
             writable: Vec::new(),
         };
         let worker = env!("CARGO_BIN_EXE_vkwarm-worker").into();
-        let rig = Self { machine: Machine::new(driver), start, worker, _faults: None };
-        rig.put([]);
-        rig
+        let fixture = Self { machine: Machine::new(driver), start, worker, _faults: None };
+        fixture.put([]);
+        fixture
     }
 
     /// RADV 25 behind the fault driver.
     pub fn with_faults(faults: &[Fault]) -> Self {
-        let mut rig = Self::new(Driver::Radv25);
-        let folder = rig.machine.path("faults");
+        let mut fixture = Self::new(Driver::Radv25);
+        let folder = fixture.machine.path("faults");
         let driver = vkwarm_fault_driver::install(&folder, "libvulkan_radeon.so", faults).unwrap();
-        driver.variables().for_each(|(name, value)| rig.machine.set(name, value));
-        Self { _faults: Some(driver), ..rig }
+        driver.variables().for_each(|(name, value)| fixture.machine.set(name, value));
+        Self { _faults: Some(driver), ..fixture }
     }
 
     fn cache(&self) -> PathBuf {

@@ -12,12 +12,12 @@ use vkwarm_recipe::{
 };
 use vkwarm_tests::Driver;
 
-use crate::harness::Rig;
+use crate::harness::Fixture;
 
-/// A rig whose cache holds a small game, and the game's pipelines, libraries first.
-fn game() -> (Rig, Vec<Hash>) {
-    let mut rig = Rig::new(Driver::Radv25);
-    let archive = rig.machine.path("game.foz");
+/// A fixture whose cache holds a small game, and the game's pipelines, libraries first.
+fn game() -> (Fixture, Vec<Hash>) {
+    let mut fixture = Fixture::new(Driver::Radv25);
+    let archive = fixture.machine.path("game.foz");
     let options =
         Options { library_percent: 50, family_size: 8, shader_steps: 4, ..Options::game(60) };
     vkwarm_bench::generate_file(&options, &archive).unwrap();
@@ -26,22 +26,22 @@ fn game() -> (Rig, Vec<Hash>) {
         match item {
             Imported::Object { object, .. } => objects.push(Record::Object(object)),
             Imported::Pipeline(pipeline) => items.push(pipeline.identity),
-            Imported::Profile(profile) => rig.start.profile = profile,
+            Imported::Profile(profile) => fixture.start.profile = profile,
             other => panic!("{other:?}"),
         }
         Ok::<_, Infallible>(())
     };
     foz::import(&Inputs::find(&[archive]).unwrap(), sink).unwrap();
-    rig.put(objects);
-    (rig, items)
+    fixture.put(objects);
+    (fixture, items)
 }
 
 /// Compiles and verifies `items`, and gives each one's data.
-fn stored(rig: &Rig, items: &[Hash]) -> Vec<Vec<Vec<u8>>> {
+fn stored(fixture: &Fixture, items: &[Hash]) -> Vec<Vec<Vec<u8>>> {
     for task in [Task::Compile, Task::Verify] {
-        assert_eq!(rig.run(task, items), vec![Finding::Good; items.len()], "{task:?}");
+        assert_eq!(fixture.run(task, items), vec![Finding::Good; items.len()], "{task:?}");
     }
-    let (cache, variant) = (rig.merged(), rig.probe().variant.id());
+    let (cache, variant) = (fixture.merged(), fixture.probe().variant.id());
     let data = |item: &Hash| {
         let mut compiled = Compiled::default();
         assert!(cache.result(variant, *item, &mut compiled).unwrap());
@@ -63,19 +63,21 @@ fn fetched_binaries_are_those_that_a_capture_gives() {
 
 #[test]
 fn a_link_is_optimised_even_when_its_libraries_have_results() {
-    let (rig, items) = game();
-    let cache = rig.merged();
+    let (fixture, items) = game();
+    let cache = fixture.merged();
     let flags = |item: &Hash| cache.object(*item).unwrap().unwrap().flags().unwrap();
     let (links, others): (Vec<_>, Vec<_>) =
         items.iter().partition(|item| flags(item) & LINK_TIME_OPTIMIZATION_EXT != 0);
-    let unoptimised = stored(&rig, &others).concat();
-    let optimised = stored(&rig, &links).concat();
+    let unoptimised = stored(&fixture, &others).concat();
+    let optimised = stored(&fixture, &links).concat();
     assert!(!optimised.is_empty() && optimised.iter().all(|code| !unoptimised.contains(code)));
 }
 
 #[test]
 fn libraries_and_links_load_from_pipeline_cache_data_too() {
-    let (mut rig, items) = game();
-    rig.start.backend = Some(Backend::PipelineCache);
-    assert!(stored(&rig, &items).iter().filter(|blobs| blobs.len() == 1).count() > items.len() / 2);
+    let (mut fixture, items) = game();
+    fixture.start.backend = Some(Backend::PipelineCache);
+    assert!(
+        stored(&fixture, &items).iter().filter(|blobs| blobs.len() == 1).count() > items.len() / 2
+    );
 }

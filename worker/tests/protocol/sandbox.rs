@@ -17,7 +17,7 @@ use vkwarm_fault_driver::{Effect, Fault, Point, Targets};
 use vkwarm_protocol::worker::{Finding, Priority, Refusal, Task};
 use vkwarm_tests::{Driver, built_for_i686};
 
-use crate::harness::Rig;
+use crate::harness::Fixture;
 
 /// Makes targets in `folder`, which exist until `test` returns.
 fn with_targets(folder: &Path, test: impl FnOnce(Targets)) {
@@ -46,7 +46,8 @@ fn with_targets(folder: &Path, test: impl FnOnce(Targets)) {
     process.wait().unwrap();
 }
 
-/// Without this, the next test could pass because the attempts themselves are broken.
+/// Shows that the attempts succeed with no sandbox. Otherwise the tests of the sandbox could pass
+/// because the attempts are broken.
 #[test]
 fn every_way_out_works_without_the_sandbox() {
     with_targets(tempfile::tempdir().unwrap().path(), |targets| {
@@ -65,32 +66,33 @@ fn no_way_out_works_from_any_thread_at_any_time() {
 #[test]
 #[ignore = "needs the i686 build: scripts/test-i686"]
 fn no_way_out_works_from_a_bits32_worker() {
-    assert_no_way_out(Driver::Radv25WithI386, |rig| {
-        rig.worker = built_for_i686("vkwarm-worker");
+    assert_no_way_out(Driver::Radv25WithI386, |fixture| {
+        fixture.worker = built_for_i686("vkwarm-worker");
         let library = built_for_i686("libvkwarm_fault_driver.so");
         let driver = serde_json::json!({ "library_path": library, "api_version": "1.4.305" });
         let manifest = serde_json::json!({ "file_format_version": "1.0.0", "ICD": driver });
-        fs::write(rig.machine.path("i686.json"), manifest.to_string()).unwrap();
-        rig.machine.set("VK_DRIVER_FILES", rig.machine.path("i686.json"));
+        fs::write(fixture.machine.path("i686.json"), manifest.to_string()).unwrap();
+        fixture.machine.set("VK_DRIVER_FILES", fixture.machine.path("i686.json"));
     });
 }
 
-fn assert_no_way_out(driver: Driver, adjust: impl FnOnce(&mut Rig)) {
+fn assert_no_way_out(driver: Driver, adjust: impl FnOnce(&mut Fixture)) {
     let folder = tempfile::tempdir().unwrap();
     with_targets(folder.path(), |targets| {
         let points = [Point::Process, Point::Pipeline];
         let escape = |point| Fault::new(point, Effect::Escape(targets.clone()));
-        let mut rig = Rig::with_faults(&points.map(escape));
-        adjust(&mut rig);
+        let mut fixture = Fixture::with_faults(&points.map(escape));
+        adjust(&mut fixture);
         // The folder is both the user's home and a place to look for libraries.
         let radv = driver.variables().into_iter().find(|it| it.0 == "LD_LIBRARY_PATH");
-        rig.machine
+        fixture
+            .machine
             .set("LD_LIBRARY_PATH", format!("{}:{}", radv.unwrap().1, folder.path().display()));
-        rig.machine.set("HOME", folder.path());
+        fixture.machine.set("HOME", folder.path());
 
-        let (worker, ready) = rig.ready(Task::Compile);
+        let (worker, ready) = fixture.ready(Task::Compile);
         assert_eq!(ready.sandbox_gaps, [""; 0]);
-        assert_eq!(worker.work_on(rig.add(1)).finding, Finding::Good);
+        assert_eq!(worker.work_on(fixture.add(1)).finding, Finding::Good);
         let output = worker.finish();
         assert!(!output.contains("managed"), "{output}");
         assert_eq!(output.matches(": refused").count(), 20 * points.len(), "{output}");
@@ -100,7 +102,7 @@ fn assert_no_way_out(driver: Driver, adjust: impl FnOnce(&mut Rig)) {
 
 #[test]
 fn a_kernel_without_landlock_is_a_gap_or_a_refusal() {
-    let mut rig = Rig::new(Driver::Radv25);
+    let mut fixture = Fixture::new(Driver::Radv25);
     // The filter passes from this thread to the workers that it starts.
     let without_landlock = move || {
         let rules = [(libc::SYS_landlock_create_ruleset, Vec::new())].into();
@@ -109,9 +111,9 @@ fn a_kernel_without_landlock_is_a_gap_or_a_refusal() {
         let filter = SeccompFilter::new(rules, SeccompAction::Allow, absent, architecture);
         seccompiler::apply_filter(&BpfProgram::try_from(filter.unwrap()).unwrap()).unwrap();
 
-        assert!(matches!(rig.refusal(), Refusal::NoSandbox(why) if why.contains("Landlock")));
-        rig.start.require_sandbox = false;
-        let gaps = rig.probe().sandbox_gaps;
+        assert!(matches!(fixture.refusal(), Refusal::NoSandbox(why) if why.contains("Landlock")));
+        fixture.start.require_sandbox = false;
+        let gaps = fixture.probe().sandbox_gaps;
         assert!(
             matches!(&gaps[..], [gap] if gap.starts_with("files are not confined")),
             "{gaps:?}"
@@ -122,9 +124,9 @@ fn a_kernel_without_landlock_is_a_gap_or_a_refusal() {
 
 #[test]
 fn every_thread_is_filtered_and_yields() {
-    let mut rig = Rig::new(Driver::Radv25);
-    (rig.start.threads, rig.start.priority) = (3, Priority::Idle);
-    let (worker, _) = rig.ready(Task::Compile);
+    let mut fixture = Fixture::new(Driver::Radv25);
+    (fixture.start.threads, fixture.start.priority) = (3, Priority::Idle);
+    let (worker, _) = fixture.ready(Task::Compile);
     let threads = || fs::read_dir(worker.proc("task")).unwrap().map(|it| it.unwrap().path());
     vkwarm_tests::eventually("the threads start", || threads().count() >= 5);
     for thread in threads() {

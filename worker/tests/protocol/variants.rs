@@ -3,12 +3,12 @@
 use vkwarm_recipe::{Application, Origin};
 use vkwarm_tests::Driver;
 
-use crate::harness::Rig;
+use crate::harness::Fixture;
 
 #[test]
 fn the_stamp_is_the_same_whatever_the_profile_and_options() {
-    let mut rig = Rig::new(Driver::Radv25);
-    let plain = rig.probe();
+    let mut fixture = Fixture::new(Driver::Radv25);
+    let plain = fixture.probe();
     assert!(plain.library.ends_with("libvulkan_radeon.so"), "{:?}", plain.library);
     assert!(plain.mapped.contains(&plain.library.canonicalize().unwrap()));
 
@@ -16,35 +16,35 @@ fn the_stamp_is_the_same_whatever_the_profile_and_options() {
     let rules = r#"<driconf><device><engine engine_name_match="ours">
         <option name="radv_invariant_geom" value="true"/>
     </engine></device></driconf>"#;
-    std::fs::write(rig.machine.path("home/.drirc"), rules).unwrap();
-    rig.start.profile.application.engine = Some("ours".into());
-    let engine = rig.probe();
-    rig.machine.set("RADV_DEBUG", "nongg");
-    let option = rig.probe();
+    std::fs::write(fixture.machine.path("home/.drirc"), rules).unwrap();
+    fixture.start.profile.application.engine = Some("ours".into());
+    let engine = fixture.probe();
+    fixture.machine.set("RADV_DEBUG", "nongg");
+    let option = fixture.probe();
     assert_eq!((&engine.stamp, &option.stamp), (&plain.stamp, &plain.stamp));
     assert_ne!(engine.variant.global_key, plain.variant.global_key);
     assert_ne!(option.variant.global_key, engine.variant.global_key);
     assert_eq!(option.variant.settings["RADV_DEBUG"], "nongg");
 
-    rig.machine.install(Driver::Radv25Navi31);
-    assert_ne!(rig.probe().stamp, plain.stamp);
+    fixture.machine.install(Driver::Radv25Navi31);
+    assert_ne!(fixture.probe().stamp, plain.stamp);
 }
 
 #[test]
 fn only_what_changes_code_changes_the_variant() {
     for driver in [Driver::Radv25, Driver::Radv22] {
-        let mut rig = Rig::new(driver);
-        let inferred = rig.probe().variant;
-        let profile = &mut rig.start.profile;
+        let mut fixture = Fixture::new(driver);
+        let inferred = fixture.probe().variant;
+        let profile = &mut fixture.start.profile;
         profile.origin = Origin::Learned;
         profile.application =
             Application { name: Some("a".into()), version: 2, ..Default::default() };
         profile.executable = Some("a.bin".into());
         profile.features.insert("geometryShader".into());
         profile.extensions.insert("VK_KHR_swapchain".into());
-        assert_eq!(rig.probe().variant, inferred);
-        rig.start.profile.features.insert("robustBufferAccess".into());
-        let variant = rig.probe().variant;
+        assert_eq!(fixture.probe().variant, inferred);
+        fixture.start.profile.features.insert("robustBufferAccess".into());
+        let variant = fixture.probe().variant;
         assert!(variant.unkeyed().unwrap_or(variant).settings.keys().eq(["robustBufferAccess"]));
     }
 }

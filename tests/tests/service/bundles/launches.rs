@@ -19,7 +19,7 @@ fn a_first_launch_pulls_and_compiles_nothing() {
     let ran = run(&player, "--app game --wait 60", GAME).exits(0);
     ran.says("pulled 6 results").says("6 hit, 0 missed");
 
-    // With no wait, the pull is beside the program.
+    // Without `--wait`, the pull happens while the program runs.
     let mut player = studio.player(Driver::Radv25);
     player.inject(&[Fault::counter(Point::Pipeline)]);
     let script = format!(

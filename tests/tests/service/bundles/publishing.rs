@@ -1,4 +1,4 @@
-//! What `push` does not replace unasked.
+//! What `push` refuses to replace unless it is told to.
 
 use vkwarm_tests::{Driver, Run};
 

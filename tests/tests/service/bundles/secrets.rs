@@ -1,4 +1,4 @@
-//! Keys and passwords stay where they were put.
+//! Secret keys and passwords are never printed or copied.
 
 use std::{fs, os::unix::fs::PermissionsExt, path::Path, process::Command};
 

@@ -1,4 +1,4 @@
-//! What `pull` makes of servers and bundles, good and bad.
+//! How `pull` handles sound and faulty servers and bundles.
 
 use std::{fs, sync::mpsc, time::Duration};
 
@@ -129,7 +129,7 @@ fn a_pull_that_failed_goes_on_from_the_packs_that_it_has() {
 #[test]
 fn with_no_bundle_for_its_driver_a_machine_gets_the_seed_and_the_reason() {
     let studio = Studio::new();
-    // So answers a bucket that may be read and not listed.
+    // This is how S3 answers for a missing file in a bucket that may be read but not listed.
     let site = studio.machine.path("site");
     studio.answer(move |request| {
         match site.join(&request.split(' ').nth(1).unwrap()[1..]).exists() {

@@ -1,80 +1,20 @@
-//! Damage, `repro` and `forget`.
+//! `vkwarm forget`, by app, by version and by date.
 
 use std::{fs, process::Stdio};
 
 use vkwarm_cache_format::{Folder, Snapshot};
-use vkwarm_fault_driver::{Effect, Fault, Point};
 use vkwarm_tests::{Driver, Machine, Run, assert_counts, eventually};
 
 use crate::{
-    budgets::FOURTH,
     launch::{launch, run},
     machine_with,
     quotas::edit_usages,
 };
 
+/// How many pipelines and how many shaders the cache of `app` holds.
 fn contents(machine: &Machine, app: &str) -> [u64; 2] {
     let sizes = Snapshot::open(machine.cache(app)).unwrap().sizes().unwrap();
     [sizes.pipelines, sizes.shaders]
-}
-
-#[test]
-fn the_next_precompile_makes_good_any_damage_with_no_verify_first() {
-    let machine = machine_with(Driver::Radv25, 10);
-    machine.vkwarm("precompile a.foz").exits(0);
-    machine.vkwarm("compact").exits(0);
-    let whole = fs::read(machine.cache("default")).unwrap();
-    let flipped = (0..12).map(|twelfth| {
-        let mut damaged = whole.clone();
-        damaged[whole.len() * twelfth / 12 + 20] ^= 0x10;
-        damaged
-    });
-    let mut recompiled = 0;
-    for (case, damaged) in flipped.chain([whole[..whole.len() * 2 / 3].to_vec()]).enumerate() {
-        fs::write(machine.cache("default"), damaged).unwrap();
-        recompiled += machine.vkwarm("precompile a.foz").json(0)["compiled"].as_u64().unwrap();
-        let snapshot = Snapshot::open(machine.cache("default")).unwrap();
-        assert!(snapshot.check().unwrap().is_sound(), "in case {case}");
-        assert_eq!(snapshot.objects().count(), objects(&machine, &whole), "in case {case}");
-        assert_eq!(crate::ready(&machine), 10, "in case {case}");
-    }
-    assert!(recompiled > 0);
-}
-
-fn objects(machine: &Machine, cache: &[u8]) -> usize {
-    fs::write(machine.path("whole.vkw"), cache).unwrap();
-    Snapshot::open(machine.path("whole.vkw")).unwrap().objects().count()
-}
-
-#[test]
-fn a_repro_crashes_the_same_driver_and_holds_nothing_else() {
-    let mut machine = machine_with(Driver::Radv25, 20);
-    machine.inject(&[Fault::new(Point::Pipeline, Effect::Crash).on_constant(FOURTH)]);
-    let report = machine.vkwarm("precompile a.foz").json(1);
-    let identity = report["problems"][0]["identity"].as_str().unwrap();
-    let repro = format!("repro {} --output bug.foz", identity[..8].to_uppercase());
-    let ran = machine.vkwarm(&repro).exits(0);
-    ran.says(report["driver"].as_str().unwrap()).says("signal: 11 (SIGSEGV)");
-    ran.says("    fault driver: crashing");
-    assert_eq!(machine.vkwarm(&repro).json(0)["problems"][0]["outcome"], "crashed");
-
-    let replayed = machine.vkwarm("precompile bug.foz --cache other.vkw").json(1);
-    assert_counts(&replayed, &[("crashed", 1)]);
-    assert_eq!(replayed["problems"][0]["identity"], identity);
-    machine.vkwarm(&format!("repro {identity} -o other.vkw")).exits(2).says("is a cache");
-}
-
-#[test]
-fn a_repro_needs_one_pipeline_and_else_writes_nothing() {
-    let machine = machine_with(Driver::Radv25, 17);
-    machine.vkwarm("precompile a.foz").exits(0);
-    let snapshot = Snapshot::open(machine.cache("default")).unwrap();
-    let digits: Vec<_> = snapshot.usages().map(|it| it.unwrap().0.0[0] >> 4).collect();
-    let shared = digits.windows(2).find(|pair| pair[0] == pair[1]).unwrap()[0];
-    machine.vkwarm(&format!("repro {shared:x} -o bug.foz")).exits(2).says("pipelines start with");
-    machine.vkwarm("repro 0123456789abcdef -o bug.foz").exits(2).says("no pipeline");
-    machine.vkwarm("repro ../x -o bug.foz").exits(2).says("hexadecimal");
-    assert!(!machine.path("bug.foz").exists());
 }
 
 #[test]
