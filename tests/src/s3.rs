@@ -9,9 +9,9 @@ use std::{
 use serde_json::json;
 use tempfile::TempDir;
 
-use crate::{Machine, Run, Running, eventually, skip, test_tool};
+use crate::{Machine, Run, Running, eventually, test_tool};
 
-/// Its parts, each of which has a port for HTTP and one for gRPC.
+/// SeaweedFS's components, each of which has a port for HTTP and one for gRPC.
 const PARTS: [&str; 4] = ["s3", "master", "volume", "filer"];
 
 /// A server whose buckets anyone may read, and that one user may create and write.
@@ -27,14 +27,11 @@ impl S3 {
     /// Their secret key.
     pub const SECRET: &str = "hush-s3-secret";
 
-    /// Starts one, or gives `None` if the test is to be [skipped](skip). It takes a few seconds to
-    /// [be ready](Self::point_at).
-    pub fn start() -> Option<Self> {
+    /// Starts a server, which takes a few seconds to [be ready](Self::point_at). Panics if
+    /// SeaweedFS is not installed.
+    pub fn start() -> Self {
         let program = test_tool("seaweedfs/bin/weed");
-        if !program.exists() {
-            skip("SeaweedFS, which `scripts/setup test` installs where there is micromamba");
-            return None;
-        }
+        assert!(program.exists(), "SeaweedFS is missing: run `scripts/setup test` with micromamba");
         let folder = tempfile::tempdir().unwrap();
         let users = json!({ "identities": [
             { "name": "anonymous", "actions": ["Read"] },
@@ -59,7 +56,7 @@ impl S3 {
         for (part, [http, grpc]) in PARTS.iter().zip(ports) {
             command.args([format!("-{part}.port={http}"), format!("-{part}.port.grpc={grpc}")]);
         }
-        Some(Self { server: command.start(), ports, _folder: folder })
+        Self { server: command.start(), ports, _folder: folder }
     }
 
     /// Its URL.
@@ -67,7 +64,8 @@ impl S3 {
         format!("http://127.0.0.1:{}", self.ports[0][0])
     }
 
-    /// Waits until it listens, and makes it the machine's S3. That gives no credentials.
+    /// Waits until the server listens, and sets it as the machine's S3 endpoint. The machine gets
+    /// no credentials.
     pub fn point_at(&mut self, machine: &mut Machine) {
         eventually("SeaweedFS listens", || {
             assert!(self.server.child.try_wait().unwrap().is_none(), "{}", self.server.stderr());
@@ -79,7 +77,7 @@ impl S3 {
 
 impl Drop for S3 {
     fn drop(&mut self) {
-        // It has no flag for where these go.
+        // SeaweedFS always puts its gRPC sockets in /tmp, and leaves them there when it is killed.
         for (part, [_, grpc]) in PARTS.iter().zip(self.ports) {
             let _ = fs::remove_file(format!("/tmp/seaweedfs-{part}-grpc-{grpc}.sock"));
         }

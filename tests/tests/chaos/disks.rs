@@ -14,8 +14,8 @@ use vkwarm_tests::*;
 use crate::{Saved, tiny};
 
 const PAGE: u64 = 4096;
-/// Memory is taken only for what is written.
-const PLENTY: u64 = 64 << 30;
+/// A tmpfs size that no test fills. A tmpfs takes memory only for what is written to it.
+const LARGE_DISK_BYTES: u64 = 64 << 30;
 
 /// A machine whose `VKWARM_HOME` is a tmpfs, in a mount namespace that lasts as long as `holder`.
 struct Disk {
@@ -26,26 +26,25 @@ struct Disk {
 
 impl Disk {
     /// `a.foz` has 10 pipelines, which are compiled, and `b.foz` has 30 more.
-    fn new() -> Option<Self> {
+    fn new() -> Self {
         let machine = Machine::new(Driver::Radv25);
         fs::create_dir(machine.path("vkwarm")).unwrap();
-        let script = format!("mount -t tmpfs -o size={PLENTY} none vkwarm && echo && read _");
+        let script =
+            format!("mount -t tmpfs -o size={LARGE_DISK_BYTES} none vkwarm && echo && read _");
         let mut command = machine.command("unshare");
         command.args(["--map-root-user", "--mount", "sh", "-c", &script]);
         let holder = command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
         let mut disk = Self { machine, holder, saved: Saved::default() };
-        if BufReader::new(disk.holder.stdout.take().unwrap()).lines().next().is_none() {
-            skip("user namespaces in which a tmpfs can be mounted");
-            return None;
-        }
-        // Otherwise a run stops before any write fails.
+        let mounted = BufReader::new(disk.holder.stdout.take().unwrap()).lines().next();
+        assert!(mounted.is_some(), "this test needs a user namespace that can mount a tmpfs");
+        // With the default `keep_free`, a run would stop before any write fails.
         fs::write(disk.outside("config.toml"), "[disk]\nkeep_free = 0").unwrap();
         disk.machine.generate("a.foz", &tiny(10, 1));
         disk.machine.generate("b.foz", &tiny(30, 2));
         disk.vkwarm("precompile a.foz").exits(0);
         disk.assert_nothing_is_lost();
         assert_eq!(disk.saved.results.len(), 10);
-        Some(disk)
+        disk
     }
 
     fn command(&self, program: impl Into<PathBuf>) -> Command {
@@ -77,7 +76,8 @@ impl Disk {
         self.command("mount").args(arguments).start().wait().status.success()
     }
 
-    /// It is tried again if files grow meanwhile.
+    /// Resizes the disk so that `bytes` are free. The remount is repeated if it fails because files
+    /// have grown meanwhile.
     fn leave_free(&self, bytes: u64) {
         eventually("the disk has its size", || {
             let disk = rustix::fs::statvfs(self.outside("")).unwrap();
@@ -108,27 +108,29 @@ impl Drop for Disk {
 }
 
 #[track_caller]
-fn assert_blames_the_disk(ran: &Ran) {
+fn assert_reports_a_full_disk(ran: &Ran) {
     let said = ran.stderr.to_lowercase();
     let is_clear = said.contains("no space left") || said.contains("make room");
     assert!(ran.status.code() == Some(1) && is_clear, "{ran:#?}");
 }
 
 #[test]
-fn a_disk_with_little_room_stops_a_run_and_loses_nothing() {
+#[ignore = "needs a user namespace that can mount a tmpfs"]
+fn with_namespaces_a_disk_with_little_room_stops_a_run_and_loses_nothing() {
     for pages in quick_or_long(vec![0, 9], (0..16).collect()) {
-        let Some(mut disk) = Disk::new() else { return };
+        let mut disk = Disk::new();
         disk.leave_free(pages * PAGE);
-        assert_blames_the_disk(&disk.vkwarm("precompile b.foz").start().wait());
+        assert_reports_a_full_disk(&disk.vkwarm("precompile b.foz").start().wait());
         disk.assert_nothing_is_lost();
-        disk.leave_free(PLENTY);
+        disk.leave_free(LARGE_DISK_BYTES);
         disk.assert_completes();
     }
 }
 
 #[test]
-fn a_disk_that_fills_during_a_run_stops_it_and_loses_nothing() {
-    let Some(mut disk) = Disk::new() else { return };
+#[ignore = "needs a user namespace that can mount a tmpfs"]
+fn with_namespaces_a_disk_that_fills_during_a_run_stops_it_and_loses_nothing() {
+    let mut disk = Disk::new();
     let delay = Fault::new(Point::Pipeline, Effect::Delay(30));
     disk.machine.inject(&[Fault::counter(Point::Pipeline), delay]);
     let run = disk.vkwarm("precompile b.foz --jobs 1").start();
@@ -137,27 +139,29 @@ fn a_disk_that_fills_during_a_run_stops_it_and_loses_nothing() {
     disk.assert_nothing_is_lost();
     disk.leave_free(0);
     run.signal(Signal::CONT);
-    assert_blames_the_disk(&run.wait());
-    disk.leave_free(PLENTY);
+    assert_reports_a_full_disk(&run.wait());
+    disk.leave_free(LARGE_DISK_BYTES);
     disk.machine.inject(&[]);
     disk.assert_completes();
 }
 
 #[test]
-fn on_a_full_disk_a_program_still_runs_and_compaction_changes_nothing() {
-    let Some(mut disk) = Disk::new() else { return };
+#[ignore = "needs a user namespace that can mount a tmpfs"]
+fn with_namespaces_on_a_full_disk_a_program_still_runs_and_compaction_changes_nothing() {
+    let mut disk = Disk::new();
     disk.leave_free(0);
-    assert_blames_the_disk(&disk.vkwarm("compact").start().wait());
+    assert_reports_a_full_disk(&disk.vkwarm("compact").start().wait());
     let ran = disk.vkwarm("run -- compute 3").exits(0);
     ran.says("space").says("\"created\":3");
     assert_eq!(disk.vkwarm("verify").json(0)["loaded"], 10);
-    disk.leave_free(PLENTY);
+    disk.leave_free(LARGE_DISK_BYTES);
     disk.assert_completes();
 }
 
 #[test]
-fn a_read_only_home_is_still_read_and_says_why_it_is_not_written() {
-    let Some(mut disk) = Disk::new() else { return };
+#[ignore = "needs a user namespace that can mount a tmpfs"]
+fn with_namespaces_a_read_only_home_is_still_read_and_says_why_it_is_not_written() {
+    let mut disk = Disk::new();
     assert!(disk.remount("bind,ro"));
     let before = fs::read(disk.outside("apps/game/cache.vkw")).unwrap();
 

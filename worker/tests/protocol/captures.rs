@@ -16,7 +16,7 @@ use vkwarm_recipe::{
 };
 use vkwarm_tests::{Driver, corpus};
 
-use crate::harness::Rig;
+use crate::harness::Fixture;
 
 #[derive(Default)]
 struct Capture {
@@ -43,8 +43,11 @@ fn import(path: PathBuf) -> Capture {
 }
 
 /// How many of `items` compile, and the names of the rules that the layer finds broken.
-fn compile(rig: &Rig, items: impl Iterator<Item = Hash>) -> Option<(usize, BTreeSet<String>)> {
-    let (worker, ready) = rig.ready(Task::Compile);
+fn compile(
+    fixture: &Fixture,
+    items: impl Iterator<Item = Hash>,
+) -> Option<(usize, BTreeSet<String>)> {
+    let (worker, ready) = fixture.ready(Task::Compile);
     ready.mapped.iter().find(|file| file.ends_with("libVkLayer_khronos_validation.so"))?;
     let good = items.filter(|&item| worker.work_on(item).finding == Finding::Good).count();
     let output = worker.finish();
@@ -54,7 +57,7 @@ fn compile(rig: &Rig, items: impl Iterator<Item = Hash>) -> Option<(usize, BTree
 
 /// The captures break some rules themselves, so derived pipelines are held to breaking no others.
 fn check(driver: Driver, archive: &str, limit: usize) {
-    let Some(corpus) = corpus() else { return };
+    let corpus = corpus();
     let Capture { objects, profiles, mut recorded } = import(corpus.join(archive));
     let shaders: Vec<_> =
         objects.iter().filter(|it| it.1.kind == Kind::Shader).map(|it| *it.0).collect();
@@ -64,22 +67,26 @@ fn check(driver: Driver, archive: &str, limit: usize) {
         Knowledge { recorded: kept, shaders: &shaders, object: &|it| objects.get(&it).cloned() };
     let derived = derive(knowledge, Options { limit, ..Options::default() });
 
-    let mut rig = Rig::new(driver);
-    rig.machine.set("VK_INSTANCE_LAYERS", "VK_LAYER_KHRONOS_validation");
-    rig.put(
+    let mut fixture = Fixture::new(driver);
+    fixture.machine.set("VK_INSTANCE_LAYERS", "VK_LAYER_KHRONOS_validation");
+    fixture.put(
         objects.values().chain(derived.iter().map(|it| &it.object)).cloned().map(Record::Object),
     );
     let (mut own, mut ours, mut compiled) = (BTreeSet::new(), BTreeSet::new(), 0);
     for (id, profile) in profiles {
-        rig.start.profile = profile;
+        fixture.start.profile = profile;
         let items = recorded.iter().filter(|it| it.profiles.contains(&id)).map(|it| it.identity);
         let (_, broken) =
-            compile(&rig, items).expect("this test needs the Khronos validation layer");
+            compile(&fixture, items).expect("this test needs the Khronos validation layer");
         own.extend(broken);
-        assert_eq!(compile(&rig, [].into_iter()), Some((0, [].into())), "the device for {archive}");
+        assert_eq!(
+            compile(&fixture, [].into_iter()),
+            Some((0, [].into())),
+            "the device for {archive}"
+        );
         let items = derived.iter().filter(|it| it.profiles.contains(&id));
-        rig.start.profile.needs.extend(items.clone().flat_map(|it| it.needs.clone()));
-        let (good, broken) = compile(&rig, items.map(|it| it.identity)).unwrap();
+        fixture.start.profile.needs.extend(items.clone().flat_map(|it| it.needs.clone()));
+        let (good, broken) = compile(&fixture, items.map(|it| it.identity)).unwrap();
         compiled += good;
         ours.extend(broken);
     }
@@ -94,13 +101,14 @@ fn check(driver: Driver, archive: &str, limit: usize) {
 }
 
 #[test]
-fn inferred_devices_and_derived_pipelines_are_valid() {
+#[ignore = "needs real captures in VKWARM_CORPUS"]
+fn with_corpus_inferred_devices_and_derived_pipelines_are_valid() {
     check(Driver::Lavapipe, "glmark2.foz", 40);
 }
 
 #[test]
-#[ignore = "takes a minute or two"]
-fn inferred_devices_and_derived_pipelines_are_valid_for_the_whole_corpus() {
+#[ignore = "needs real captures in VKWARM_CORPUS, and a minute or two"]
+fn with_corpus_with_long_mode_they_are_valid_for_every_capture() {
     check(Driver::Radv22, "pyrowave.foz", usize::MAX);
     check(Driver::Radv22, "sascha-willems", usize::MAX);
     check(Driver::Radv22, "ncnn.foz", usize::MAX);
