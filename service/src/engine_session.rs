@@ -203,7 +203,7 @@ impl Inbox {
     fn apply(&self, request: Request) {
         let mut requested = self.requested();
         match request {
-            Request::Pause(paused) => self.control.hold(paused),
+            Request::Pause(paused) => self.control.set_paused(paused),
             Request::Cancel => {
                 requested.is_cancelled = true;
                 self.control.supersede(true);

@@ -78,7 +78,7 @@ pub fn merge(inputs: &[PathBuf], cache: Cache, context: &Context) -> Result<Repo
         if context.control.is_interrupted() {
             return Err(Error::Interrupted);
         }
-        free_space::to_go_on(&cache.path, &context.config)?;
+        free_space::check_reserve(&cache.path, &context.config)?;
         added += join(&mut writer, &input.path)?;
         progress.advance(1);
         progress.tick();
@@ -165,7 +165,8 @@ fn merge_shard_records(writer: &mut Writer, inputs: &[Input]) -> Result<Vec<Stam
     for (stamp, known) in snapshot.stamps()? {
         let shard_records =
             || inputs.iter().filter_map(|it| Some((&it.path, it.shard_records.get(&stamp)?)));
-        let mut merged = ShardRecord::prevailing(shard_records().map(|(_, record)| record));
+        let mut merged =
+            ShardRecord::union_of_largest_split(shard_records().map(|(_, record)| record));
         if let Some(merged) = &mut merged {
             ShardRecord::read(&snapshot, stamp)?.iter().for_each(|earlier| merged.add(earlier));
             writer.put(&merged.record(stamp))?;

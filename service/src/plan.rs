@@ -15,7 +15,7 @@ use vkwarm_coordinator::{
     options::{Options, ResourceLimits},
     plan::{
         Focus, Plan, Scope,
-        forecast::{Forecast, Prospect},
+        forecast::{Forecast, ForecastStatus},
     },
     resources::Share,
     shards::{self, Shard},
@@ -92,12 +92,12 @@ pub struct Report {
 }
 
 impl PlanCounts {
-    fn add(&mut self, prospect: Prospect) {
+    fn add(&mut self, prospect: ForecastStatus) {
         self.total += 1;
-        self.done += u64::from(prospect == Prospect::Done);
-        self.skipped += u64::from(prospect == Prospect::Skipped);
-        self.pending += u64::from(prospect >= Prospect::ToCompile);
-        self.waiting += u64::from(prospect == Prospect::Waiting);
+        self.done += u64::from(prospect == ForecastStatus::Done);
+        self.skipped += u64::from(prospect == ForecastStatus::Skipped);
+        self.pending += u64::from(prospect >= ForecastStatus::ToCompile);
+        self.waiting += u64::from(prospect == ForecastStatus::Waiting);
     }
 }
 
@@ -195,7 +195,7 @@ pub fn plan(request: &Request, caches: CacheSelection, context: &Context) -> Res
     };
     report.count(
         &snapshot,
-        plan.pipelines.iter().copied().zip(forecast.prospects),
+        plan.pipelines.iter().copied().zip(forecast.statuses),
         request.max_pending,
         &ledger,
     )?;
@@ -213,7 +213,7 @@ impl Report {
     fn count(
         &mut self,
         snapshot: &Snapshot,
-        pipelines: impl Iterator<Item = (Hash, Prospect)>,
+        pipelines: impl Iterator<Item = (Hash, ForecastStatus)>,
         max_pending: Option<u64>,
         ledger: &Ledger,
     ) -> Result<()> {
@@ -226,7 +226,7 @@ impl Report {
             self.counts.add(prospect);
             self.by_source.entry(usage.source).or_default().add(prospect);
             self.by_kind.entry(usage.kind).or_default().add(prospect);
-            if max_pending.is_some() && prospect >= Prospect::ToCompile {
+            if max_pending.is_some() && prospect >= ForecastStatus::ToCompile {
                 let micros = ledger.compile_time(identity).map(|time| time.as_micros() as u64);
                 self.offenders.push(Offender {
                     identity,

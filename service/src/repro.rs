@@ -4,7 +4,7 @@ use std::{collections::BTreeMap, path::PathBuf};
 
 use serde::Serialize;
 use vkwarm_cache_format::{Outcome, Problem, Snapshot, Usage};
-use vkwarm_coordinator::workers::Death;
+use vkwarm_coordinator::workers::WorkerExit;
 use vkwarm_recipe::Hash;
 use vkwarm_store::{Cache, CacheSelection, Context, export};
 
@@ -35,7 +35,7 @@ pub struct StampProblem {
     pub outcome: Problem,
     pub reason: String,
     #[serde(flatten)]
-    pub death: Death,
+    pub death: WorkerExit,
 }
 
 /// Writes the pipeline whose identity starts with `prefix`, which is in lower case, to `output`.
@@ -107,7 +107,7 @@ fn stamp_problems(snapshot: &Snapshot, identity: Hash) -> Result<Vec<StampProble
         if let Ok(Some(Outcome::Problem { problem, reason })) = snapshot.outcome(variant, identity)
             && let Some(stamp) = stamps.get(&known.stamp)
         {
-            let (stamp, death) = (stamp.clone().into(), Death::told_by(&reason));
+            let (stamp, death) = (stamp.clone().into(), WorkerExit::from_reason(&reason));
             stamp_problems.push(StampProblem { stamp, outcome: problem, reason, death });
         }
     }

@@ -99,7 +99,7 @@ impl Control {
     }
 
     /// Pauses or resumes the work. A pause by `vkwarm pause` is separate, and is not ended by this.
-    pub fn hold(&self, paused: bool) {
+    pub fn set_paused(&self, paused: bool) {
         self.0.paused.store(paused, Ordering::Relaxed);
     }
 
@@ -115,7 +115,7 @@ impl Control {
 
     /// Whether the time for finishing after a signal is over. That time starts at the first call of
     /// this method after the signal.
-    pub fn is_overdue(&self) -> bool {
+    pub fn is_past_interrupt_timeout(&self) -> bool {
         self.is_interrupted()
             && self.0.interruption_noticed.get_or_init(Instant::now).elapsed() > INTERRUPT_TIMEOUT
     }
@@ -167,7 +167,7 @@ impl Control {
     }
 
     /// Waits while the work is paused. Returns false if the work must end.
-    pub fn may_go_on(&self) -> bool {
+    pub fn wait_until_resumed(&self) -> bool {
         while self.is_paused() {
             std::thread::sleep(POLL_INTERVAL);
         }
@@ -201,11 +201,11 @@ mod tests {
         ];
         for stop in reasons {
             let control = Control::default();
-            control.hold(true);
+            control.set_paused(true);
             assert!(control.is_paused() && !control.must_stop());
             stop(&control.clone());
             assert!(control.must_stop() && control.is_asked_to_pause() && !control.is_paused());
-            assert!(!control.may_go_on());
+            assert!(!control.wait_until_resumed());
             assert_eq!(control.unless_stopped(|| 1), None);
         }
     }

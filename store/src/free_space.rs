@@ -27,7 +27,7 @@ pub enum NoRoom {
 
 /// Checks that the disk of `cache` has the free space that `keep_free` asks for. It passes if the
 /// file system does not report its free space.
-pub fn to_go_on(cache: &Path, config: &Config) -> Result<(), NoRoom> {
+pub fn check_reserve(cache: &Path, config: &Config) -> Result<(), NoRoom> {
     let Some(file::DiskSpace { free, total }) = file::disk_space(cache) else { return Ok(()) };
     let reserve = config.disk.keep_free.unwrap_or((total / 20).min(1 << 30));
     if free < reserve {
@@ -39,7 +39,7 @@ pub fn to_go_on(cache: &Path, config: &Config) -> Result<(), NoRoom> {
 
 /// Checks that a new file of `size` bytes fits beside `cache`. It may use the `keep_free` reserve,
 /// because the old file is deleted when the new one is complete.
-pub fn for_a_copy(cache: &Path, size: u64) -> Result<(), NoRoom> {
+pub fn check_room_for_copy(cache: &Path, size: u64) -> Result<(), NoRoom> {
     match file::disk_space(cache) {
         Some(space) if space.free < size => {
             let (free, needed) = (ByteSize(space.free), ByteSize(size));

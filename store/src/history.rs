@@ -16,7 +16,7 @@ const MAX_LAUNCHES: usize = 20;
 /// One launch that has ended.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
-pub struct Past {
+pub struct PastLaunch {
     /// When it ended, in Unix seconds.
     pub ended: u64,
     /// The UUID of the GPU on which it created most pipelines.
@@ -42,7 +42,7 @@ pub struct Past {
 #[serde(default)]
 pub struct History {
     /// The latest launches that made a device, the latest first.
-    pub launches: Vec<Past>,
+    pub launches: Vec<PastLaunch>,
     /// The explanation printed at the end of the latest launch, even if that launch made no device.
     pub explanation: Vec<String>,
     /// The generations for which a launch has already asked the program for shader code in place of
@@ -79,14 +79,14 @@ impl History {
     }
 
     /// Adds the latest launch.
-    pub fn push(&mut self, launch: Past) {
+    pub fn push(&mut self, launch: PastLaunch) {
         self.launches.insert(0, launch);
         self.launches.truncate(MAX_LAUNCHES);
     }
 
     /// The share of the recent launches' look-ups that were hits. `None` if there was no look-up.
     pub fn hit_rate(&self) -> Option<f64> {
-        let sum = |count: fn(&Past) -> u64| {
+        let sum = |count: fn(&PastLaunch) -> u64| {
             self.launches.iter().map(|past| count(past) as f64).sum::<f64>()
         };
         let (hits, misses) = (sum(|past| past.hits), sum(|past| past.misses));
@@ -97,7 +97,7 @@ impl History {
     /// launches that counted them.
     pub fn served(&self) -> Served {
         let counted = || self.launches.iter().filter(|past| past.costly > 0);
-        let sum = |count: fn(&Past) -> u64| counted().map(count).fold(0, u64::saturating_add);
+        let sum = |count: fn(&PastLaunch) -> u64| counted().map(count).fold(0, u64::saturating_add);
         let (hits, costly) = (sum(|past| past.hits), sum(|past| past.costly));
         Served {
             served_rate: (costly > 0).then(|| hits as f64 / costly as f64),
@@ -108,8 +108,8 @@ impl History {
 
     /// Whether the latest launch named shaders by module identifiers that the cache does not know,
     /// and its generations have not all been asked for shader code yet.
-    pub fn needs_teaching(&self) -> bool {
-        let was_never_asked = |past: &Past| !past.generations.is_subset(&self.taught);
+    pub fn needs_shader_code(&self) -> bool {
+        let was_never_asked = |past: &PastLaunch| !past.generations.is_subset(&self.taught);
         self.launches
             .first()
             .is_some_and(|last| last.unknown_identifiers > 0 && was_never_asked(last))
@@ -130,7 +130,7 @@ pub fn remember(
     if let Some(busiest) = devices_in_use(launch).max_by_key(|device| device.counts.created) {
         let counts = launch.counts();
         let Counts { hits, misses, recorded, unknown_identifiers, .. } = counts;
-        let past = Past {
+        let past = PastLaunch {
             ended: time::unix_now(),
             gpu: Some(busiest.device_uuid),
             profiles: devices_in_use(launch).map(|device| device.profile.id()).collect(),

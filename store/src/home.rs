@@ -51,7 +51,7 @@ impl Home {
     }
 
     /// The folder for files that belong beside a cache, when that place cannot be written.
-    pub fn spare(&self) -> PathBuf {
+    pub fn fallback(&self) -> PathBuf {
         self.0.state.join("spare")
     }
 

@@ -17,7 +17,7 @@ const WAIT_NOTICE_DELAY: Duration = Duration::from_secs(3);
 
 /// The writer of the cache at `path`, or `None` if the lock is still taken shortly after a signal.
 pub fn writer(path: &Path, context: &Context) -> Result<Option<Writer>> {
-    wait(path, context, |_| context.control.is_overdue())
+    wait(path, context, |_| context.control.is_past_interrupt_timeout())
 }
 
 /// The writer of the cache at `path`, unless it takes longer than `limit` to get.

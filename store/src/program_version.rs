@@ -11,11 +11,11 @@ const NOTE: &str = "seed/versions";
 
 /// A generation's version: the caller's tag, else what the program told Vulkan.
 fn of(generation: &Generation) -> Option<String> {
-    generation.tag.clone().or(spell(generation.application_version))
+    generation.tag.clone().or(to_text(generation.application_version))
 }
 
 /// An `applicationVersion` as people write it.
-pub fn spell(version: u32) -> Option<String> {
+pub fn to_text(version: u32) -> Option<String> {
     // Most programs pack three numbers as Vulkan's own version does, and the others count from 1.
     match version {
         0 => None,

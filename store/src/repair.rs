@@ -28,13 +28,13 @@ pub fn repair(cache: &Cache) -> Result<cache::Report> {
     let found = writer.repair()?;
     backup::restore(cache, &mut writer)?;
     // Only compaction removes the damaged bytes, which every later check would find again.
-    free_space::for_a_copy(&cache.path, writer.snapshot()?.sizes()?.file)?;
+    free_space::check_room_for_copy(&cache.path, writer.snapshot()?.sizes()?.file)?;
     writer.compact(&Policy::default())?;
     Ok(found)
 }
 
 /// Verifies every checksum of `cache` if it is small or may be damaged, and repairs any damage.
-pub fn before_a_run(cache: &Cache, ledger: &Ledger, context: &Context) {
+pub fn check_before_run(cache: &Cache, ledger: &Ledger, context: &Context) {
     let (Ok(version), Ok(snapshot)) = (FileVersion::of(&cache.path), Snapshot::open(&cache.path))
     else {
         return;
@@ -70,13 +70,13 @@ fn is_worth_checking(known: Option<Health>, version: FileVersion, revision: Revi
 }
 
 /// Has the next `precompile` check `cache`, however large it is.
-pub fn suspect(cache: &Cache, ledger: &Ledger) {
+pub fn request_check(cache: &Cache, ledger: &Ledger) {
     ledger.remember(&ledger_key(cache), &Health::Suspect);
 }
 
 /// Stores the version and revision of `cache` after a complete run, so that the next run can tell
 /// whether another program has changed the file.
-pub fn after_a_run(cache: &Cache, ledger: &Ledger) {
+pub fn record_health(cache: &Cache, ledger: &Ledger) {
     let revision = Snapshot::open(&cache.path).map(|snapshot| snapshot.revision());
     if let (Ok(version), Ok(revision)) = (FileVersion::of(&cache.path), revision)
         && !matches!(ledger.recall(&ledger_key(cache)), Some(Health::Suspect))

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use vkwarm_recipe::Hash;
-use vkwarm_store::history::{History, Past};
+use vkwarm_store::history::{History, PastLaunch};
 
 /// What one launch has reported of the program. The planner prefers a running launch to all earlier
 /// ones.
@@ -22,7 +22,7 @@ pub struct Focus {
 impl Focus {
     /// What each launch in `history` said of the program, the latest first.
     pub fn of_each_launch(history: &History) -> Vec<Self> {
-        let focus = |past: &Past| Self {
+        let focus = |past: &PastLaunch| Self {
             profiles: past.profiles.clone(),
             generations: past.generations.clone(),
             is_over: true,

@@ -17,7 +17,7 @@ use crate::totals::tally::ItemStatus;
 /// What a run would do with a pipeline, ordered from best to worst.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "kebab-case")]
-pub enum Prospect {
+pub enum ForecastStatus {
     /// It has its results.
     Done,
     /// It is known to be unsupported, is quarantined, or was evicted.
@@ -31,7 +31,7 @@ pub enum Prospect {
 /// What a run would do with each pipeline of a plan.
 pub struct Forecast {
     /// For each of the plan's pipelines, the worst status among its variants.
-    pub prospects: Vec<Prospect>,
+    pub statuses: Vec<ForecastStatus>,
     /// The shaders that some pipeline waits for.
     pub missing_shaders: BTreeSet<Hash>,
 }
@@ -39,20 +39,20 @@ pub struct Forecast {
 impl Forecast {
     /// The forecast for `plan`. `variants` has the variant of each of the plan's lanes.
     pub fn make(snapshot: &Snapshot, plan: &Plan, variants: &[Variant]) -> Result<Self> {
-        let prospects = vec![Prospect::Done; plan.pipelines.len()];
-        let mut this = Self { prospects, missing_shaders: BTreeSet::new() };
+        let statuses = vec![ForecastStatus::Done; plan.pipelines.len()];
+        let mut this = Self { statuses, missing_shaders: BTreeSet::new() };
         for (lane, variant) in plan.lanes.iter().zip(variants) {
             let outcomes = LaneOutcomes::read(snapshot, &lane.profile, variant.clone())?;
             for index in lane.items.iter().map(|&index| index as usize) {
                 let identity = plan.pipelines[index];
                 let (outcome, _) = outcomes.for_compiling(identity)?;
                 let prospect = match triage(outcome, Retry::Harmless, outcomes.checked) {
-                    Some(ItemStatus::FromStore) => Prospect::Done,
-                    Some(_) => Prospect::Skipped,
-                    None if this.lacks_code(snapshot, identity)? => Prospect::Waiting,
-                    None => Prospect::ToCompile,
+                    Some(ItemStatus::FromStore) => ForecastStatus::Done,
+                    Some(_) => ForecastStatus::Skipped,
+                    None if this.lacks_code(snapshot, identity)? => ForecastStatus::Waiting,
+                    None => ForecastStatus::ToCompile,
                 };
-                this.prospects[index] = this.prospects[index].max(prospect);
+                this.statuses[index] = this.statuses[index].max(prospect);
             }
         }
         Ok(this)

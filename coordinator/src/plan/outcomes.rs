@@ -3,7 +3,7 @@
 use vkwarm_cache_format::{Outcome, Problem, Result, Snapshot, Variant};
 use vkwarm_protocol::launch::notes::was_accepted;
 use vkwarm_recipe::{Hash, Profile};
-use vkwarm_store::quota::eviction::Marks;
+use vkwarm_store::quota::eviction::EvictionThresholds;
 
 use super::triage::checked_note;
 
@@ -14,7 +14,7 @@ pub struct LaneOutcomes<'a> {
     pub variant: Hash,
     /// The variant under which the same device's results were stored without keys, if any were.
     unkeyed: Option<Hash>,
-    evictions: Marks,
+    evictions: EvictionThresholds,
     /// Whether this release has checked the lane's pipelines against its device before.
     pub checked: bool,
 }
@@ -27,7 +27,7 @@ impl<'a> LaneOutcomes<'a> {
             variant,
             unkeyed: described.unkeyed().map(|it| it.id()).filter(|id| known.contains_key(id)),
             described,
-            evictions: Marks::read(snapshot)?,
+            evictions: EvictionThresholds::read(snapshot)?,
             checked: snapshot.note(&checked_note(variant, profile))?.is_some(),
         })
     }
@@ -45,7 +45,8 @@ impl<'a> LaneOutcomes<'a> {
             let quarantine = self.under(unkeyed, identity)?.filter(is_quarantine);
             return Ok((quarantine.clone(), quarantine.is_some()));
         }
-        let own = self.evictions.unless_wanted_back(own, self.snapshot, self.variant, identity);
+        let own =
+            self.evictions.unless_used_since_eviction(own, self.snapshot, self.variant, identity);
         let is_refusal = matches!(
             own,
             Some(Outcome::Problem { problem: Problem::Unsupported | Problem::Invalid, .. })

@@ -117,7 +117,7 @@ impl StampRun<'_> {
         let error = supervised.and(merge_thread.finish()).err();
 
         if plan.met_damage {
-            repair::suspect(cache, self.ledger);
+            repair::request_check(cache, self.ledger);
         } else if let Some(up_to_date) = up_to_date.filter(|_| ran_through && error.is_none()) {
             up_to_date.remember(self.ledger, &snapshot, &totals, times.len() as u64)?;
         }
@@ -140,7 +140,7 @@ impl StampRun<'_> {
         let _yielding = priority::yield_often();
         let wanted = Scope::Wanted { focus: &self.options.focus, derived: self.options.derived };
         let scope = if task == Task::Compile { wanted } else { Scope::Everything };
-        let should_continue = || !self.context.control.is_overdue();
+        let should_continue = || !self.context.control.is_past_interrupt_timeout();
         let stamp = self.driver.stamp();
         let mut plan = Plan::make_while(snapshot, scope, stamp.pointer_width, &should_continue)?;
         if let Some(shard) = self.options.shard {

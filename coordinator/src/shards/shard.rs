@@ -29,7 +29,7 @@ type Variables<'a> = &'a dyn Fn(&str) -> Option<String>;
 impl Shard {
     /// Whether this shard reports a pipeline that is in no plan. Exactly one shard does, so that
     /// the shards' reports add up.
-    pub fn answers_for(self, identity: Hash) -> bool {
+    pub fn is_responsible_for(self, identity: Hash) -> bool {
         u128::from_be_bytes(identity.0) % u128::from(self.count) == u128::from(self.index)
     }
 

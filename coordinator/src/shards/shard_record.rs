@@ -45,7 +45,7 @@ impl ShardRecord {
 
     /// The union of those `records` that belong to the split with the most shards among them. In a
     /// tie, the split that comes first wins.
-    pub fn prevailing<'a>(records: impl IntoIterator<Item = &'a Self>) -> Option<Self> {
+    pub fn union_of_largest_split<'a>(records: impl IntoIterator<Item = &'a Self>) -> Option<Self> {
         let mut united = BTreeMap::new();
         for (order, record) in records.into_iter().enumerate() {
             united.entry(record.split).or_insert_with(|| (order, record.clone())).1.add(record);
@@ -116,9 +116,9 @@ mod tests {
     fn the_split_with_most_shards_prevails_and_a_finished_shard_stays_so() {
         let records =
             [record(9, 0, true), record(1, 1, true), record(1, 1, false), record(1, 3, false)];
-        let united = ShardRecord::prevailing(&records).unwrap();
+        let united = ShardRecord::union_of_largest_split(&records).unwrap();
         assert_eq!((united.missing(), united.unfinished()), (vec![0, 2], vec![3]));
-        assert_eq!(ShardRecord::prevailing(&records[..3]).unwrap(), records[0]);
+        assert_eq!(ShardRecord::union_of_largest_split(&records[..3]).unwrap(), records[0]);
     }
 
     #[test]

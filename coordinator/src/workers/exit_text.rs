@@ -10,14 +10,14 @@ const OUTPUT_PREFIX: &str = "; its last output: ";
 
 /// The signal and last output of a worker that died, as read from a stored reason.
 #[derive(Debug, Default, PartialEq, Eq, Serialize)]
-pub struct Death {
+pub struct WorkerExit {
     /// The signal that ended the worker, such as `11 (SIGSEGV)`.
     pub signal: Option<String>,
     /// The end of what the worker wrote to its standard output and standard error.
     pub last_output: Option<String>,
 }
 
-impl Death {
+impl WorkerExit {
     /// The reason for a worker that ended with `status` after writing `output`.
     pub fn reason(status: ExitStatus, output: &str) -> String {
         format!(
@@ -27,7 +27,7 @@ impl Death {
     }
 
     /// Parses a stored reason. Both fields are `None` if the reason is not about a worker's exit.
-    pub fn told_by(reason: &str) -> Self {
+    pub fn from_reason(reason: &str) -> Self {
         let status = Self::without_output(reason).strip_prefix(STATUS_PREFIX);
         Self {
             signal: status.and_then(|status| status.strip_prefix("signal: ")).map(Into::into),
@@ -50,9 +50,9 @@ mod tests {
     #[test]
     fn a_reason_gives_back_the_signal_and_the_output() {
         let output = format!("one\n{OUTPUT_PREFIX}two");
-        let death = Death::told_by(&Death::reason(ExitStatus::from_raw(11), &output));
+        let death = WorkerExit::from_reason(&WorkerExit::reason(ExitStatus::from_raw(11), &output));
         assert_eq!((death.signal, death.last_output), (Some("11 (SIGSEGV)".into()), Some(output)));
-        let exited = Death::reason(ExitStatus::from_raw(7 << 8), "");
-        assert_eq!(Death::told_by(&exited), Death::default());
+        let exited = WorkerExit::reason(ExitStatus::from_raw(7 << 8), "");
+        assert_eq!(WorkerExit::from_reason(&exited), WorkerExit::default());
     }
 }

@@ -5,7 +5,7 @@ mod exit_text;
 mod process;
 mod width;
 
-pub use exit_text::Death;
+pub use exit_text::WorkerExit;
 pub use width::{Width, has_32_bit_profile};
 
 pub(crate) use process::{Files, Process, WorkerOutput};

@@ -23,7 +23,7 @@ use vkwarm_protocol::{
     worker::{CACHE_FD, FromWorker, PART_FD, Start, ToWorker},
 };
 
-use super::{environment::Environment, exit_text::Death};
+use super::{environment::Environment, exit_text::WorkerExit};
 use crate::{
     error::SpawnError,
     schedule::{Exit, WorkerId},
@@ -197,6 +197,6 @@ fn classify(status: ExitStatus, output: &str) -> Exit {
     } else if child::was_killed(status) {
         Exit::Killed
     } else {
-        Exit::Died(Death::reason(status, output))
+        Exit::Died(WorkerExit::reason(status, output))
     }
 }

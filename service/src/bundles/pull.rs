@@ -136,7 +136,7 @@ pub fn pull(
     }
     staged.clear();
     if is_new {
-        quota::upkeep(cache, context);
+        quota::apply_after_run(cache, context);
     }
     Ok(Pulled {
         outcome: match offer.results() {

@@ -76,7 +76,7 @@ impl Watcher for TransferWatcher<'_> {
         let more = moved - self.shown.replace(moved);
         let mut progress = self.progress.borrow_mut();
         progress.iter().filter(|_| more > 0).for_each(|progress| progress.advance(more));
-        let check_room = |folder| free_space::to_go_on(folder, &self.context.config);
+        let check_room = |folder| free_space::check_reserve(folder, &self.context.config);
         if let Some(Err(full)) = self.filling.as_deref().filter(|_| more > 0).map(check_room) {
             self.no_room.replace(Some(full));
             return false;
@@ -88,7 +88,7 @@ impl Watcher for TransferWatcher<'_> {
         }
         self.pause_checked_at.set(Instant::now());
         progress.iter_mut().for_each(|progress| progress.tick());
-        self.context.control.may_go_on()
+        self.context.control.wait_until_resumed()
     }
 
     fn expect(&self, bytes: u64) {

@@ -79,11 +79,11 @@ fn done_key(cache: &Path) -> String {
 
 #[cfg(test)]
 mod tests {
-    use vkwarm_store::history::Past;
+    use vkwarm_store::history::PastLaunch;
 
     use super::*;
 
-    fn state_hash(launches: &[&Past], driver: u8) -> Option<Hash> {
+    fn state_hash(launches: &[&PastLaunch], driver: u8) -> Option<Hash> {
         let mut history = History::default();
         launches.iter().for_each(|&past| history.push(past.clone()));
         job_inputs(&history, Hash([driver; 16]), 100).map(|(_, _, state_hash)| state_hash)
@@ -91,15 +91,19 @@ mod tests {
 
     #[test]
     fn the_state_hash_changes_with_the_driver_the_gpu_and_new_recordings_alone() {
-        let all_hits = Past { ended: 300, gpu: Some(Hash::default()), hits: 5, ..Past::default() };
-        let first = Past { ended: 200, recorded: 5, ..all_hits.clone() };
-        let learning = Past { recorded: 5, ..all_hits.clone() };
-        let elsewhere = Past { gpu: Some(Hash([1; 16])), ..all_hits.clone() };
+        let all_hits =
+            PastLaunch { ended: 300, gpu: Some(Hash::default()), hits: 5, ..PastLaunch::default() };
+        let first = PastLaunch { ended: 200, recorded: 5, ..all_hits.clone() };
+        let learning = PastLaunch { recorded: 5, ..all_hits.clone() };
+        let elsewhere = PastLaunch { gpu: Some(Hash([1; 16])), ..all_hits.clone() };
         let usual = state_hash(&[&first], 0);
         assert_eq!(state_hash(&[&first, &all_hits], 0), usual);
         assert_ne!(state_hash(&[&first], 1), usual);
         assert_ne!(state_hash(&[&first, &learning], 0), usual);
         assert_ne!(state_hash(&[&first, &elsewhere], 0), usual);
-        assert_eq!([state_hash(&[], 0), state_hash(&[&Past { ended: 50, ..first }], 0)], [None; 2]);
+        assert_eq!(
+            [state_hash(&[], 0), state_hash(&[&PastLaunch { ended: 50, ..first }], 0)],
+            [None; 2]
+        );
     }
 }

@@ -73,7 +73,7 @@ impl Version {
     /// The version for one of Vulkan's packed numbers. `None` for 0, which means that none was
     /// given.
     fn packed(number: u32) -> Option<Self> {
-        program_version::spell(number).map(|text| Self { text, packed: Some(number) })
+        program_version::to_text(number).map(|text| Self { text, packed: Some(number) })
     }
 
     fn is_before(&self, other: &Self) -> bool {

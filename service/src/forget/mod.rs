@@ -70,7 +70,7 @@ fn drop_old_recordings(cache: Cache, cutoff: &Cutoff, dry_run: bool) -> Result<C
     if forgotten > 0 {
         bytes_after = snapshot.plan_compaction(&policy)?.size_after;
         if let Some(writer) = &mut writer {
-            free_space::for_a_copy(&cache.path, bytes_after)?;
+            free_space::check_room_for_copy(&cache.path, bytes_after)?;
             bytes_after = writer.compact(&policy)?.size_after;
             // The backup still holds the forgotten recordings. The next launch writes a new one.
             let _ = fs::remove_file(backup::path_of(&cache));

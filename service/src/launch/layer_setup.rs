@@ -63,7 +63,7 @@ impl Installed {
             let elsewhere = context
                 .home
                 .as_ref()
-                .and_then(|home| Self::under(&home.spare(), &library, &context.startup).ok());
+                .and_then(|home| Self::under(&home.fallback(), &library, &context.startup).ok());
             elsewhere.ok_or(Error::file("write in", beside)(error))
         })
     }

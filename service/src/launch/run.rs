@@ -182,7 +182,7 @@ fn prepare(request: &Request, caches: CacheSelection, context: &Context) -> Resu
     let layer = Installed::new(library, &cache, context)?;
     let history = Snapshot::open_without_salvage(&cache.path).and_then(|it| History::read(&it));
     let requests_shader_code =
-        !request.no_record && history.is_ok_and(|history| history.needs_teaching());
+        !request.no_record && history.is_ok_and(|history| history.needs_shader_code());
     Ok(Prepared { cache, rule, name_remarks, invocation, layer, requests_shader_code })
 }
 

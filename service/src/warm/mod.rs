@@ -99,7 +99,7 @@ pub fn warm(
 ) -> Result<Vec<Result<Warmed>>> {
     let ledger = Ledger::open(context);
     for job in jobs.iter().filter(|job| job.sources.is_some()) {
-        repair::before_a_run(&job.cache, &ledger, context);
+        repair::check_before_run(&job.cache, &ledger, context);
     }
     let mut imported = Vec::new();
     for job in &mut jobs {
@@ -169,8 +169,9 @@ fn warm_for_driver(
             after_compiling(&job.cache, &finished.totals, &coordinator, options, ledger, context)?;
         }
         let shard = options.compile.shard;
-        let own =
-            broken.iter().filter(|it| shard.is_none_or(|shard| shard.answers_for(it.identity)));
+        let own = broken
+            .iter()
+            .filter(|it| shard.is_none_or(|shard| shard.is_responsible_for(it.identity)));
         own.for_each(|problem| finished.totals.add_problem(problem.clone()));
         caches.push((job.cache.clone(), finished.totals));
         error = finished.error.map(Error::from);
@@ -221,11 +222,11 @@ fn after_compiling(
                 coordinator.options.shard,
             )?;
         }
-        quota::upkeep(cache, context);
-        repair::after_a_run(cache, ledger);
+        quota::apply_after_run(cache, context);
+        repair::record_health(cache, ledger);
     } else if control.is_out_of_time() && !control.is_interrupted() {
         // A spent time budget does not lift the quotas.
-        quota::upkeep(cache, &context.uncontrolled());
+        quota::apply_after_run(cache, &context.uncontrolled());
     }
     Ok(())
 }

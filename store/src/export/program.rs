@@ -28,5 +28,5 @@ pub fn of_cache(cache: &Cache, snapshot: &Snapshot, version: Option<&str>) -> Re
 /// A program as it named itself to Vulkan.
 pub fn of_application(application: &Application) -> Program {
     let name = application.name.clone().unwrap_or(UNNAMED.into());
-    Program { name, version: program_version::spell(application.version) }
+    Program { name, version: program_version::to_text(application.version) }
 }

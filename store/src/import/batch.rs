@@ -83,7 +83,7 @@ impl<'a> Batch<'a> {
     pub(super) fn release_lock(&mut self) -> Result<(), BatchStop> {
         self.writer.take().map(|mut writer| writer.commit()).transpose()?;
         self.since = Instant::now();
-        if self.context.control.may_go_on() { Ok(()) } else { Err(BatchStop::Stopped) }
+        if self.context.control.wait_until_resumed() { Ok(()) } else { Err(BatchStop::Stopped) }
     }
 
     /// Calls `release_lock` if the lock has been held for its interval, or a signal has
@@ -111,7 +111,7 @@ impl<'a> Batch<'a> {
     /// Adds a record, and says whether that changed the cache. A refused one gives a warning.
     pub fn put(&mut self, record: &Record) -> Result<bool, BatchStop> {
         if self.puts.is_multiple_of(RECORDS_PER_SPACE_CHECK)
-            && let Err(full) = free_space::to_go_on(self.cache, &self.context.config)
+            && let Err(full) = free_space::check_reserve(self.cache, &self.context.config)
         {
             self.release_lock()?;
             return Err(BatchStop::Failed(full.into()));

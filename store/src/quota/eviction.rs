@@ -12,7 +12,7 @@ use vkwarm_recipe::Hash;
 
 use crate::{notes, time};
 
-/// The key of the cache's note that holds the [`Marks`].
+/// The key of the cache's note that holds the [`EvictionThresholds`].
 const NOTE: &str = "evicted";
 
 /// A result's rank among the results of all caches. The lowest is evicted first. Fields are
@@ -137,9 +137,9 @@ const RECOMPILE_DELAY_SECONDS: u64 = 7 * 24 * 60 * 60;
 /// For each variant, the latest time of use among its evicted pipelines when they were evicted. An
 /// evicted pipeline with a later use has been used since, and is compiled again.
 #[derive(Debug, Default, Serialize, Deserialize)]
-pub struct Marks(BTreeMap<Hash, u64>);
+pub struct EvictionThresholds(BTreeMap<Hash, u64>);
 
-impl Marks {
+impl EvictionThresholds {
     /// The times that a cache has stored.
     pub fn read(snapshot: &Snapshot) -> Result<Self> {
         Ok(notes::read(snapshot, NOTE)?.unwrap_or_default())
@@ -163,7 +163,7 @@ impl Marks {
     }
 
     /// A pipeline's `outcome`, or none if that is an eviction and the program has used it since.
-    pub fn unless_wanted_back(
+    pub fn unless_used_since_eviction(
         &self,
         outcome: Option<Outcome>,
         snapshot: &Snapshot,

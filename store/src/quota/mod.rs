@@ -39,8 +39,8 @@ pub fn compact(cache: &Cache, goal: Goal) -> Result<Compaction> {
     loop {
         let snapshot = writer.snapshot()?;
         let (policy, planned) = policy(&snapshot, aim)?;
-        free_space::for_a_copy(&cache.path, planned.size_after)?;
-        if let Some(record) = eviction::Marks::after(&snapshot, &policy.evict)? {
+        free_space::check_room_for_copy(&cache.path, planned.size_after)?;
+        if let Some(record) = eviction::EvictionThresholds::after(&snapshot, &policy.evict)? {
             writer.put(&record)?;
         }
         let done = writer.compact(&policy)?;
@@ -119,7 +119,7 @@ pub fn allowances(caches: &[Cache], total: u64) -> Result<Vec<Option<u64>>> {
 
 /// Applies the quotas after a run on `cache`, and compacts it if much of it is garbage. A failure
 /// leaves a cache as it was, and is only a warning.
-pub fn upkeep(cache: &Cache, context: &Context) {
+pub fn apply_after_run(cache: &Cache, context: &Context) {
     // The quotas in the unusable file may be larger than the defaults, which would evict too much.
     if context.is_config_unusable {
         return;
@@ -171,7 +171,7 @@ fn is_worth_compacting(cache: &Cache, max_size: u64) -> Result<bool> {
 fn remove_slack(cache: &Cache) -> Result<()> {
     let sizes = Snapshot::open(&cache.path)?.sizes()?;
     if retention::worth_removing_slack(sizes.file, sizes.slack)
-        && free_space::for_a_copy(&cache.path, sizes.file).is_ok()
+        && free_space::check_room_for_copy(&cache.path, sizes.file).is_ok()
         && let Some(mut writer) = Writer::try_open(&cache.path)?
     {
         let _yielding = priority::yield_often();

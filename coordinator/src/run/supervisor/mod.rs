@@ -192,7 +192,7 @@ impl<'a, 'w> Supervisor<'a, 'w> {
             && (0..self.work.plan.lanes.len()).any(|lane| self.scheduler.waiting(lane) > 0)
         {
             self.stop_on(
-                free_space::to_go_on(&self.setting.cache.path, &self.setting.context.config)
+                free_space::check_reserve(&self.setting.cache.path, &self.setting.context.config)
                     .map_err(|full| Error::Store(full.into())),
             );
         }

@@ -31,7 +31,7 @@ impl WorkItems<'_> {
             (outcomes.variant, self.key_review(lane, &outcomes).is_due()?);
         let (mut items, mut skipped) = (Vec::new(), 0);
         for &index in &plan.lanes[lane].items {
-            if control.is_overdue() {
+            if control.is_past_interrupt_timeout() {
                 return Err(Error::Interrupted);
             }
             let identity = plan.pipelines[index as usize];

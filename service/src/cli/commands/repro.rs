@@ -7,7 +7,7 @@ use vkwarm::{
     report::words,
     repro::{Report, StampProblem, repro},
 };
-use vkwarm_coordinator::workers::Death;
+use vkwarm_coordinator::workers::WorkerExit;
 use vkwarm_store::Context;
 
 use crate::cli::{common::Common, exit_code::Status};
@@ -43,7 +43,7 @@ fn lines(report: &Report) -> Vec<String> {
         lines.push(format!("{} on {stamp}", words::word(outcome)));
         lines.push(match &death.signal {
             Some(signal) => format!("  signal: {signal}"),
-            None => format!("  {}", Death::without_output(reason)),
+            None => format!("  {}", WorkerExit::without_output(reason)),
         });
         if let Some(output) = &death.last_output {
             lines.push("  the worker's last output:".into());
