@@ -33,7 +33,7 @@ const DRIVERS: &[(DriverId, Quirks)] = &[
         DriverId::NVIDIA_PROPRIETARY,
         Quirks {
             loads_are_slow: true,
-            shares_ray_tracing_shaders: true,
+            ray_tracing_results_are_unusable: true,
             binaries_exhaust_32_bits: true,
             serialises_creation: true,
             always_optimises: true,
@@ -59,7 +59,7 @@ const NONE: Quirks = Quirks {
     links_have_no_binaries: false,
     binaries_keep_link_time_info: false,
     compiles_in_border_colour_slots: false,
-    shares_ray_tracing_shaders: false,
+    ray_tracing_results_are_unusable: false,
     loads_are_slow: false,
     binaries_exhaust_32_bits: false,
     serialises_creation: false,
@@ -85,9 +85,9 @@ pub struct Quirks {
     /// For an immutable sampler with a custom border colour, the compiled code holds a slot number
     /// that is valid only in the process that compiled it.
     pub compiles_in_border_colour_slots: bool,
-    /// The `VkPipelineCache` data of a ray-tracing pipeline lacks each shader that the process has
-    /// compiled before, and a link's data is never reported as used.
-    pub shares_ray_tracing_shaders: bool,
+    /// No result of a ray-tracing pipeline can be served. Binaries have no key to check, and
+    /// `VkPipelineCache` data lacks each shader that the process had compiled before.
+    pub ray_tracing_results_are_unusable: bool,
     /// Loading a result also writes the driver's disk cache, and takes far longer than a hit in
     /// that cache.
     pub loads_are_slow: bool,

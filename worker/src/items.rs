@@ -16,7 +16,6 @@ use crate::{
     gpu::Device,
     objects::{ObjectError, Objects, Prepared, ShaderInspector},
     part::PartFile,
-    ray_tracing_shaders::RayTracingShaders,
 };
 
 /// This limit and the next keep a message within one frame of the protocol, whatever a recipe
@@ -41,8 +40,7 @@ pub struct ItemRunner<'a> {
     /// The variant under which this device's results were stored without their keys.
     unkeyed_variant: Option<Hash>,
     stamp: &'a Stamp,
-    /// `None` unless the driver shares those shaders among pipelines.
-    ray_tracing_shaders: Option<RayTracingShaders>,
+    quirks: Quirks,
 }
 
 /// The driver's time and the validator's warning for one item, which are reported even if the item
@@ -81,9 +79,7 @@ impl<'a> ItemRunner<'a> {
             variant: device.variant.id(),
             unkeyed_variant: device.variant.unkeyed().map(|variant| variant.id()),
             stamp: &device.stamp,
-            ray_tracing_shaders: Quirks::of(device.gpus[device.chosen].driver_id)
-                .shares_ray_tracing_shaders
-                .then(Default::default),
+            quirks: Quirks::of(device.gpus[device.chosen].driver_id),
         }
     }
 
@@ -151,35 +147,27 @@ impl<'a> ItemRunner<'a> {
         part: &PartFile,
         notes: &mut ItemNotes,
     ) -> Result<Finding, ObjectError> {
-        if !self.can_store(identity)? {
-            // The empty result has the layer pass the pipeline through.
-            part.put(&Record::Result {
-                variant: self.variant,
-                identity,
-                compiled: Compiled::default(),
-            })?;
-            return Ok(Finding::Good);
-        }
         let (_, prepared) = self.prepare(identity)?;
         notes.warning = prepared.warning().map(Into::into);
         if self.is_current(identity, &prepared)? {
             return Ok(Finding::Current);
         }
-        let compiled = notes.time(|| prepared.store())?;
+        let compiled = match self.is_never_served(&prepared) {
+            // The empty result has the layer pass the pipeline through.
+            true => Compiled::default(),
+            false => notes.time(|| prepared.store())?,
+        };
         if self.stamp.backend != Backend::DriverCache {
             part.put(&Record::Result { variant: self.variant, identity, compiled })?;
         }
         Ok(Finding::Good)
     }
 
-    /// Whether compiling the pipeline in this process would give a result that loads in another.
-    fn can_store(&self, identity: Hash) -> Result<bool, ObjectError> {
-        let keeps_results = self.stamp.backend != Backend::DriverCache;
-        let Some(shaders) = self.ray_tracing_shaders.as_ref().filter(|_| keeps_results) else {
-            return Ok(true);
-        };
-        let pipeline = self.objects.read(identity)?.filter(|it| it.kind == Kind::RayTracing);
-        Ok(pipeline.and_then(|it| it.references().ok()).is_none_or(|it| shaders.claim(&it)))
+    /// Whether the driver gives no usable result for the pipeline, so that compiling it gains nothing.
+    fn is_never_served(&self, prepared: &Prepared) -> bool {
+        self.quirks.ray_tracing_results_are_unusable
+            && self.stamp.backend != Backend::DriverCache
+            && prepared.object().kind == Kind::RayTracing
     }
 
     /// Whether the pipeline already has a result, with the key that the driver gives now.
@@ -204,13 +192,7 @@ impl<'a> ItemRunner<'a> {
         if keeps_results && !(read()? || self.snapshot.refresh()? && read()?) {
             return Err(ObjectError::invalid("its result is missing"));
         }
-        if self.ray_tracing_shaders.is_some()
-            && self.executor.is_none()
-            && compiled.binaries.is_empty()
-        {
-            // There is nothing to load, and the pipeline may never have been checked against the device.
-            return Ok(Finding::Good);
-        }
+
         let (objects, prepared) = self.prepare(identity)?;
         if matches!(prepared.fit(&compiled)?, Fit::OtherKey(_)) {
             let reason = "the driver now gives it another key, and so would compile other code";
@@ -220,6 +202,9 @@ impl<'a> ItemRunner<'a> {
             Some(executor) => {
                 let pipeline = StoredPipeline { objects, prepared: &prepared, compiled: &compiled };
                 executor.execute(&pipeline).map(Finding::Executed)
+            }
+            None if compiled.binaries.is_empty() && self.is_never_served(&prepared) => {
+                Ok(Finding::Good)
             }
             None => {
                 notes.time(|| prepared.load_without_compiling(&compiled)).map(|_| Finding::Good)

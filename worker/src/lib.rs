@@ -10,7 +10,6 @@ mod gpu;
 mod items;
 mod objects;
 mod part;
-mod ray_tracing_shaders;
 mod sandbox;
 mod session;
 

@@ -12,6 +12,8 @@ use super::print;
 
 const LINE_INTERVAL: Duration = Duration::from_secs(5);
 const JSON_INTERVAL: Duration = Duration::from_millis(200);
+/// In items a second.
+const MIN_RATE_FOR_ESTIMATE: f64 = 0.05;
 
 /// How progress is shown.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
@@ -99,7 +101,8 @@ impl Progress for ProgressDisplay {
                 let (task, done, rate) = (self.task, self.bar.position(), self.bar.per_sec());
                 let left = HumanDuration(self.bar.eta());
                 print::note(match self.bar.length() {
-                    Some(total) if rate > 0.0 => {
+                    // While a pipeline stalls, the rate tends to zero and the estimate to centuries.
+                    Some(total) if rate >= MIN_RATE_FOR_ESTIMATE => {
                         format!("{task} {done}/{total}, {rate:.0}/s, {left} left")
                     }
                     Some(total) => format!("{task} {done}/{total}"),
