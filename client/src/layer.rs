@@ -13,7 +13,7 @@ use vkwarm_platform::library;
 use vkwarm_protocol::{
     home::Home,
     launch::{LAYER_LIBRARY, Settings, manifest},
-    loader_paths,
+    loader_paths::LinkFolders,
 };
 use vkwarm_recipe::Hash;
 
@@ -67,13 +67,12 @@ impl Layer {
     /// that leads the loader to it. A launcher can set it in place of [`enable`](Self::enable).
     pub fn variable(&self) -> Result<(&'static str, OsString)> {
         let library = self.folder.join(LAYER_LIBRARY);
-        let library =
-            loader_paths::for_manifest(&library).map_err(Error::system("link to", library))?;
+        let links = LinkFolders::new(Home::find().ok().as_ref(), |name| env::var_os(name));
+        let library = links.for_manifest(&library).map_err(Error::system("link to", library))?;
         let text = manifest(&library, usize::BITS as u8);
         let folder = Home::find()?.manifests().join(Hash::of(text.as_bytes()).to_string());
         write_manifest(&folder, &text).map_err(Error::system("write in", &folder))?;
-        let folder =
-            loader_paths::for_search_path(&folder).map_err(Error::system("link to", folder))?;
+        let folder = links.for_search_path(&folder).map_err(Error::system("link to", folder))?;
         search_path(folder, |name| env::var_os(name))
     }
 

@@ -4,7 +4,8 @@
 //! a folder is reached through a symbolic link, in a folder that only this user can write to.
 
 use std::{
-    env, fs, io,
+    ffi::OsString,
+    fs, io,
     path::{Path, PathBuf},
 };
 
@@ -13,22 +14,36 @@ use vkwarm_recipe::Hash;
 
 use crate::home::Home;
 
-/// The absolute path `folder` if it can be an entry of a list with colons, and else a link to it.
-pub fn for_search_path(folder: &Path) -> io::Result<PathBuf> {
-    match has_colon(folder) {
-        true => link(folder, link_folders()),
-        false => Ok(folder.into()),
-    }
-}
+/// The folders in which links may be kept, the best first.
+#[derive(Clone, Debug, Default)]
+pub struct LinkFolders(Vec<PathBuf>);
 
-/// The absolute path `file` as text for a manifest, through a link to its folder if need be.
-pub fn for_manifest(file: &Path) -> io::Result<String> {
-    let linked = || {
-        let (folder, name) = file.parent().zip(file.file_name()).ok_or(io::ErrorKind::NotFound)?;
-        let linked = link(folder, link_folders())?.join(name);
-        Ok(as_text(&linked).ok_or(io::ErrorKind::InvalidFilename)?.to_owned())
-    };
-    as_text(file).map_or_else(linked, |text| Ok(text.into()))
+impl LinkFolders {
+    /// Those of a user with this `home`. `variable` looks up an environment variable.
+    pub fn new(home: Option<&Home>, variable: impl Fn(&str) -> Option<OsString>) -> Self {
+        let name = format!("vkwarm-links-{}", user::id());
+        let temporary = user::temporary_folders(variable).into_iter().map(|it| it.join(&name));
+        Self(home.map(|home| home.state.join("links")).into_iter().chain(temporary).collect())
+    }
+
+    /// The absolute path `folder` if it can be an entry of a list with colons, and else a link to it.
+    pub fn for_search_path(&self, folder: &Path) -> io::Result<PathBuf> {
+        match has_colon(folder) {
+            true => link(folder, self.0.iter().cloned()),
+            false => Ok(folder.into()),
+        }
+    }
+
+    /// The absolute path `file` as text for a manifest, through a link to its folder if need be.
+    pub fn for_manifest(&self, file: &Path) -> io::Result<String> {
+        let linked = || {
+            let (folder, name) =
+                file.parent().zip(file.file_name()).ok_or(io::ErrorKind::NotFound)?;
+            let linked = link(folder, self.0.iter().cloned())?.join(name);
+            Ok(as_text(&linked).ok_or(io::ErrorKind::InvalidFilename)?.to_owned())
+        };
+        as_text(file).map_or_else(linked, |text| Ok(text.into()))
+    }
 }
 
 fn has_colon(path: &Path) -> bool {
@@ -39,15 +54,6 @@ fn has_colon(path: &Path) -> bool {
 /// loader garbles.
 fn as_text(path: &Path) -> Option<&str> {
     path.to_str().filter(|text| !text.contains(|character: char| character.is_ascii_control()))
-}
-
-/// The folders in which links may be kept, the best first.
-fn link_folders() -> impl Iterator<Item = PathBuf> {
-    let name = format!("vkwarm-links-{}", user::id());
-    let runtime = env::var_os("XDG_RUNTIME_DIR").map(PathBuf::from);
-    let temporary = runtime.into_iter().chain([env::temp_dir(), "/tmp".into()]);
-    let own = Home::find().map(|home| home.state.join("links"));
-    own.into_iter().chain(temporary.map(move |folder| folder.join(&name)))
 }
 
 /// A link to `target`, in the first of `folders` that can have one.
@@ -89,8 +95,14 @@ mod tests {
 
     #[test]
     fn a_plain_path_is_its_own_alias() {
-        assert_eq!(for_search_path(Path::new("/a \"b\"")).unwrap(), Path::new("/a \"b\""));
-        assert_eq!(for_manifest(Path::new("/a:é/lib.so")).unwrap(), "/a:é/lib.so");
+        assert_eq!(
+            LinkFolders::default().for_search_path(Path::new("/a \"b\"")).unwrap(),
+            Path::new("/a \"b\"")
+        );
+        assert_eq!(
+            LinkFolders::default().for_manifest(Path::new("/a:é/lib.so")).unwrap(),
+            "/a:é/lib.so"
+        );
     }
 
     #[test]

@@ -5,6 +5,7 @@ use std::{
     ffi::{OsStr, OsString},
     path::PathBuf,
 };
+use vkwarm_protocol::loader_paths::LinkFolders;
 
 /// A process's environment variables, executable and working folder.
 #[derive(Clone, Debug, Default)]
@@ -15,6 +16,8 @@ pub struct Startup {
     pub executable: PathBuf,
     /// The folder that relative paths start from.
     pub working_folder: PathBuf,
+    /// Where links can be made to folders whose paths the Vulkan loader cannot use.
+    pub link_folders: LinkFolders,
 }
 
 impl Startup {

@@ -37,7 +37,7 @@ struct Wanted {
 }
 
 impl Writer {
-    /// Adds all that `other` holds, except its notes. Histories unite. Of two outcomes, a result
+    /// Adds all that `other` holds, except its notes. Usages are merged. Of two outcomes, a result
     /// wins over a problem, a worse problem over a milder one, and any problem over an evicted or
     /// withdrawn result; in a tie, this cache's outcome stays. A result whose blob is damaged in
     /// `other` is withdrawn. Recipes of earlier capture rules arrive as they would be after a

@@ -29,7 +29,7 @@ pub struct Batch {
     results: Vec<NewResult>,
     /// The drivers' keys and data.
     input: Vec<u8>,
-    /// The values of the records.
+    /// The encoded values of the blob and outcome records, one after another.
     values: Vec<u8>,
     compressor: Compressor,
 }

@@ -5,7 +5,6 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use vkwarm_protocol::loader_paths;
 use vkwarm_recipe::Hash;
 use vkwarm_store::{
     Context,
@@ -68,7 +67,10 @@ fn read(named: Option<&Path>, context: &Context) -> Result<(PathBuf, Vec<Target>
     let unreadable = |source| ConfigError::Unreadable { path: path.clone(), source };
     let text = user_file::read_text(&path).map_err(unreadable)?;
     let absolute = std::path::absolute(&path).map_err(unreadable)?;
-    let folder = loader_paths::for_search_path(absolute.parent().unwrap_or(&absolute))
+    let folder = context
+        .startup
+        .link_folders
+        .for_search_path(absolute.parent().unwrap_or(&absolute))
         .map_err(unreadable)?;
     let targets = file::parse(&text, &path, &folder)?;
     if targets.is_empty() {

@@ -7,8 +7,8 @@ use vkwarm_recipe::needs;
 
 use super::refusal::{Checked, Refusal};
 
-/// A use of a format: the format features of which it needs at least one, and its words in a
-/// refusal.
+/// A use of a format: the format features of which it needs at least one, and the words that name
+/// the use in the reason for `unsupported`.
 pub(super) type Use = (Feature, &'static str);
 
 pub(super) const VERTEX: Use = (Feature::VERTEX_BUFFER, "for vertices");

@@ -25,3 +25,12 @@ pub fn create_private_folder(folder: &Path) -> io::Result<()> {
     }
     Ok(())
 }
+
+/// The folders for this user's temporary files, the best first. `variable` looks up an environment
+/// variable.
+pub fn temporary_folders(
+    variable: impl Fn(&str) -> Option<std::ffi::OsString>,
+) -> Vec<std::path::PathBuf> {
+    let named = ["XDG_RUNTIME_DIR", "TMPDIR"].into_iter().filter_map(variable);
+    named.map(Into::into).chain(["/tmp".into()]).collect()
+}

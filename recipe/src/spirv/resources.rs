@@ -24,7 +24,7 @@ pub enum Resource {
 }
 
 impl Resource {
-    /// Whether a descriptor of this type can stand behind it.
+    /// Whether a descriptor of this type can be bound to this resource.
     pub fn accepts(self, descriptor: DescriptorType) -> bool {
         use DescriptorType as D;
         let accepted: &[D] = match self {
@@ -53,7 +53,7 @@ pub struct Binding {
     pub set: u32,
     /// The binding within the set.
     pub binding: u32,
-    /// What it holds.
+    /// The kind of resource that the shader declares at this binding.
     pub resource: Resource,
     /// How many descriptors; 0 for an array whose length the shader leaves open.
     pub count: u32,

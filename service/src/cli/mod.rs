@@ -20,6 +20,7 @@ use common::Common;
 use exit_code::Status;
 use terminal::{ProgressStyle, Terminal, print};
 use vkwarm::Result;
+use vkwarm_protocol::loader_paths::LinkFolders;
 use vkwarm_store::{Context, Home, Startup, config::Config, control::Control};
 
 /// Carries out the command that this process was started with.
@@ -38,12 +39,14 @@ pub fn main() -> ExitCode {
 
 /// Reads the environment, finds the home and reads the configuration. Nothing below does any of that.
 fn context(command: &Command, common: &Common) -> Result<Context> {
+    let folders = vkwarm_protocol::home::Home::find().ok();
     let startup = Startup {
+        link_folders: LinkFolders::new(folders.as_ref(), |name| env::var_os(name)),
         variables: env::vars_os().collect(),
         executable: env::current_exe().unwrap_or_default(),
         working_folder: env::current_dir().unwrap_or_default(),
     };
-    let home = vkwarm_protocol::home::Home::find().ok().map(Home::new);
+    let home = folders.map(Home::new);
     let config = home.as_ref().map_or(Ok(Config::default()), |home| Config::read(&home.config()));
     let is_config_unusable = config.is_err();
     let config = config.or_else(|error| match command {

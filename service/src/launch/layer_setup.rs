@@ -10,10 +10,7 @@ use std::{
 use tempfile::TempDir;
 use vkwarm_cache_format::Folder;
 use vkwarm_coordinator::workers::Width;
-use vkwarm_protocol::{
-    launch::{LAYER_LIBRARY, Settings, manifest},
-    loader_paths,
-};
+use vkwarm_protocol::launch::{LAYER_LIBRARY, Settings, manifest};
 use vkwarm_store::{Cache, Context, Startup};
 
 use super::loader::{self, MANIFESTS};
@@ -71,9 +68,11 @@ impl Installed {
     fn under(root: &Path, library: &Path, startup: &Startup) -> io::Result<Self> {
         let (manifests, launches) = (root.join(MANIFESTS), root.join("launches"));
         [&manifests, &launches].into_iter().try_for_each(fs::create_dir_all)?;
-        write_manifest(root, "vkwarm.json", library, Width::Own)?;
+        write_manifest(root, "vkwarm.json", library, Width::Own, startup)?;
         match bits32_library(startup) {
-            Some(library) => write_manifest(root, BITS32_MANIFEST, &library, Width::Bits32)?,
+            Some(library) => {
+                write_manifest(root, BITS32_MANIFEST, &library, Width::Bits32, startup)?
+            }
             // Another installation may have left a 32-bit manifest.
             None => drop(fs::remove_file(manifests.join(BITS32_MANIFEST))),
         }
@@ -89,7 +88,7 @@ impl Installed {
         let launch = TempDir::with_prefix_in("launch-", &launches)?;
         let lock = File::open(launch.path())?;
         lock.lock()?;
-        let root = loader_paths::for_search_path(root)?;
+        let root = startup.link_folders.for_search_path(root)?;
         Ok(Self { library: library.into(), root, launch, _lock: lock })
     }
 
@@ -123,15 +122,21 @@ impl Installed {
         ));
         // A manifest's path to the library may lead through a link.
         let named =
-            loader_paths::for_manifest(&self.library).map(PathBuf::from).unwrap_or_default();
+            startup.link_folders.for_manifest(&self.library).map(PathBuf::from).unwrap_or_default();
         let readable = library.map(|folder| named.parent().unwrap_or(folder));
         variables.extend(prepend("PRESSURE_VESSEL_FILESYSTEMS_RO", readable, startup));
         variables
     }
 }
 
-fn write_manifest(root: &Path, name: &str, library: &Path, width: Width) -> io::Result<()> {
-    let text = manifest(&loader_paths::for_manifest(library)?, width.bits());
+fn write_manifest(
+    root: &Path,
+    name: &str,
+    library: &Path,
+    width: Width,
+    startup: &Startup,
+) -> io::Result<()> {
+    let text = manifest(&startup.link_folders.for_manifest(library)?, width.bits());
     let path = root.join(MANIFESTS).join(name);
     if fs::read_to_string(&path).ok().as_ref() != Some(&text) {
         let draft = root.join(format!("manifest-{}", std::process::id()));
@@ -147,7 +152,7 @@ fn prepend<'a>(
     startup: &Startup,
 ) -> Option<(&'static str, OsString)> {
     let aliases =
-        folders.into_iter().filter_map(|folder| loader_paths::for_search_path(folder).ok());
+        folders.into_iter().filter_map(|folder| startup.link_folders.for_search_path(folder).ok());
     let mut entries =
         Some(Vec::from_iter(aliases.map(OsString::from))).filter(|it| !it.is_empty())?;
     entries.extend(startup.non_empty_variable(name));

@@ -58,7 +58,7 @@ pub fn run(
         broken: HashSet::new(),
         report: Report { archives: reports, ..Report::default() },
     };
-    run.parts()?;
+    run.import_referenced_objects()?;
     run.pipelines()?;
     run.identifiers(&files, &identifiers)?;
     Ok(run.finish())
@@ -70,14 +70,14 @@ struct SecondPass<'a> {
     resolver: Resolver<'a>,
     output: SyncSender<Vec<Imported>>,
     profiles: Profiles,
-    /// What follows the objects and profiles in the next batch.
+    /// The pipelines and identifiers of the next batch. They are sent after its objects and profiles.
     items: Vec<Imported>,
     broken: HashSet<Hash>,
     report: Report,
 }
 
 impl SecondPass<'_> {
-    fn parts(&mut self) -> Result<(), Stop> {
+    fn import_referenced_objects(&mut self) -> Result<(), Stop> {
         for tag in PARTS {
             let entries = self.index.entries().filter(|(_, it)| it.tag == tag && it.is_new);
             let slots = entries.filter(|(_, it)| !it.is_repeat).map(|(slot, _)| (slot, ()));

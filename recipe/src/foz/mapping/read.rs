@@ -1,4 +1,4 @@
-//! JSON to a tree.
+//! Reads the JSON of one archived create-info into a recipe's tree of values.
 
 use base64::{Engine, prelude::BASE64_STANDARD};
 
@@ -179,7 +179,8 @@ impl Reader<'_> {
     }
 }
 
-/// The extender of `base` that a create-info with this sType stands for, and what it creates.
+/// Where Fossilize has put a create-info with this sType in the chain of `base`: the Vulkan struct
+/// that would hold the created object's handle, that object's kind, and the create-info's schema.
 fn inlined(base: &Struct, s_type: u32) -> Option<(&'static Struct, Kind, &'static Struct)> {
     base.extenders.iter().find_map(|&holder| {
         let field = fields::of(holder).iter().find(|field| field.form == Form::Inlined)?;
