@@ -148,17 +148,21 @@ unsafe fn load(
         (Feedback::clear(call.infos.first), pipelines.load(info, compiled, call.allocator))
     };
     let is_binaries = compiled.code().iter().any(|piece| !piece.key.is_empty());
+    // Intact `VkPipelineCache` data with the device's own key is what a worker would store again. A
+    // driver ignores it when its caches are off, and withdrawing it would only repeat that compile.
+    let unused = || match compiled.pipeline_key() {
+        Some(_) => CreationStatus::Passed("the driver's own caching is off".into()),
+        None => CreationStatus::Rejected,
+    };
     let Loaded { pipeline, from } = loaded.map_err(|error| match error {
         // A driver that gets binaries never needs to compile, so a lower layer must have dropped
         // them.
         DriverError::Call { result: vk::Result::PIPELINE_COMPILE_REQUIRED, .. } if is_binaries => {
             CreationStatus::Passed(serve_policy::OLD_LAYER.into())
         }
+        DriverError::Call { result: vk::Result::PIPELINE_COMPILE_REQUIRED, .. } => unused(),
         _ => CreationStatus::Rejected,
     })?;
     feedback.into_iter().for_each(Feedback::complete);
-    Ok((
-        pipeline,
-        if from == LoadedFrom::Stored { CreationStatus::Served } else { CreationStatus::Rejected },
-    ))
+    Ok((pipeline, if from == LoadedFrom::Stored { CreationStatus::Served } else { unused() }))
 }

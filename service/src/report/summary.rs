@@ -17,7 +17,7 @@ const MAX_REASON_CHARS: usize = 300;
 pub const UNREPRODUCED: &str = "workers cannot reproduce the pipeline keys of the last launch, so \
     those results are not served and not compiled again. Unless the driver or its settings have \
     changed since, the program has a setting that is not learned, such as one that names a path: \
-    give vkwarm the same one";
+    give vkwarm the same one. A target's workers read ~/.drirc only if its environment sets HOME";
 
 /// One cache's totals: a line of counts, then what was not prepared and why.
 pub fn totals(title: &str, totals: &Totals) -> Vec<String> {

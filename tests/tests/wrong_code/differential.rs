@@ -65,6 +65,7 @@ fn toggle_options(driver: Driver) {
     settings.truncate(quick_or_long(known + SAMPLED_AT_RANDOM, usize::MAX));
 
     let (mut tried, mut changed, mut unusable, mut unhealed) = (0, vec![], vec![], vec![]);
+    let mut recompiled = Vec::new();
     for it in &settings {
         let (setting, spelled) = ([(&*it.0, &*it.1)], spelled(it));
         let bare = subject.bare(&setting);
@@ -81,8 +82,8 @@ fn toggle_options(driver: Driver) {
         let healed = subject.launch(&setting);
         assert_eq!(healed.code, wanted, "after a precompile, with {spelled}");
         assert_eq!(subject.launch(&[]).code, plain, "once {spelled} is gone again");
-        if !healed.is_served() {
-            assert_eq!(subject.precompile()["compiled"], 0, "{spelled} is compiled for ever");
+        if !healed.is_served() || healed.report["hits"].as_u64() < served.report["hits"].as_u64() {
+            recompiled.extend((subject.precompile()["compiled"] != 0).then(|| spelled.clone()));
             unhealed.push(spelled.clone());
         }
         changed.extend((wanted != plain).then_some(spelled));
@@ -95,6 +96,7 @@ fn toggle_options(driver: Driver) {
          {unhealed:?}. The program does not run with: {unusable:?}."
     );
     assert!(!changed.is_empty(), "no setting changed the code, so nothing was shown");
+    assert!(recompiled.is_empty(), "these are compiled after every launch: {recompiled:?}");
     unhealed.retain(|setting| !CANNOT_HEAL.contains(&&**setting));
     assert!(unhealed.is_empty(), "these did not heal: {unhealed:?}");
 }

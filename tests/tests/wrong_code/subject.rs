@@ -39,9 +39,11 @@ impl Subject {
         subject
     }
 
-    /// Runs the program without vkwarm. Some settings keep it from working at all.
+    /// Runs the program without vkwarm. Some settings keep it from working, or from ever ending.
     pub fn bare(&self, setting: Setting) -> Ran {
-        with_program(self.machine.command("env"), setting).start().wait()
+        let mut limited = self.machine.command("timeout");
+limited.args(["--signal=KILL", "30", "env"]);
+with_program(limited, setting).start().wait()
     }
 
     #[track_caller]

@@ -14,7 +14,7 @@ use crate::report::words::percent;
 const QUICK_FIRST_USELESS: &str = "NVIDIA's driver 580 compiles no faster unoptimised; unless yours does, \
                              leave --quick-first off";
 const KEY_CHANGED: &str = "a driver option or setting has changed the code that the driver \
-    compiles; the next warm-up or `vkwarm precompile` compiles for it";
+    compiles; the next warm-up or `vkwarm precompile` compiles for it, or says why it cannot";
 const UNKEYED: &str = "vkwarm 0.1 stored results without the driver's pipeline keys, so they are \
     not served; the next warm-up or `vkwarm precompile` replaces them";
 /// How many reasons of one sort are named.
