@@ -1,5 +1,7 @@
 //! How many items to work on at once, and in how much memory, when the user does not say.
 
+use std::path::Path;
+
 use vkwarm_platform::memory;
 
 /// The memory that is budgeted for one compile. Large shaders take some hundreds of MiB.
@@ -14,17 +16,18 @@ pub enum Share {
     All,
 }
 
-/// The number of jobs for `share` of the CPUs that this process may use, as its affinity and
-/// cgroup quota allow, bounded by free memory.
+/// The number of jobs for `share` of the CPUs that this process may use, bounded by free memory.
 pub fn default_jobs(share: Share) -> usize {
+    // This is the least of the affinity mask, which the kernel keeps within the cpuset, and the CPU
+    // quotas of the process's cgroup and all its ancestors, in either version of cgroups.
     let cpus = std::thread::available_parallelism().map_or(1, usize::from);
-    jobs_for(share, cpus, memory::capacity().available)
+    jobs_for(share, cpus, memory::capacity(Path::new("/")).available)
 }
 
-/// Half of the memory that the machine has, or that this process's cgroup may use.
+/// Half of the memory that the machine has, or that this process's cgroups allow.
 pub fn default_memory_limit() -> u64 {
-    let total = memory::capacity().total;
-    if total == 0 { u64::MAX } else { total / 2 }
+    let total = memory::capacity(Path::new("/")).total;
+    if total == u64::MAX { total } else { total / 2 }
 }
 
 fn jobs_for(share: Share, cpus: usize, free_memory: u64) -> usize {

@@ -4,8 +4,8 @@
 //! implementation, which for Linux is in `linux/`. Another system has to supply the same names with
 //! the same signatures. No signature has a type that exists on only one system.
 //!
-//! The feature `supervise` adds what needs an event loop, signal handlers or `sysinfo`. A library
-//! that is loaded into other programs leaves it off.
+//! The feature `supervise` adds what needs an event loop, signal handlers or a cgroup of its own. A
+//! library that is loaded into other programs leaves it off.
 
 pub mod child;
 pub mod environment;

@@ -1,29 +1,31 @@
 //! How much memory the machine has, and limits on what processes use of it.
 
+use std::path::Path;
+
 #[cfg(feature = "supervise")]
 pub use crate::system::cgroup::LimitGroup;
 pub use crate::system::memory::{available_bytes, stalled_percent};
+use crate::system::{cgroup_memory::limits, memory::total_bytes};
 
-/// The memory that this process and its children can have, in bytes.
-#[cfg(feature = "supervise")]
+/// The memory that this process and its children can have, in bytes. A figure that is unknown is
+/// `u64::MAX`.
 #[derive(Clone, Copy, Debug)]
 pub struct Capacity {
-    /// The machine's memory, or the limit of this process's cgroup. 0 if it is unknown.
+    /// The machine's memory, or the lowest limit of this process's cgroup and its ancestors.
     pub total: u64,
-    /// The part of that which is not in use now.
+    /// How much more can be used before the machine or any of those cgroups is full.
     pub available: u64,
 }
 
-/// Measures the memory that this process and its children can have.
-#[cfg(feature = "supervise")]
-pub fn capacity() -> Capacity {
-    use sysinfo::{MemoryRefreshKind, RefreshKind, System};
-    let only_memory = RefreshKind::nothing().with_memory(MemoryRefreshKind::nothing().with_ram());
-    let system = System::new_with_specifics(only_memory);
-    let (total, available) = (system.total_memory(), system.available_memory());
-    system.cgroup_limits().map_or(Capacity { total, available }, |group| Capacity {
-        total: group.total_memory,
-        // A cgroup's own "free" figure counts the page cache as used, so go by what is resident.
-        available: available.min(group.total_memory.saturating_sub(group.rss)),
+/// Measures the memory that this process and its children can have. `root` is the root of the file
+/// system, or a folder that stands for it in a test.
+pub fn capacity(root: &Path) -> Capacity {
+    let machine = Capacity {
+        total: total_bytes(root).unwrap_or(u64::MAX),
+        available: available_bytes(root).unwrap_or(u64::MAX),
+    };
+    limits(root).iter().fold(machine, |so_far, group| Capacity {
+        total: so_far.total.min(group.limit),
+        available: so_far.available.min(group.limit.saturating_sub(group.used)),
     })
 }

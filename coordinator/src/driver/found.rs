@@ -140,8 +140,7 @@ fn ask(choice: &Choice, profile: &Profile, control: &Control) -> Result<Ready> {
 /// path, so inside a Flatpak the runtime's name is hashed too.
 fn installation(library: &[u8]) -> Hash {
     let end = library.windows(4).rposition(|part| part == b".so.").map(|dot| dot + 3);
-    let flatpak = std::fs::read_to_string("/.flatpak-info").unwrap_or_default();
-    let runtime = flatpak.lines().find(|line| line.starts_with("runtime="));
+    let runtime = vkwarm_platform::machine::container_runtime("/".as_ref());
     Hash::of_value(&(&library[..end.unwrap_or(library.len())], runtime))
 }
 

@@ -33,3 +33,23 @@ pub fn is_on_battery(root: &Path) -> bool {
     }
     draining && !plugged_in
 }
+
+/// The line that names the Flatpak runtime which this process runs in, if it runs in one. `root` is
+/// as for [`is_on_battery`].
+pub fn container_runtime(root: &Path) -> Option<String> {
+    let info = fs::read_to_string(root.join(".flatpak-info")).ok()?;
+    info.lines().find(|line| line.starts_with("runtime=")).map(String::from)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_runtime_is_its_whole_line_which_stored_installations_have_hashed() {
+        let root = tempfile::tempdir().unwrap();
+        assert_eq!(container_runtime(root.path()), None);
+        fs::write(root.path().join(".flatpak-info"), "[Application]\nruntime=a/24.08\n").unwrap();
+        assert_eq!(container_runtime(root.path()).as_deref(), Some("runtime=a/24.08"));
+    }
+}

@@ -13,6 +13,11 @@ pub fn available_bytes(root: &Path) -> Option<u64> {
     figure(root, "proc/meminfo", "MemAvailable:").map(|kibibytes| (kibibytes * 1024.0) as u64)
 }
 
+/// All of the machine's memory. `root` is as for [`stalled_percent`].
+pub fn total_bytes(root: &Path) -> Option<u64> {
+    figure(root, "proc/meminfo", "MemTotal:").map(|kibibytes| (kibibytes * 1024.0) as u64)
+}
+
 /// The number after `label`, at the start of a line.
 fn figure(root: &Path, file: &str, label: &str) -> Option<f64> {
     let text = fs::read_to_string(root.join(file)).ok()?;

@@ -4,6 +4,7 @@
 pub mod async_io;
 #[cfg(feature = "supervise")]
 pub mod cgroup;
+pub mod cgroup_memory;
 pub mod child;
 pub mod file;
 pub mod library;
