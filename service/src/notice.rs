@@ -2,6 +2,7 @@
 
 use std::{ffi::OsString, io, path::PathBuf};
 
+use vkwarm_bundle::PublicKey;
 use vkwarm_protocol::daemon::Rank;
 use vkwarm_store::{
     events::{Event, Message},
@@ -32,6 +33,18 @@ pub enum Notice {
     Retrying(String),
     /// A pull before compiling has failed.
     NothingPulled(Error),
+    /// A pull took a bundle, and could not take the seed beside it, for this reason.
+    SeedNotPulled(String),
+    /// A bundle that is being pushed has this many results without pipeline keys.
+    UnkeyedResultsPushed(u64),
+    /// After a pull, the cache has this many results without pipeline keys.
+    UnkeyedResultsHeld(u64),
+    /// This key has been generated.
+    KeyForPlayers(PublicKey),
+    /// This trusted key is one that no secret key can have.
+    MistypedKey(PublicKey),
+    /// A launch's warm-up is held back, because the machine runs on its battery.
+    WarmUpOnBattery,
     /// No key is trusted for this app, which has been given a URL.
     NoTrustedKey(String),
     /// This many shards of a build that is being pushed are missing or unfinished.
@@ -77,6 +90,27 @@ impl Event for Notice {
             Self::NothingPulled(error) => {
                 Message::warning(format_args!("nothing was pulled: {error}"))
             }
+            Self::SeedNotPulled(why) => Message::warning(format_args!(
+                "the seed may have newer recordings than the bundle, and was not pulled: {why}"
+            )),
+            Self::UnkeyedResultsPushed(results) => Message::warning(format_args!(
+                "the bundle has {} that vkwarm 0.1 stored without pipeline keys, which later releases compile again; `vkwarm precompile`, and push again",
+                count(*results, "result")
+            )),
+            Self::UnkeyedResultsHeld(results) => Message::warning(format_args!(
+                "the cache has {} that vkwarm 0.1 stored without pipeline keys, which cannot be served; `vkwarm precompile` replaces them",
+                count(*results, "result")
+            )),
+            Self::KeyForPlayers(key) => Message::note(format_args!(
+                "give players the key in this form, which catches a typing mistake: {}",
+                key.checked_text()
+            )),
+            Self::MistypedKey(key) => Message::warning(format_args!(
+                "{key} is mistyped; remove it with `vkwarm key distrust`, and copy it again from its publisher"
+            )),
+            Self::WarmUpOnBattery => Message::note(
+                "not warming up on battery, since `launch.on_battery` is false in config.toml",
+            ),
             Self::NoTrustedKey(app) => Message::warning(format_args!(
                 "no key may sign for {app:?} yet; see `vkwarm key trust`"
             )),

@@ -24,6 +24,8 @@ pub struct Config {
     pub stall_timeout: Duration,
     /// The quotas.
     pub disk: Disk,
+    /// When a launch's warm-up compiles.
+    pub launch: Launch,
     /// When the daemon does its own work.
     pub daemon: Daemon,
 }
@@ -41,6 +43,20 @@ pub struct Disk {
     /// The room to leave on a cache's disk.
     #[serde(deserialize_with = "size_or_auto")]
     pub keep_free: Option<u64>,
+}
+
+/// The `[launch]` table.
+#[derive(Clone, Debug, PartialEq, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Launch {
+    /// Whether a launch's warm-up goes on without mains power.
+    pub on_battery: bool,
+}
+
+impl Default for Launch {
+    fn default() -> Self {
+        Self { on_battery: true }
+    }
 }
 
 /// The `[daemon]` table.
@@ -84,6 +100,7 @@ impl Default for Config {
             memory_limit: None,
             stall_timeout: Duration::from_secs(180),
             disk: Disk::default(),
+            launch: Launch::default(),
             daemon: Daemon::default(),
         }
     }

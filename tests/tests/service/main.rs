@@ -2,6 +2,7 @@
 
 mod app_names;
 mod bad_input;
+mod battery;
 mod bits32;
 mod budgets;
 mod bundles;

@@ -23,6 +23,9 @@ pub struct Arguments {
     /// The program waits for results, even in its first launch
     #[arg(long)]
     quick_first: bool,
+    /// The folder whose sys/ tells of power
+    #[arg(long, value_name = "DIR", default_value = "/")]
+    system_root: PathBuf,
     #[command(flatten)]
     extras: ExtraFlags,
     #[command(flatten)]
@@ -61,6 +64,7 @@ pub fn run(arguments: &Arguments, common: &Common, context: &Context) -> Result<
         extras: arguments.extras.extras(),
         limits: arguments.jobs.limits(),
         driver: arguments.driver.request(),
+        system_root: arguments.system_root.clone(),
     };
     vkwarm::launch::warm_up::warm_up(&request, context).map(|()| Status::Done)
 }

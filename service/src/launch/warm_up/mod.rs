@@ -1,5 +1,6 @@
 //! The warm-up of a launch, which is a process of its own.
 
+mod battery;
 mod passes;
 mod phases;
 mod process;

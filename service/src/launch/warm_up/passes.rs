@@ -39,9 +39,17 @@ pub struct Passes {
     last_full: Option<(ProgramState, Instant)>,
     /// When the last urgent pass ended.
     last_urgent_end: Option<Instant>,
+    /// Whether full passes are held back.
+    is_held: bool,
 }
 
 impl Passes {
+    /// Holds full passes back, or lets them go on. Urgent passes are never held, since a pipeline
+    /// that stays unoptimised costs power in every frame.
+    pub fn hold(&mut self, is_held: bool) {
+        self.is_held = is_held;
+    }
+
     /// Stores the program's latest state, and returns whether the present pass should be
     /// interrupted.
     pub fn update(&mut self, state: ProgramState) -> bool {
@@ -49,7 +57,8 @@ impl Passes {
         self.state = state;
         self.current.as_ref().is_some_and(|pass| {
             pass.state.devices != self.state.devices
-                || pass.only.is_empty() && !self.state.awaited.is_subset(&self.tried)
+                || pass.only.is_empty()
+                    && (self.is_held || !self.state.awaited.is_subset(&self.tried))
         })
     }
 
@@ -62,7 +71,7 @@ impl Passes {
         });
         let is_past_interval =
             self.last_urgent_end.is_none_or(|ended| now - ended >= MIN_PASS_INTERVAL);
-        let is_wanted = !only.is_empty() || is_due && is_past_interval;
+        let is_wanted = !only.is_empty() || is_due && is_past_interval && !self.is_held;
         self.current = is_wanted.then(|| Pass { state: self.state.clone(), only });
         self.current.clone()
     }
@@ -89,6 +98,22 @@ mod tests {
 
     fn state(recorded: u64, awaited: &[u8]) -> ProgramState {
         ProgramState { recorded, awaited: hashes(awaited), ..ProgramState::default() }
+    }
+
+    #[test]
+    fn a_hold_interrupts_a_full_pass_until_it_ends_and_lets_urgent_ones_through() {
+        let (mut passes, now) = (Passes::default(), Instant::now());
+        passes.begin(now);
+        passes.hold(true);
+        assert!(passes.update(state(0, &[])));
+        passes.end(false, now);
+        assert_eq!(passes.begin(now), None);
+        passes.update(state(1, &[1]));
+        assert_eq!(passes.begin(now).unwrap().only, hashes(&[1]));
+        assert!(!passes.update(state(1, &[1])));
+        passes.end(true, now);
+        passes.hold(false);
+        assert_eq!(passes.begin(now + MIN_PASS_INTERVAL).unwrap().only, hashes(&[]));
     }
 
     #[test]

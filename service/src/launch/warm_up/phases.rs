@@ -23,7 +23,10 @@ use vkwarm_store::{
     pause::Announcement,
 };
 
-use super::passes::{Pass, Passes};
+use super::{
+    battery::Battery,
+    passes::{Pass, Passes},
+};
 use crate::{
     bundles::{Subscription, Urgency},
     error::{Error, Result},
@@ -70,6 +73,8 @@ pub struct Request {
     pub extras: Extras,
     pub limits: ResourceLimits,
     pub driver: DriverRequest,
+    /// The folder whose `sys/` tells of the power supply.
+    pub system_root: PathBuf,
 }
 
 /// Imports, then compiles: once before the program, or until a signal comes beside it.
@@ -104,11 +109,20 @@ pub fn warm_up(request: &Request, context: &Context) -> Result<()> {
     if *phase == Phase::Import || !has_work {
         return Ok(());
     }
+    let mut battery = Battery::new(&request.system_root, context);
+    if battery.holds_warm_up() {
+        if *phase == Phase::Before {
+            return Ok(());
+        }
+        // The backup is otherwise made by the first full pass, which may now never come.
+        let job = Job { sources: None, ..Job::new(cache.clone(), Sources::find(&[])?) };
+        warm::warm(vec![job], &[], &WarmOptions { back_up: true, ..options.clone() }, context)?;
+    }
     let choice = request.driver.choice(context)?;
     let warm_up = WarmUp { cache, choice, options, subscription, context };
     match phase {
         Phase::Before => warm_up.pass(&ProgramDevices::default(), false),
-        _ => warm_up.follow(&request.launch),
+        _ => warm_up.follow(&request.launch, battery),
     }
     Ok(())
 }
@@ -125,16 +139,19 @@ struct WarmUp<'a> {
 impl WarmUp<'_> {
     /// Makes a pass at once, and another whenever the program's state calls for one. The first full
     /// pass that runs to its end also backs the recordings up.
-    fn follow(&self, launch: &Path) {
+    fn follow(&self, launch: &Path, mut battery: Battery) {
         let mut is_backed_up = false;
         let (control, passes) = (&self.context.control, Mutex::new(Passes::default()));
         let lock = || passes.lock().unwrap_or_else(|poisoned| poisoned.into_inner());
+        lock().hold(battery.holds_warm_up());
         lock().update(program_state::read(launch));
         thread::scope(|scope| {
             scope.spawn(|| {
                 while !control.is_interrupted() {
                     thread::sleep(POLL_INTERVAL * 2);
+                    let is_held = battery.holds_warm_up();
                     let (state, mut passes) = (program_state::read(launch), lock());
+                    passes.hold(is_held);
                     if passes.update(state) {
                         control.supersede(true);
                     }
