@@ -21,7 +21,9 @@ pub enum Error {
         cause: String,
     },
     /// The remote is reachable, and denies this user access.
-    #[error("{place} denied access; check the address and the credentials")]
+    #[error(
+        "{place} denied access; check the address, and that the credentials are right and have not expired"
+    )]
     Denied {
         /// The address, without its secrets.
         place: String,

@@ -1,4 +1,8 @@
 //! Ed25519 keys, and their one-line text forms.
+//!
+//! A public key has two. The *plain* form is the one that is printed and stored, which every release
+//! reads. The *checked* form is for people to pass on: it ends in a checksum, and has a prefix of its
+//! own, so that one which has lost its end does not pass for a plain one.
 
 use std::{fmt, io, str::FromStr};
 
@@ -6,13 +10,16 @@ use ed25519_dalek::{Signature, Signer, SigningKey, VerifyingKey};
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de::Error as _};
 
 const PUBLIC_PREFIX: &str = "vkwarm-public-";
+const CHECKED_PREFIX: &str = "vkwarm-key-";
 const SECRET_PREFIX: &str = "vkwarm-secret-";
 
 /// A text is not the kind of key that was asked for. The text is never repeated.
 #[derive(Debug, PartialEq, Eq, thiserror::Error)]
 pub enum KeyError {
-    /// It is no public key.
-    #[error("expected a public key: {PUBLIC_PREFIX} and 64 hex digits")]
+    /// It is no public key, or a mistyped one.
+    #[error(
+        "expected a public key, and this one is mistyped, cut short or none at all; copy it again from its publisher. It is {CHECKED_PREFIX} and 72 hex digits, or {PUBLIC_PREFIX} and 64"
+    )]
     NotPublic,
     /// The text is a secret key, where a public one was asked for.
     #[error("that is a secret key; give its public key, which `vkwarm key show` prints")]
@@ -53,15 +60,39 @@ impl SecretKey {
 }
 
 impl PublicKey {
+    /// The key as text that ends in a checksum, so that parsing it catches a typing mistake.
+    pub fn checked_text(&self) -> String {
+        format!("{CHECKED_PREFIX}{}{}", hex::encode(self.0), hex::encode(self.checksum()))
+    }
+
+    /// Whether some secret key has this public key. Only one in 16 values of 32 bytes is a point in
+    /// the curve's main subgroup, so this catches most typing mistakes in the plain form.
+    pub fn is_possible(&self) -> bool {
+        VerifyingKey::from_bytes(&self.0)
+            .is_ok_and(|key| !key.is_weak() && key.to_edwards().is_torsion_free())
+    }
+
+    fn checksum(&self) -> [u8; 4] {
+        let [a, b, c, d, ..] = *blake3::hash(&self.0).as_bytes();
+        [a, b, c, d]
+    }
+
+    fn from_checked_text(text: &str) -> Option<Self> {
+        let bytes: [u8; 36] = bytes_after(CHECKED_PREFIX, text)?;
+        let (key, checksum) = bytes.split_first_chunk()?;
+        Some(Self(*key)).filter(|key| key.checksum() == checksum)
+    }
+
     pub(crate) fn has_signed(&self, message: &[u8], signature: &[u8; 64]) -> bool {
         VerifyingKey::from_bytes(&self.0)
             .is_ok_and(|key| key.verify_strict(message, &Signature::from_bytes(signature)).is_ok())
     }
 }
 
-fn bytes_after(prefix: &str, text: &str) -> Option<[u8; 32]> {
+fn bytes_after<const N: usize>(prefix: &str, text: &str) -> Option<[u8; N]> {
     let digits = text.trim_start_matches('\u{feff}').trim().strip_prefix(prefix)?;
-    hex::FromHex::from_hex(digits).ok()
+    let mut bytes = [0; N];
+    hex::decode_to_slice(digits, &mut bytes).ok().map(|()| bytes)
 }
 
 impl FromStr for SecretKey {
@@ -79,7 +110,7 @@ impl FromStr for PublicKey {
     fn from_str(text: &str) -> Result<Self, KeyError> {
         let error =
             if text.contains(SECRET_PREFIX) { KeyError::Secret } else { KeyError::NotPublic };
-        bytes_after(PUBLIC_PREFIX, text).map(Self).ok_or(error)
+        Self::from_checked_text(text).or(bytes_after(PUBLIC_PREFIX, text).map(Self)).ok_or(error)
     }
 }
 
@@ -104,6 +135,36 @@ impl<'de> Deserialize<'de> for PublicKey {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    /// The public key of the first test vector in RFC 8032.
+    const PLAIN: &str =
+        "vkwarm-public-d75a980182b10ab7d54bfed3c964073a0ee172f3daa62325af021a68f707511a";
+
+    /// Every text that differs from `text` in one of its last `digits` hex digits.
+    fn mistyped(text: &str, digits: usize) -> impl Iterator<Item = String> {
+        let at = move |place: usize| {
+            (0..16).map(move |it| format!("{}{it:x}{}", &text[..place], &text[place + 1..]))
+        };
+        (text.len() - digits..text.len()).flat_map(at).filter(move |it| it != text)
+    }
+
+    #[test]
+    fn the_checked_form_catches_each_wrong_digit_and_each_cut() {
+        let key: PublicKey = PLAIN.parse().unwrap();
+        let checked = key.checked_text();
+        assert_eq!((checked.parse(), key.to_string()), (Ok(key), PLAIN.into()));
+        let cut = (0..checked.len()).map(|end| checked[..end].to_owned());
+        for text in mistyped(&checked, 72).chain(cut) {
+            assert_eq!(text.parse::<PublicKey>(), Err(KeyError::NotPublic), "{text}");
+        }
+    }
+
+    #[test]
+    fn most_mistyped_plain_keys_are_impossible() {
+        let is_possible = |text: &str| text.parse::<PublicKey>().unwrap().is_possible();
+        assert!(is_possible(PLAIN) && SecretKey::generate().unwrap().public().is_possible());
+        assert!(mistyped(PLAIN, 8).filter(|text| is_possible(text)).count() < 8 * 15 / 8);
+    }
 
     #[test]
     fn neither_half_passes_for_the_other() {

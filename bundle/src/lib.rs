@@ -18,6 +18,6 @@ mod remote;
 pub use compat::{Patience, Terms};
 pub use error::{Error, Refusal, Result};
 pub use keys::{KeyError, PublicKey, SecretKey};
-pub use pull::{Addition, Mismatch, Offer, PullOptions, Staged};
+pub use pull::{Addition, Mismatch, NewerSeed, Offer, PullOptions, Staged};
 pub use push::{Publication, Pushed, push};
 pub use remote::{Address, AddressError, Remote, RetryPolicy, Traffic, Watcher};

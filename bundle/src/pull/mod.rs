@@ -1,6 +1,7 @@
 //! Fetching: finding the manifest, staging and checking its packs, and only then giving records.
 
 mod mismatch;
+mod newer_seed;
 mod offer;
 mod receipt;
 mod renames;
@@ -10,5 +11,6 @@ mod staging_folder;
 mod stamp_difference;
 
 pub use mismatch::Mismatch;
+pub use newer_seed::NewerSeed;
 pub use offer::{Offer, PullOptions};
 pub use staged::{Addition, Staged};

@@ -2,10 +2,16 @@
 
 use vkwarm_cache_format::{Backend, Stamp};
 
-use super::stamp_difference;
+use super::{
+    newer_seed::{self, NewerSeed},
+    stamp_difference,
+};
 use crate::{
     Error, PublicKey, Refusal, Remote, Result,
-    format::{manifest::Manifest, names},
+    format::{
+        manifest::{Manifest, Section},
+        names,
+    },
 };
 
 /// Which manifests a pull accepts, and what it fetches.
@@ -27,10 +33,15 @@ pub struct Offer<'a> {
     pub(super) name: String,
     pub(super) manifest: Manifest,
     pub(super) signer: PublicKey,
+    /// The manifest's recordings, and those of a newer seed.
+    pub(super) recordings: Section,
+    /// The seed that is newer than this bundle, or why the seed could not be read.
+    pub(super) newer_seed: Result<Option<NewerSeed>>,
 }
 
 impl<'a> Offer<'a> {
-    /// The bundle on `remote` for the stamp in `options`, or else the app's seed.
+    /// The bundle on `remote` for the stamp in `options`, or else the app's seed. A bundle comes
+    /// with the seed's recordings too, if those are newer.
     pub fn find(remote: &Remote, options: PullOptions<'a>) -> Result<Self> {
         // No bundle is looked for on `driver-cache`, where a result says only that one machine's
         // driver is warm.
@@ -39,7 +50,7 @@ impl<'a> Offer<'a> {
             _ => Self::read(remote, Some(options.stamp), options),
         };
         let absent = match own {
-            Ok(Some(offer)) => return Ok(offer),
+            Ok(Some(offer)) => return offer.with_newer_seed(remote),
             Ok(None) => Error::NoBundle { place: remote.place(), app: remote.app().into() },
             // A bucket that may not be listed denies access to a file that it does not have, so the
             // seed is still tried.
@@ -47,6 +58,22 @@ impl<'a> Offer<'a> {
             Err(error) => return Err(error),
         };
         Self::read(remote, None, options)?.ok_or(absent)
+    }
+
+    /// Adds the recordings of a newer seed. A seed that cannot be read does not cost the bundle.
+    fn with_newer_seed(mut self, remote: &Remote) -> Result<Self> {
+        match Self::read(remote, None, self.options) {
+            Ok(Some(seed)) => {
+                if let Some(newer) = NewerSeed::of(&seed.manifest, &self.manifest) {
+                    self.newer_seed = Ok(Some(newer));
+                    newer_seed::add_entries(&mut self.recordings, seed.recordings);
+                }
+            }
+            Ok(None) => {}
+            Err(Error::Stopped) => return Err(Error::Stopped),
+            Err(error) => self.newer_seed = Err(error),
+        }
+        Ok(self)
     }
 
     pub(super) fn read(
@@ -65,7 +92,8 @@ impl<'a> Offer<'a> {
             );
             return Err(Refusal::OtherDriver(how).of(name));
         }
-        Ok(Some(Self { options, name, manifest, signer }))
+        let recordings = manifest.recordings.clone();
+        Ok(Some(Self { options, name, manifest, signer, recordings, newer_seed: Ok(None) }))
     }
 
     /// Who signed it.

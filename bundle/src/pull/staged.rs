@@ -12,7 +12,7 @@ use vkwarm_cache_format::{
 use vkwarm_recipe::{Hash, Kind, Object, tree::Canonicaliser};
 
 use super::{
-    Offer,
+    NewerSeed, Offer,
     receipt::{Latest, Note, Receipt},
     renames::Renames,
     shared_binaries::SharedBinaries,
@@ -21,7 +21,8 @@ use super::{
 use crate::{
     Error, Refusal, Remote, Result,
     format::{
-        manifest::Pack,
+        manifest::{Pack, Section},
+        names,
         pack::{self, Found, Head, Piece},
     },
 };
@@ -32,6 +33,9 @@ const STAGING: &str = "pull";
 /// The packs of an offer that a cache lacks, fetched and checked.
 pub struct Staged<'a> {
     offer: &'a Offer<'a>,
+    /// The offer's recordings, without a newer seed's if those were refused.
+    recordings: &'a Section,
+    seed_refusal: Option<Error>,
     staging: StagingFolder,
     shared_binaries: SharedBinaries,
     variants: BTreeSet<Hash>,
@@ -62,11 +66,33 @@ impl<'a> Offer<'a> {
     /// Fetches and checks what the cache at `path` lacks. The cache is only read, and need not
     /// exist. After an error, what was fetched is kept beside it for the next pull.
     pub fn stage(&'a self, remote: &Remote, path: &Path) -> Result<Staged<'a>> {
+        match self.stage_with(&self.recordings, remote, path) {
+            Err(error) if self.is_refusal_of_newer_seed(&error) => {
+                let staged = self.stage_with(&self.manifest.recordings, remote, path)?;
+                Ok(Staged { seed_refusal: Some(error), ..staged })
+            }
+            other => other,
+        }
+    }
+
+    /// Whether `error` refuses a pack that only the newer seed names.
+    fn is_refusal_of_newer_seed(&self, error: &Error) -> bool {
+        let Error::Refused { name, .. } = error else { return false };
+        let mut added = self.recordings.packs.iter().skip(self.manifest.recordings.packs.len());
+        added.any(|pack| names::object(&pack.content.digest) == *name)
+    }
+
+    fn stage_with(
+        &'a self,
+        recordings: &'a Section,
+        remote: &Remote,
+        path: &Path,
+    ) -> Result<Staged<'a>> {
         let staging = StagingFolder::claim(&Folder::of(path).path().join(STAGING), remote)?;
         let cache = open(path)?;
         let cache = cache.as_ref();
         let is_known = self.is_the_latest(cache)?;
-        let (packs, held) = self.lacking_and_held(cache)?;
+        let (packs, held) = self.lacking_and_held(recordings, cache)?;
         staging.keep_only(packs.iter().chain(&held).copied());
         staging.fetch(remote, packs.iter().copied())?;
 
@@ -75,6 +101,8 @@ impl<'a> Offer<'a> {
             (variants.map(|it| it.id()).collect(), SharedBinaries::new(&staging.folder)?);
         let mut staged = Staged {
             offer: self,
+            recordings,
+            seed_refusal: None,
             staging,
             shared_binaries,
             variants,
@@ -109,7 +137,11 @@ impl<'a> Offer<'a> {
     }
 
     /// The packs to import, and the packs of results that the cache has imported before.
-    fn lacking_and_held(&self, cache: Option<&Snapshot>) -> Result<(Vec<&Pack>, Vec<&Pack>)> {
+    fn lacking_and_held(
+        &'a self,
+        recordings: &'a Section,
+        cache: Option<&Snapshot>,
+    ) -> Result<(Vec<&'a Pack>, Vec<&'a Pack>)> {
         let sizes = cache.map(Snapshot::sizes).transpose()?.unwrap_or_default();
         let receipt = |note: Note, present: Option<u64>| -> Result<Receipt> {
             let holds =
@@ -121,8 +153,8 @@ impl<'a> Offer<'a> {
         let results = receipt(Note::results(&self.name), ready)?;
         let packs = self.manifest.results.iter().flat_map(|it| &it.section.packs);
         let (held, mut lacking): (Vec<_>, Vec<_>) = packs.partition(|pack| results.covers(pack));
-        let recordings = receipt(Note::recordings(), Some(sizes.pipelines))?;
-        lacking.extend(self.manifest.recordings.packs.iter().filter(|it| !recordings.covers(it)));
+        let imported = receipt(Note::recordings(), Some(sizes.pipelines))?;
+        lacking.extend(recordings.packs.iter().filter(|it| !imported.covers(it)));
         Ok((lacking, held))
     }
 }
@@ -178,6 +210,12 @@ impl Staged<'_> {
             collect_shared_binaries(&self.staging.open(pack)?, &mut self.shared_binaries)?;
         }
         Ok(())
+    }
+
+    /// The seed whose recordings come with this bundle because it is newer, if there is one. An
+    /// error says why the seed could not be taken, which leaves the bundle itself whole.
+    pub fn newer_seed(&self) -> Result<Option<NewerSeed>, &Error> {
+        self.seed_refusal.as_ref().map_or(self.offer.newer_seed.as_ref().copied(), Err)
     }
 
     /// Whether the cache has all of it already.
@@ -236,7 +274,7 @@ impl Staged<'_> {
         if let Some(results) = &manifest.results {
             put(Note::results(name).record(&Receipt::of(&results.section, duplicate_results)))?;
         }
-        put(Note::recordings().record(&Receipt::of(&manifest.recordings, duplicate_pipelines)))?;
+        put(Note::recordings().record(&Receipt::of(self.recordings, duplicate_pipelines)))?;
         put(Note::latest(name).record(&self.offer.as_latest()))
     }
 

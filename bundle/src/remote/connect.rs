@@ -1,6 +1,6 @@
 //! Setting up `object_store` for an address. It makes no request.
 
-use std::{collections::BTreeMap, env, fmt::Display, sync::Arc};
+use std::{collections::BTreeMap, ffi::OsString, fmt::Display, sync::Arc};
 
 use base64::{Engine, prelude::BASE64_STANDARD};
 use object_store::{
@@ -23,8 +23,12 @@ const INSTANCE_ROLE: &str = "VKWARM_S3_INSTANCE_ROLE";
 
 type Variables = BTreeMap<String, String>;
 
-/// The store of `address`, and the path in it that the address names.
-pub fn open(address: &Address) -> Result<(Arc<dyn ObjectStore>, Path)> {
+/// The store of `address`, and the path in it that the address names. A bucket's settings
+/// and credentials come from `environment`.
+pub fn open(
+    address: &Address,
+    environment: &BTreeMap<OsString, OsString>,
+) -> Result<(Arc<dyn ObjectStore>, Path)> {
     // This fails only if a provider has been installed already.
     #[allow(deprecated, reason = "ring has no post-quantum key exchange; bundles are signed")]
     let _ = rustls::crypto::ring::default_provider().install_default();
@@ -41,8 +45,8 @@ pub fn open(address: &Address) -> Result<(Arc<dyn ObjectStore>, Path)> {
             (Arc::new(store), Path::default())
         }
         Place::S3(url) => {
-            let text = |it: std::ffi::OsString| it.into_string().ok().filter(|it| !it.is_empty());
-            let variables = env::vars_os().filter_map(|(name, it)| text(name).zip(text(it)));
+            let text = |it: &OsString| it.to_str().map(String::from).filter(|it| !it.is_empty());
+            let variables = environment.iter().filter_map(|(name, it)| text(name).zip(text(it)));
             let builder = s3(url, address.login.as_ref(), variables.collect());
             let store = builder.map_err(|it| unusable(&it))?.build().map_err(|it| unusable(&it))?;
             (Arc::new(store), Path::from_url_path(url.path()).map_err(|it| unusable(&it))?)

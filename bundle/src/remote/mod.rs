@@ -2,6 +2,7 @@
 
 mod address;
 mod connect;
+mod denial;
 mod http_client;
 mod requests;
 mod retries;
@@ -9,6 +10,8 @@ mod retry_policy;
 
 use std::{
     cell::Cell,
+    collections::BTreeMap,
+    ffi::OsString,
     fs, io,
     path::PathBuf,
     sync::{Arc, mpsc},
@@ -61,9 +64,11 @@ pub struct Remote<'a> {
 }
 
 impl<'a> Remote<'a> {
-    /// Gets ready to read. No request is made yet.
-    pub fn open(
+    /// Gets ready to read. No request is made yet. `environment` has the variables, such as
+    /// `AWS_REGION`, that give a bucket's settings and credentials.
+    pub fn for_reading(
         address: &'a Address,
+        environment: &BTreeMap<OsString, OsString>,
         app: &'a str,
         retry_policy: RetryPolicy,
         watcher: &'a dyn Watcher,
@@ -75,7 +80,7 @@ impl<'a> Remote<'a> {
         {
             return Err(Error::Outage { place: address.to_string(), cause: cause.to_string() });
         }
-        let (store, root) = connect::open(address)?;
+        let (store, root) = connect::open(address, environment)?;
         Ok(Self {
             address,
             app,
@@ -90,8 +95,9 @@ impl<'a> Remote<'a> {
     }
 
     /// Gets ready to write too. A folder is created if need be.
-    pub fn create(
+    pub fn for_writing(
         address: &'a Address,
+        environment: &BTreeMap<OsString, OsString>,
         app: &'a str,
         retry_policy: RetryPolicy,
         watcher: &'a dyn Watcher,
@@ -104,7 +110,7 @@ impl<'a> Remote<'a> {
                 return Err(Error::Settings(format!("{address} can only be read; {advice}")));
             }
         }
-        Self::open(address, app, retry_policy, watcher)
+        Self::for_reading(address, environment, app, retry_policy, watcher)
     }
 
     /// What has been moved so far.

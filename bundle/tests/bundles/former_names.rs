@@ -14,6 +14,7 @@ fn pull(site: &str, cache: &Path) -> bool {
     let stamp = &stamps.values().next().unwrap().stamp;
     let trusted = [fs::read_to_string(golden.join("public.key")).unwrap().trim().parse().unwrap()];
     let (address, until) = (golden.join(site).to_str().unwrap().parse().unwrap(), Until(u64::MAX));
+    #[allow(deprecated, reason = "programs that were written for the first release call it")]
     let remote = Remote::open(&address, "pushed", PATIENCE, &until).unwrap();
     let options = PullOptions { stamp, trusted: &trusted, allow_older: false, restore: true };
     let offer = Offer::find(&remote, options).unwrap();

@@ -3,6 +3,7 @@
 use std::{
     cell::Cell,
     collections::BTreeMap,
+    ffi::OsString,
     fs,
     path::{Path, PathBuf},
     time::Duration,
@@ -151,6 +152,7 @@ fn moved(traffic: Traffic) -> u64 {
 pub struct World {
     folder: TempDir,
     pub address: Address,
+    pub environment: BTreeMap<OsString, OsString>,
     pub app: &'static str,
     pub key: SecretKey,
     pub until: Until,
@@ -169,6 +171,7 @@ impl World {
         Self {
             folder,
             address,
+            environment: BTreeMap::new(),
             app: "game",
             key: key(1),
             until,
@@ -198,7 +201,8 @@ impl World {
     pub fn push(&self, build: &Build) -> Result<Pushed> {
         let scratch = TempDir::new().unwrap();
         build.write(&scratch.path().join("cache"));
-        let remote = Remote::create(&self.address, self.app, PATIENCE, &self.until)?;
+        let remote =
+            Remote::for_writing(&self.address, &self.environment, self.app, PATIENCE, &self.until)?;
         let what = Publication {
             snapshot: &Snapshot::open(scratch.path().join("cache"))?,
             stamp: Some(&stamp(build.device)),
@@ -215,7 +219,8 @@ impl World {
 
     /// Pulls for GPU 1, trusting key 1, and says whether there was anything new.
     pub fn pull(&self, cache: &str) -> Result<bool> {
-        let remote = Remote::open(&self.address, self.app, PATIENCE, &self.until)?;
+        let remote =
+            Remote::for_reading(&self.address, &self.environment, self.app, PATIENCE, &self.until)?;
         let (stamp, trusted) = (&stamp(1).stamp, &[key(1).public()]);
         let options = PullOptions { stamp, trusted, allow_older: self.allow_older, restore: true };
         let offer = Offer::find(&remote, options)?;

@@ -115,6 +115,10 @@ fn pushes_at_the_same_time_all_end_up_in_the_index() {
     thread::scope(|scope| {
         for device in 1..=8 {
             scope.spawn(move || {
+                #[allow(
+                    deprecated,
+                    reason = "programs that were written for the first release call it"
+                )]
                 let remote = Remote::create(address, "game", PATIENCE, &Until(u64::MAX)).unwrap();
                 let (stamp, key) = (Some(&stamp(device)), &key(1));
                 push(

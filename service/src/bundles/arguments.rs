@@ -2,7 +2,7 @@
 
 use std::{ffi::OsStr, path::Path};
 
-use vkwarm_bundle::{Address, PublicKey};
+use vkwarm_bundle::{Address, KeyError, PublicKey};
 use vkwarm_store::{Cache, user_file};
 
 use crate::error::{Error, Result};
@@ -31,4 +31,11 @@ pub fn public_key(argument: &OsStr) -> Result<PublicKey> {
             Err(_) => Err(error),
         }
     })
+}
+
+/// As [`public_key`], for a key that is about to be trusted. One that no secret key can have is
+/// mistyped, and is refused.
+pub fn key_to_trust(argument: &OsStr) -> Result<PublicKey> {
+    let mistyped = || Error::Usage(KeyError::NotPublic.to_string());
+    Some(public_key(argument)?).filter(PublicKey::is_possible).ok_or_else(mistyped)
 }

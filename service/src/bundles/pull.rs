@@ -5,12 +5,13 @@ use std::ffi::{OsStr, OsString};
 use bytesize::ByteSize;
 use serde::Serialize;
 use vkwarm_bundle::{
-    Addition, Address, Mismatch, Offer, PublicKey, PullOptions, Remote, RetryPolicy, Staged,
-    Traffic,
+    Addition, Address, Mismatch, NewerSeed, Offer, PublicKey, PullOptions, Remote, RetryPolicy,
+    Staged, Traffic,
 };
 use vkwarm_cache_format::{Backend, Folder, KnownStamp, Record, Snapshot};
 use vkwarm_coordinator::{
     driver::{Driver, DriverRequest},
+    plan::unkeyed,
     workers::{Width, has_32_bit_profile},
 };
 use vkwarm_store::{
@@ -62,7 +63,7 @@ impl Request {
         };
         let mut keys = settings.trusted_for(app);
         for key in trusted {
-            keys.push(arguments::public_key(key)?);
+            keys.push(arguments::key_to_trust(key)?);
         }
 
         Ok(Self { address, trusted: keys, retry_policy, allow_older, restore: true })
@@ -87,6 +88,7 @@ pub struct Pulled {
     traffic: Traffic,
     retries: u64,
     nearest: Option<Mismatch>,
+    newer_seed: Option<NewerSeed>,
 }
 
 /// Pulls for a driver, and for its 32-bit build where the cache needs that. Of two pulls, it returns
@@ -103,6 +105,10 @@ pub fn pull_for_driver(
     driver.remember(&ledger);
     let pull_for = |it: &Driver| pull(cache, it.known_stamp(), request, context);
     let own = pull_for(&driver)?;
+    let count_unkeyed = |snapshot| unkeyed::count(&snapshot, driver.stamp().id());
+    if let Ok(unkeyed @ 1..) = Snapshot::open(&cache.path).and_then(count_unkeyed) {
+        context.notify(Notice::UnkeyedResultsHeld(unkeyed));
+    }
     let Some(bits32) = bits32_driver(cache, &driver, context) else { return Ok(own) };
     let bits32 = pull_for(&bits32)?;
     if own.outcome == Outcome::Seed && bits32.outcome != Outcome::Seed {
@@ -123,13 +129,18 @@ pub fn pull(
 ) -> Result<Pulled> {
     let watcher = TransferWatcher::new(context).filling(Folder::of(&cache.path).path().into());
     let Request { address, trusted, retry_policy, allow_older, restore } = request;
-    let remote = Remote::open(address, arguments::app_of(cache)?, *retry_policy, &watcher)?;
+    let (environment, app) = (&context.startup.variables, arguments::app_of(cache)?);
+    let remote = Remote::for_reading(address, environment, app, *retry_policy, &watcher)?;
     let (stamp, allow_older, restore) = (&known.stamp, *allow_older, *restore);
     let offer = Offer::find(&remote, PullOptions { stamp, trusted, allow_older, restore });
     let offer = offer.map_err(|error| watcher.explain(error))?;
     let nearest = offer.mismatch(&remote);
     let staged = offer.stage(&remote, &cache.path).map_err(|error| watcher.explain(error))?;
     watcher.end();
+    let newer_seed = staged.newer_seed().unwrap_or_else(|error| {
+        context.notify(Notice::SeedNotPulled(error.to_string()));
+        None
+    });
     let is_new = !staged.is_empty();
     if is_new {
         store_staged(&staged, cache, offer.results().map(|_| &known), context)?;
@@ -155,6 +166,7 @@ pub fn pull(
         traffic: remote.traffic(),
         retries: remote.retries(),
         nearest,
+        newer_seed,
     })
 }
 
@@ -202,7 +214,7 @@ impl Pulled {
             Some(nearest) => nearest.to_string(),
             None => "no other driver's was found either".into(),
         };
-        match self.outcome {
+        let mut lines = match self.outcome {
             Outcome::Seed => vec![
                 format!("{title}: {url} has no bundle for this driver; {why}"),
                 format!(
@@ -213,6 +225,11 @@ impl Pulled {
             _ => vec![format!(
                 "{title}: pulled {results} for {pipelines} from {url}; fetched {fetched} for a bundle of {size}"
             )],
-        }
+        };
+        lines.extend(self.newer_seed.map(|seed| {
+            let pipelines = count(seed.pipelines, "pipeline");
+            format!("{title}: also has the newer seed, of {pipelines}; what the bundle lacks is compiled here")
+        }));
+        lines
     }
 }

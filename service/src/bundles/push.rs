@@ -10,7 +10,7 @@ use vkwarm_bundle::{Address, PublicKey, Publication, Remote, RetryPolicy, Secret
 use vkwarm_cache_format::{Backend, KnownStamp, Snapshot};
 use vkwarm_coordinator::{
     driver::{Driver, DriverRequest},
-    plan::pending,
+    plan::{pending, unkeyed},
     shards::shard_record::ShardRecord,
     targets::{self, Target},
 };
@@ -132,10 +132,11 @@ impl<'a> Publisher<'a> {
         if pending > 0 && !options.allow_incomplete {
             return Err(Error::Incomplete(pending));
         }
-        stamp.iter().try_for_each(|known| warn_of_missing_shards(known, snapshot, context))?;
+        stamp.iter().try_for_each(|known| warn_of_gaps(known, snapshot, context))?;
         let watcher = TransferWatcher::new(context).pushing();
         let (app, retry_policy) = (arguments::app_of(cache)?, options.retry_policy);
-        let remote = Remote::create(address, app, retry_policy, &watcher)?;
+        let remote =
+            Remote::for_writing(address, &context.startup.variables, app, retry_policy, &watcher)?;
         let what = Publication {
             snapshot,
             stamp: stamp.as_ref(),
@@ -164,15 +165,16 @@ impl<'a> Publisher<'a> {
     }
 }
 
-fn warn_of_missing_shards(
-    known: &KnownStamp,
-    snapshot: &Snapshot,
-    context: &Context,
-) -> Result<()> {
+/// Warns of what players will have to compile although nothing is pending.
+fn warn_of_gaps(known: &KnownStamp, snapshot: &Snapshot, context: &Context) -> Result<()> {
     let record = ShardRecord::read(snapshot, known.stamp.id())?;
     let gaps = record.map_or(0, |record| record.missing().len() + record.unfinished().len());
     if gaps > 0 {
         context.notify(Notice::ShardsLacking(gaps as u64));
+    }
+    let unkeyed = unkeyed::count(snapshot, known.stamp.id())?;
+    if unkeyed > 0 {
+        context.notify(Notice::UnkeyedResultsPushed(unkeyed));
     }
     Ok(())
 }

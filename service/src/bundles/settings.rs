@@ -44,7 +44,7 @@ impl Settings {
         let path = home.bundles();
         let mut read = user_file::parse_toml(&user_file::read_or_empty(&path)?, &path);
         if let Err(ConfigError::Mistake { message, .. }) = &mut read {
-            *message = "expected `trusted`, a list of public keys, or an app's `url`".into();
+            *message = "expected `trusted`, a list of public keys with no typing mistake, or an app's `url`".into();
         }
         Ok(read?)
     }

@@ -7,9 +7,12 @@ use std::{
 
 use tempfile::NamedTempFile;
 use vkwarm_bundle::SecretKey;
-use vkwarm_store::{Startup, user_file};
+use vkwarm_store::{Context, Startup, user_file};
 
-use crate::error::{Error, Result};
+use crate::{
+    error::{Error, Result},
+    notice::Notice,
+};
 
 const VARIABLE: &str = "VKWARM_SIGNING_KEY";
 
@@ -37,16 +40,19 @@ pub fn read(file: Option<&Path>, startup: &Startup) -> Result<SecretKey> {
     text.parse().map_err(|error| Error::Usage(format!("{place}: {error}")))
 }
 
-/// Writes a new key to `file`, which only its owner may read. It replaces nothing.
-pub fn generate(file: &Path, startup: &Startup) -> Result<SecretKey> {
+/// Writes a new key to `file`, which only its owner may read. It replaces nothing. The user is told
+/// which form of its public key to pass on.
+pub fn generate(file: &Path, context: &Context) -> Result<SecretKey> {
     let write = || -> io::Result<SecretKey> {
-        let (key, path) = (SecretKey::generate()?, startup.working_folder.join(file));
+        let (key, path) = (SecretKey::generate()?, context.startup.working_folder.join(file));
         let mut new = NamedTempFile::new_in(path.parent().unwrap_or(&path))?;
         writeln!(new, "{}", key.reveal())?;
         new.as_file().sync_all()?;
         new.persist_noclobber(path)?;
         Ok(key)
     };
-    write()
-        .map_err(|source| vkwarm_store::Error::Output { path: PathBuf::from(file), source }.into())
+    let key = write()
+        .map_err(|source| vkwarm_store::Error::Output { path: PathBuf::from(file), source })?;
+    context.notify(Notice::KeyForPlayers(key.public()));
+    Ok(key)
 }

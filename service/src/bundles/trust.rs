@@ -2,10 +2,13 @@
 
 use serde::Serialize;
 use vkwarm_bundle::PublicKey;
-use vkwarm_store::Home;
+use vkwarm_store::{Context, Home};
 
 use super::settings::Settings;
-use crate::error::{Error, Result};
+use crate::{
+    error::{Error, Result},
+    notice::Notice,
+};
 
 #[derive(Serialize)]
 pub struct Report {
@@ -47,13 +50,17 @@ pub fn distrust(key: PublicKey, app: Option<String>, home: &Home) -> Result<()> 
     problem.map_or(Ok(()), |problem| Err(Error::Usage(problem.into())))
 }
 
-/// Lists the trusted keys: first those for every app, then each app's own.
-pub fn list(home: &Home) -> Result<Report> {
-    let settings = Settings::load(home)?;
+/// Lists the trusted keys: first those for every app, then each app's own. It warns of each
+/// that is mistyped.
+pub fn list(context: &Context) -> Result<Report> {
+    let settings = Settings::load(context.home()?)?;
     let mut trusted =
         Vec::from_iter(settings.trusted.iter().map(|&key| Trusted { key, app: None }));
     for (name, app) in settings.apps {
         trusted.extend(app.trusted.iter().map(|&key| Trusted { key, app: Some(name.clone()) }));
+    }
+    for mistyped in trusted.iter().filter(|it| !it.key.is_possible()) {
+        context.notify(Notice::MistypedKey(mistyped.key));
     }
     Ok(Report { trusted })
 }

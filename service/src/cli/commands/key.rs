@@ -5,7 +5,7 @@ use std::{ffi::OsString, path::PathBuf};
 use vkwarm::{
     Error, Result,
     bundles::{
-        arguments::public_key,
+        arguments::{key_to_trust, public_key},
         signing_key,
         trust::{Report, Trusted, distrust, list, trust},
     },
@@ -26,6 +26,9 @@ pub enum Command {
     Show {
         /// The secret key's file [default: the key in VKWARM_SIGNING_KEY]
         file: Option<PathBuf>,
+        /// Print the form to give to players, whose checksum catches a typing mistake
+        #[arg(long)]
+        checked: bool,
     },
     /// Let a public key sign the bundles of one --app
     Trust {
@@ -45,25 +48,27 @@ pub enum Command {
 }
 
 pub fn run(command: &Command, common: &Common, context: &Context) -> Result<Status> {
-    let show = |key: PublicKey| {
-        common.print(&serde_json::json!({ "key": key }), |_| vec![key.to_string()]);
+    let show = |key: PublicKey, checked: bool| {
+        let report = serde_json::json!({ "key": key, "checked_key": key.checked_text() });
+        let text = if checked { key.checked_text() } else { key.to_string() };
+        common.print(&report, |_| vec![text.clone()]);
         Ok(Status::Done)
     };
     let app = || Ok::<_, Error>(common.caches(context).named()?.and_then(|cache| cache.app));
     match command {
         Command::Generate { file } => {
-            return show(signing_key::generate(file, &context.startup)?.public());
+            return show(signing_key::generate(file, context)?.public(), false);
         }
-        Command::Show { file } => {
-            return show(signing_key::read(file.as_deref(), &context.startup)?.public());
+        Command::Show { file, checked } => {
+            return show(signing_key::read(file.as_deref(), &context.startup)?.public(), *checked);
         }
         Command::Trust { key, all_apps } => {
-            trust(public_key(key)?, app()?, *all_apps, context.home()?)?
+            trust(key_to_trust(key)?, app()?, *all_apps, context.home()?)?
         }
         Command::Distrust { key } => distrust(public_key(key)?, app()?, context.home()?)?,
         Command::List => {}
     }
-    common.print(&list(context.home()?)?, lines);
+    common.print(&list(context)?, lines);
     Ok(Status::Done)
 }
 

@@ -1,5 +1,6 @@
 //! `push`, `pull`, `key` and `remote`, on real drivers and over real connections.
 
+mod keys;
 mod launches;
 mod prebuild;
 mod publishing;

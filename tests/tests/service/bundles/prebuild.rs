@@ -43,9 +43,11 @@ fn with_corpus_with_seaweedfs_what_a_farm_builds_in_shards_a_player_pulls_and_ne
     let push = |farm: &Machine, target| {
         farm.vkwarm(&format!("push {URL} --key secret.key --json --target {target}"))
     };
-    farm.set("AWS_ACCESS_KEY_ID", S3::USER);
     farm.set("AWS_SECRET_ACCESS_KEY", "a wrong one");
-    assert_eq!(push(&farm, "navi21").exits(1).json()["outcome"], "denied");
+    for user in ["nobody", "garbled/key", S3::USER] {
+        farm.set("AWS_ACCESS_KEY_ID", user);
+        assert_eq!(push(&farm, "navi21").exits(1).json()["outcome"], "denied");
+    }
     farm.set("AWS_SECRET_ACCESS_KEY", S3::SECRET);
     let pushes = TARGETS.map(|(name, _)| push(&farm, name).start());
     let pushes = pushes.map(|push| push.exits(0).json());

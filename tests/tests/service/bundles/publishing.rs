@@ -1,6 +1,7 @@
-//! What `push` refuses to replace unless it is told to.
+//! What `push` refuses to replace unless it is told to, and what a later push adds.
 
-use vkwarm_tests::{Driver, Run};
+use vkwarm_bench::Reply;
+use vkwarm_tests::{Driver, Machine, Run, assert_counts, project_file};
 
 use super::{PIPELINES, Studio, generate_key};
 use crate::{launch::launch, machine_with, targets::add_target};
@@ -40,4 +41,31 @@ fn of_all_targets_a_partly_built_one_is_refused_and_the_others_are_pushed() {
     let [a, b] = [0, 1].map(|place| &all["targets"][place]);
     assert!(a["target"] == "a" && a["outcome"] == "incomplete", "{all:#}");
     assert!(b["outcome"] == "pushed" && b["results"] == 4 && b["pending"] == 0, "{all:#}");
+}
+
+#[test]
+fn a_seed_that_is_pushed_after_the_bundle_reaches_its_players() {
+    let studio = Studio::new();
+    launch(&studio.machine, "--app game --no-warmup", "compute 2 --first 100");
+    studio.machine.vkwarm("push site --key secret.key --seed-only").exits(0);
+    let player = studio.player(Driver::Radv25);
+    let pulled = player.vkwarm("pull --app game").json(0);
+    assert!(pulled["results"] == PIPELINES && pulled["newer_seed"]["pipelines"] == 8, "{pulled:#}");
+    assert_counts(&player.vkwarm("precompile").json(0), &[("from_store", 6), ("compiled", 2)]);
+    studio.answer(|it| if it.contains("/seed ") { Reply::Status(403) } else { Reply::File });
+    player.vkwarm("pull --app game").exits(0).says("was not pulled").says("denied");
+}
+
+#[test]
+fn results_without_pipeline_keys_are_pulled_and_pushed_with_a_warning() {
+    let (machine, golden) =
+        (Machine::new(Driver::Radv25), project_file("tests/golden/capture-rules-1"));
+    generate_key(&machine);
+    let mut pull = machine.vkwarm("pull --app pushed --trust");
+    pull.args(["public.key", "site-1"].map(|name| golden.join(name)));
+    pull.exits(0).says("10 results that vkwarm 0.1 stored");
+    let push = || machine.vkwarm("push site --key secret.key").exits(0);
+    push().says("10 results that vkwarm 0.1 stored");
+    machine.vkwarm("precompile").exits(0);
+    assert!(!push().stderr.contains("vkwarm 0.1"));
 }
