@@ -20,7 +20,9 @@ pub enum Error {
         path: PathBuf,
     },
     /// The file is not a vkwarm cache.
-    #[error("{path:?} is not a vkwarm cache, and was left as it is; name another file")]
+    #[error(
+        "{path:?} is not a vkwarm cache, and was left as it is; name another file, or move this one away"
+    )]
     Foreign {
         /// The file.
         path: PathBuf,
@@ -44,7 +46,7 @@ pub enum Error {
         offset: u64,
     },
     /// A file operation failed.
-    #[error("cannot {action} {path:?}: {cause}")]
+    #[error("cannot {action} {path:?}: {cause}{}", cure_for(cause))]
     Io {
         /// The operation that failed, as a verb.
         action: &'static str,
@@ -54,7 +56,7 @@ pub enum Error {
         cause: io::Error,
     },
     /// A write failed earlier, so the changes since the last commit are incomplete.
-    #[error("an earlier write to {path:?} failed; it keeps what was last committed")]
+    #[error("an earlier write to {path:?} failed; it keeps what was last committed, so run again")]
     Abandoned {
         /// The file.
         path: PathBuf,
@@ -88,8 +90,32 @@ impl Error {
         matches!(self, Self::Damaged { .. })
     }
 
+    /// Whether a write failed because the disk, or the user's share of it, is full.
+    pub fn is_disk_full(&self) -> bool {
+        use io::ErrorKind::{QuotaExceeded, StorageFull};
+        matches!(self, Self::Io { cause, .. } if matches!(cause.kind(), StorageFull | QuotaExceeded))
+    }
+
     pub(crate) fn io(action: &'static str, path: &Path) -> impl FnOnce(io::Error) -> Self {
         move |cause| Self::Io { action, path: path.to_owned(), cause }
+    }
+}
+
+/// What a user can do about a failed file operation, as a clause to put after its message. It is
+/// empty if no cure is known.
+pub fn cure_for(cause: &io::Error) -> &'static str {
+    match cause.kind() {
+        io::ErrorKind::StorageFull | io::ErrorKind::QuotaExceeded => {
+            "; make room on that disk (`vkwarm compact` drops results, and `vkwarm forget` recordings)"
+        }
+        io::ErrorKind::PermissionDenied => {
+            "; check its owner and mode (if `sudo` made it, take it back with `sudo chown -R`)"
+        }
+        io::ErrorKind::ReadOnlyFilesystem => "; mount it for writing, or use another place",
+        io::ErrorKind::AlreadyExists
+        | io::ErrorKind::IsADirectory
+        | io::ErrorKind::NotADirectory => "; move away what is there, or use another name",
+        _ => "",
     }
 }
 

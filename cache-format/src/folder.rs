@@ -2,8 +2,11 @@
 
 use std::{
     fs::{self, File, OpenOptions, TryLockError},
+    io::ErrorKind,
     path::{Path, PathBuf},
 };
+
+use vkwarm_platform::file as platform_file;
 
 use crate::{Error, Result};
 
@@ -15,7 +18,8 @@ pub struct Folder {
 }
 
 /// The cache's exclusive lock, which is held until this value is dropped.
-pub(crate) struct Lock(File);
+#[derive(Debug)]
+pub struct Lock(File);
 
 impl Drop for Lock {
     fn drop(&mut self) {
@@ -59,13 +63,40 @@ impl Folder {
         fs::create_dir_all(self.parts_path()).map_err(Error::io("create", &self.path))
     }
 
+    /// The file whose lock is the cache's lock.
+    pub fn lock_path(&self) -> PathBuf {
+        self.path.join("lock")
+    }
+
+    fn open_lock(&self) -> Result<File> {
+        self.create()?;
+        let path = self.lock_path();
+        match OpenOptions::new().append(true).create(true).open(&path) {
+            // A file that another user has left can be locked without the right to write to it.
+            Err(cause) if cause.kind() == ErrorKind::PermissionDenied => {
+                File::open(&path).map_err(|_| cause)
+            }
+            opened => opened,
+        }
+        .map_err(Error::io("open", &path))
+    }
+
+    /// Checks that the cache, its lock and its list of parts can be opened as a writer opens them.
+    pub fn check_writable(&self) -> Result<()> {
+        platform_file::open_regular(&self.cache, true).map_err(Error::io("open", &self.cache))?;
+        self.open_lock()?;
+        self.parts().map(drop)
+    }
+
+    /// Takes the cache's lock without opening the cache, unless another process holds it.
+    pub fn try_lock(&self) -> Result<Option<Lock>> {
+        self.lock(false)
+    }
+
     /// Takes the cache's lock. If another process holds it, waits if `wait` is set, and otherwise
     /// returns `None`.
     pub(crate) fn lock(&self, wait: bool) -> Result<Option<Lock>> {
-        self.create()?;
-        let path = self.path.join("lock");
-        let file = OpenOptions::new().append(true).create(true).open(&path);
-        let file = file.map_err(Error::io("open", &path))?;
+        let (path, file) = (self.lock_path(), self.open_lock()?);
         let locked = if wait { file.lock().map_err(TryLockError::Error) } else { file.try_lock() };
         match locked {
             Ok(()) => Ok(Some(Lock(file))),

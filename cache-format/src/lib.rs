@@ -33,8 +33,8 @@ extern crate self as vkwarm_cache_format;
 
 pub use check::{Damaged, Report};
 pub use compact::{Compaction, Policy};
-pub use error::{Error, Result};
-pub use folder::Folder;
+pub use error::{Error, Result, cure_for};
+pub use folder::{Folder, Lock};
 pub use manifest::Revision;
 pub use part::{Part, PartWriter};
 pub use read::Snapshot;

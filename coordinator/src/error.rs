@@ -27,7 +27,9 @@ pub enum Error {
     #[error("{0}")]
     Usage(String),
     /// A worker cannot read the cache or write its part.
-    #[error("a worker could not use its files: {0}; finished work is kept")]
+    #[error(
+        "a worker could not use its files: {0}; finished work is kept. Check that the cache's folder can be written and has room, which `vkwarm compact` makes"
+    )]
     WorkerStorage(String),
     /// There is no driver to work with.
     #[error(transparent)]

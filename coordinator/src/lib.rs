@@ -29,4 +29,4 @@ pub mod totals;
 pub mod workers;
 
 pub use error::{Error, Result};
-pub use run::{Coordinator, Finished};
+pub use run::{Coordinator, Finished, ScratchFolder};

@@ -1,7 +1,7 @@
 //! The warnings and notes that the coordinator sends to the event sink, and their wording.
 
 use vkwarm_store::{
-    Cache,
+    Cache, LockHolder,
     events::{Event, Message},
     text::count,
     user_file::ConfigError,
@@ -15,7 +15,9 @@ pub enum Notice {
     /// The kernel lacks these parts of the workers' sandbox.
     SandboxGaps(Vec<String>),
     /// Another process compiles the cache for the same stamp.
-    WaitingForRun(Cache),
+    WaitingForRun(Cache, LockHolder),
+    /// The driver's own disk cache, which held the cache's results, has been cleared.
+    DriverCacheCleared(Cache),
     /// This many of the cache's results have no pipeline key, and are compiled again.
     ReplacingUnkeyed(Cache, u64),
     /// The cache has a 32-bit program's pipelines, for which no driver was found.
@@ -33,8 +35,12 @@ impl Event for Notice {
                 "workers are not fully sandboxed: {}",
                 gaps.join("; ")
             )),
-            Self::WaitingForRun(cache) => Message::note(format_args!(
-                "waiting for another vkwarm that compiles {}",
+            Self::DriverCacheCleared(cache) => Message::note(format_args!(
+                "the driver's disk cache has been cleared, so {} is compiled again",
+                cache.title()
+            )),
+            Self::WaitingForRun(cache, holder) => Message::note(format_args!(
+                "waiting for another vkwarm that compiles {}: {holder}",
                 cache.title()
             )),
             Self::ReplacingUnkeyed(cache, results) => Message::note(format_args!(

@@ -1,13 +1,18 @@
 //! Dropping stale and unreferenced results, and evicting others until the caches fit.
 
 use serde::Serialize;
-use vkwarm_coordinator::driver::{Driver, DriverRequest};
+use vkwarm_cache_format::Compaction;
+use vkwarm_coordinator::{
+    ScratchFolder,
+    driver::{Driver, DriverRequest},
+};
 use vkwarm_recipe::Hash;
 use vkwarm_store::{
-    Cache, CacheSelection, Context, config,
+    Cache, CacheSelection, Context, config, full_disk,
     ledger::Ledger,
     notice::Notice,
     quota::{self, Goal},
+    unreadable,
 };
 
 use crate::error::Result;
@@ -50,7 +55,11 @@ pub struct Report {
 
 /// Compacts the selected caches, or with `dry_run` only reports what that would drop.
 pub fn compact(request: &Request, selection: CacheSelection, context: &Context) -> Result<Report> {
-    let caches = selection.some_existing()?;
+    let mut caches = selection.some_existing()?;
+    if !request.dry_run {
+        caches = unreadable::skip_unwritable(caches, context)?;
+        caches.iter().for_each(ScratchFolder::clear_unused);
+    }
     let current =
         request.keep_only.as_ref().map(|driver| current_stamps(driver, context)).transpose()?;
     let mut report = Report { dry_run: request.dry_run, ..Report::default() };
@@ -58,9 +67,24 @@ pub fn compact(request: &Request, selection: CacheSelection, context: &Context) 
     let has_all = selection.named()?.is_none() && request.max_size.is_none();
     let allowances = quota::allowances(&caches, if has_all { total_quota } else { u64::MAX })?;
     let (most, mut all_fit) = (request.max_size.unwrap_or(cache_quota), true);
-    for (cache, allowance) in caches.into_iter().zip(allowances) {
-        let goal = Goal { only: current, max_size: most.min(allowance.unwrap_or(most)) };
-        let done = if request.dry_run { quota::plan } else { quota::compact }(&cache, goal)?;
+    let goals = allowances
+        .into_iter()
+        .map(|allowance| Goal { only: current, max_size: most.min(allowance.unwrap_or(most)) });
+    let jobs = Vec::from_iter(caches.into_iter().zip(goals));
+    let results = match request.dry_run {
+        true => jobs.iter().map(|(cache, goal)| quota::plan(cache, *goal)).collect(),
+        false => compact_each(&jobs, context),
+    };
+    let is_alone = jobs.len() == 1;
+    for ((cache, _), result) in jobs.into_iter().zip(results) {
+        let done = match result {
+            Err(error) if !is_alone => {
+                context.notify(Notice::NotCompacted(error));
+                all_fit = false;
+                continue;
+            }
+            result => result?,
+        };
         if done.size_after > most {
             context.notify(Notice::OnlyRecordingsLeft(Some(cache.clone())));
             all_fit = false;
@@ -82,6 +106,25 @@ pub fn compact(request: &Request, selection: CacheSelection, context: &Context) 
         all_fit = false;
     }
     Ok(Report { all_fit, ..report })
+}
+
+/// Compacts each cache. Those that lack room wait until the others have freed some, and only then
+/// give up results for it.
+fn compact_each(
+    jobs: &[(Cache, Goal)],
+    context: &Context,
+) -> Vec<vkwarm_store::Result<Compaction>> {
+    let mut results =
+        Vec::from_iter(jobs.iter().map(|(cache, goal)| quota::compact(cache, *goal, context)));
+    // A cache with too few results of its own gets a second try, in the room that others have made.
+    for _ in 0..jobs.len().min(2) {
+        for ((cache, goal), result) in jobs.iter().zip(&mut results) {
+            if result.as_ref().is_err_and(vkwarm_store::Error::is_lack_of_room) {
+                *result = full_disk::compact(cache, *goal, context);
+            }
+        }
+    }
+    results
 }
 
 /// The stamps of the driver in use, and of its 32-bit build if it has one.

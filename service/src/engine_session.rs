@@ -11,7 +11,6 @@ use std::{
     time::Duration,
 };
 
-use vkwarm_cache_format::Writer;
 use vkwarm_coordinator::{
     driver::{Choice, DriverRequest},
     options::{Options, ResourceLimits},
@@ -32,6 +31,7 @@ use vkwarm_store::{
     control::{Control, POLL_INTERVAL},
     history,
     import::Sources,
+    lock,
     pause::Announcement,
 };
 
@@ -74,7 +74,7 @@ pub fn serve(
     let Connection { requests, send, abort } = connection;
     let program = this_process::parent_id();
     if !cache.path.exists() {
-        Writer::open(&cache.path)?.commit()?;
+        lock::required_writer(&cache.path, context)?.commit()?;
     }
     let library = layer_setup::library(&context.startup)
         .map_err(|missing| Error::Usage(missing.to_string()))?;
@@ -107,7 +107,7 @@ pub fn serve(
         send(&Event::Ended { round: round.number, totals, error });
     }
     drop(announcement);
-    record_launch(cache, &Launch::read(installed.launch()).unwrap_or_default(), &context.startup)
+    record_launch(cache, &Launch::read(installed.launch()).unwrap_or_default(), context)
 }
 
 fn options(round: Round, config: &Config) -> Options {
@@ -151,12 +151,17 @@ fn compile(
     Ok(Totals { total, pending, problems: total - compiled - from_store - pending })
 }
 
+/// How long the end of a session waits for the cache's lock. Its recordings stay in their parts.
+const FINAL_LOCK_TIMEOUT: std::time::Duration = std::time::Duration::from_secs(2);
+
 /// Merges the session's recordings into the cache, and adds the launch to its history.
-fn record_launch(cache: &Cache, launch: &Launch, startup: &Startup) -> Result<()> {
-    if launch.devices.is_empty() || hand_reports_to_run(cache, launch, startup) {
+fn record_launch(cache: &Cache, launch: &Launch, context: &Context) -> Result<()> {
+    if launch.devices.is_empty() || hand_reports_to_run(cache, launch, &context.startup) {
         return Ok(());
     }
-    Ok(history::remember(Writer::open(&cache.path)?, launch, &counts::explain(launch), false)?)
+    let writer = lock::writer_within(&cache.path, FINAL_LOCK_TIMEOUT, context)?;
+    let writer = writer.ok_or_else(|| lock::why_not_locked(&cache.path, context))?;
+    Ok(history::remember(writer, launch, &counts::explain(launch), false)?)
 }
 
 /// Hands the devices' reports to `vkwarm run` if that started the program with the same cache, so

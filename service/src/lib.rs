@@ -22,6 +22,7 @@ pub mod forget;
 pub mod launch;
 pub mod merge;
 mod notice;
+mod output;
 pub mod plan;
 pub mod precompile;
 pub mod report;

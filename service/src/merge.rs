@@ -71,7 +71,7 @@ pub fn merge(inputs: &[PathBuf], cache: Cache, context: &Context) -> Result<Repo
     context.control.catch_signals();
     let mut progress = context.events.begin("merging", Total::Items(inputs.len() as u64));
     let writer = lock::writer(&cache.path, context).map_err(vkwarm_store::Error::BadCache)?;
-    let mut writer = writer.ok_or(Error::Interrupted)?;
+    let mut writer = writer.ok_or_else(|| lock::why_not_locked(&cache.path, context))?;
     writer.merge_all()?;
     let mut added = 0;
     for input in &inputs {

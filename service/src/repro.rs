@@ -11,6 +11,7 @@ use vkwarm_store::{Cache, CacheSelection, Context, export};
 use crate::{
     error::{Error, Result},
     notice::Notice,
+    output,
     report::StampView,
 };
 
@@ -39,15 +40,15 @@ pub struct StampProblem {
 }
 
 /// Writes the pipeline whose identity starts with `prefix`, which is in lower case, to `output`.
+/// With `force`, it replaces a file that is not an earlier output of this kind.
 pub fn repro(
     prefix: &str,
     output: PathBuf,
+    force: bool,
     caches: CacheSelection,
     context: &Context,
 ) -> Result<Report> {
-    if vkwarm_store::is_a_cache(&output) {
-        return Err(Error::Usage(format!("{} is a cache; name another file", output.display())));
-    }
+    output::check_replaceable_by_repro(&output, force)?;
     let (identity, holders) = find(prefix, caches.some_existing()?)?;
     let mut problems = Vec::new();
     // Several apps can have the pipeline. One in which it had a problem is preferred, for that

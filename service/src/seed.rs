@@ -40,6 +40,7 @@ impl Output {
                 "a .foz cannot be replayed without code; name a seed for --no-code".into(),
             ));
         }
+        crate::output::check_replaceable(&path)?;
         Ok(Self { path, no_code })
     }
 }

@@ -13,7 +13,7 @@ use vkwarm_store::{
     history::{History, Served},
     lock,
     quota::retention::{self, Staleness},
-    time,
+    time, unreadable,
 };
 
 use crate::{
@@ -60,11 +60,11 @@ pub struct StampReport {
 
 /// Describes `caches` and the daemon. Finished parts are merged first, unless a cache is locked.
 pub fn status(caches: Vec<Cache>, context: &Context) -> Result<Report> {
-    let caches = caches.into_iter().map(|cache| describe(cache, context)).collect::<Result<_>>()?;
+    let caches = unreadable::skip_failing(caches, context, |cache| describe(cache, context))?;
     Ok(Report { caches, daemon: daemon_client::describe(context) })
 }
 
-fn describe(cache: Cache, context: &Context) -> Result<CacheReport> {
+fn describe(cache: Cache, context: &Context) -> vkwarm_store::Result<CacheReport> {
     lock::merge_parts_unless_busy(&cache, context);
     let snapshot = Snapshot::open(&cache.path)?;
     let (mut sizes, history) = (snapshot.sizes()?, History::read(&snapshot)?);
@@ -103,7 +103,7 @@ fn describe(cache: Cache, context: &Context) -> Result<CacheReport> {
 }
 
 /// How many pipelines have a result under some variant of a stamp.
-fn ready(snapshot: &Snapshot, stamp: &StampSizes) -> Result<u64> {
+fn ready(snapshot: &Snapshot, stamp: &StampSizes) -> vkwarm_store::Result<u64> {
     if stamp.variants.len() <= 1 {
         return Ok(stamp.variants.values().map(|counts| counts.compiled).sum());
     }

@@ -7,7 +7,7 @@ use vkwarm_cache_format::{
     seed::{self, Contents, Seed, SeedError},
 };
 
-use crate::{cache::Cache, error::Result, export::program, notes};
+use crate::{cache::Cache, context::Context, error::Result, export::program, lock, notes};
 
 const FILE_NAME: &str = "recorded.seed";
 /// The key of the note that holds the cache's revision of recordings when the backup was written.
@@ -27,7 +27,7 @@ pub fn path_of(cache: &Cache) -> PathBuf {
 
 /// Writes the backup seed again if the cache's recordings have changed and take at most `limit`
 /// bytes.
-pub fn update(cache: &Cache, limit: u64) -> Result<()> {
+pub fn update(cache: &Cache, limit: u64, context: &Context) -> Result<()> {
     let (snapshot, path) = (Snapshot::open(&cache.path)?, path_of(cache));
     let (sizes, revision) = (snapshot.sizes()?, snapshot.revision().recordings);
     let is_current = path.exists() && notes::read(&snapshot, REVISION_NOTE)? == Some(revision);
@@ -36,13 +36,13 @@ pub fn update(cache: &Cache, limit: u64) -> Result<()> {
     }
     // After damage, the old seed may be the only copy of some recordings.
     if path.exists() && notes::read(&snapshot, REPAIRS_NOTE)? != Some(snapshot.revision().repairs) {
-        restore(cache, &mut Writer::open(&cache.path)?)?;
+        restore(cache, &mut lock::required_writer(&cache.path, context)?)?;
         snapshot.refresh()?;
     }
     let Revision { recordings: revision, repairs, .. } = snapshot.revision();
     let contents = Contents { code: true, derived: false };
     seed::export(&snapshot, &program::of_cache(cache, &snapshot, None)?, contents, path)?;
-    let mut writer = Writer::open(&cache.path)?;
+    let mut writer = lock::required_writer(&cache.path, context)?;
     writer.put(&notes::record(REVISION_NOTE, &revision))?;
     writer.put(&notes::record(REPAIRS_NOTE, &repairs))?;
     Ok(writer.commit()?)

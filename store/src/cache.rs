@@ -50,9 +50,14 @@ impl Cache {
         }
     }
 
-    /// Whether the file exists, or a program has recorded parts for it.
+    /// Whether the file exists, or a program has recorded parts for it. A broken link and a file in
+    /// a folder that cannot be read both count, so that using the cache reports them.
     pub fn has_anything(&self) -> bool {
-        self.path.exists() || Folder::of(&self.path).parts().is_ok_and(|parts| !parts.is_empty())
+        let may_exist = match self.path.symlink_metadata() {
+            Ok(_) => true,
+            Err(error) => error.kind() == std::io::ErrorKind::PermissionDenied,
+        };
+        may_exist || Folder::of(&self.path).parts().is_ok_and(|parts| !parts.is_empty())
     }
 
     /// The file's size.

@@ -100,6 +100,22 @@ impl Config {
     pub fn read(path: &Path) -> Result<Self, ConfigError> {
         user_file::parse_toml(&user_file::read_or_empty(path)?, path)
     }
+
+    /// What the file at `path` says, with the default in place of each line that has a mistake.
+    pub fn read_despite_mistakes(path: &Path) -> Self {
+        let text = user_file::read_or_empty(path).unwrap_or_default();
+        let mut lines: Vec<_> = text.lines().collect();
+        loop {
+            match user_file::parse_toml(&lines.join("\n"), path) {
+                Err(ConfigError::Mistake { line, .. })
+                    if lines.get(line - 1).is_some_and(|it| !it.is_empty()) =>
+                {
+                    lines[line - 1] = "";
+                }
+                parsed => return parsed.unwrap_or_default(),
+            }
+        }
+    }
 }
 
 fn or_auto<'de, D: Deserializer<'de>, T>(
@@ -174,6 +190,15 @@ mod tests {
             fs::write(&file, bytes).unwrap();
             assert_eq!(Config::read(file.path()).unwrap().jobs, NonZeroU16::new(3));
         }
+    }
+
+    #[test]
+    fn a_mistake_costs_only_its_own_line() {
+        let file = tempfile::NamedTempFile::new().unwrap();
+        fs::write(&file, "jbos = 1\njobs = 3\n[disk]\ntotal_quota = 2GiB\nkeep_free = 0").unwrap();
+        let disk = Disk { keep_free: Some(0), ..Disk::default() };
+        let expected = Config { jobs: NonZeroU16::new(3), disk, ..Config::default() };
+        assert_eq!(Config::read_despite_mistakes(file.path()), expected);
     }
 
     #[test]

@@ -21,7 +21,7 @@ pub struct Context {
     pub home: Option<Home>,
     /// The user's configuration, or else the defaults.
     pub config: Config,
-    /// Whether the defaults stand in for a configuration file that could not be used.
+    /// Whether defaults stand in for some or all of a configuration file that has a mistake.
     pub is_config_unusable: bool,
     /// What the process was started with.
     pub startup: Arc<Startup>,
@@ -50,9 +50,9 @@ impl Context {
         Ok(self.home.as_ref().ok_or(NoHome)?)
     }
 
-    /// The same context with a new control, for work that no signal, time budget or pause stops.
-    pub fn uncontrolled(&self) -> Self {
-        Self { control: Control::default(), ..self.clone() }
+    /// The same context, for work that a signal stops and a spent time budget does not.
+    pub fn ignoring_time_budget(&self) -> Self {
+        Self { control: self.control.ignoring_time_budget(), ..self.clone() }
     }
 
     /// Sends an event.

@@ -37,6 +37,7 @@ struct State {
     superseded: AtomicBool,
     paused: AtomicBool,
     deadline: OnceLock<Instant>,
+    has_given_up_on_lock: AtomicBool,
     pause_file: Mutex<Option<PathBuf>>,
     turn: Mutex<Option<Arc<dyn Turn>>>,
 }
@@ -44,7 +45,10 @@ struct State {
 /// Whether work should go on, wait or end. Clones share one state. By default nothing stops the
 /// work, and a signal ends the process.
 #[derive(Clone, Default)]
-pub struct Control(Arc<State>);
+pub struct Control {
+    state: Arc<State>,
+    ignores_time_budget: bool,
+}
 
 impl Control {
     /// Makes an interrupt or termination signal ask the work to end. A second Ctrl-C ends the
@@ -52,10 +56,10 @@ impl Control {
     pub fn catch_signals(&self) {
         // A second set of handlers would find the flag that the first has just set, and so end the
         // process at the first Ctrl-C.
-        if self.0.catches_signals.swap(true, Ordering::Relaxed) {
+        if self.state.catches_signals.swap(true, Ordering::Relaxed) {
             return;
         }
-        let interrupted = &self.0.interrupted;
+        let interrupted = &self.state.interrupted;
         let _ = signal::exit_if_flag_is_set(
             Signal::Interrupt,
             INTERRUPTED_EXIT_CODE,
@@ -70,18 +74,18 @@ impl Control {
     /// counts.
     pub fn set_time_budget(&self, budget: Duration) {
         if let Some(deadline) = Instant::now().checked_add(budget) {
-            let _ = self.0.deadline.set(deadline);
+            let _ = self.state.deadline.set(deadline);
         }
     }
 
     /// Makes the work wait whenever there is a file at `path`, in place of any path given earlier.
     pub fn pause_while_exists(&self, path: PathBuf) {
-        *self.0.pause_file.lock().unwrap_or_else(PoisonError::into_inner) = Some(path);
+        *self.state.pause_file.lock().unwrap_or_else(PoisonError::into_inner) = Some(path);
     }
 
     /// Makes starting workers depend on `turn`. With `None`, they may always start.
     pub fn set_turn(&self, turn: Option<Arc<dyn Turn>>) {
-        *self.0.turn.lock().unwrap_or_else(PoisonError::into_inner) = turn;
+        *self.state.turn.lock().unwrap_or_else(PoisonError::into_inner) = turn;
     }
 
     /// Takes the right to start workers. If this returns false, the present run must end.
@@ -90,54 +94,77 @@ impl Control {
     }
 
     fn turn(&self) -> Option<Arc<dyn Turn>> {
-        self.0.turn.lock().unwrap_or_else(PoisonError::into_inner).clone()
+        self.state.turn.lock().unwrap_or_else(PoisonError::into_inner).clone()
     }
 
     /// Asks the work to end, as a signal does.
     pub fn interrupt(&self) {
-        self.0.interrupted.store(true, Ordering::Relaxed);
+        self.state.interrupted.store(true, Ordering::Relaxed);
     }
 
     /// Pauses or resumes the work. A pause by `vkwarm pause` is separate, and is not ended by this.
     pub fn set_paused(&self, paused: bool) {
-        self.0.paused.store(paused, Ordering::Relaxed);
+        self.state.paused.store(paused, Ordering::Relaxed);
     }
 
     /// Sets whether more urgent work has replaced the present work, which must then end.
     pub fn supersede(&self, superseded: bool) {
-        self.0.superseded.store(superseded, Ordering::Relaxed);
+        self.state.superseded.store(superseded, Ordering::Relaxed);
     }
 
     /// Whether a signal has asked the work to end.
     pub fn is_interrupted(&self) -> bool {
-        self.0.interrupted.load(Ordering::Relaxed)
+        self.state.interrupted.load(Ordering::Relaxed)
     }
 
     /// Whether the time for finishing after a signal is over. That time starts at the first call of
     /// this method after the signal.
     pub fn is_past_interrupt_timeout(&self) -> bool {
         self.is_interrupted()
-            && self.0.interruption_noticed.get_or_init(Instant::now).elapsed() > INTERRUPT_TIMEOUT
+            && self.state.interruption_noticed.get_or_init(Instant::now).elapsed()
+                > INTERRUPT_TIMEOUT
     }
 
-    /// Whether the time budget is spent.
+    /// The same control, for work that must be done even if the time budget is spent. Its waits for
+    /// locks still end with the budget.
+    pub fn ignoring_time_budget(&self) -> Self {
+        Self { ignores_time_budget: true, ..self.clone() }
+    }
+
+    /// Whether the work should end because the time budget is spent.
     pub fn is_out_of_time(&self) -> bool {
-        self.0.deadline.get().is_some_and(|&deadline| Instant::now() >= deadline)
+        !self.ignores_time_budget && self.is_past_deadline()
+    }
+
+    /// Notes that a wait for a lock has been given up.
+    pub(crate) fn give_up_on_lock(&self) {
+        self.state.has_given_up_on_lock.store(true, Ordering::Relaxed);
+    }
+
+    /// Whether a signal or the time budget has ended a wait for a lock.
+    pub(crate) fn has_given_up_on_lock(&self) -> bool {
+        self.state.has_given_up_on_lock.load(Ordering::Relaxed)
+    }
+
+    /// Whether there is a time budget, and it is spent.
+    pub(crate) fn is_past_deadline(&self) -> bool {
+        self.state.deadline.get().is_some_and(|&deadline| Instant::now() >= deadline)
     }
 
     /// Whether the work should end, for any reason.
     pub fn must_stop(&self) -> bool {
         self.is_interrupted()
             || self.is_out_of_time()
-            || self.0.superseded.load(Ordering::Relaxed)
+            || self.state.superseded.load(Ordering::Relaxed)
             || self.turn().is_some_and(|turn| turn.is_lost())
     }
 
     /// Whether a pause is requested. Unlike [`Self::is_paused`], this is also true when the work
     /// must end.
     pub fn is_asked_to_pause(&self) -> bool {
-        let pause_file = self.0.pause_file.lock().unwrap_or_else(PoisonError::into_inner);
-        self.0.paused.load(Ordering::Relaxed) || pause_file.as_ref().is_some_and(|it| it.exists())
+        let pause_file = self.state.pause_file.lock().unwrap_or_else(PoisonError::into_inner);
+        self.state.paused.load(Ordering::Relaxed)
+            || pause_file.as_ref().is_some_and(|it| it.exists())
     }
 
     /// Whether the work should wait.

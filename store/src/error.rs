@@ -6,7 +6,7 @@ use vkwarm_cache_format as cache;
 use vkwarm_protocol::home::NoHome;
 use vkwarm_recipe::foz;
 
-use crate::{free_space::NoRoom, user_file::ConfigError};
+use crate::{free_space::NoRoom, lock_holder::LockHolder, user_file::ConfigError};
 
 /// The result of a step in the store.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
@@ -36,7 +36,7 @@ pub enum Error {
     #[error(transparent)]
     Scan(#[from] vkwarm_predict::scan::RootError),
     /// An output cannot be written. Any earlier file at its path is unchanged.
-    #[error("cannot write {}: {source}", path.display())]
+    #[error("cannot write {}: {source}{}", path.display(), cache::cure_for(source))]
     Output {
         /// The file.
         path: PathBuf,
@@ -50,7 +50,7 @@ pub enum Error {
     #[error("{0}; finished work is kept")]
     Cache(#[from] cache::Error),
     /// A file or folder that is not a cache or an output cannot be used.
-    #[error("cannot {action} {}: {source}", path.display())]
+    #[error("cannot {action} {}: {source}{}", path.display(), cache::cure_for(source))]
     File {
         /// The verb for the operation that failed, such as "read".
         action: &'static str,
@@ -62,6 +62,14 @@ pub enum Error {
     /// The disk is nearly full.
     #[error(transparent)]
     NoRoom(#[from] NoRoom),
+    /// The time to wait for a lock is over.
+    #[error("{holder} holds the lock of {}; run again when it has ended, or end it", path.display())]
+    Locked {
+        /// The cache, file or folder.
+        path: PathBuf,
+        /// Who has the lock.
+        holder: LockHolder,
+    },
     /// A signal came before there was anything to report.
     #[error("interrupted")]
     Interrupted,
@@ -71,6 +79,14 @@ impl Error {
     /// For `map_err` on an operation that does `action` to `path`.
     pub fn file(action: &'static str, path: impl Into<PathBuf>) -> impl FnOnce(io::Error) -> Self {
         move |source| Self::File { action, path: path.into(), source }
+    }
+
+    /// Whether the cause is too little room on a disk.
+    pub fn is_lack_of_room(&self) -> bool {
+        match self {
+            Self::Cache(error) | Self::BadCache(error) => error.is_disk_full(),
+            other => matches!(other, Self::NoRoom(_)),
+        }
     }
 
     /// Whether the cause is only that a folder holds nothing to import.

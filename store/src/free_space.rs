@@ -13,7 +13,7 @@ use crate::config::Config;
 pub enum NoRoom {
     /// The disk has less free space than `keep_free` in the configuration asks for.
     #[error(
-        "stopped before the disk is full: {free} is free beside {}, and `keep_free` in the configuration is {reserve}. Finished work is kept; make room, and run again",
+        "stopped before the disk is full: {free} is free beside {}, and `keep_free` in the configuration is {reserve}. Finished work is kept; make room (`vkwarm compact --max-size SIZE` or `vkwarm forget`) or lower `keep_free`, and run again",
         cache.display()
     )]
     Reserve { cache: PathBuf, free: ByteSize, reserve: ByteSize },
@@ -23,6 +23,12 @@ pub enum NoRoom {
         cache.display()
     )]
     Copy { cache: PathBuf, free: ByteSize, needed: ByteSize },
+    /// Not even the space of all of a cache's results would hold a compaction's new file.
+    #[error(
+        "compacting {} needs up to {needed} for its recordings; {free} is free, and it has too few results to give up for that. Make room: delete other files, or a whole app with `vkwarm forget --app NAME`, which needs no room",
+        cache.display()
+    )]
+    Recordings { cache: PathBuf, free: ByteSize, needed: ByteSize },
 }
 
 /// Checks that the disk of `cache` has the free space that `keep_free` asks for. It passes if the

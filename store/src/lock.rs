@@ -1,28 +1,100 @@
-//! Waiting for a cache's lock, which a compaction can hold for minutes. A signal or a time limit
-//! ends the wait.
+//! Waiting for a cache's lock, which a compaction can hold for minutes. The user is told who holds
+//! it, and a signal or the time budget ends the wait.
 
 use std::{
+    fs::{File, TryLockError},
     path::Path,
     sync::mpsc,
     thread,
     time::{Duration, Instant},
 };
 
-use vkwarm_cache_format::{Folder, Result, Snapshot, Writer};
+use vkwarm_cache_format::{Folder, Lock, Result, Snapshot, Writer};
 
-use crate::{cache::Cache, context::Context, control::POLL_INTERVAL, notice::Notice};
+use crate::{
+    cache::Cache,
+    context::Context,
+    control::POLL_INTERVAL,
+    error::{self, Error},
+    lock_holder::LockHolder,
+    notice::Notice,
+};
 
 /// After waiting this long for a lock, the user is told what the command waits for.
 const WAIT_NOTICE_DELAY: Duration = Duration::from_secs(3);
 
-/// The writer of the cache at `path`, or `None` if the lock is still taken shortly after a signal.
+/// How long a lock is still waited for once the time budget is spent, so that finished work is saved
+/// if another process writes only briefly.
+const OVERDUE_WAIT_TIMEOUT: Duration = Duration::from_secs(1);
+/// How long a lock is waited for that its holders keep only for a moment.
+const BRIEF_LOCK_TIMEOUT: Duration = Duration::from_secs(2);
+
+/// The writer of the cache at `path`, or `None` if the lock is still taken shortly after a signal or
+/// the end of the time budget.
 pub fn writer(path: &Path, context: &Context) -> Result<Option<Writer>> {
-    wait(path, context, |_| context.control.is_past_interrupt_timeout())
+    let control = &context.control;
+    if control.has_given_up_on_lock() {
+        return Writer::try_open(path);
+    }
+    let writer = wait(path, context, |waited| {
+        control.is_past_interrupt_timeout()
+            || control.is_past_deadline() && waited > OVERDUE_WAIT_TIMEOUT
+    })?;
+    if writer.is_none() {
+        control.give_up_on_lock();
+    }
+    Ok(writer)
+}
+
+/// As [`writer`], with an error that says why the wait ended.
+pub fn required_writer(path: &Path, context: &Context) -> error::Result<Writer> {
+    writer(path, context)?.ok_or_else(|| why_not_locked(path, context))
+}
+
+/// The error for a wait for the lock of the cache at `path` that has been given up.
+pub fn why_not_locked(path: &Path, context: &Context) -> Error {
+    match context.control.is_interrupted() {
+        true => Error::Interrupted,
+        false => Error::Locked { path: path.into(), holder: holder(path) },
+    }
 }
 
 /// The writer of the cache at `path`, unless it takes longer than `limit` to get.
 pub fn writer_within(path: &Path, limit: Duration, context: &Context) -> Result<Option<Writer>> {
     wait(path, context, |waited| waited > limit)
+}
+
+/// The lock of the cache at `path`, taken without reading or writing the cache.
+pub fn without_opening(path: &Path, context: &Context) -> error::Result<Lock> {
+    let (folder, began, mut has_notified) = (Folder::of(path), Instant::now(), false);
+    loop {
+        if let Some(lock) = folder.try_lock()? {
+            return Ok(lock);
+        }
+        if context.control.must_stop() {
+            return Err(why_not_locked(path, context));
+        }
+        if began.elapsed() > WAIT_NOTICE_DELAY && !std::mem::replace(&mut has_notified, true) {
+            context.notify(Notice::WaitingForLock(path.into(), holder(path)));
+        }
+        thread::sleep(POLL_INTERVAL);
+    }
+}
+
+/// Locks `file`, which is the file or folder at `path` and which its holders keep only for a moment.
+/// The error names a holder that keeps it longer.
+pub fn briefly_held(file: &File, path: &Path) -> error::Result<()> {
+    let began = Instant::now();
+    loop {
+        match file.try_lock() {
+            Ok(()) => return Ok(()),
+            Err(TryLockError::Error(source)) => return Err(Error::file("lock", path)(source)),
+            Err(TryLockError::WouldBlock) if began.elapsed() > BRIEF_LOCK_TIMEOUT => {
+                return Err(Error::Locked { path: path.into(), holder: LockHolder::of(path) });
+            }
+            Err(TryLockError::WouldBlock) => thread::sleep(POLL_INTERVAL / 10),
+        }
+    }
 }
 
 /// Migrates the cache at `path` to the current capture rules, if it follows earlier ones. Otherwise
@@ -42,6 +114,10 @@ pub fn merge_parts_unless_busy(cache: &Cache, context: &Context) {
     }
 }
 
+fn holder(cache: &Path) -> LockHolder {
+    LockHolder::of(&Folder::of(cache).lock_path())
+}
+
 fn wait(
     path: &Path,
     context: &Context,
@@ -56,13 +132,18 @@ fn wait(
     thread::spawn(move || drop(answer.send(Writer::open(owned))));
     let (began, mut has_notified) = (Instant::now(), false);
     loop {
-        match answered.recv_timeout(POLL_INTERVAL) {
+        let is_over = match answered.recv_timeout(POLL_INTERVAL) {
             Ok(writer) => return writer.map(Some),
-            Err(mpsc::RecvTimeoutError::Timeout) if !give_up(began.elapsed()) => {}
-            Err(_) => return Ok(None),
+            Err(mpsc::RecvTimeoutError::Timeout) => give_up(began.elapsed()),
+            Err(mpsc::RecvTimeoutError::Disconnected) => true,
+        };
+        if (is_over || began.elapsed() > WAIT_NOTICE_DELAY)
+            && !std::mem::replace(&mut has_notified, true)
+        {
+            context.notify(Notice::WaitingForLock(path.into(), holder(path)));
         }
-        if began.elapsed() > WAIT_NOTICE_DELAY && !std::mem::replace(&mut has_notified, true) {
-            context.notify(Notice::WaitingForLock(path.into()));
+        if is_over {
+            return Ok(None);
         }
     }
 }

@@ -9,6 +9,7 @@ use crate::{
     cache::Cache,
     error::Error,
     events::{Event, Message},
+    lock_holder::LockHolder,
     text::count,
 };
 
@@ -17,7 +18,11 @@ use crate::{
 #[allow(missing_docs, reason = "a variant's comment and its message describe its fields")]
 pub enum Notice {
     /// Another process has held a cache's lock for some seconds.
-    WaitingForLock(PathBuf),
+    WaitingForLock(PathBuf, LockHolder),
+    /// A part file or an app cannot be used, and the work goes on without it.
+    Skipped(Error),
+    /// A cache's results were dropped, because its disk had no other room for a compaction.
+    ResultsDroppedForRoom(Cache),
     /// The ledger cannot be used, and the command goes on without it.
     LedgerUnusable(rusqlite::Error),
     /// The ledger was damaged, and has been moved to this path.
@@ -48,13 +53,22 @@ pub enum Notice {
 impl Event for Notice {
     fn message(&self) -> Message {
         match self {
-            Self::WaitingForLock(path) => Message::note(format_args!(
-                "waiting for another vkwarm that writes to {}",
+            Self::WaitingForLock(path, holder) => Message::note(format_args!(
+                "waiting for {holder}, which holds the lock of {}",
                 path.display()
             )),
-            Self::LedgerUnusable(error) => {
-                Message::warning(format_args!("going on without the ledger: {error}"))
+            Self::Skipped(Error::Cache(error)) => {
+                Message::warning(format_args!("skipped: {error}"))
             }
+            Self::Skipped(error) => Message::warning(format_args!("skipped: {error}")),
+            Self::ResultsDroppedForRoom(cache) => Message::warning(format_args!(
+                "the disk is full, so results of {} were dropped; every recording is kept, and \
+                 `vkwarm precompile --retry` makes them again",
+                cache.title()
+            )),
+            Self::LedgerUnusable(error) => Message::warning(format_args!(
+                "going on without the ledger: {error}; `ledger.sqlite` may be deleted"
+            )),
             Self::LedgerSetAside(path) => Message::warning(format_args!(
                 "the ledger was damaged; it is now {}, and a new one begins",
                 path.display()
@@ -99,7 +113,8 @@ impl Event for Notice {
                 count(*places, "place")
             )),
             Self::ImportCutShort => Message::note(
-                "the inputs may not have been read to their end, so the counts can be short",
+                "the inputs may not have been read to their end, so the counts can be short; the \
+                 next run goes on from there",
             ),
             Self::OtherVersion { seeds, program } => Message::warning(format_args!(
                 "the seed is of version {}, not {program}; what still matches is used",

@@ -12,7 +12,7 @@ use std::{
 use tempfile::NamedTempFile;
 use vkwarm_platform::os_str;
 
-use crate::{cache::Cache, context::Context, home::Home};
+use crate::{cache::Cache, context::Context, home::Home, lock};
 
 const PAUSE_EXTENSION: &str = "paused";
 
@@ -26,7 +26,7 @@ impl Announcement {
         let announce = |home: &Home| {
             fs::create_dir_all(home.running())?;
             let mut file = tempfile::Builder::new().prefix("work-").tempfile_in(home.running())?;
-            file.as_file().lock()?;
+            lock::briefly_held(file.as_file(), file.path()).map_err(io::Error::other)?;
             let names = caches.into_iter().map(|cache| cache.path.as_os_str().as_encoded_bytes());
             file.write_all(&Vec::from_iter(names).join(&0)).map(|()| file)
         };

@@ -1,12 +1,12 @@
 //! Finding damage in a cache, and dropping what is damaged so that a run sees that it is missing.
 
 use serde::{Deserialize, Serialize};
-use vkwarm_cache_format::{self as cache, Policy, Revision, Snapshot, Writer};
+use vkwarm_cache_format::{self as cache, Policy, Revision, Snapshot};
 use vkwarm_platform::file::FileVersion;
 use vkwarm_recipe::Hash;
 
 use crate::{
-    backup, cache::Cache, context::Context, error::Result, free_space, ledger::Ledger,
+    backup, cache::Cache, context::Context, error::Result, free_space, ledger::Ledger, lock,
     notice::Notice,
 };
 
@@ -23,8 +23,8 @@ enum Health {
 }
 
 /// Repairs `cache`, restores lost recordings from its backup seed, and returns what was damaged.
-pub fn repair(cache: &Cache) -> Result<cache::Report> {
-    let mut writer = Writer::open(&cache.path)?;
+pub fn repair(cache: &Cache, context: &Context) -> Result<cache::Report> {
+    let mut writer = lock::required_writer(&cache.path, context)?;
     let found = writer.repair()?;
     backup::restore(cache, &mut writer)?;
     // Only compaction removes the damaged bytes, which every later check would find again.
@@ -42,9 +42,10 @@ pub fn check_before_run(cache: &Cache, ledger: &Ledger, context: &Context) {
     if !is_worth_checking(ledger.recall(&ledger_key(cache)), version, snapshot.revision()) {
         return;
     }
-    let owned = cache.clone();
-    let check =
-        move || -> Result<_> { (!snapshot.is_intact()?).then(|| repair(&owned)).transpose() };
+    let owned = (cache.clone(), context.clone());
+    let check = move || -> Result<_> {
+        (!snapshot.is_intact()?).then(|| repair(&owned.0, &owned.1)).transpose()
+    };
     match context.control.unless_stopped(check) {
         None => {}
         Some(Err(error)) => context.notify(Notice::NotRepaired(cache.clone(), error)),

@@ -18,7 +18,7 @@ const MAX_FILE_SIZE: u64 = 1 << 20;
 #[allow(missing_docs, reason = "each message describes its fields")]
 pub enum ConfigError {
     /// The file cannot be read as text.
-    #[error("cannot read {}: {source}", path.display())]
+    #[error("cannot read {}: {source}{}", path.display(), vkwarm_cache_format::cure_for(source))]
     Unreadable { path: PathBuf, source: io::Error },
     /// The file has a syntax error, an unknown key or a wrong value.
     #[error("{}, line {line}: {message}", path.display())]

@@ -1,6 +1,7 @@
 //! Compaction: choose the records to keep, copy them to a new file, and rename that.
 
 mod copy;
+mod full_disk;
 mod new_index;
 mod plan;
 mod policy;

@@ -24,6 +24,8 @@ pub trait Storage: Send + Sync {
     /// Asks the system to start writing a range to the disk, so that `sync` has less to wait for.
     /// The range is not durable until `sync` returns.
     fn start_sync(&self, _range: Range<u64>) {}
+    /// Gives a range's disk space back, where the system can. The range then reads as zeros.
+    fn free(&self, _range: Range<u64>) {}
 }
 
 /// The place where a cache file is kept, and where a new file can replace it atomically.
@@ -61,6 +63,10 @@ impl Storage for File {
 
     fn start_sync(&self, range: Range<u64>) {
         platform_file::start_sync(self, range);
+    }
+
+    fn free(&self, range: Range<u64>) {
+        platform_file::punch_hole(self, range);
     }
 }
 

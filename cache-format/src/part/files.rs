@@ -73,7 +73,14 @@ impl Part {
     }
 
     pub(crate) fn open(&self) -> Result<Option<OpenPart>> {
-        let file = match platform_file::open_regular(&self.path, true) {
+        let opened = match platform_file::open_regular(&self.path, true) {
+            // Writing only frees the space of merged records, so another user's part can do without.
+            Err(cause) if cause.kind() != ErrorKind::NotFound => {
+                platform_file::open_regular(&self.path, false)
+            }
+            opened => opened,
+        };
+        let file = match opened {
             Ok(Some(file)) => Arc::new(file),
             Err(cause) if cause.kind() != ErrorKind::NotFound => {
                 return Err(Error::io("open", &self.path)(cause));

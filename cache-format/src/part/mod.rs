@@ -1,6 +1,7 @@
 //! Parts: the files that workers and the layer write, for the holder of the lock to merge.
 
 mod files;
+mod inspection;
 mod part_record;
 mod role;
 mod writer;

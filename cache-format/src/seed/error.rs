@@ -37,7 +37,9 @@ pub enum SeedError {
         cause: &'static str,
     },
     /// The seed is past a [limit](super::limits).
-    #[error("the seed {path:?} is too large: {what} is past the limit of {limit}")]
+    #[error(
+        "the seed {path:?} is too large: {what} is past the limit of {limit}; split its recordings among several seeds"
+    )]
     TooLarge {
         /// The file.
         path: PathBuf,

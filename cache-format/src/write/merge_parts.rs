@@ -52,7 +52,8 @@ impl Writer {
     }
 
     fn merge_into(&mut self, part: &Part, merged: &mut Merged) -> Result<()> {
-        let Some(open) = part.open()? else { return Ok(()) };
+        // A part that cannot be opened stays where it is, and `Folder::unreadable_parts` lists it.
+        let Ok(Some(open)) = part.open() else { return Ok(()) };
         merged.live_parts += u64::from(open.live);
         // A live worker's part with no variant yet is left for later: its results would be refused
         // now, and are allowed once it has one. A part of a newer format is left for a later

@@ -2,6 +2,7 @@
 
 pub mod as_target;
 mod bits32;
+pub mod cache_marker;
 mod choice;
 pub mod fingerprint;
 mod found;

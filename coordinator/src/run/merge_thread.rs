@@ -37,7 +37,7 @@ impl MergeThread {
     pub fn start(cache: &Path, context: Context) -> Result<Self> {
         let folder = Folder::of(cache);
         lock::migrate(cache, &context)?;
-        save(&folder, Vec::new(), &context)?;
+        unless_out_of_time(save(&folder, Vec::new(), &context))?;
         let (requests, inbox) = mpsc::channel();
         Ok(Self {
             requests,
@@ -70,7 +70,15 @@ impl MergeThread {
     /// Saves the last batch and ends the thread.
     pub fn finish(self) -> Result<()> {
         drop(self.requests);
-        self.thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+        unless_out_of_time(self.thread.join().unwrap_or_else(|it| std::panic::resume_unwind(it)))
+    }
+}
+
+/// Turns a time budget that was spent in a wait for the lock into success, as it is no failure.
+fn unless_out_of_time(saved: Result<()>) -> Result<()> {
+    match saved {
+        Err(Error::Store(vkwarm_store::Error::Locked { .. })) => Ok(()),
+        other => other,
     }
 }
 
@@ -102,8 +110,8 @@ fn save(folder: &Folder, records: Vec<Record>, context: &Context) -> Result<()> 
     if records.is_empty() && folder.parts()?.is_empty() {
         return Ok(());
     }
-    // If a signal ends the wait for the lock, results stay in the part files for the next writer.
-    let mut writer = lock::writer(folder.cache(), context)?.ok_or(Error::Interrupted)?;
+    // If the wait for the lock is given up, results stay in the part files for the next writer.
+    let mut writer = lock::required_writer(folder.cache(), context)?;
     let _yielding = priority::yield_often();
     for record in &records {
         writer.put_unless_refused(record)?;

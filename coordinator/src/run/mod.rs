@@ -12,4 +12,5 @@ mod work_items;
 mod worker_spawner;
 
 pub use coordinator::Coordinator;
+pub use scratch_folder::ScratchFolder;
 pub use stamp_run::Finished;

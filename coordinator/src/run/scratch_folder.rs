@@ -11,13 +11,14 @@ use std::{
 use tempfile::TempDir;
 use vkwarm_cache_format::Folder;
 use vkwarm_recipe::Hash;
-use vkwarm_store::{Cache, Context, control::POLL_INTERVAL};
+use vkwarm_store::{Cache, Context, LockHolder, control::POLL_INTERVAL};
 
 use crate::{
     error::{Error, Result},
     notice::Notice,
 };
 
+/// The locked folder of one run.
 pub struct ScratchFolder {
     path: PathBuf,
     _lock: File,
@@ -43,7 +44,7 @@ impl ScratchFolder {
                 return Ok(None);
             }
             if !std::mem::replace(&mut has_notified, true) {
-                context.notify(Notice::WaitingForRun(cache.clone()));
+                context.notify(Notice::WaitingForRun(cache.clone(), LockHolder::of(&path)));
             }
             if context.control.must_stop() {
                 return Ok(None);
@@ -60,6 +61,15 @@ impl ScratchFolder {
         let path = folder_path(cache, "scout");
         let lock = fs::create_dir_all(&path).and_then(|()| File::open(&path)).ok()?;
         lock.try_lock().ok().map(|()| Self::cleared(path, lock))
+    }
+
+    /// Removes what killed runs have left in the folders of `cache`, unless a run holds them.
+    pub fn clear_unused(cache: &Cache) {
+        for folder in fs::read_dir(folder_path(cache, "")).into_iter().flatten().flatten() {
+            if let Some(lock) = File::open(folder.path()).ok().filter(|it| it.try_lock().is_ok()) {
+                Self::cleared(folder.path(), lock);
+            }
+        }
     }
 
     fn cleared(path: PathBuf, lock: File) -> Self {

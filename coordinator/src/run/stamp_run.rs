@@ -2,7 +2,7 @@
 
 use std::time::Instant;
 
-use vkwarm_cache_format::{Record, Snapshot};
+use vkwarm_cache_format::{Backend, Record, Snapshot};
 use vkwarm_platform::priority;
 use vkwarm_protocol::worker::Task;
 use vkwarm_store::{
@@ -20,7 +20,7 @@ use super::{
     work_items::WorkItems,
 };
 use crate::{
-    driver::Driver,
+    driver::{Driver, cache_marker},
     error::{Error, Result},
     notice::Notice,
     options::Options,
@@ -64,6 +64,9 @@ impl StampRun<'_> {
         let merge_thread = MergeThread::start(&cache.path, self.context.clone())?;
         let (began, size_before) = (Instant::now(), cache.size());
         let snapshot = Snapshot::open(&cache.path)?;
+        if scratch.is_some() && self.driver.stamp().backend == Backend::DriverCache {
+            self.withdraw_if_driver_cache_was_cleared(cache, &snapshot, &merge_thread)?;
+        }
         // Joining the totals of two widths needs each pipeline's category, which the up-to-date
         // check does not store. A cache with a 32-bit profile is therefore always planned.
         let (mut up_to_date, has_32_bit) = (None, has_32_bit_profile(&snapshot)?);
@@ -109,7 +112,8 @@ impl StampRun<'_> {
         let ran_through = supervised.is_ok() && !self.context.control.must_stop();
         let (mut totals, times) = work.finish(ran_through && self.options.focus.only.is_empty())?;
         totals.unkeyed = unkeyed;
-        if totals.counts.invalid > 0 {
+        // A run that was stopped keeps the checkpoint of its unfinished import.
+        if totals.counts.invalid > 0 && !self.context.control.must_stop() {
             import::forget_imports(&snapshot)?
                 .into_iter()
                 .for_each(|record| merge_thread.put(record));
@@ -133,6 +137,25 @@ impl StampRun<'_> {
             self.ledger.add_compile_times(times);
         }
         Ok(Finished { totals, error })
+    }
+
+    fn withdraw_if_driver_cache_was_cleared(
+        &self,
+        cache: &Cache,
+        snapshot: &Snapshot,
+        merge_thread: &MergeThread,
+    ) -> Result<()> {
+        let (stamp, environment) = (self.driver.stamp().id(), &self.driver.choice.environment);
+        let records = cache_marker::updates(snapshot, stamp, environment)?;
+        if matches!(records.first(), Some(Record::Outcome { .. })) {
+            self.context.notify(Notice::DriverCacheCleared(cache.clone()));
+        }
+        if !records.is_empty() {
+            records.into_iter().for_each(|record| merge_thread.put(record));
+            merge_thread.flush();
+            snapshot.refresh()?;
+        }
+        Ok(())
     }
 
     /// The plan for `task`, cut down to the run's shard if it has one.

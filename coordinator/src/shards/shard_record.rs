@@ -3,9 +3,9 @@
 use std::{cmp::Reverse, collections::BTreeMap, path::Path};
 
 use serde::{Deserialize, Serialize};
-use vkwarm_cache_format::{Record, Result, Snapshot, Writer};
+use vkwarm_cache_format::{Record, Result, Snapshot};
 use vkwarm_recipe::Hash;
-use vkwarm_store::notes;
+use vkwarm_store::{Context, lock, notes};
 
 use super::shard::{MAX_SHARDS, Shard};
 
@@ -83,13 +83,14 @@ pub fn begin(snapshot: &Snapshot, stamp: Hash, split: Split, index: u32) -> Resu
 
 /// Marks `shard` as finished in the cache. After a run with no shard, which did all the work,
 /// removes the shard record.
-pub fn finish(cache: &Path, stamp: Hash, shard: Option<Shard>) -> Result<()> {
+pub fn finish(cache: &Path, stamp: Hash, shard: Option<Shard>, context: &Context) -> Result<()> {
     let needs_update =
         |record: ShardRecord| shard.is_none_or(|it| record.shards.get(&it.index) == Some(&false));
     if !ShardRecord::read(&Snapshot::open(cache)?, stamp)?.is_some_and(needs_update) {
         return Ok(());
     }
-    let mut writer = Writer::open(cache)?;
+    // If the wait ends without the lock, the shard stays unfinished until its next run.
+    let Some(mut writer) = lock::writer(cache, context)? else { return Ok(()) };
     match (shard, ShardRecord::read(&writer.snapshot()?, stamp)?) {
         (Some(shard), Some(mut record)) if record.split.count == shard.count => {
             record.shards.insert(shard.index, true);

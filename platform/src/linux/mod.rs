@@ -6,6 +6,7 @@ pub mod async_io;
 pub mod cgroup;
 pub mod child;
 pub mod file;
+pub mod file_lock;
 pub mod library;
 pub mod machine;
 pub mod memory;

@@ -29,6 +29,11 @@ pub fn name(process: u32) -> String {
     text(process, "comm").trim_end_matches('\n').into()
 }
 
+/// The command line of `process`, with the program first; empty if it is gone.
+pub fn arguments(process: u32) -> Vec<String> {
+    text(process, "cmdline").split_terminator('\0').map(String::from).collect()
+}
+
 /// Whether `process` has loaded a library of this file name.
 pub fn has_library(process: u32, file_name: &str) -> bool {
     // Once the first thread has ended, only the others still show the process's memory.

@@ -2,6 +2,8 @@
 
 use std::{collections::BTreeSet, path::PathBuf};
 
+use serde::{Deserialize, Serialize};
+
 use super::InputError;
 use crate::{Hash, Kind, Object, Profile};
 
@@ -35,6 +37,25 @@ pub enum Imported {
         /// At most 32 bytes.
         identifier: Vec<u8>,
     },
+}
+
+/// How far an import has come. It is valid only for the same inputs, and the same release.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Checkpoint {
+    /// How many batches of entries have been converted.
+    pub(super) batches: u64,
+    /// The slots of the broken pipelines among them, in order. A resumed import reports them again.
+    pub(super) broken: Vec<u32>,
+}
+
+/// One step of an import that can be resumed.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[allow(clippy::large_enum_variant, reason = "nearly every step is an item")]
+pub enum Step {
+    /// The next item.
+    Item(Imported),
+    /// An import that resumes from here yields all that has not been yielded so far.
+    Reached(Checkpoint),
 }
 
 /// What the archives say about a pipeline's use.

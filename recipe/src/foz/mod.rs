@@ -17,7 +17,7 @@ mod role;
 
 pub use container::{Tag, Writer, is_archive};
 pub use export::{ExportError, ExportReport, Selected, export};
-pub use import::{import, import_while};
-pub use import_output::{ArchiveReport, ImportError, Imported, Pipeline, Report};
+pub use import::{import, import_from, import_while};
+pub use import_output::{ArchiveReport, Checkpoint, ImportError, Imported, Pipeline, Report, Step};
 pub use inputs::{Archive, Cause, InputError, Inputs};
 pub use role::Role;

@@ -54,8 +54,8 @@ impl Settings {
         let path = home.bundles();
         let folder = path.parent().expect("it is in the folder of the configuration");
         let lock = fs::create_dir_all(folder).and_then(|()| File::open(folder));
-        let _lock =
-            lock.and_then(|it| it.lock().map(|()| it)).map_err(Error::file("lock", folder))?;
+        let lock = lock.map_err(Error::file("lock", folder))?;
+        vkwarm_store::lock::briefly_held(&lock, folder)?;
         let mut settings = Self::load(home)?;
         let result = change(&mut settings);
         settings.apps.retain(|_, app| app.url.is_some() || !app.trusted.is_empty());

@@ -43,7 +43,9 @@ impl Status {
                 | Store::Scan(_)
                 | Store::Output { .. }
                 | Store::BadCache(_) => Self::BadInput,
-                Store::Cache(_) | Store::File { .. } | Store::NoRoom(_) => Self::Problems,
+                Store::Cache(_) | Store::File { .. } | Store::NoRoom(_) | Store::Locked { .. } => {
+                    Self::Problems
+                }
                 Store::Interrupted => Self::Interrupted,
             },
             Error::Usage(_) | Error::Run(Run::Usage(_)) | Error::Bundle(Bundle::Settings(_)) => {

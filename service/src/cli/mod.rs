@@ -46,19 +46,24 @@ fn context(command: &Command, common: &Common) -> Result<Context> {
     let home = vkwarm_protocol::home::Home::find().ok().map(Home::new);
     let config = home.as_ref().map_or(Ok(Config::default()), |home| Config::read(&home.config()));
     let is_config_unusable = config.is_err();
+    let usable_part = || {
+        home.as_ref().map(|home| Config::read_despite_mistakes(&home.config())).unwrap_or_default()
+    };
     let config = config.or_else(|error| match command {
         // `run` has warned already, and the manuals need no configuration.
         Command::WarmUp(_) | Command::Completions { .. } | Command::ManPages { .. } => {
-            Ok(Config::default())
+            Ok(usable_part())
         }
-        // A mistake in a file must not keep a game from starting, or a warm-up from being paused.
+        // A mistake in a file must not keep a game from starting, the daemon from working, or a
+        // warm-up from being paused.
         Command::Run(_)
         | Command::Companion(_)
+        | Command::Daemon(_)
         | Command::CatchUp(_)
         | Command::Pause
         | Command::Resume => {
-            print::warning(format_args!("{error}; using the defaults"));
-            Ok(Config::default())
+            print::warning(format_args!("{error}; using the defaults for what cannot be read, and keeping no quota until it is corrected"));
+            Ok(usable_part())
         }
         _ => Err(error),
     })?;

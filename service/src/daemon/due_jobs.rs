@@ -1,16 +1,20 @@
 //! Which recently played programs are due to be warmed.
 //!
-//! A job's *state hash* covers the driver's files, the GPU, and the program's last launch that
-//! missed or recorded a pipeline. The ledger keeps the hash of each finished job, so a restart
+//! A job's *state hash* covers the driver's files, its disk cache if that holds the results, the GPU,
+//! and the program's last launch that missed or recorded a pipeline.
+//! The ledger keeps the hash of each finished job, so a restart
 //! repeats none.
 
 use std::{cmp::Reverse, path::Path};
 
-use vkwarm_cache_format::Snapshot;
-use vkwarm_coordinator::{driver::fingerprint, workers::environment};
+use vkwarm_cache_format::{self as cache, Backend, Snapshot};
+use vkwarm_coordinator::{
+    driver::{cache_marker, fingerprint},
+    workers::environment,
+};
 use vkwarm_protocol::daemon::Title;
 use vkwarm_recipe::Hash;
-use vkwarm_store::{Context, Home, history::History, ledger::Ledger, time};
+use vkwarm_store::{Context, Home, history::History, ledger::Ledger, notice::Notice, time};
 
 use super::job_schedule::Job;
 use crate::daemon_client;
@@ -30,16 +34,25 @@ pub(super) fn due(home: &Home, played: Vec<Title>, context: &Context) -> Vec<Job
     titles.sort_by(|a, b| a.cache.cmp(&b.cache));
     titles.dedup_by(|a, b| a.cache == b.cache);
 
-    let driver = fingerprint::of_installation(
-        &environment::inherited(&context.startup),
-        &context.startup.executable,
-    );
+    let environment = environment::inherited(&context.startup);
+    let installation = fingerprint::of_installation(&environment, &context.startup.executable);
     let since = time::unix_now()
         .saturating_sub(u64::from(context.config.daemon.recent_days) * SECONDS_PER_DAY);
     let mut jobs = Vec::new();
     for title in titles {
-        let snapshot = Snapshot::open_without_salvage(Path::new(&title.cache));
-        let Ok(history) = snapshot.and_then(|it| History::read(&it)) else { continue };
+        let (history, uses_driver_cache) = match read(Path::new(&title.cache)) {
+            Ok(found) => found,
+            Err(cache::Error::Missing { .. }) => continue,
+            Err(error) => {
+                context.notify(Notice::Skipped(error.into()));
+                continue;
+            }
+        };
+        let is_recent = history.launches.first().is_some_and(|last| last.ended > since);
+        let driver = match uses_driver_cache && is_recent {
+            true => Hash::of_value(&(installation, cache_marker::place(&environment))),
+            false => installation,
+        };
         let Some((ended, gpu, state_hash)) = job_inputs(&history, driver, since) else { continue };
         if ledger.recall(&done_key(title.cache.as_ref())) != Some(state_hash.to_string()) {
             jobs.push((ended, Job { title, gpu, state_hash }));
@@ -47,6 +60,14 @@ pub(super) fn due(home: &Home, played: Vec<Title>, context: &Context) -> Vec<Job
     }
     jobs.sort_by_key(|&(ended, _)| Reverse(ended));
     jobs.into_iter().map(|(_, job)| job).collect()
+}
+
+/// A cache's launches, and whether it has a stamp whose results are in the driver's own disk cache.
+fn read(cache: &Path) -> cache::Result<(History, bool)> {
+    let snapshot = Snapshot::open_without_salvage(cache)?;
+    let stamps = snapshot.stamps()?;
+    let uses_driver_cache = stamps.values().any(|it| it.stamp.backend == Backend::DriverCache);
+    Ok((History::read(&snapshot)?, uses_driver_cache))
 }
 
 /// The end of a program's last launch, its GPU and the job's state hash. `None` if it ended before

@@ -15,7 +15,10 @@ use tokio::{
     sync::{mpsc, watch},
     time::{Instant, sleep_until},
 };
-use vkwarm_coordinator::{driver::fingerprint, workers::environment};
+use vkwarm_coordinator::{
+    driver::{cache_marker, fingerprint},
+    workers::environment,
+};
 use vkwarm_platform::{
     child, event_loop,
     signal::{self, AsyncSignal, Signal},
@@ -170,8 +173,9 @@ impl Server<'_> {
 
     fn watch_driver(&mut self) {
         let startup = &self.context.startup;
-        let paths =
-            fingerprint::installation_paths(&environment::inherited(startup), &startup.executable);
+        let environment = environment::inherited(startup);
+        let mut paths = fingerprint::installation_paths(&environment, &startup.executable);
+        paths.extend(cache_marker::paths(&environment));
         let warn = |error| self.context.notify(Notice::DriverNotWatched(error));
         self.watch = Watch::new(paths).map_err(warn).ok();
     }

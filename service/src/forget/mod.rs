@@ -2,12 +2,16 @@
 
 pub mod cutoff;
 
-use std::fs;
+use std::{collections::BTreeSet, fs, io, path::Path};
 
 use cutoff::Cutoff;
 use serde::Serialize;
-use vkwarm_cache_format::{Folder, Snapshot, Writer};
-use vkwarm_store::{Cache, CacheSelection, Context, backup, free_space, ledger::Ledger};
+use vkwarm_cache_format::{self as cache, Folder, Part, Snapshot};
+use vkwarm_coordinator::ScratchFolder;
+use vkwarm_store::{
+    Cache, CacheSelection, Context, backup, free_space, full_disk, import, ledger::Ledger, lock,
+    unreadable,
+};
 
 use crate::{
     app_name::claims,
@@ -50,30 +54,48 @@ pub fn forget(request: &Request, selection: CacheSelection, context: &Context) -
         _ => None,
     };
     refusal.map_or(Ok(()), |refusal| Err(Error::Usage(refusal.into())))?;
-    let forget = |cache| match request.cutoff.is_given() {
-        true => drop_old_recordings(cache, &request.cutoff, request.dry_run),
-        false => remove(cache, request.dry_run, context),
+    let caches = match request.cutoff.is_given() {
+        true => {
+            let mut caches = selection.some_existing()?;
+            if !request.dry_run {
+                caches = unreadable::skip_unwritable(caches, context)?;
+            }
+            let forget = |cache| drop_old_recordings(cache, request, context);
+            caches.into_iter().map(forget).collect::<Result<_>>()?
+        }
+        false => vec![remove(cache_to_remove(selection)?, request.dry_run, context)?],
     };
-    let caches = selection.some_existing()?.into_iter().map(forget).collect::<Result<Vec<_>>>()?;
     let forgotten = caches.iter().map(|cache| cache.forgotten).sum();
     Ok(Report { dry_run: request.dry_run, forgotten, caches })
 }
 
-fn drop_old_recordings(cache: Cache, cutoff: &Cutoff, dry_run: bool) -> Result<CacheReport> {
-    let mut writer = (!dry_run).then(|| Writer::open(&cache.path)).transpose()?;
-    // A launch's parts may say that a pipeline is still in use.
-    writer.as_mut().map(Writer::merge_all).transpose()?;
+fn drop_old_recordings(cache: Cache, request: &Request, context: &Context) -> Result<CacheReport> {
+    // The parts are merged first: a launch's may say that a pipeline is still in use.
+    let merged_writer = || {
+        ScratchFolder::clear_unused(&cache);
+        full_disk::merged_writer(&cache, context)
+    };
+    let mut writer = (!request.dry_run).then(merged_writer).transpose()?;
     let snapshot = Snapshot::open(&cache.path)?;
-    let policy = cutoff.policy(&snapshot)?;
+    let policy = request.cutoff.policy(&snapshot)?;
     let (sizes, forgotten) = (snapshot.sizes()?, policy.forget.len() as u64);
     let mut bytes_after = sizes.file;
     if forgotten > 0 {
         bytes_after = snapshot.plan_compaction(&policy)?.size_after;
         if let Some(writer) = &mut writer {
-            free_space::check_room_for_copy(&cache.path, bytes_after)?;
-            bytes_after = writer.compact(&policy)?.size_after;
+            let checkpoints = import::forget_checkpoints(&snapshot)?;
+            // An open file keeps its space after it is replaced.
+            drop(snapshot);
+            // The plan's size is an estimate, and sorting the new index takes room too.
+            let has_room = free_space::check_room_for_copy(&cache.path, 2 * bytes_after).is_ok();
+            bytes_after = match has_room {
+                true => writer.compact(&policy)?.size_after,
+                false => full_disk::rewrite(writer, &cache, &policy, context)?.size_after,
+            };
             // The backup still holds the forgotten recordings. The next launch writes a new one.
             let _ = fs::remove_file(backup::path_of(&cache));
+            checkpoints.iter().try_for_each(|removal| writer.put(removal).map(drop))?;
+            writer.commit()?;
         }
     }
     let kept = sizes.pipelines.saturating_sub(forgotten);
@@ -87,28 +109,67 @@ fn drop_old_recordings(cache: Cache, cutoff: &Cutoff, dry_run: bool) -> Result<C
     })
 }
 
+/// The cache that a flag names. An app's own need not be readable, nor have been merged from its
+/// parts, which a full disk prevents.
+fn cache_to_remove(selection: CacheSelection) -> Result<Cache> {
+    let is_removable = |cache: &Cache| match Snapshot::open_without_salvage(&cache.path) {
+        Err(cache::Error::Newer { .. }) => false,
+        Err(cache::Error::Missing { .. }) => cache.has_anything(),
+        _ => selection.file.is_none(),
+    };
+    match selection.flagged()?.filter(is_removable) {
+        Some(cache) => Ok(cache),
+        None => Ok(selection.only_existing()?),
+    }
+}
+
+/// Deletes a whole cache. It writes nothing first, so that it works on a full disk.
 fn remove(cache: Cache, dry_run: bool, context: &Context) -> Result<CacheReport> {
-    let mut writer = (!dry_run).then(|| Writer::open(&cache.path)).transpose()?;
-    writer.as_mut().map(Writer::merge_all).transpose()?;
-    let (forgotten, bytes_before) = (Snapshot::open(&cache.path)?.sizes()?.pipelines, cache.size());
+    let _lock = match (!dry_run).then(|| lock::without_opening(&cache.path, context)) {
+        // No other process holds a lock whose file there is no room to create.
+        Some(Err(error)) if error.is_lack_of_room() => None,
+        lock => lock.transpose()?,
+    };
+    let parts = Folder::of(&cache.path).parts()?;
+    let part_bytes = parts.iter().filter_map(|part| part.path().metadata().ok()).map(|it| it.len());
+    let bytes_before = cache.size() + part_bytes.sum::<u64>();
+    let forgotten = count_pipelines(&cache, &parts);
     if !dry_run {
+        if parts.iter().any(Part::is_live) {
+            let title = cache.title();
+            return Err(Error::Usage(format!(
+                "{title} is in use: end its program and its warm-up first"
+            )));
+        }
         delete(&cache)?;
         Ledger::open(context).forget_runs(&cache.path);
     }
     Ok(CacheReport { cache, removed: true, forgotten, kept: 0, bytes_before, bytes_after: 0 })
 }
 
-/// Deletes a cache whose lock the caller holds, and whose finished parts are merged.
+/// How many pipelines can be read from `cache` and its `parts`.
+fn count_pipelines(cache: &Cache, parts: &[Part]) -> u64 {
+    let mut unmerged: BTreeSet<_> =
+        parts.iter().filter_map(|part| part.used_pipelines().ok()).flatten().collect();
+    let Ok(snapshot) = Snapshot::open(&cache.path) else { return unmerged.len() as u64 };
+    unmerged.retain(|&identity| !matches!(snapshot.usage(identity), Ok(Some(_))));
+    snapshot.sizes().map_or(0, |sizes| sizes.pipelines) + unmerged.len() as u64
+}
+
+/// Passes on the error of removing `path`, unless there was nothing to remove.
+fn unless_missing(path: &Path, removed: io::Result<()>) -> Result<()> {
+    match removed {
+        Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(()),
+        removed => removed.map_err(Error::file("remove", path)),
+    }
+}
+
+/// Deletes a cache whose lock the caller holds, with its parts.
 fn delete(cache: &Cache) -> Result<()> {
     let folder = Folder::of(&cache.path);
-    if !folder.parts()?.is_empty() {
-        let title = cache.title();
-        return Err(Error::Usage(format!(
-            "{title} is in use: end its program and its warm-up first"
-        )));
-    }
-    fs::remove_file(folder.cache()).map_err(Error::file("remove", folder.cache()))?;
-    fs::remove_dir_all(folder.path()).map_err(Error::file("remove", folder.path()))?;
+    let file = folder.cache();
+    unless_missing(file, if file.is_dir() { fs::remove_dir(file) } else { fs::remove_file(file) })?;
+    unless_missing(folder.path(), fs::remove_dir_all(folder.path()))?;
     if cache.path.is_symlink() {
         fs::remove_file(&cache.path).map_err(Error::file("remove", &cache.path))?;
     }

@@ -78,17 +78,17 @@ impl Installed {
             None => drop(fs::remove_file(manifests.join(BITS32_MANIFEST))),
         }
         // Unlocked launch folders are removed here. The parent's lock protects a new one until it
-        // has its own.
+        // has its own. If another process keeps that lock, this launch removes none.
         let parent = File::open(&launches)?;
-        parent.lock()?;
+        let may_remove = vkwarm_store::lock::briefly_held(&parent, &launches).is_ok();
         for other in fs::read_dir(&launches)?.flatten().map(|entry| entry.path()) {
-            if File::open(&other).is_ok_and(|folder| folder.try_lock().is_ok()) {
+            if may_remove && File::open(&other).is_ok_and(|folder| folder.try_lock().is_ok()) {
                 let _ = fs::remove_dir_all(other);
             }
         }
         let launch = TempDir::with_prefix_in("launch-", &launches)?;
         let lock = File::open(launch.path())?;
-        lock.lock()?;
+        vkwarm_store::lock::briefly_held(&lock, launch.path()).map_err(io::Error::other)?;
         let root = loader_paths::for_search_path(root)?;
         Ok(Self { library: library.into(), root, launch, _lock: lock })
     }

@@ -107,6 +107,9 @@ struct Prepared {
 /// Runs the program. Where vkwarm is turned off or cannot be set up, this process becomes the program.
 pub fn run(mut request: Request, caches: CacheSelection, context: &Context) -> Launched {
     let mut program = Program::new(&request.command[0], &request.command[1..]);
+    request.report_file.take_if(|path| {
+        context.or_warn(crate::output::check_replaceable_by_report(path)).is_none()
+    });
     // An earlier launch's report must not pass for this one's.
     if let Some(stale) =
         request.report_file.as_ref().filter(|path| path.is_file() && !path.is_symlink())
@@ -179,6 +182,7 @@ fn prepare(request: &Request, caches: CacheSelection, context: &Context) -> Resu
         None => of_command::find(invocation.as_ref(), context)?,
     };
     let cache = cache.checked()?;
+    vkwarm_store::unreadable::warn_of_parts(&cache, context);
     let layer = Installed::new(library, &cache, context)?;
     let history = Snapshot::open_without_salvage(&cache.path).and_then(|it| History::read(&it));
     let requests_shader_code =
@@ -270,5 +274,9 @@ fn check_seeds_and_back_up(request: &Request, cache: &Cache, context: &Context) 
         let (snapshot, version) = (Snapshot::open(&cache.path)?, &request.app_version);
         program_version::warn_of_mismatch(&snapshot, version.as_deref(), context)?;
     }
-    if request.no_record { Ok(()) } else { Ok(backup::update(cache, MAX_BACKUP_BYTES_AT_EXIT)?) }
+    if request.no_record {
+        Ok(())
+    } else {
+        Ok(backup::update(cache, MAX_BACKUP_BYTES_AT_EXIT, context)?)
+    }
 }

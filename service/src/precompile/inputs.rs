@@ -2,9 +2,11 @@
 
 use std::{collections::BTreeMap, path::PathBuf, slice};
 
+use vkwarm_cache_format::Folder;
 use vkwarm_store::{
     Cache, CacheSelection,
     import::{Extras, Sources},
+    unreadable,
 };
 
 use crate::{
@@ -23,8 +25,7 @@ pub fn find(
         return Ok(vec![(caches.only_existing()?, Sources::default())]);
     }
     if inputs.is_empty() {
-        return Ok(caches
-            .some_existing()?
+        return Ok(unreadable::skip_unwritable(caches.some_existing()?, caches.context)?
             .into_iter()
             .map(|it| (it, Sources::default()))
             .collect());
@@ -53,9 +54,23 @@ pub fn find(
     if !by_game.is_empty() {
         let home = caches.context.home()?;
         let apps = of_command::existing(home);
+        let mut paths_of = BTreeMap::<_, Vec<_>>::new();
+        let mut games = Vec::new();
         for (name, paths) in by_game {
             let cache = home.cache_of(&steam::existing_name(name, &apps));
-            jobs.push((cache.checked()?, Sources::find(&paths)?));
+            paths_of.entry(cache.path.clone()).or_default().extend(paths);
+            games.push(cache);
+        }
+        let usable = |cache: Cache| {
+            let cache = cache.checked()?;
+            if cache.path.exists() {
+                Folder::of(&cache.path).check_writable().map_err(vkwarm_store::Error::BadCache)?;
+            }
+            Ok(cache)
+        };
+        for cache in unreadable::skip_failing(games, caches.context, usable)? {
+            let sources = Sources::find(&paths_of[&cache.path])?;
+            jobs.push((cache, sources));
         }
     }
     if !rest.is_empty() {

@@ -83,6 +83,18 @@ impl Report {
     }
 }
 
+/// Those of `caches` that can be verified, with a warning for each other. Only one that has parts
+/// to merge must be writable.
+pub fn verifiable(caches: Vec<Cache>, context: &Context) -> Result<Vec<Cache>> {
+    Ok(vkwarm_store::unreadable::skip_failing(caches, context, |cache| {
+        let folder = vkwarm_cache_format::Folder::of(&cache.path);
+        if !folder.parts()?.is_empty() {
+            folder.check_writable()?;
+        }
+        Ok(cache)
+    })?)
+}
+
 /// Verifies `caches`, and repairs the damaged ones. With `execute`, compute results are also run.
 pub fn verify(
     caches: &[Cache],
@@ -131,7 +143,7 @@ fn check_records(cache: &Cache, report: &mut Report, context: &Context) -> Resul
     let damaged = (found.damaged.len() as u64).max(is_damaged.into());
     report.records += found.intact;
     report.damaged += damaged;
-    if is_damaged && let Err(error) = repair::repair(cache) {
+    if is_damaged && let Err(error) = repair::repair(cache, context) {
         context.notify(Notice::NotRepaired(error));
     }
     Ok(Records {

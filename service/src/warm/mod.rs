@@ -120,7 +120,7 @@ pub fn warm(
     }
 
     for job in jobs.iter().filter(|_| options.back_up && !context.control.must_stop()) {
-        context.or_warn(backup::update(&job.cache, u64::MAX));
+        context.or_warn(backup::update(&job.cache, u64::MAX, context));
     }
     Ok(results)
 }
@@ -194,7 +194,7 @@ fn store_profiles(job: &Job, context: &Context) -> Result<()> {
     }
     let known = Snapshot::open(&job.cache.path)?.profiles()?;
     for profile in job.profiles.iter().filter(|profile| !known.contains_key(&profile.id())) {
-        let mut writer = lock::writer(&job.cache.path, context)?.ok_or(Error::Interrupted)?;
+        let mut writer = lock::required_writer(&job.cache.path, context)?;
         let (profile, last_use) = (profile.clone(), time::unix_now());
         writer.put(&Record::Profile(KnownProfile { profile, last_use }))?;
         writer.commit()?;
@@ -220,13 +220,14 @@ fn after_compiling(
                 &cache.path,
                 coordinator.driver.stamp().id(),
                 coordinator.options.shard,
+                context,
             )?;
         }
         quota::apply_after_run(cache, context);
         repair::record_health(cache, ledger);
     } else if control.is_out_of_time() && !control.is_interrupted() {
         // A spent time budget does not lift the quotas.
-        quota::apply_after_run(cache, &context.uncontrolled());
+        quota::apply_after_run(cache, &context.ignoring_time_budget());
     }
     Ok(())
 }

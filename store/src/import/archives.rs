@@ -6,12 +6,13 @@ use vkwarm_cache_format::{Generation, KnownProfile, Problem, Record, Source, Usa
 use vkwarm_platform::file::FileVersion;
 use vkwarm_recipe::{
     Hash,
-    foz::{self, ArchiveReport, ImportError, Imported, Inputs},
+    foz::{self, ArchiveReport, ImportError, Imported, Inputs, Step},
 };
 
 use super::{
     batch::{Batch, BatchStop},
     bookmark,
+    checkpoint::CheckpointNote,
 };
 use crate::{
     context::Context,
@@ -32,21 +33,35 @@ pub fn import(mut inputs: Inputs, batch: &mut Batch) -> Result<Vec<PipelineProbl
         // them.
         versions.push(FileVersion { size: archive.length, ..version });
     }
-    if inputs.archives.iter().all(|archive| archive.imported_until >= archive.length) {
+    if batch.has_stopped()
+        || inputs.archives.iter().all(|archive| archive.imported_until >= archive.length)
+    {
         return Ok(Vec::new());
     }
+    let starts = Vec::from_iter(inputs.archives.iter().map(|archive| archive.imported_until));
+    let paths = inputs.archives.iter().map(|archive| archive.path.as_path());
+    let note = CheckpointNote::new(paths, &(&versions, starts));
+    let start = note.read(&snapshot)?;
+    batch.continue_to_checkpoint();
     let context = batch.context;
     let progress = context.events.begin("importing", Total::Unknown);
     let mut importer =
         Importer { batch, progress, generations: HashMap::new(), broken: BTreeMap::new() };
-    let report = match foz::import_while(&inputs, &|| !context.control.is_interrupted(), |item| {
-        importer.take(item)
-    }) {
+    let take = |step| match step {
+        Step::Item(item) => importer.take(item),
+        Step::Reached(checkpoint) => {
+            note.set(&checkpoint, importer.batch);
+            Ok(())
+        }
+    };
+    let should_continue = || !context.control.is_interrupted();
+    let report = match foz::import_from(&inputs, &start, &should_continue, take) {
         Ok(Some(report)) => report,
         Ok(None) => return Ok(Vec::new()),
         Err(ImportError::Input(error)) => return Err(error.into()),
         Err(ImportError::Sink(stop)) => return stop.into_result().map(|()| Vec::new()),
     };
+    let mut bookmarks = Vec::new();
     for ((found, version), archive) in report.archives.iter().zip(versions).zip(&inputs.archives) {
         if found.reached > archive.imported_until {
             report_damage(found, context);
@@ -57,11 +72,9 @@ pub fn import(mut inputs: Inputs, batch: &mut Batch) -> Result<Vec<PipelineProbl
             0 => archive.length,
             _ => found.reached,
         });
-        let mark = bookmark::place(&found.path, version, offset);
-        if let Some(Err(stop)) = mark.map(|mark| importer.batch.put(&mark)) {
-            stop.into_result()?;
-        }
+        bookmarks.extend(bookmark::place(&found.path, version, offset));
     }
+    note.finish(&bookmarks, importer.batch).or_else(BatchStop::into_result)?;
     if !importer.broken.is_empty() {
         // A pipeline that the cache has whole from an earlier import is not reported as broken.
         for entry in snapshot.usages() {

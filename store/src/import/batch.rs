@@ -59,38 +59,78 @@ pub struct Batch<'a> {
     /// When the lock was last taken or released.
     since: Instant,
     puts: u64,
+    /// The note that says how far the records put so far go. It is saved with the next commit.
+    checkpoint: Option<Record>,
+    /// Whether only a signal may stop the batch, because a later run could not use what was put.
+    awaits_checkpoint: bool,
+    has_stopped: bool,
 }
 
 impl<'a> Batch<'a> {
     /// Creates the cache if need be, and merges the parts that earlier processes left.
     pub fn begin(cache: &'a Path, context: &'a Context) -> Result<Self> {
         let writer = lock::writer(cache, context).map_err(Error::BadCache)?;
-        let mut writer = writer.ok_or(Error::Interrupted)?;
+        let mut writer = writer.ok_or_else(|| lock::why_not_locked(cache, context))?;
         writer.merge_all()?;
         for record in super::bookmark::void_after_repairs(&writer.snapshot()?)? {
             writer.put(&record)?;
         }
-        Ok(Self { cache, context, writer: Some(writer), since: Instant::now(), puts: 0 })
+        Ok(Self {
+            cache,
+            context,
+            writer: Some(writer),
+            since: Instant::now(),
+            puts: 0,
+            checkpoint: None,
+            awaits_checkpoint: false,
+            has_stopped: false,
+        })
+    }
+
+    /// Lets only a signal stop the batch before its next checkpoint, so that a run whose time budget
+    /// went into reading its inputs still gets further than the last one.
+    pub(super) fn continue_to_checkpoint(&mut self) {
+        self.awaits_checkpoint = true;
+    }
+
+    /// Has `note` saved with the records that have been put so far. `None` ends the checkpoints.
+    pub(super) fn set_checkpoint(&mut self, note: Option<Record>) {
+        if std::mem::take(&mut self.awaits_checkpoint) && note.is_some() {
+            self.since = Instant::now();
+        }
+        self.checkpoint = note;
+    }
+
+    /// Whether the batch has refused a record because the work was asked to end.
+    pub(super) fn has_stopped(&self) -> bool {
+        self.has_stopped
+    }
+
+    fn commit(&mut self) -> Result<()> {
+        let Some(writer) = &mut self.writer else { return Ok(()) };
+        self.checkpoint.take().map(|note| writer.put_unless_refused(&note)).transpose()?;
+        Ok(writer.commit()?)
     }
 
     /// The cache with all that has been put so far.
     pub fn snapshot(&mut self) -> Result<Snapshot> {
-        self.writer.as_mut().map(Writer::commit).transpose()?;
+        self.commit()?;
         Ok(Snapshot::open(self.cache)?)
     }
 
     /// Commits what was put, releases the cache's lock, and waits while the work is paused.
     pub(super) fn release_lock(&mut self) -> Result<(), BatchStop> {
-        self.writer.take().map(|mut writer| writer.commit()).transpose()?;
-        self.since = Instant::now();
-        if self.context.control.wait_until_resumed() { Ok(()) } else { Err(BatchStop::Stopped) }
+        self.commit()?;
+        (self.writer, self.since) = (None, Instant::now());
+        self.has_stopped = !self.context.control.wait_until_resumed();
+        if self.has_stopped { Err(BatchStop::Stopped) } else { Ok(()) }
     }
 
     /// Calls `release_lock` if the lock has been held for its interval, or a signal has
     /// come.
     pub(super) fn release_lock_if_due(&mut self) -> Result<(), BatchStop> {
-        let is_due =
-            self.since.elapsed() > LOCK_RELEASE_INTERVAL || self.context.control.is_interrupted();
+        let is_due = !self.awaits_checkpoint && self.since.elapsed() > LOCK_RELEASE_INTERVAL
+            || self.context.control.is_interrupted();
         if is_due { self.release_lock() } else { Ok(()) }
     }
 
@@ -101,6 +141,7 @@ impl<'a> Batch<'a> {
             Some(writer) => Ok(writer),
             closed => {
                 let writer = lock::writer(self.cache, self.context)?;
+                self.has_stopped = writer.is_none();
                 let writer = closed.insert(writer.ok_or(BatchStop::Stopped)?);
                 self.since = Instant::now();
                 Ok(writer)
@@ -132,7 +173,7 @@ impl<'a> Batch<'a> {
     }
 
     /// Commits the records that were put since the last commit.
-    pub fn finish(self) -> Result<()> {
-        Ok(self.writer.map_or(Ok(()), |mut writer| writer.commit())?)
+    pub fn finish(mut self) -> Result<()> {
+        self.commit()
     }
 }

@@ -58,7 +58,7 @@ pub fn void_after_repairs(snapshot: &Snapshot) -> Result<Vec<Record>> {
 
 /// The key of the note for the file at `path`. The path is hashed, so that a shared cache does not
 /// reveal it.
-fn key(path: &Path) -> String {
+pub fn key(path: &Path) -> String {
     let path = path.canonicalize().unwrap_or_else(|_| path.into());
     format!("{PREFIX}{}", Hash::of(path.as_os_str().as_encoded_bytes()))
 }

@@ -4,14 +4,18 @@
 mod archives;
 mod batch;
 mod bookmark;
+mod checkpoint;
 pub mod derive;
 pub mod scan;
 mod seeds;
+#[cfg(test)]
+mod tests;
 
 use std::path::PathBuf;
 
 pub use batch::{Batch, BatchStop};
 pub use bookmark::forget_imports;
+pub use checkpoint::forget_checkpoints;
 use vkwarm_cache_format::seed::Seed;
 use vkwarm_recipe::foz;
 
@@ -103,7 +107,14 @@ impl Sources {
             context.notify(Notice::InputsSkipped { first, others: skipped.len() });
         }
         let has_inputs = !self.archives.archives.is_empty() || !self.seeds.is_empty();
-        let mut batch = Batch::begin(&cache.path, context)?;
+        let mut batch = match Batch::begin(&cache.path, context) {
+            // The time budget was spent in the wait for the lock, which is no failure.
+            Err(Error::Locked { .. }) if cache.path.exists() => {
+                has_inputs.then(|| context.notify(Notice::ImportCutShort));
+                return Ok(Vec::new());
+            }
+            begun => begun?,
+        };
         seeds::import(&mut self.seeds, &mut batch)?;
         let broken = archives::import(self.archives, &mut batch)?;
         if has_inputs && context.control.must_stop() {

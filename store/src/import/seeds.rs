@@ -2,18 +2,26 @@
 
 use std::path::Path;
 
-use vkwarm_cache_format::seed::{self, Seed};
+use vkwarm_cache_format::{
+    Record,
+    seed::{self, Seed},
+};
 use vkwarm_platform::file::FileVersion;
 use walkdir::WalkDir;
 
 use super::{
     batch::{Batch, BatchStop},
     bookmark,
+    checkpoint::CheckpointNote,
 };
 use crate::{
     error::{Error, Result},
+    events::Total,
     program_version,
 };
+
+/// How many of a seed's records are put between checkpoints.
+const RECORDS_PER_CHECKPOINT: usize = 256;
 
 /// If `path` is a seed, whatever its name, that seed. If it is a folder, the `.seed` files under
 /// it.
@@ -48,18 +56,29 @@ pub fn import(seeds: &mut [Seed], batch: &mut Batch) -> Result<()> {
         }
     }
     let mut put_all = || -> Result<(), BatchStop> {
+        if !new.is_empty() {
+            batch.continue_to_checkpoint();
+        }
         batch.put(&named_versions)?;
         for &(seed, version) in &new {
-            for record in seed.records() {
-                batch.put(&record.map_err(|error| BatchStop::Failed(error.into()))?)?;
+            let mut progress = batch.context.events.begin("importing", Total::Unknown);
+            let note = CheckpointNote::new([seed.path()], &version);
+            for (done, record) in (1..).zip(seed.records()).skip(note.read(&snapshot)?) {
+                let record = record.map_err(|error| BatchStop::Failed(error.into()))?;
+                if matches!(record, Record::Usage { .. }) {
+                    progress.advance(1);
+                    progress.tick();
+                }
+                batch.put(&record)?;
+                if done % RECORDS_PER_CHECKPOINT == 0 {
+                    note.set(&done, batch);
+                }
             }
             for names in seed.former_names() {
                 let (former, current) = names.map_err(Error::from)?;
                 batch.put_former_name(former, current)?;
             }
-            bookmark::place(seed.path(), version, version.size)
-                .map(|it| batch.put(&it))
-                .transpose()?;
+            note.finish(bookmark::place(seed.path(), version, version.size).as_slice(), batch)?;
         }
         Ok(())
     };

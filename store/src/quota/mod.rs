@@ -13,7 +13,7 @@ use vkwarm_platform::priority;
 use vkwarm_recipe::Hash;
 
 use crate::{
-    cache::Cache, config, context::Context, error::Result, free_space, notice::Notice, time,
+    cache::Cache, config, context::Context, error::Result, free_space, lock, notice::Notice, time,
 };
 
 /// What a compaction is to achieve.
@@ -31,8 +31,8 @@ pub fn plan(cache: &Cache, goal: Goal) -> Result<Compaction> {
 }
 
 /// Rewrites `cache`. It stays over the goal's size only if no result is left to evict.
-pub fn compact(cache: &Cache, goal: Goal) -> Result<Compaction> {
-    let mut writer = Writer::open(&cache.path)?;
+pub fn compact(cache: &Cache, goal: Goal, context: &Context) -> Result<Compaction> {
+    let mut writer = lock::required_writer(&cache.path, context)?;
     let _yielding = priority::yield_often();
     writer.merge_all()?;
     let (mut aim, mut sum) = (goal, None::<Compaction>);
@@ -57,7 +57,7 @@ pub fn compact(cache: &Cache, goal: Goal) -> Result<Compaction> {
 }
 
 /// The policy that meets `goal` as nearly as possible, and the estimate of its compaction.
-fn policy(snapshot: &Snapshot, goal: Goal) -> cache::Result<(Policy, Compaction)> {
+pub(crate) fn policy(snapshot: &Snapshot, goal: Goal) -> cache::Result<(Policy, Compaction)> {
     let mut policy =
         Policy { drop_stamps: stamps_to_drop(snapshot, goal.only)?, ..Policy::default() };
     let mut planned = snapshot.plan_compaction(&policy)?;
@@ -145,7 +145,9 @@ fn apply_quotas(cache: &Cache, context: &Context) -> Result<()> {
     let apps = context.home.as_ref().and_then(|home| home.caches().ok()).unwrap_or_default();
     if apps.iter().any(|app| app.path == cache.path) {
         for (app, allowance) in apps.iter().zip(allowances(&apps, total_quota)?) {
-            allowance.map_or(Ok(()), |max_size| compact_and_notify(app, max_size, context))?;
+            if let Some(Err(error)) = allowance.map(|size| compact_and_notify(app, size, context)) {
+                context.notify(Notice::NotCompacted(error));
+            }
         }
         if apps.iter().map(Cache::size).sum::<u64>() > total_quota {
             context.notify(Notice::OnlyRecordingsLeft(None));
@@ -181,7 +183,7 @@ fn remove_slack(cache: &Cache) -> Result<()> {
 }
 
 fn compact_and_notify(cache: &Cache, max_size: u64, context: &Context) -> Result<()> {
-    let done = compact(cache, Goal { only: None, max_size })?;
+    let done = compact(cache, Goal { only: None, max_size }, context)?;
     let saved = done.size_before.saturating_sub(done.size_after);
     context.notify(Notice::Compacted { cache: cache.clone(), saved, evicted: done.evicted });
     Ok(())

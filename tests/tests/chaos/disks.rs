@@ -8,7 +8,9 @@ use std::{
 };
 
 use rustix::process::Signal;
+use vkwarm_cache_format::{Binary, Compiled, Folder, Record, Snapshot, Usage, Writer};
 use vkwarm_fault_driver::{Effect, Fault, Point};
+use vkwarm_recipe::Hash;
 use vkwarm_tests::*;
 
 use crate::{Saved, tiny};
@@ -177,4 +179,77 @@ fn with_namespaces_a_read_only_home_is_still_read_and_says_why_it_is_not_written
     assert!(before == fs::read(disk.outside("apps/game/cache.vkw")).unwrap());
     assert!(disk.remount("bind,rw"));
     disk.assert_completes();
+}
+
+impl Disk {
+    /// As `new`, with results that take more room than the recordings.
+    fn full_of_results() -> Self {
+        let disk = Self::new();
+        let cache = disk.outside("apps/game/cache.vkw");
+        let mut writer = Writer::open(cache).unwrap();
+        let outcomes = Vec::from_iter(writer.snapshot().unwrap().outcomes().map(Result::unwrap));
+        let (variant, ..) = outcomes[0];
+        for number in 0..30 {
+            let identity = Hash([number; 16]);
+            let data = Vec::from_iter(std::iter::repeat_with(|| fastrand::u8(..)).take(20_000));
+            let binaries = vec![Binary { key: vec![number], data }];
+            writer
+                .put(&Record::Result { variant, identity, compiled: Compiled { binaries } })
+                .unwrap();
+        }
+        writer.commit().unwrap();
+        drop(writer);
+        disk
+    }
+
+    fn recordings(&self) -> usize {
+        let snapshot = Snapshot::open(self.outside("apps/game/cache.vkw")).unwrap();
+        assert!(snapshot.is_intact().unwrap());
+        snapshot.usages().count()
+    }
+
+    fn free(&self) -> u64 {
+        rustix::fs::statvfs(self.outside("")).unwrap().f_bfree * PAGE
+    }
+}
+
+#[test]
+#[ignore = "needs a user namespace that can mount a tmpfs"]
+fn with_namespaces_compact_frees_a_full_disk_and_keeps_every_recording() {
+    for command in ["compact", "compact --max-size 200KB"] {
+        let disk = Disk::full_of_results();
+        disk.leave_free(0);
+        disk.vkwarm(command).exits(0);
+        assert!(disk.free() > 100_000, "{}", disk.free());
+        assert_eq!(disk.recordings(), 10);
+    }
+}
+
+#[test]
+#[ignore = "needs a user namespace that can mount a tmpfs"]
+fn with_namespaces_forget_frees_a_full_disk_and_heeds_a_part_that_is_not_merged() {
+    let disk = Disk::full_of_results();
+    let cache = disk.outside("apps/game/cache.vkw");
+    let mut writer = Writer::open(&cache).unwrap();
+    let usages = Vec::from_iter(writer.snapshot().unwrap().usages().map(Result::unwrap));
+    let used_at = |index: usize, last_use| {
+        let (identity, usage) = usages[index].clone();
+        Record::Usage { identity, usage: Usage { last_use, ..usage } }
+    };
+    (0..4).for_each(|index| _ = writer.put(&used_at(index, 1)).unwrap());
+    writer.commit().unwrap();
+    drop(writer);
+    let leave_part = |record| {
+        let mut part = Folder::of(&cache).create_layer_part().unwrap();
+        part.put(&record).and_then(|()| part.sync()).unwrap();
+    };
+    leave_part(used_at(0, 1 << 31));
+    disk.leave_free(0);
+    assert_eq!(disk.vkwarm("forget --not-seen-since 2020-01-01").json(0)["forgotten"], 3);
+    assert_eq!(disk.recordings(), 7);
+
+    leave_part(Record::Usage { identity: Hash([99; 16]), usage: usages[0].1.clone() });
+    disk.leave_free(0);
+    assert_eq!(disk.vkwarm("forget").json(0)["forgotten"], 8);
+    assert!(!disk.outside("apps/game").exists());
 }

@@ -33,7 +33,7 @@ fn write(machine: &Machine, name: &str, text: &str) {
 
 /// Starts a daemon with short delays, which reads the state of power and memory from the folder
 /// `root`.
-fn start(machine: &Machine) -> Running {
+pub fn start(machine: &Machine) -> Running {
     write(machine, "vkwarm/config.toml", "[daemon]\nsettle = 0.1");
     start_as_configured(machine)
 }
@@ -111,6 +111,21 @@ fn new_recordings_and_a_driver_update_are_compiled_and_a_restart_repeats_nothing
     let daemon = start(&machine);
     until_idle(&machine);
     assert_eq!(daemon.stderr().lines().count(), 1, "{}", daemon.stderr());
+}
+
+#[test]
+fn a_mistake_in_the_configuration_and_an_unreadable_app_stop_nothing_and_evict_nothing() {
+    let machine = Machine::new(Driver::Radv25);
+    launch(&machine, "--app game --no-warmup", "compute 6");
+    fs::create_dir_all(machine.cache("broken")).unwrap();
+    let text = "[disk]\ncache_quota = 1\ntotal_qouta = 9\n[daemon]\nsettle = 0.1";
+    write(&machine, "vkwarm/config.toml", text);
+    let daemon = start_as_configured(&machine);
+    for text in ["config.toml, line 3", "apps/broken", "6 compiled"] {
+        until_said(&daemon, text);
+    }
+    fs::remove_file(machine.path("vkwarm/config.toml")).unwrap();
+    assert_eq!(ready(&machine), 6);
 }
 
 #[test]

@@ -53,7 +53,9 @@ fn the_driver_cache_back_end_warms_the_programs_own_cache_and_the_others_do_not(
 
     assert_counts(&machine.vkwarm("precompile --backend driver-cache").json(0), &[("compiled", 4)]);
     let folders = fs::read_dir(machine.path("home/.cache")).unwrap().flatten();
-    assert!(folders.flat_map(|folder| fs::read_dir(folder.path()).unwrap()).count() > 0);
+    let is_the_drivers = |entry: fs::DirEntry| entry.file_name() != "vkwarm-marker";
+    let entries = folders.flat_map(|folder| fs::read_dir(folder.path()).unwrap());
+    assert!(entries.flatten().any(is_the_drivers));
     for driver in [Driver::Radv22, Driver::Lavapipe] {
         machine.install(driver);
         for command in
@@ -62,7 +64,10 @@ fn the_driver_cache_back_end_warms_the_programs_own_cache_and_the_others_do_not(
             fs::remove_dir_all(machine.path("home/.cache")).unwrap();
             assert_counts(&machine.vkwarm(command).json(0), &[("compiled", 4)]);
             assert!(
-                fs::read_dir(machine.path("home/.cache/mesa_shader_cache")).unwrap().count() > 0
+                fs::read_dir(machine.path("home/.cache/mesa_shader_cache"))
+                    .unwrap()
+                    .flatten()
+                    .any(is_the_drivers)
             );
         }
     }

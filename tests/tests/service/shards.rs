@@ -132,3 +132,23 @@ fn drivers_from_one_path_on_two_builders_both_outlast_a_compaction() {
     machine.vkwarm("merge --app default old.vkw new.vkw").exits(0);
     assert_eq!(machine.vkwarm("compact").json(0)["stamps_dropped"], 0);
 }
+
+#[test]
+fn a_launch_and_the_daemon_leave_the_shard_record_alone() {
+    let machine = machine_with(Driver::Radv25, 4);
+    for (cache, command) in [
+        ("launch.vkw", "run --cache launch.vkw --wait 100 -- /bin/true"),
+        ("daemon.vkw", "catch-up mark --cache daemon.vkw"),
+    ] {
+        shard(&machine, "a.foz", "0/2", cache);
+        machine.vkwarm(command).exits(0);
+        assert_eq!(
+            machine.vkwarm(&format!("status --cache {cache}")).json(0)["caches"][0]["stamps"][0]["ready"],
+            4
+        );
+        machine
+            .vkwarm(&format!("merge {cache} --cache all-{cache}"))
+            .exits(1)
+            .says("missing shards: 1");
+    }
+}

@@ -2,9 +2,10 @@
 
 use std::{env, fs, io::Write, path::PathBuf, process::Command};
 
+use rustix::process::Signal;
 use serde_json::Value;
 use vkwarm_bench::Options;
-use vkwarm_tests::{Driver, Machine, Run, assert_counts, project_file};
+use vkwarm_tests::{Driver, Machine, Run, assert_counts, eventually, project_file};
 
 use crate::machine_with;
 
@@ -79,6 +80,28 @@ fn a_build_with_too_much_unsupported_fails() {
     machine.vkwarm("precompile --max-unsupported 10").exits(1).says("no pipeline has a result");
     machine.generate("b.foz", &Options::compute(1));
     machine.vkwarm("precompile b.foz --max-unsupported 10").exits(0);
+}
+
+#[test]
+fn a_signal_during_a_later_target_does_not_excuse_an_earlier_one() {
+    let machine = Machine::new(Driver::Lavapipe);
+    let options = Options { library_percent: 100, compute_percent: 0, ..Options::game(4) };
+    machine.generate("a.foz", &Options { shader_steps: 2, ..options });
+    add_target(&machine, "a", Driver::Radv22);
+    add_target(&machine, "b", Driver::Radv25);
+    machine.vkwarm("precompile a.foz --target b").exits(0);
+    // The build waits at the second target, because the right to compile for its stamp is taken.
+    let folders = fs::read_dir(machine.path("vkwarm/apps/default/cache.vkw.d/workers")).unwrap();
+    let stamps = folders.flatten().filter(|it| it.file_name() != "scout");
+    let locks = Vec::from_iter(stamps.map(|it| fs::File::open(it.path()).unwrap()));
+    locks.iter().for_each(|folder| folder.lock().unwrap());
+    let build = machine.vkwarm("precompile --all-targets --max-unsupported 0 --json").start();
+    let holder = format!("compiles default: process {}", std::process::id());
+    eventually("it waits", || build.stderr().contains(&holder));
+    build.signal(Signal::TERM);
+    let targets = &build.wait().json()["targets"];
+    assert!(targets[0]["error"].as_str().unwrap().contains("--max-unsupported"), "{targets}");
+    assert!(!targets[1].to_string().contains("--max-unsupported"), "{targets}");
 }
 
 #[test]

@@ -17,7 +17,7 @@ mod second_pass;
 use std::{panic, sync::mpsc, thread};
 
 use self::second_pass::Stop;
-use super::{ImportError, Imported, Inputs, Report};
+use super::{Checkpoint, ImportError, Imported, Inputs, Report, Step};
 
 /// Imports `inputs` as one union, and gives each item to `sink` on the calling thread while other
 /// threads read ahead. The same inputs give the same items in the same order.
@@ -34,11 +34,26 @@ pub fn import<E>(
 pub fn import_while<E>(
     inputs: &Inputs,
     should_continue: &(dyn Fn() -> bool + Sync),
-    sink: impl FnMut(Imported) -> Result<(), E>,
+    mut sink: impl FnMut(Imported) -> Result<(), E>,
+) -> Result<Option<Report>, ImportError<E>> {
+    import_from(inputs, &Checkpoint::default(), should_continue, |step| match step {
+        Step::Item(item) => sink(item),
+        Step::Reached(_) => Ok(()),
+    })
+}
+
+/// As [`import_while`], but goes on from the `start` that an earlier import of the same `inputs`
+/// had reached. The report counts the broken pipelines of both, and otherwise only what is read now.
+pub fn import_from<E>(
+    inputs: &Inputs,
+    start: &Checkpoint,
+    should_continue: &(dyn Fn() -> bool + Sync),
+    sink: impl FnMut(Step) -> Result<(), E>,
 ) -> Result<Option<Report>, ImportError<E>> {
     thread::scope(|scope| {
         let (sender, batches) = mpsc::sync_channel(1);
-        let reader = scope.spawn(|| second_pass::run(&inputs.archives, should_continue, sender));
+        let reader =
+            scope.spawn(|| second_pass::run(&inputs.archives, start, should_continue, sender));
         batches.into_iter().flatten().try_for_each(sink).map_err(ImportError::Sink)?;
         match reader.join().unwrap_or_else(|payload| panic::resume_unwind(payload)) {
             Ok(report) => Ok(Some(report)),

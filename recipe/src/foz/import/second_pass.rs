@@ -18,7 +18,7 @@ use super::{
 };
 use crate::{
     Hash, Profile,
-    foz::{Archive, Imported, InputError, Pipeline, Report, Tag},
+    foz::{Archive, Checkpoint, Imported, InputError, Pipeline, Report, Step, Tag},
 };
 
 const MAX_BATCH_ENTRIES: usize = 1024;
@@ -42,8 +42,9 @@ impl From<InputError> for Stop {
 
 pub fn run(
     archives: &[Archive],
+    start: &Checkpoint,
     should_continue: &dyn Fn() -> bool,
-    output: SyncSender<Vec<Imported>>,
+    output: SyncSender<Vec<Step>>,
 ) -> Result<Report, Stop> {
     let FirstPass { index, history, identifiers, reports } =
         FirstPass::of(archives, should_continue)?.ok_or(Stop::Abandoned)?;
@@ -53,6 +54,8 @@ pub fn run(
         history: &history,
         resolver: Resolver::new(&files, &index),
         output,
+        start,
+        reached: Checkpoint::default(),
         profiles: Profiles::default(),
         items: Vec::new(),
         broken: HashSet::new(),
@@ -68,7 +71,10 @@ struct SecondPass<'a> {
     index: &'a Index,
     history: &'a History,
     resolver: Resolver<'a>,
-    output: SyncSender<Vec<Imported>>,
+    output: SyncSender<Vec<Step>>,
+    /// Where an earlier import stopped. The batches before it are passed over.
+    start: &'a Checkpoint,
+    reached: Checkpoint,
     profiles: Profiles,
     /// What follows the objects and profiles in the next batch.
     items: Vec<Imported>,
@@ -82,8 +88,10 @@ impl SecondPass<'_> {
             let entries = self.index.entries().filter(|(_, it)| it.tag == tag && it.is_new);
             let slots = entries.filter(|(_, it)| !it.is_repeat).map(|(slot, _)| (slot, ()));
             for (slots, _) in batches(self.index, slots.peekable()) {
-                self.resolver.batch(&slots)?;
-                self.send()?;
+                if !self.was_done_earlier() {
+                    self.resolver.batch(&slots)?;
+                }
+                self.end_batch()?;
             }
         }
         Ok(())
@@ -100,24 +108,42 @@ impl SecondPass<'_> {
             (is_due && !entry.is_repeat).then_some((slot, place))
         });
         for (slots, places) in batches(index, due.peekable()) {
+            let is_left = |(slot, _): &(Slot, u64)| {
+                !self.was_done_earlier() || self.start.broken.binary_search(slot).is_ok()
+            };
+            let (slots, places): (Vec<_>, Vec<_>) =
+                slots.into_iter().zip(places).filter(is_left).unzip();
             let outcomes = self.resolver.batch(&slots)?;
             for ((slot, place), (outcome, application)) in
                 slots.into_iter().zip(places).zip(outcomes)
             {
-                self.pipeline(index.entry(slot), place, outcome, application)?;
+                self.pipeline(slot, place, outcome, application)?;
             }
-            self.send()?;
+            self.end_batch()?;
         }
         Ok(())
     }
 
+    /// Whether the present batch lies before the start.
+    fn was_done_earlier(&self) -> bool {
+        self.reached.batches < self.start.batches
+    }
+
+    /// Sends the present batch's items, and then a checkpoint if it is past the start.
+    fn end_batch(&mut self) -> Result<(), Stop> {
+        self.reached.batches += 1;
+        let is_new = self.reached.batches > self.start.batches;
+        self.send(is_new.then(|| self.reached.clone()))
+    }
+
     fn pipeline(
         &mut self,
-        entry: &Entry,
+        slot: Slot,
         first_use: u64,
         mut outcome: Outcome,
         application: Option<u64>,
     ) -> Result<(), InputError> {
+        let entry = self.index.entry(slot);
         let (name, Some(kind)) = (entry.name(), entry.tag.pipeline_kind()) else { return Ok(()) };
         if outcome.is_err() && self.index.copies(name, entry.archive).nth(1).is_some() {
             outcome = self.resolver.look_up(name, entry.archive)?;
@@ -138,6 +164,7 @@ impl SecondPass<'_> {
             Ok(_) => Imported::Pipeline(pipeline),
             Err(cause) => {
                 self.broken.insert(pipeline.identity);
+                self.reached.broken.push(slot);
                 self.report.archives[entry.archive as usize]
                     .first_broken
                     .get_or_insert(entry.offset);
@@ -164,10 +191,10 @@ impl SecondPass<'_> {
                 Err(_) => self.resolver.damaged.push(entry.archive),
             }
             if self.items.len().max(self.resolver.objects.len()) >= MAX_BATCH_ENTRIES / 16 {
-                self.send()?;
+                self.send(None)?;
             }
         }
-        self.send()
+        self.send(None)
     }
 
     /// The shader that an identifier is for, unless both were imported before. Where archives give
@@ -186,11 +213,12 @@ impl SecondPass<'_> {
         Ok(shaders.pop_first().filter(|_| shaders.is_empty()))
     }
 
-    fn send(&mut self) -> Result<(), Stop> {
+    fn send(&mut self, checkpoint: Option<Checkpoint>) -> Result<(), Stop> {
         let mut batch = mem::take(&mut self.resolver.objects);
         batch.extend(self.profiles.take_changed().map(Imported::Profile));
         batch.append(&mut self.items);
-        self.output.send(batch).map_err(|_| Stop::Abandoned)
+        let steps = batch.into_iter().map(Step::Item).chain(checkpoint.map(Step::Reached));
+        self.output.send(steps.collect()).map_err(|_| Stop::Abandoned)
     }
 
     fn finish(mut self) -> Report {

@@ -20,6 +20,9 @@ pub struct Arguments {
     /// The .foz archive to write
     #[arg(long, short, value_name = "FILE")]
     output: PathBuf,
+    /// Replace the output even if it is not an archive of one pipeline
+    #[arg(long)]
+    force: bool,
 }
 
 fn prefix(text: &str) -> Result<String, String> {
@@ -30,8 +33,8 @@ fn prefix(text: &str) -> Result<String, String> {
 }
 
 pub fn run(arguments: &Arguments, common: &Common, context: &Context) -> Result<Status> {
-    let report =
-        repro(&arguments.identity, arguments.output.clone(), common.caches(context), context)?;
+    let Arguments { identity, output, force } = arguments;
+    let report = repro(identity, output.clone(), *force, common.caches(context), context)?;
     common.print(&report, lines);
     Ok(Status::Done)
 }

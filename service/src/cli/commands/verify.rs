@@ -41,7 +41,7 @@ pub struct Arguments {
 }
 
 pub fn run(arguments: &Arguments, common: &Common, context: &Context) -> Result<Status> {
-    let caches = common.caches(context).some_existing()?;
+    let caches = vkwarm::verify::verifiable(common.caches(context).some_existing()?, context)?;
     let limits = Limits { memory: arguments.execute_memory, time: arguments.execute_timeout };
     let (execute, driver) = (arguments.execute.then_some(limits), arguments.driver.request());
     let report = verify(&caches, execute, arguments.jobs.limits(), &driver, context)?;

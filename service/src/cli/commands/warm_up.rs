@@ -1,10 +1,10 @@
 //! `vkwarm warm-up`: the hidden command that `run` starts before and beside a program.
 
-use std::path::PathBuf;
+use std::{path::PathBuf, sync::Arc};
 
 use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
 use vkwarm::{Result, launch::warm_up::Phase};
-use vkwarm_store::Context;
+use vkwarm_store::{Context, events::Discard};
 
 use crate::cli::{
     common::Common,
@@ -54,7 +54,10 @@ fn phase() -> impl TypedValueParser<Value = Phase> {
 pub fn run(arguments: &Arguments, common: &Common, context: &Context) -> Result<Status> {
     let request = vkwarm::launch::warm_up::Request {
         phase: arguments.phase,
-        cache: common.caches(context).destination()?,
+        // `run` has warned of the parts that cannot be read.
+        cache: common
+            .caches(&Context { events: Arc::new(Discard), ..context.clone() })
+            .destination()?,
         launch: arguments.launch.clone(),
         seeds: arguments.seeds.clone(),
         quick_first: arguments.quick_first,
