@@ -7,6 +7,7 @@ pub mod cgroup;
 pub mod cgroup_memory;
 pub mod child;
 pub mod file;
+pub mod file_lock;
 pub mod library;
 pub mod machine;
 pub mod memory;
