@@ -105,7 +105,7 @@ impl Folder {
     /// Starts a part for recordings, module identifiers and withdrawals.
     pub fn create_layer_part(&self) -> Result<PartWriter> {
         let (part, file) = self.create_part(Role::Layer)?;
-        PartWriter::start(file, &part.path)
+        PartWriter::start(file, &part.path).inspect_err(|_| drop(fs::remove_file(&part.path)))
     }
 
     /// Creates an empty part for verdicts, module identifiers, and the results of the variant

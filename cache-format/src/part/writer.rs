@@ -45,6 +45,16 @@ impl PartWriter {
         self.file.flush()
     }
 
+    /// The size that the file has once all the records put so far are written.
+    pub fn end(&self) -> u64 {
+        self.file.end()
+    }
+
+    /// The size that the file has now. A write that failed may have added some of its records.
+    pub fn written_size(&self) -> Result<u64> {
+        self.file.log.size()
+    }
+
     /// Whether someone has deleted the file, so that nothing more in it will be merged.
     pub fn is_deleted(&self) -> bool {
         platform_file::is_deleted(&self.handle)

@@ -4,10 +4,11 @@ use vkwarm_recipe::Hash;
 
 use super::{Writer, merge_rules::UseCountMerge, merged_part::MergedPart};
 use crate::{
-    Part, Record, Result,
+    Part, Record, Result, Served,
     file::{Scanner, Table, frame::HEAD_SIZE},
     limits::MAX_RECORD,
     part::{self, PartRecord, Role},
+    values,
 };
 
 /// What merging did. It is saved by the next commit.
@@ -119,6 +120,9 @@ impl Writer {
                 Record::Usage { identity, usage } => {
                     let identity = self.current_name(identity)?;
                     self.apply(&Record::Usage { identity, usage }, UseCountMerge::Added)
+                }
+                Record::Note { key, value: Some(value) } if key == Served::NOTE => {
+                    values::decode(&value).map_or(Ok(false), |served| self.mark_used(&served))
                 }
                 record => self.apply(&record, UseCountMerge::Added),
             },

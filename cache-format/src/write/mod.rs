@@ -3,6 +3,7 @@
 mod commit;
 mod dictionaries;
 mod key_value_store;
+mod last_use;
 mod merge_caches;
 mod merge_parts;
 mod merge_rules;
