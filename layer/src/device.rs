@@ -1,10 +1,13 @@
 //! All that the layer keeps for one device.
 
-use std::sync::{Arc, RwLock};
+use std::{
+    path::PathBuf,
+    sync::{Arc, RwLock},
+};
 
 use vkwarm_cache_format::Variant;
 use vkwarm_driver::Pipelines;
-use vkwarm_protocol::launch::{DeviceReport, Settings};
+use vkwarm_protocol::launch::{AttemptCounter, DeviceReport, Settings};
 use vkwarm_recipe::Hash;
 
 use crate::{
@@ -36,6 +39,9 @@ pub struct Device {
     /// or if nothing is served on this device.
     pub quick_first: Option<Result<Arc<QuickFirst>, SkipReason>>,
     session: RwLock<Arc<Session>>,
+    /// The cache that the program was launched with, and that launch's counter. An engine's session
+    /// on the same cache belongs to the launch's report, and so adds to the same counter.
+    launched_with: (Option<PathBuf>, Option<Arc<AttemptCounter>>),
 }
 
 impl Device {
@@ -48,7 +54,8 @@ impl Device {
         report: DeviceReport,
         settings: &Settings,
     ) -> Option<Self> {
-        let (session, variant_id) = (Session::new(settings), report.variant.id());
+        let attempts = settings.launch.as_deref().and_then(AttemptCounter::open).map(Arc::new);
+        let (session, variant_id) = (Session::new(settings, attempts.clone()), report.variant.id());
         let variant = report.variant.clone();
         let records = !settings.no_record;
         let queue = recorder::start(report, Arc::clone(&session), records).ok()?;
@@ -64,6 +71,7 @@ impl Device {
             queue,
             quick_first: None,
             session,
+            launched_with: (settings.cache.clone(), attempts),
         })
     }
 
@@ -78,7 +86,8 @@ impl Device {
 
     /// Starts a new session, with the cache, launch folder and tag of `settings`.
     pub fn switch(&self, settings: &Settings) {
-        let next = Session::new(settings);
+        let (cache, attempts) = &self.launched_with;
+        let next = Session::new(settings, attempts.clone().filter(|_| settings.cache == *cache));
         // The event is posted under the lock, so the recorder thread gets it before any event of
         // the new session, and sees switches in the order in which they happened.
         let mut session = ignore_poison(self.session.write());

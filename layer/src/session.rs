@@ -4,7 +4,7 @@
 use std::{path::PathBuf, sync::Arc};
 
 use vkwarm_cache_format::Snapshot;
-use vkwarm_protocol::launch::Settings;
+use vkwarm_protocol::launch::{AttemptCounter, Settings};
 
 use crate::{cache::Cache, seen_set::SeenSet};
 
@@ -12,6 +12,8 @@ pub struct Session {
     pub cache: Option<Cache>,
     /// The folder that the device's report is written to.
     pub launch: Option<PathBuf>,
+    /// The count by which `vkwarm run` notices that a report lacks some attempts.
+    pub attempts: Option<Arc<AttemptCounter>>,
     /// The caller's part of the generation.
     pub tag: Option<String>,
     /// The objects that have been queued for the recorder thread in this session.
@@ -19,15 +21,21 @@ pub struct Session {
 }
 
 impl Session {
-    pub fn new(settings: &Settings) -> Arc<Self> {
+    pub fn new(settings: &Settings, attempts: Option<Arc<AttemptCounter>>) -> Arc<Self> {
         // The program may change its working directory later.
         let absolute = |path: &Option<PathBuf>| std::path::absolute(path.as_ref()?).ok();
         Arc::new(Self {
             cache: absolute(&settings.cache).map(Cache::open),
             launch: absolute(&settings.launch),
+            attempts,
             tag: settings.tag.clone(),
             queued_objects: SeenSet::default(),
         })
+    }
+
+    /// Notes attempts that are about to be counted for the report.
+    pub fn note_attempts(&self, count: u64) {
+        self.attempts.iter().for_each(|attempts| attempts.add(count));
     }
 
     pub fn snapshot(&self) -> Option<Arc<Snapshot>> {

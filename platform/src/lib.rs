@@ -18,6 +18,7 @@ pub mod memory;
 pub mod os_str;
 pub mod priority;
 pub mod process;
+pub mod shared_counter;
 pub mod signal;
 pub mod socket;
 pub mod terminal;

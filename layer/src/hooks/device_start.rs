@@ -100,6 +100,7 @@ pub unsafe fn start(
         awaited: Vec::new(),
         driver_id,
         old_layer,
+        attempt_counter: None,
     };
     let mut device = Device::start(pipelines, policy, algorithm, report, settings)?;
     device.quick_first = (settings.quick_first && policy.serves()).then(|| {

@@ -85,6 +85,7 @@ pub unsafe extern "system" fn create_shader_objects<const COMMAND: usize>(
         let micros = start.elapsed().as_micros() as u64;
         let made = (0..count as usize).filter(|&at| !out.add(at).read().is_null()).count();
         hooked.capture(|capturer| {
+            capturer.session.note_attempts(made as u64);
             capturer.device.queue.count(|counts| {
                 counting::pass(counts, "shader objects", made as u64);
                 counts.micros += micros;

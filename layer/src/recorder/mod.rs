@@ -7,6 +7,7 @@ mod part;
 mod queue;
 mod spill_buffer;
 mod thread;
+mod unwritten;
 
 pub use event::{Event, Request};
 pub use queue::{EventQueue, QueueBudget, Reservation};

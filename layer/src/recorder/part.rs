@@ -11,8 +11,8 @@ use std::{
 };
 
 use vkwarm_cache_format::{
-    Folder, Generation, KnownProfile, Outcome, PartWriter, Record, ShaderUse, Source, Usage,
-    Variant,
+    Error, Folder, Generation, KnownProfile, Outcome, PartWriter, Record, Served, ShaderUse,
+    Source, Usage, Variant,
 };
 use vkwarm_protocol::launch::{
     self, Counts, DeviceReport,
@@ -20,7 +20,7 @@ use vkwarm_protocol::launch::{
 };
 use vkwarm_recipe::{Hash, Kind, Object, Profile, Reference};
 
-use super::object_store::ObjectStore;
+use super::{object_store::ObjectStore, unwritten::Unwritten};
 use crate::{
     report::{Creation, CreationStatus, counting},
     seen_set::SeenSet,
@@ -44,6 +44,7 @@ struct Part {
     shader_uses: SeenSet,
     /// When the last record was added, if the disk may not have it yet.
     unsynced: Option<Instant>,
+    unwritten: Unwritten,
 }
 
 impl Part {
@@ -62,6 +63,14 @@ impl Part {
     }
 }
 
+/// What a flush has to add to the report.
+pub struct Flushed {
+    /// What was counted since the last flush.
+    pub counts: Counts,
+    /// Why the flush failed, and how many recordings wait for the next.
+    pub unwritten: Option<(String, u64)>,
+}
+
 pub struct PartRecorder {
     session: Arc<Session>,
     /// Whether the session has a cache, and recording is on.
@@ -77,8 +86,8 @@ pub struct PartRecorder {
     /// How many pipelines the session has recorded a use of.
     order: u64,
     counts: Counts,
-    /// The pipelines that were new to the cache, and are not yet listed in the launch folder.
-    learned: Vec<Hash>,
+    /// The hits that the part does not tell of yet.
+    served: Option<Served>,
     /// The first pipelines whose results had other keys than the device gave.
     key_samples: Vec<(Hash, Vec<u8>)>,
 }
@@ -95,7 +104,7 @@ impl PartRecorder {
             pending: HashMap::new(),
             order: 0,
             counts: Counts::default(),
-            learned: Vec::new(),
+            served: None,
             key_samples: Vec::new(),
         }
     }
@@ -133,16 +142,38 @@ impl PartRecorder {
         self.attempt(|it| {
             let is_new = !it.part()?.objects.contains(identity) && !it.is_stored(identity);
             it.write(identity, Object { kind: creation.kind, bytes }, store)?;
-            it.counts.recorded += u64::from(is_new);
-            it.learned.extend(is_new.then_some(identity));
             let is_use = !matches!(
                 creation.status,
                 CreationStatus::CompileRequired | CreationStatus::HandedOver
             );
             it.usage(identity, creation.kind).uses += u64::from(is_use);
             it.order += 1;
+            // A new pipeline is recorded only once it has a usage, so that follows it at once.
+            if is_new && let Some(usage) = it.pending.remove(&identity) {
+                it.put(&Record::Usage { identity, usage })?;
+                let part = it.part()?;
+                part.unwritten.push(identity, part.writer.end());
+            }
             if it.pending.len() >= MAX_PENDING_USAGES { it.write_usages() } else { Ok(()) }
         });
+    }
+
+    /// Notes a hit, so that its result and its stamp count as used. This happens even with
+    /// recording off.
+    pub fn served(&mut self, identity: Hash) {
+        let variant = self.variant.0;
+        let served = self.served.get_or_insert(Served { variant, time: 0, pipelines: Vec::new() });
+        served.pipelines.extend((!self.records).then_some(identity));
+        if served.pipelines.len() >= MAX_PENDING_USAGES {
+            self.write_served();
+        }
+    }
+
+    /// A failure is not counted, because no recording is lost by it.
+    fn write_served(&mut self) {
+        if let Some(served) = self.served.take() {
+            let _ = self.part().and_then(|it| it.put(&Served { time: now(), ..served }.record()));
+        }
     }
 
     /// Gives a debug name to a pipeline that was recorded.
@@ -176,25 +207,33 @@ impl PartRecorder {
         }
     }
 
-    /// Writes all pending records, and returns what was counted since the last flush. `may_wait`
+    /// Writes all pending records. A pipeline counts as recorded once the file holds it. `may_wait`
     /// allows a sync to disk.
-    pub fn flush(&mut self, may_wait: bool) -> Counts {
+    pub fn flush(&mut self, may_wait: bool) -> Flushed {
         self.attempt(Self::write_usages);
+        self.write_served();
+        let (mut learned, mut unwritten) = (Vec::new(), None);
         if let Some(part) = &mut self.part {
-            if let Err(error) = part.flush(may_wait) {
-                counting::add(&mut self.counts.drops, &error_text(error), 1);
-            }
+            let failure = part.flush(may_wait).err();
+            let size = match failure {
+                Some(_) => part.writer.written_size().unwrap_or(0),
+                None => part.writer.end(),
+            };
+            learned = part.unwritten.take_written(size);
+            // With no new pipeline waiting, the records that do wait count as one.
+            let count = part.unwritten.count().max(1);
+            unwritten = failure.filter(|_| self.records).map(|error| (error_text(error), count));
             // Someone deleted the folder, so what comes next needs a new part.
             if part.writer.is_deleted() {
                 self.part = None;
             }
         }
-        let learned = mem::take(&mut self.learned);
+        self.counts.recorded += learned.len() as u64;
         if let Some(folder) = self.session.launch.as_ref().filter(|_| !learned.is_empty()) {
-            // A failure is ignored: the report goes to the same folder, and its failure is retried.
+            // After a failure the list is shorter than the report's count, which its reader notices.
             let _ = launch::list_learned(folder, &learned);
         }
-        mem::take(&mut self.counts)
+        Flushed { counts: mem::take(&mut self.counts), unwritten }
     }
 
     /// Runs `record` if this session records, and counts its failure as a drop.
@@ -219,6 +258,7 @@ impl PartRecorder {
                     objects,
                     shader_uses,
                     unsynced: None,
+                    unwritten: Unwritten::default(),
                 }))
             }
         }
@@ -293,8 +333,12 @@ impl PartRecorder {
     }
 }
 
-fn error_text(error: vkwarm_cache_format::Error) -> String {
-    error.to_string()
+/// The reason for a drop. It leaves out the part's random name, so that equal causes add up.
+fn error_text(error: Error) -> String {
+    match error {
+        Error::Io { cause, .. } => format!("the cache's folder cannot be written: {cause}"),
+        other => other.to_string(),
+    }
 }
 
 fn now() -> u64 {

@@ -12,7 +12,7 @@ use vkwarm_protocol::launch::DeviceReport;
 use super::{
     event::{Event, Request},
     object_store::ObjectStore,
-    part::PartRecorder,
+    part::{Flushed, PartRecorder},
     queue::EventQueue,
 };
 use crate::{
@@ -86,6 +86,11 @@ impl RecorderThread {
                 {
                     part.key_mismatch(identity, key);
                 }
+                if let (CreationStatus::Served | CreationStatus::FoundByDriver, Some(identity)) =
+                    (&creation.status, creation.identity)
+                {
+                    part.served(identity);
+                }
                 if let Some((identity, bytes)) = creation.identity.zip(bytes) {
                     part.pipeline(identity, &creation, bytes, store);
                 }
@@ -127,7 +132,9 @@ impl RecorderThread {
             cache.snapshot().iter().for_each(|snapshot| snapshot.preload());
         }
         self.store.keep_cache_open(&self.session);
-        self.reporter.add(&self.part.flush(may_wait));
+        let Flushed { counts, unwritten } = self.part.flush(may_wait);
+        self.reporter.add(&counts);
+        self.reporter.set_unwritten(unwritten);
         self.reporter.write();
     }
 }

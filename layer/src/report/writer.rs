@@ -32,6 +32,8 @@ pub struct ReportWriter {
     report: DeviceReport,
     has_changed: bool,
     has_dropped: bool,
+    /// The reason and number of the report's drops that a later write may yet save.
+    unwritten: Option<(String, u64)>,
     explainer: MissExplainer,
     backlog: Backlog,
     /// The latest pipelines by handle, in two generations: the newer map, then the older.
@@ -42,6 +44,7 @@ impl ReportWriter {
     pub fn new(blank: &DeviceReport, session: Arc<Session>) -> Self {
         let mut report = blank.clone();
         report.generation.tag.clone_from(&session.tag);
+        report.attempt_counter = session.attempts.as_ref().map(|attempts| attempts.token());
         let nanos = SystemTime::now().duration_since(UNIX_EPOCH).unwrap_or_default().as_nanos();
         Self {
             session,
@@ -50,6 +53,7 @@ impl ReportWriter {
             report,
             has_changed: true,
             has_dropped: false,
+            unwritten: None,
             backlog: Backlog::default(),
             recent: Default::default(),
         }
@@ -65,6 +69,13 @@ impl ReportWriter {
             self.has_changed = true;
             self.has_dropped |= !counts.drops.is_empty();
         }
+    }
+
+    /// Sets how many recordings wait for a write that has failed, and why. They count as dropped
+    /// until it succeeds.
+    pub fn set_unwritten(&mut self, unwritten: Option<(String, u64)>) {
+        self.has_changed |= self.unwritten != unwritten;
+        self.unwritten = unwritten;
     }
 
     pub fn count(&mut self, creation: &Creation) {
@@ -104,7 +115,7 @@ impl ReportWriter {
 
     /// Whether no recording was dropped since the last call.
     pub fn take_is_complete(&mut self) -> bool {
-        !mem::take(&mut self.has_dropped)
+        !mem::take(&mut self.has_dropped) && self.unwritten.is_none()
     }
 
     /// Writes the report if it has changed. After a failure it is tried again the next time.
@@ -115,7 +126,11 @@ impl ReportWriter {
             matches!(outcome, None | Some(Outcome::Withdrawn))
         });
         if let Some(folder) = self.session.launch.as_ref().filter(|_| self.has_changed) {
-            self.has_changed = launch::write_report(folder, &self.name, &self.report).is_err();
+            let mut report = self.report.clone();
+            if let Some((reason, count)) = &self.unwritten {
+                counting::add(&mut report.counts.drops, reason, *count);
+            }
+            self.has_changed = launch::write_report(folder, &self.name, &report).is_err();
         }
     }
 }

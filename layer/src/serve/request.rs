@@ -145,6 +145,7 @@ impl PipelineRequest {
     pub fn finish(self, capturer: &Capturer, handle: u64, status: CreationStatus, nanos: u64) {
         let Capturer { device, session, .. } = capturer;
         let (kind, identity, is_library) = (self.kind, self.identity(), self.is_library());
+        session.note_attempts(u64::from(status != CreationStatus::Failed));
         if is_library && handle != 0 {
             let tracked = self.recipe.as_ref().map(Recipe::tracked).map_err(Arc::clone);
             device.tracker.insert(kind, handle, tracked);

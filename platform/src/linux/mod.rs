@@ -12,6 +12,7 @@ pub mod memory;
 pub mod os_str;
 pub mod priority;
 pub mod process;
+pub mod shared_counter;
 pub mod signal;
 #[cfg(feature = "supervise")]
 pub mod signal_handlers;

@@ -17,6 +17,7 @@ use super::{Counts, DeviceReport, REPORT_VERSION};
 pub const MAX_REPORT: u64 = 1 << 20;
 const LOADED: &str = "loaded";
 const LEARNED: &str = "learned";
+const DRAFT_PREFIX: &str = "draft-";
 
 /// Why a report could not be read.
 #[derive(Debug, thiserror::Error)]
@@ -39,7 +40,7 @@ pub fn mark_loaded(folder: &Path) -> io::Result<()> {
 
 /// Replaces the report called `name` in one step. Only one writer may use a name.
 pub fn write_report(folder: &Path, name: &str, report: &DeviceReport) -> io::Result<()> {
-    let draft = folder.join(format!("draft-{name}"));
+    let draft = folder.join(format!("{DRAFT_PREFIX}{name}"));
     fs::write(&draft, serde_json::to_vec(report)?)?;
     fs::rename(draft, folder.join(format!("device-{name}.json")))
 }
@@ -61,6 +62,8 @@ pub struct Launch {
     pub unreadable: Vec<ReportError>,
     /// The list of the pipelines that were new to the cache, if there were any.
     pub learned_list: Option<PathBuf>,
+    /// The names of the reports whose latest version has been begun, and not written to its end.
+    pub drafts: Vec<String>,
 }
 
 impl Launch {
@@ -74,6 +77,7 @@ impl Launch {
             if file == LEARNED {
                 launch.learned_list = Some(entry.path());
             }
+            launch.drafts.extend(file.strip_prefix(DRAFT_PREFIX).map(String::from));
             let name = file.strip_prefix("device-").and_then(|rest| rest.strip_suffix(".json"));
             let Some(name) = name else { continue };
             launch.loaded = true;
@@ -88,8 +92,13 @@ impl Launch {
     /// How many distinct pipelines were new to the cache. [`Counts::recorded`] counts one again for
     /// each device that met it before the cache had it.
     pub fn learned(&self) -> u64 {
+        HashSet::<Hash>::from_iter(self.learned_identities()).len() as u64
+    }
+
+    /// The pipelines that were new to the cache, once for each device that recorded them.
+    pub fn learned_identities(&self) -> Vec<Hash> {
         let bytes = self.learned_list.as_ref().and_then(|it| fs::read(it).ok()).unwrap_or_default();
-        HashSet::<&[u8; size_of::<Hash>()]>::from_iter(bytes.as_chunks().0).len() as u64
+        bytes.as_chunks().0.iter().copied().map(Hash).collect()
     }
 
     /// The counts of all devices together.

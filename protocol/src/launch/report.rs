@@ -48,6 +48,9 @@ pub struct DeviceReport {
     /// The library of a layer beneath ours that is too old for pipeline binaries, if there is one.
     #[serde(default)]
     pub old_layer: Option<String>,
+    /// The token of the [`AttemptCounter`](super::AttemptCounter) that also counts its attempts.
+    #[serde(default)]
+    pub attempt_counter: Option<u64>,
 }
 
 /// Why a pipeline that could have been served was not.
@@ -172,6 +175,11 @@ pub struct Counts {
 }
 
 impl Counts {
+    /// The pipelines and shader objects that the program asked for, other than those that failed.
+    pub fn attempts(&self) -> u64 {
+        self.created.saturating_add(self.compile_required).saturating_add(self.handed_over)
+    }
+
     /// The creations that would cost compile time without vkwarm.
     pub fn costly(&self) -> u64 {
         self.created.saturating_sub(self.compile_free)
