@@ -16,6 +16,8 @@ struct Launch {
     hits: u64,
     misses: u64,
     layer_loaded: Option<bool>,
+    /// A report without this field is complete.
+    complete: Option<bool>,
     #[serde(default)]
     worst: Vec<Offender>,
 }
@@ -52,7 +54,7 @@ fn read(path: &Path) -> Result<Launch, String> {
 }
 
 fn judge(launch: Launch, max_misses: Option<u64>, max_hitch_ms: Option<f64>) -> Verdict {
-    let Launch { created, hits, misses, layer_loaded, worst: mut offenders } = launch;
+    let Launch { created, hits, misses, layer_loaded, complete, worst: mut offenders } = launch;
     let too_many = max_misses.filter(|&limit| misses > limit);
     let is_hitch = |it: &Offender| max_hitch_ms.is_some_and(|limit| it.micros as f64 > limit * 1e3);
     offenders.retain(|it| is_hitch(it) || too_many.is_some() && it.miss.is_some());
@@ -61,6 +63,9 @@ fn judge(launch: Launch, max_misses: Option<u64>, max_hitch_ms: Option<f64>) -> 
     let broken = [
         (layer_loaded == Some(false))
             .then(|| "the layer was never loaded, so nothing was measured".into()),
+        (complete == Some(false)).then(|| {
+            "the report is incomplete, so misses and hitches may be missing; its `explanation` says why".into()
+        }),
         max_misses
             .filter(|_| created > 0 && hits + misses == 0)
             .map(|_| "every pipeline was passed through, so no miss could be counted".into()),
@@ -96,6 +101,7 @@ mod tests {
             hits: 7,
             misses: 2,
             layer_loaded: Some(true),
+            complete: None,
             worst: worst.into(),
         };
         let verdict = judge(launch, max_misses, max_hitch_ms);

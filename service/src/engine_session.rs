@@ -23,7 +23,7 @@ use vkwarm_platform::this_process;
 use vkwarm_protocol::{
     companion::{self, Event, Request, Round, Totals},
     daemon::Rank,
-    launch::{Launch, Settings, write_report},
+    launch::{Launch, Settings, list_learned, write_report},
     worker::Priority,
 };
 use vkwarm_store::{
@@ -39,6 +39,7 @@ use crate::{
     daemon_client,
     error::{Error, Result},
     launch::{
+        ending,
         explanation::counts,
         layer_setup::{self, Installed},
         program_state::{self, ProgramDevices},
@@ -107,7 +108,7 @@ pub fn serve(
         send(&Event::Ended { round: round.number, totals, error });
     }
     drop(announcement);
-    record_launch(cache, &Launch::read(installed.launch()).unwrap_or_default(), &context.startup)
+    record_launch(cache, &Launch::read(installed.launch()).unwrap_or_default(), context)
 }
 
 fn options(round: Round, config: &Config) -> Options {
@@ -152,11 +153,13 @@ fn compile(
 }
 
 /// Merges the session's recordings into the cache, and adds the launch to its history.
-fn record_launch(cache: &Cache, launch: &Launch, startup: &Startup) -> Result<()> {
-    if launch.devices.is_empty() || hand_reports_to_run(cache, launch, startup) {
+fn record_launch(cache: &Cache, launch: &Launch, context: &Context) -> Result<()> {
+    if launch.devices.is_empty() || hand_reports_to_run(cache, launch, &context.startup) {
         return Ok(());
     }
-    Ok(history::remember(Writer::open(&cache.path)?, launch, &counts::explain(launch), false)?)
+    let mut lines = counts::explain(launch);
+    lines.extend(counts::explain_gaps(&launch.gaps(None)));
+    ending::store(&history::Entry::new(launch, &lines, false), cache, context).map(drop)
 }
 
 /// Hands the devices' reports to `vkwarm run` if that started the program with the same cache, so
@@ -167,7 +170,9 @@ fn hand_reports_to_run(cache: &Cache, launch: &Launch, startup: &Startup) -> boo
     let folder = outer.launch.filter(|_| outer.cache.as_ref() == Some(&cache.path));
     folder.is_some_and(|folder| {
         let mut reports = launch.devices.iter();
-        reports.all(|(name, report)| report.finished && write_report(&folder, name, report).is_ok())
+        reports.clone().all(|(_, report)| report.finished)
+            && list_learned(&folder, &launch.learned_identities()).is_ok()
+            && reports.all(|(name, report)| write_report(&folder, name, report).is_ok())
     })
 }
 

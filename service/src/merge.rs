@@ -9,7 +9,7 @@ use serde::Serialize;
 use vkwarm_cache_format::{self as cache, KnownStamp, Record, Snapshot, Writer};
 use vkwarm_coordinator::{plan::pending, shards::shard_record::ShardRecord};
 use vkwarm_recipe::Hash;
-use vkwarm_store::{Cache, Context, events::Total, free_space, lock};
+use vkwarm_store::{Cache, Context, events::Total, free_space, history::History, lock};
 use walkdir::WalkDir;
 
 use crate::{
@@ -19,7 +19,7 @@ use crate::{
 
 /// The key prefixes of the notes that are copied in a merge, because they affect what is compiled.
 /// Other notes are about files on the machine that wrote them.
-const COPIED_NOTE_PREFIXES: [&str; 3] = ["checked/", "launches", "seed/versions"];
+const COPIED_NOTE_PREFIXES: [&str; 2] = ["checked/", "seed/versions"];
 
 /// An input cache whose checksums are correct, with its shard record for each stamp.
 struct Input {
@@ -148,6 +148,10 @@ fn join(writer: &mut Writer, path: &Path) -> Result<u64> {
             None => KnownStamp { installation: id, ..stamp },
         };
         writer.put(&Record::Stamp(stamp))?;
+    }
+    let history = History::read(&theirs)?;
+    if history != History::default() && History::read(&ours)? == History::default() {
+        writer.put_unless_refused(&history.record())?;
     }
     for (key, value) in theirs.notes("")? {
         if COPIED_NOTE_PREFIXES.iter().any(|it| key.starts_with(it)) && ours.note(&key)?.is_none() {

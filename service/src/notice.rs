@@ -45,7 +45,7 @@ pub enum Notice {
     /// A launch's program did not start.
     ProgramNotStarted(OsString, io::Error),
     /// The cache stayed locked at the end of a launch.
-    LaunchNotInHistory,
+    LaunchNotMergedYet,
     /// The daemon has given the turn to this work, for this program.
     WaitingInQueue(Rank, String),
     /// The daemon's socket is in this folder.
@@ -92,9 +92,9 @@ impl Event for Notice {
             Self::ProgramNotStarted(name, error) => {
                 Message::note(format_args!("cannot run {}: {error}", name.display()))
             }
-            Self::LaunchNotInHistory => Message::warning(
-                "another vkwarm is writing to the cache: the recordings are kept, but this launch \
-                 is left out of the history",
+            Self::LaunchNotMergedYet => Message::note(
+                "another vkwarm is writing to the cache: this launch and its recordings are kept, \
+                 and are added to it later",
             ),
             Self::WaitingInQueue(Rank::Launch, name) => Message::note(format_args!(
                 "waiting in the daemon's queue: the launch of {name} goes first"

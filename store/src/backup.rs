@@ -28,6 +28,11 @@ pub fn path_of(cache: &Cache) -> PathBuf {
 /// Writes the backup seed again if the cache's recordings have changed and take at most `limit`
 /// bytes.
 pub fn update(cache: &Cache, limit: u64) -> Result<()> {
+    update_with(cache, limit, None)
+}
+
+/// As [`update`]. Given the cache's writer as `held`, it waits for no lock.
+pub fn update_with(cache: &Cache, limit: u64, mut held: Option<&mut Writer>) -> Result<()> {
     let (snapshot, path) = (Snapshot::open(&cache.path)?, path_of(cache));
     let (sizes, revision) = (snapshot.sizes()?, snapshot.revision().recordings);
     let is_current = path.exists() && notes::read(&snapshot, REVISION_NOTE)? == Some(revision);
@@ -36,13 +41,19 @@ pub fn update(cache: &Cache, limit: u64) -> Result<()> {
     }
     // After damage, the old seed may be the only copy of some recordings.
     if path.exists() && notes::read(&snapshot, REPAIRS_NOTE)? != Some(snapshot.revision().repairs) {
-        restore(cache, &mut Writer::open(&cache.path)?)?;
+        match &mut held {
+            Some(writer) => restore(cache, writer)?,
+            None => restore(cache, &mut Writer::open(&cache.path)?)?,
+        }
         snapshot.refresh()?;
     }
     let Revision { recordings: revision, repairs, .. } = snapshot.revision();
     let contents = Contents { code: true, derived: false };
     seed::export(&snapshot, &program::of_cache(cache, &snapshot, None)?, contents, path)?;
-    let mut writer = Writer::open(&cache.path)?;
+    let writer = match held {
+        Some(writer) => writer,
+        None => &mut Writer::open(&cache.path)?,
+    };
     writer.put(&notes::record(REVISION_NOTE, &revision))?;
     writer.put(&notes::record(REPAIRS_NOTE, &repairs))?;
     Ok(writer.commit()?)

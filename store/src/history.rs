@@ -1,9 +1,17 @@
 //! A program's recent launches, which its cache keeps.
+//!
+//! A launch leaves its [`Entry`] in a part, which needs no lock, and a merge makes that a note of its
+//! own. Several such notes are folded into the note of the whole history at once, so that a launch
+//! seldom writes the earlier ones again.
 
-use std::collections::BTreeSet;
+use std::{
+    collections::BTreeSet,
+    path::Path,
+    time::{SystemTime, UNIX_EPOCH},
+};
 
 use serde::{Deserialize, Serialize};
-use vkwarm_cache_format::{Record, Result, Snapshot, Writer};
+use vkwarm_cache_format::{Folder, Record, Result, Snapshot, Writer};
 use vkwarm_protocol::launch::{Counts, DeviceReport, Launch};
 use vkwarm_recipe::Hash;
 
@@ -11,7 +19,11 @@ use crate::{notes, time};
 
 /// The key of the cache's note that holds the [`History`].
 const NOTE: &str = "launches";
+/// The keys of the notes that each hold an [`Entry`] start with this, and sort in the order of the
+/// launches. Only a key under [`Record::LAYER_NOTES`] may come from a part.
+const ENTRY_PREFIX: &str = "layer/launch/";
 const MAX_LAUNCHES: usize = 20;
+const MAX_UNFOLDED_ENTRIES: usize = 7;
 
 /// One launch that has ended.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -62,7 +74,7 @@ pub struct Served {
 }
 
 /// When the last launch of the cache at `path` ended, in Unix seconds.
-pub fn last_played(path: &std::path::Path) -> Option<u64> {
+pub fn last_played(path: &Path) -> Option<u64> {
     let history = History::read(&Snapshot::open_without_salvage(path).ok()?).ok()?;
     history.launches.first().map(|past| past.ended)
 }
@@ -70,7 +82,14 @@ pub fn last_played(path: &std::path::Path) -> Option<u64> {
 impl History {
     /// The history in a cache.
     pub fn read(snapshot: &Snapshot) -> Result<Self> {
-        Ok(notes::read(snapshot, NOTE)?.unwrap_or_default())
+        let mut history: Self = notes::read(snapshot, NOTE)?.unwrap_or_default();
+        let entries = snapshot.notes(ENTRY_PREFIX)?.into_values();
+        for entry in entries.filter_map(|bytes| serde_json::from_slice::<Entry>(&bytes).ok()) {
+            history.explanation = entry.explanation;
+            history.taught.extend(entry.taught);
+            entry.launch.into_iter().for_each(|launch| history.push(launch));
+        }
+        Ok(history)
     }
 
     /// The record that stores it.
@@ -116,47 +135,102 @@ impl History {
     }
 }
 
-/// Adds a launch that has ended to a cache's history, and merges the parts that it recorded.
-/// `asked_for_code` says whether the program was asked for shader code in place of module
-/// identifiers.
-pub fn remember(
-    mut writer: Writer,
-    launch: &Launch,
-    explanation: &[String],
-    asked_for_code: bool,
-) -> Result<()> {
-    let mut history = History::read(&writer.snapshot()?)?;
-    history.explanation = explanation.into();
-    if let Some(busiest) = devices_in_use(launch).max_by_key(|device| device.counts.created) {
-        let counts = launch.counts();
-        let Counts { hits, misses, recorded, unknown_identifiers, .. } = counts;
-        let past = PastLaunch {
-            ended: time::unix_now(),
-            gpu: Some(busiest.device_uuid),
-            profiles: devices_in_use(launch).map(|device| device.profile.id()).collect(),
-            generations: devices_in_use(launch).map(|device| device.generation.id()).collect(),
-            hits,
-            misses,
-            costly: counts.costly(),
-            recorded,
-            unknown_identifiers,
-        };
-        history.taught.extend(
-            past.generations.iter().filter(|_| asked_for_code && busiest.counts.created > 0),
-        );
-        history.push(past);
+/// What one launch adds to the [`History`].
+#[derive(Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Entry {
+    /// `None` if it made no device.
+    launch: Option<PastLaunch>,
+    explanation: Vec<String>,
+    taught: BTreeSet<Hash>,
+}
+
+impl Entry {
+    /// The entry of a launch that has just ended. `asked_for_code` says whether the program was
+    /// asked for shader code in place of module identifiers.
+    pub fn new(launch: &Launch, explanation: &[String], asked_for_code: bool) -> Self {
+        let mut entry = Self { explanation: explanation.into(), ..Self::default() };
+        if let Some(busiest) = devices_in_use(launch).max_by_key(|device| device.counts.created) {
+            let counts = launch.counts();
+            let Counts { hits, misses, recorded, unknown_identifiers, .. } = counts;
+            let past = entry.launch.insert(PastLaunch {
+                ended: time::unix_now(),
+                gpu: Some(busiest.device_uuid),
+                profiles: devices_in_use(launch).map(|device| device.profile.id()).collect(),
+                generations: devices_in_use(launch).map(|device| device.generation.id()).collect(),
+                hits,
+                misses,
+                costly: counts.costly(),
+                recorded,
+                unknown_identifiers,
+            });
+            if asked_for_code && busiest.counts.created > 0 {
+                entry.taught = past.generations.clone();
+            }
+        }
+        entry
     }
-    writer.put(&history.record())?;
-    writer.merge_all().map(drop)
+
+    /// Writes the entry to a part of the cache at `path`. The next merge adds it to the history.
+    pub fn leave_in_part(&self, path: &Path) -> Result<()> {
+        let now = SystemTime::now().duration_since(UNIX_EPOCH).unwrap_or_default().as_nanos();
+        // The entry comes after those in the cache, even if the clock has been set back.
+        let number = last_entry_number(path).map_or(now, |last| now.max(last.saturating_add(1)));
+        let mut part = Folder::of(path).create_layer_part()?;
+        part.put(&notes::record(format!("{ENTRY_PREFIX}{number:020}"), self))?;
+        part.sync()
+    }
+}
+
+fn last_entry_number(path: &Path) -> Option<u128> {
+    let entries = Snapshot::open_without_salvage(path).ok()?.notes(ENTRY_PREFIX).ok()?;
+    entries.last_key_value()?.0.strip_prefix(ENTRY_PREFIX)?.parse().ok()
+}
+
+/// Replaces the committed entries by one note of the whole history, if there are many.
+pub fn fold_entries(writer: &mut Writer) -> Result<()> {
+    let snapshot = writer.snapshot()?;
+    let removals = notes::removals(&snapshot, ENTRY_PREFIX)?;
+    if removals.len() > MAX_UNFOLDED_ENTRIES {
+        for record in removals.iter().chain([&History::read(&snapshot)?.record()]) {
+            writer.put(record)?;
+        }
+    }
+    writer.commit()
 }
 
 /// The devices of a launch, less those that the program made only to look at the GPU.
 pub fn devices_in_use(launch: &Launch) -> impl Iterator<Item = &DeviceReport> {
-    let was_used =
-        |counts: &Counts| counts.created + counts.handed_over + counts.compile_required > 0;
+    let was_used = |counts: &Counts| counts.attempts() > 0;
     let any_was = launch.devices.values().any(|device| was_used(&device.counts));
     launch
         .devices
         .values()
         .filter(move |device| was_used(&device.counts) || !device.finished || !any_was)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn entries_keep_their_order_and_count_once_whether_or_not_they_are_folded() {
+        let folder = tempfile::tempdir().unwrap();
+        let path = folder.path().join("cache");
+        let mut writer = Writer::open(&path).unwrap();
+        for hits in 1..=10 {
+            let launch = Some(PastLaunch { hits, ..PastLaunch::default() });
+            let entry = Entry { launch, explanation: vec![hits.to_string()], ..Entry::default() };
+            entry.leave_in_part(&path).unwrap();
+            if hits % 2 == 0 {
+                writer.merge_all().unwrap();
+                fold_entries(&mut writer).unwrap();
+            }
+        }
+        let snapshot = writer.snapshot().unwrap();
+        let history = History::read(&snapshot).unwrap();
+        assert!(history.launches.iter().map(|past| past.hits).eq((1..=10).rev()));
+        assert_eq!(history.explanation, ["10"]);
+        assert_eq!(snapshot.notes(ENTRY_PREFIX).unwrap().len(), 2);
+    }
 }

@@ -37,11 +37,14 @@ impl Announcement {
         Self(file)
     }
 
+    /// The file that exists while the work is paused, for the processes that do the work.
+    pub fn pause_file(&self) -> Option<PathBuf> {
+        self.0.as_ref().map(|file| file.path().with_extension(PAUSE_EXTENSION))
+    }
+
     /// Ends a `vkwarm pause`, because the work that it was meant for is over.
     pub fn end_pause(&self) {
-        if let Some(file) = &self.0 {
-            let _ = fs::remove_file(file.path().with_extension(PAUSE_EXTENSION));
-        }
+        let _ = self.pause_file().map(fs::remove_file);
     }
 }
 

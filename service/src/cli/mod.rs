@@ -24,16 +24,30 @@ use vkwarm_store::{Context, Home, Startup, config::Config, control::Control};
 
 /// Carries out the command that this process was started with.
 pub fn main() -> ExitCode {
-    let Cli { command, common } = Cli::parse();
+    let mut status = match Cli::try_parse() {
+        Ok(cli) => carry_out(cli),
+        Err(misuse) if misuse.use_stderr() => misuse.exit(),
+        Err(help) => {
+            print::output(|| help.print());
+            Status::Done
+        }
+    };
+    if let Err(error) = print::finish_output() {
+        print::error(&error);
+        status = status.max(Status::of_error(&error));
+    }
+    ExitCode::from(status as u8)
+}
+
+fn carry_out(Cli { command, common }: Cli) -> Status {
     let result = context(&command, &common).and_then(|it| dispatch(command, &common, &it));
-    let status = result.unwrap_or_else(|error| {
+    result.unwrap_or_else(|error| {
         print::error(&error);
         if common.json {
             print::json(&serde_json::json!({ "error": error }));
         }
         Status::of_error(&error)
-    });
-    ExitCode::from(status as u8)
+    })
 }
 
 /// Reads the environment, finds the home and reads the configuration. Nothing below does any of that.

@@ -1,6 +1,7 @@
 //! Starting a program with the layer in it, warming up beside it, and saying what came of it.
 
 mod descendants;
+pub mod ending;
 pub mod explanation;
 pub mod layer_setup;
 mod loader;
@@ -10,4 +11,4 @@ pub mod program_state;
 mod run;
 pub mod warm_up;
 
-pub use run::{Launched, Report, Request, run};
+pub use run::{Launched, Report, Request, WarmUpFiles, run};

@@ -2,7 +2,7 @@
 
 use std::{
     ffi::OsString,
-    fs,
+    fs, io,
     path::{Path, PathBuf},
     process::ExitStatus,
     time::Duration,
@@ -12,15 +12,16 @@ use serde::Serialize;
 use vkwarm_cache_format::Snapshot;
 use vkwarm_coordinator::targets;
 use vkwarm_platform::child;
-use vkwarm_protocol::launch::{Counts, Launch, Settings};
+use vkwarm_protocol::launch::{AttemptCounter, Counts, Gap, Launch, Settings};
 use vkwarm_store::{
     Cache, CacheSelection, Context, Startup, backup,
     history::{self, History},
-    lock, program_version,
+    pause::Announcement,
+    program_version, quota,
 };
 
 use super::{
-    explanation,
+    ending, explanation,
     layer_setup::{self, Installed},
     path_search,
     program::Program,
@@ -62,8 +63,17 @@ pub struct Request<'a> {
     pub targets_file: Option<PathBuf>,
     pub app_version: Option<String>,
     pub report_file: Option<PathBuf>,
-    /// The arguments that make `vkwarm` do one phase of the warm-up, for a cache and a launch's folder.
-    pub warm_up_arguments: &'a dyn Fn(Phase, &Cache, &Path) -> Vec<OsString>,
+    /// The arguments that make `vkwarm` do one phase of the warm-up.
+    pub warm_up_arguments: &'a dyn Fn(Phase, &WarmUpFiles) -> Vec<OsString>,
+}
+
+/// The files that all phases of a launch's warm-up share.
+pub struct WarmUpFiles<'a> {
+    pub cache: &'a Cache,
+    /// The folder in which the layer reports.
+    pub launch: &'a Path,
+    /// The file that exists while the warm-up is paused, if it has several phases.
+    pub pause_file: Option<PathBuf>,
 }
 
 /// How a launch ended.
@@ -81,6 +91,8 @@ pub struct Report {
     cache: Cache,
     app_rule: Rule,
     layer_loaded: bool,
+    /// False if any count may be short.
+    complete: bool,
     #[serde(flatten)]
     counts: Counts,
     served_rate: Option<f64>,
@@ -89,8 +101,16 @@ pub struct Report {
     explanation: Vec<String>,
 }
 
-/// How long the cache's lock is waited for at the end, while a launcher shows the program as running.
-const FINAL_LOCK_TIMEOUT: Duration = Duration::from_secs(2);
+impl Report {
+    /// Writes the report to `path` as JSON. A pipe whose reader has left is no error.
+    pub fn write(&self, path: &Path) -> Result<()> {
+        let text = serde_json::to_string_pretty(self).expect("reports are plain data") + "\n";
+        match fs::write(path, text) {
+            Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(()),
+            written => written.map_err(Error::file("write", path)),
+        }
+    }
+}
 
 /// A launch whose app is named and whose layer is set up.
 struct Prepared {
@@ -100,6 +120,8 @@ struct Prepared {
     name_remarks: Vec<String>,
     invocation: Option<Invocation>,
     layer: Installed,
+    /// `None` if the system gives no shared memory.
+    attempts: Option<AttemptCounter>,
     /// Whether this is the launch in which vkd3d-proton is asked for its shaders' code.
     requests_shader_code: bool,
 }
@@ -131,8 +153,16 @@ pub fn run(mut request: Request, caches: CacheSelection, context: &Context) -> L
     }
     daemon_client::play(&prepared.cache, context);
     program.set(variables(&request, &prepared, &context.startup));
+    // This process announces a warm-up of two phases, so that a pause outlasts the first.
+    let announcement =
+        request.wait.map(|_| Announcement::new([&prepared.cache], &context.uncontrolled()));
+    let files = WarmUpFiles {
+        cache: &prepared.cache,
+        launch: prepared.layer.launch(),
+        pause_file: announcement.as_ref().and_then(Announcement::pause_file),
+    };
     let start = |phase, log: Option<&Path>| {
-        let line = (request.warm_up_arguments)(phase, &prepared.cache, prepared.layer.launch());
+        let line = (request.warm_up_arguments)(phase, &files);
         let started = WarmUpProcess::start(&context.startup.executable, &line, log);
         started.inspect_err(|error| context.notify(Notice::NoWarmUp(error.to_string()))).ok()
     };
@@ -156,13 +186,15 @@ pub fn run(mut request: Request, caches: CacheSelection, context: &Context) -> L
         importer.let_finish(FINAL_IMPORT_TIMEOUT);
     }
     let mut remarks = warm_up.map(WarmUpProcess::end).unwrap_or_default();
+    drop(announcement);
     let ended = match ended {
         Ok(ended) => ended,
         Err(status) => return Launched::Ended { status, report: None },
     };
-    remarks.extend(child::exit_signal(ended.status).map(|signal| {
-        format!("the program died of signal {signal}, so its last moments may not be counted")
-    }));
+    remarks.extend(
+        child::exit_signal(ended.status)
+            .map(|signal| format!("the program died of signal {signal}")),
+    );
     let was_game_left = !request.follow && ended.descendants.was_game_left(prepared.layer.launch());
     let report = record_launch(&request, &prepared, was_game_left, remarks, context);
     Launched::Ended { status: ended.status, report: Some(Box::new(report)) }
@@ -180,10 +212,11 @@ fn prepare(request: &Request, caches: CacheSelection, context: &Context) -> Resu
     };
     let cache = cache.checked()?;
     let layer = Installed::new(library, &cache, context)?;
+    let attempts = AttemptCounter::create(layer.launch()).ok();
     let history = Snapshot::open_without_salvage(&cache.path).and_then(|it| History::read(&it));
     let requests_shader_code =
         !request.no_record && history.is_ok_and(|history| history.needs_shader_code());
-    Ok(Prepared { cache, rule, name_remarks, invocation, layer, requests_shader_code })
+    Ok(Prepared { cache, rule, name_remarks, invocation, layer, attempts, requests_shader_code })
 }
 
 fn variables(
@@ -220,13 +253,16 @@ fn record_launch(
 ) -> Report {
     let Prepared { cache, rule, invocation, .. } = prepared;
     let launch = Launch::read(prepared.layer.launch()).unwrap_or_default();
+    let attempts = prepared.attempts.as_ref().map(AttemptCounter::read);
+    let mut gaps = launch.gaps(attempts);
+    gaps.extend(was_game_left.then_some(Gap::StillRunning));
     let mut lines = vec![format!("{} (named by {rule})", cache.title())];
     lines.extend_from_slice(&prepared.name_remarks);
     lines.extend(explanation::of_launch(
         &launch,
         &request.command,
         invocation.as_ref(),
-        was_game_left,
+        &gaps,
         &context.startup,
     ));
     lines.extend(remarks);
@@ -236,39 +272,34 @@ fn record_launch(
         ));
     }
     context.notify(Notice::Summary(lines.clone()));
-    match lock::writer_within(&cache.path, FINAL_LOCK_TIMEOUT, context) {
-        Ok(Some(writer)) => {
-            context.or_warn(history::remember(
-                writer,
-                &launch,
-                &lines,
-                prepared.requests_shader_code,
-            ));
-            context.or_warn(check_seeds_and_back_up(request, cache, context));
+    let entry = history::Entry::new(&launch, &lines, prepared.requests_shader_code);
+    let counts = launch.counts();
+    // The lock is kept from here on, so that nothing has to wait for it a second time.
+    if let Some(Some(mut writer)) = context.or_warn(ending::store(&entry, cache, context)) {
+        if request.has_seeds {
+            context.or_warn(check_seeds(request, cache, context));
         }
-        Ok(None) => context.notify(Notice::LaunchNotInHistory),
-        Err(error) => context.warn(error),
+        let is_backed_up = request.no_record
+            || context
+                .or_warn(backup::update_with(cache, MAX_BACKUP_BYTES_AT_EXIT, Some(&mut writer)))
+                .is_some();
+        if is_backed_up && counts.recorded == 0 {
+            context.or_warn(quota::remove_slack_after_launch(cache, &mut writer));
+        }
     }
-    let report = Report {
+    Report {
         cache: cache.clone(),
         app_rule: *rule,
-        layer_loaded: launch.loaded,
-        counts: launch.counts(),
-        served_rate: launch.counts().served_rate(),
+        layer_loaded: launch.loaded || attempts.is_some_and(|attempts| attempts.count > 0),
+        complete: gaps.is_empty(),
+        served_rate: counts.served_rate(),
+        counts,
         learned: launch.learned(),
         explanation: lines,
-    };
-    if let Some(path) = &request.report_file {
-        let text = serde_json::to_string_pretty(&report).expect("reports are plain data") + "\n";
-        context.or_warn(fs::write(path, text).map_err(Error::file("write", path)));
     }
-    report
 }
 
-fn check_seeds_and_back_up(request: &Request, cache: &Cache, context: &Context) -> Result<()> {
-    if request.has_seeds {
-        let (snapshot, version) = (Snapshot::open(&cache.path)?, &request.app_version);
-        program_version::warn_of_mismatch(&snapshot, version.as_deref(), context)?;
-    }
-    if request.no_record { Ok(()) } else { Ok(backup::update(cache, MAX_BACKUP_BYTES_AT_EXIT)?) }
+fn check_seeds(request: &Request, cache: &Cache, context: &Context) -> Result<()> {
+    let (snapshot, version) = (Snapshot::open(&cache.path)?, request.app_version.as_deref());
+    Ok(program_version::warn_of_mismatch(&snapshot, version, context)?)
 }

@@ -180,6 +180,20 @@ fn remove_slack(cache: &Cache) -> Result<()> {
     Ok(())
 }
 
+/// Gives a small cache back the room of the records that launches have superseded. A damaged cache
+/// is left for a repair.
+pub fn remove_slack_after_launch(cache: &Cache, writer: &mut Writer) -> Result<()> {
+    let snapshot = writer.snapshot()?;
+    let sizes = snapshot.sizes()?;
+    if retention::worth_removing_slack_after_launch(sizes.file, sizes.slack)
+        && free_space::check_room_for_copy(&cache.path, sizes.file).is_ok()
+        && snapshot.is_intact()?
+    {
+        writer.compact(&Policy::default())?;
+    }
+    Ok(())
+}
+
 fn compact_and_notify(cache: &Cache, max_size: u64, context: &Context) -> Result<()> {
     let done = compact(cache, Goal { only: None, max_size })?;
     let saved = done.size_before.saturating_sub(done.size_after);

@@ -9,6 +9,9 @@ const MIN_SAVING: u64 = 64 << 20;
 /// The largest file that is compacted only to remove slack. Rewriting it takes a moment.
 const MAX_SLACK_REMOVAL_SIZE: u64 = 64 << 20;
 const MIN_SLACK: u64 = 64 << 10;
+/// The largest file that is compacted at the end of a launch, while the user waits.
+const MAX_SIZE_AFTER_LAUNCH: u64 = 8 << 20;
+const MIN_SLACK_AFTER_LAUNCH: u64 = 4 << 10;
 
 /// Why a stamp's results are of no more use.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize)]
@@ -50,6 +53,11 @@ pub fn worth_compacting(size: u64, saving: u64) -> bool {
 /// compaction also gives a small cache its compression dictionary.
 pub fn worth_removing_slack(size: u64, slack: u64) -> bool {
     size <= MAX_SLACK_REMOVAL_SIZE && slack >= MIN_SLACK && slack >= size / 16
+}
+
+/// Whether a file of `size` bytes is compacted at the end of a launch to remove `slack` bytes.
+pub fn worth_removing_slack_after_launch(size: u64, slack: u64) -> bool {
+    size <= MAX_SIZE_AFTER_LAUNCH && slack >= MIN_SLACK_AFTER_LAUNCH && slack >= size / 64
 }
 
 #[cfg(test)]

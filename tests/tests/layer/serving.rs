@@ -229,7 +229,7 @@ fn hits_on_derived_pipelines_are_counted_apart() {
 }
 
 #[test]
-fn with_no_record_it_serves_and_leaves_nothing() {
+fn with_no_record_it_serves_and_records_nothing() {
     let mut game = warm(Driver::Radv25, "compute 2");
     game.settings.no_record = true;
     let counts = game.launch("compute 4").counts;

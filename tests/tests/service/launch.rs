@@ -21,7 +21,7 @@ pub fn run(machine: &Machine, flags: &str, arguments: &str) -> Command {
     command
 }
 
-fn report(machine: &Machine) -> Value {
+pub fn report(machine: &Machine) -> Value {
     let report: Value =
         serde_json::from_slice(&fs::read(machine.path("report.json")).unwrap()).unwrap();
     let parts = ["hits", "misses", "passed_through"].map(|name| report[name].as_u64().unwrap());
@@ -212,12 +212,13 @@ fn driver_settings_for_one_executable_or_from_a_variable_reach_the_workers() {
 }
 
 #[test]
-fn a_launch_ends_though_the_cache_is_held_and_its_recordings_are_kept() {
+fn a_launch_ends_though_the_cache_is_held_and_is_kept_with_its_recordings() {
     let machine = Machine::new(Driver::Radv25);
     launch(&machine, "--app g --no-warmup", "compute 1");
     let compacting = vkwarm_cache_format::Writer::open(machine.cache("g")).unwrap();
-    run(&machine, "--app g", "compute 3").exits(0).says("left out of the history");
+    run(&machine, "--app g", "compute 3").exits(0).says("added to it later");
     drop(compacting);
+    assert_eq!(machine.vkwarm("status").json(0)["caches"][0]["launches"], 2);
     assert_counts(&machine.vkwarm("precompile").json(0), &[("compiled", 3)]);
 }
 

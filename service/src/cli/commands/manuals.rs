@@ -10,7 +10,7 @@ use clap::Command;
 use clap_complete::Shell;
 use vkwarm::{Error, Result};
 
-use crate::cli::exit_code::Status;
+use crate::cli::{exit_code::Status, terminal::print};
 
 const FILES_AND_CODES: &str = "\
 Exit codes: 0, done; 1, something was invalid or failed, or a check did not hold; 2, wrong usage or \
@@ -26,12 +26,8 @@ pub fn completions(shell: Shell, all: Command) -> Result<Status> {
     // The generator panics if it cannot write, as when its reader has left.
     let mut script = Vec::new();
     clap_complete::generate(shell, &mut without_hidden_commands(all), "vkwarm", &mut script);
-    match io::stdout().write_all(&script) {
-        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => {
-            Err(Error::file("write", "standard output")(error))
-        }
-        _ => Ok(Status::Done),
-    }
+    print::output(|| io::stdout().write_all(&script));
+    Ok(Status::Done)
 }
 
 pub fn man_pages(folder: &Path, all: Command) -> Result<Status> {

@@ -1,18 +1,14 @@
 //! `vkwarm run`.
 
-use std::{
-    ffi::OsString,
-    path::{Path, PathBuf},
-    time::Duration,
-};
+use std::{ffi::OsString, path::PathBuf, time::Duration};
 
 use clap::ValueEnum;
 use vkwarm::{
     Result,
-    launch::{self, Launched, warm_up::Phase},
+    launch::{self, Launched, WarmUpFiles, warm_up::Phase},
 };
 use vkwarm_platform::this_process;
-use vkwarm_store::{Cache, Context, units};
+use vkwarm_store::{Context, units};
 
 use crate::cli::{
     common::Common,
@@ -72,14 +68,15 @@ pub fn run(arguments: &Arguments, common: &Common, context: &Context) -> Result<
         targets_file: arguments.targets.clone(),
         app_version: arguments.extras.app_version.clone(),
         report_file: arguments.report.clone(),
-        warm_up_arguments: &|phase, cache, launch| {
-            warm_up_arguments(phase, cache, launch, arguments, common)
-        },
+        warm_up_arguments: &|phase, files| warm_up_arguments(phase, files, arguments, common),
     };
     match launch::run(request, common.caches(context), context) {
         Launched::Cancelled => Ok(Status::Interrupted),
         Launched::Ended { status, report } => {
+            let written = report.iter().zip(&arguments.report).map(|(it, path)| it.write(path));
+            written.filter_map(Result::err).for_each(print::error);
             report.iter().filter(|_| common.json).for_each(print::json);
+            print::finish_output().unwrap_or_else(print::error);
             this_process::exit_as(status)
         }
     }
@@ -88,11 +85,11 @@ pub fn run(arguments: &Arguments, common: &Common, context: &Context) -> Result<
 /// The arguments of the `warm-up` process.
 fn warm_up_arguments(
     phase: Phase,
-    cache: &Cache,
-    launch: &Path,
+    files: &WarmUpFiles,
     arguments: &Arguments,
     common: &Common,
 ) -> Vec<OsString> {
+    let WarmUpFiles { cache, launch, pause_file } = files;
     let flag = |name: &str, value: &dyn AsRef<std::ffi::OsStr>| {
         let mut flag = OsString::from(format!("--{name}="));
         flag.push(value);
@@ -107,6 +104,7 @@ fn warm_up_arguments(
         flag("progress", &progress.get_name()),
     ];
     line.extend(cache.app.iter().map(|app| flag("app", app)));
+    line.extend(pause_file.iter().map(|file| flag("pause-file", file)));
     line.extend(arguments.seeds.iter().map(|seed| flag("seed", seed)));
     line.extend(arguments.extras.scans.iter().map(|folder| flag("scan", folder)));
     line.extend(arguments.target.iter().map(|target| flag("target", target)));

@@ -18,6 +18,8 @@ pub struct Arguments {
     phase: Phase,
     #[arg(long)]
     launch: PathBuf,
+    #[arg(long)]
+    pause_file: Option<PathBuf>,
     #[arg(long = "seed")]
     seeds: Vec<PathBuf>,
     /// The program waits for results, even in its first launch
@@ -56,6 +58,7 @@ pub fn run(arguments: &Arguments, common: &Common, context: &Context) -> Result<
         phase: arguments.phase,
         cache: common.caches(context).destination()?,
         launch: arguments.launch.clone(),
+        pause_file: arguments.pause_file.clone(),
         seeds: arguments.seeds.clone(),
         quick_first: arguments.quick_first,
         extras: arguments.extras.extras(),

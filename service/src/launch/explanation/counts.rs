@@ -5,7 +5,7 @@ use std::{cmp::Reverse, collections::BTreeMap};
 use vkwarm_cache_format::Backend;
 use vkwarm_driver::Quirks;
 use vkwarm_protocol::launch::{
-    Counts, DeviceReport, HITCH_MICROS, Launch, MissReason, describe_problem,
+    Counts, DeviceReport, Gap, HITCH_MICROS, Launch, MissReason, describe_problem,
 };
 use vkwarm_store::text::count;
 
@@ -52,6 +52,11 @@ pub fn explain(launch: &Launch) -> Vec<String> {
         launch.devices.values().any(is_quick_first_useless).then(|| QUICK_FIRST_USELESS.into()),
     );
     lines
+}
+
+/// The lines that say what the counts may lack.
+pub fn explain_gaps(gaps: &[Gap]) -> impl Iterator<Item = String> {
+    gaps.iter().map(|gap| format!("the counts are incomplete: {gap}"))
 }
 
 /// The line with the served rate. `None` if no pipeline of the launch cost compile time.

@@ -8,7 +8,7 @@ use std::ffi::OsString;
 
 use no_device::Facts;
 use vkwarm_coordinator::workers::Width;
-use vkwarm_protocol::launch::{LAYER_LIBRARY, Launch};
+use vkwarm_protocol::launch::{Gap, LAYER_LIBRARY, Launch};
 use vkwarm_store::Startup;
 
 use crate::app_name::{command_line::Invocation, of_command};
@@ -18,12 +18,18 @@ pub fn of_launch(
     launch: &Launch,
     command: &[OsString],
     invocation: Option<&Invocation>,
-    was_game_left: bool,
+    gaps: &[Gap],
     startup: &Startup,
 ) -> Vec<String> {
-    if !launch.devices.is_empty() {
+    let was_game_left = gaps.contains(&Gap::StillRunning);
+    let has_lost_reports = gaps.iter().any(|gap| *gap != Gap::StillRunning);
+    if !launch.devices.is_empty() || has_lost_reports {
         let suggestion = was_game_left.then(|| no_device::SUGGEST_FOLLOW.into());
-        return counts::explain(launch).into_iter().chain(suggestion).collect();
+        return counts::explain(launch)
+            .into_iter()
+            .chain(counts::explain_gaps(gaps))
+            .chain(suggestion)
+            .collect();
     }
     let layer = Width::Bits32.file(LAYER_LIBRARY, &startup.executable);
     let facts = Facts {
@@ -37,5 +43,5 @@ pub fn of_launch(
             startup,
         ),
     };
-    launch.unreadable.iter().map(ToString::to_string).chain(no_device::explain(facts)).collect()
+    no_device::explain(facts).into_iter().chain(counts::explain_gaps(gaps)).collect()
 }

@@ -64,6 +64,9 @@ pub struct Request {
     pub cache: Cache,
     /// The folder in which the layer reports.
     pub launch: PathBuf,
+    /// The file that exists while the launch's warm-up is paused. With `None`, this process
+    /// announces itself to `vkwarm pause`.
+    pub pause_file: Option<PathBuf>,
     pub seeds: Vec<PathBuf>,
     /// Whether the program waits for results, even in its first launch.
     pub quick_first: bool,
@@ -76,7 +79,10 @@ pub struct Request {
 pub fn warm_up(request: &Request, context: &Context) -> Result<()> {
     let Request { phase, cache, limits, extras, .. } = request;
     context.control.catch_signals();
-    let _announcement = Announcement::new([cache], context);
+    let _announcement = request.pause_file.is_none().then(|| Announcement::new([cache], context));
+    if let Some(file) = &request.pause_file {
+        context.control.pause_while_exists(file.clone());
+    }
     let (share, priority, urgency) = match phase {
         Phase::Before => (Share::All, Priority::Normal, Urgency::Launch),
         Phase::Beside | Phase::Import => (Share::Half, Priority::Idle, Urgency::WarmUp),
