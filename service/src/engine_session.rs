@@ -22,7 +22,7 @@ use vkwarm_platform::this_process;
 use vkwarm_protocol::{
     companion::{self, Event, Request, Round, Totals},
     daemon::Rank,
-    launch::{Launch, Settings, write_report},
+    launch::{Launch, Settings, list_learned, write_report},
     worker::Priority,
 };
 use vkwarm_store::{
@@ -39,6 +39,7 @@ use crate::{
     daemon_client,
     error::{Error, Result},
     launch::{
+        ending,
         explanation::counts,
         layer_setup::{self, Installed},
         program_state::{self, ProgramDevices},
@@ -159,9 +160,9 @@ fn record_launch(cache: &Cache, launch: &Launch, context: &Context) -> Result<()
     if launch.devices.is_empty() || hand_reports_to_run(cache, launch, &context.startup) {
         return Ok(());
     }
-    let writer = lock::writer_within(&cache.path, FINAL_LOCK_TIMEOUT, context)?;
-    let writer = writer.ok_or_else(|| lock::why_not_locked(&cache.path, context))?;
-    Ok(history::remember(writer, launch, &counts::explain(launch), false)?)
+    let mut lines = counts::explain(launch);
+    lines.extend(counts::explain_gaps(&launch.gaps(None)));
+    ending::store(&history::Entry::new(launch, &lines, false), cache, context).map(drop)
 }
 
 /// Hands the devices' reports to `vkwarm run` if that started the program with the same cache, so
@@ -172,7 +173,9 @@ fn hand_reports_to_run(cache: &Cache, launch: &Launch, startup: &Startup) -> boo
     let folder = outer.launch.filter(|_| outer.cache.as_ref() == Some(&cache.path));
     folder.is_some_and(|folder| {
         let mut reports = launch.devices.iter();
-        reports.all(|(name, report)| report.finished && write_report(&folder, name, report).is_ok())
+        reports.clone().all(|(_, report)| report.finished)
+            && list_learned(&folder, &launch.learned_identities()).is_ok()
+            && reports.all(|(name, report)| write_report(&folder, name, report).is_ok())
     })
 }
 

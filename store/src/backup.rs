@@ -28,6 +28,16 @@ pub fn path_of(cache: &Cache) -> PathBuf {
 /// Writes the backup seed again if the cache's recordings have changed and take at most `limit`
 /// bytes.
 pub fn update(cache: &Cache, limit: u64, context: &Context) -> Result<()> {
+    update_with(cache, limit, None, context)
+}
+
+/// As [`update`]. Given the cache's writer as `held`, it waits for no lock.
+pub fn update_with(
+    cache: &Cache,
+    limit: u64,
+    mut held: Option<&mut Writer>,
+    context: &Context,
+) -> Result<()> {
     let (snapshot, path) = (Snapshot::open(&cache.path)?, path_of(cache));
     let (sizes, revision) = (snapshot.sizes()?, snapshot.revision().recordings);
     let is_current = path.exists() && notes::read(&snapshot, REVISION_NOTE)? == Some(revision);
@@ -36,13 +46,19 @@ pub fn update(cache: &Cache, limit: u64, context: &Context) -> Result<()> {
     }
     // After damage, the old seed may be the only copy of some recordings.
     if path.exists() && notes::read(&snapshot, REPAIRS_NOTE)? != Some(snapshot.revision().repairs) {
-        restore(cache, &mut lock::required_writer(&cache.path, context)?)?;
+        match &mut held {
+            Some(writer) => restore(cache, writer)?,
+            None => restore(cache, &mut lock::required_writer(&cache.path, context)?)?,
+        }
         snapshot.refresh()?;
     }
     let Revision { recordings: revision, repairs, .. } = snapshot.revision();
     let contents = Contents { code: true, derived: false };
     seed::export(&snapshot, &program::of_cache(cache, &snapshot, None)?, contents, path)?;
-    let mut writer = lock::required_writer(&cache.path, context)?;
+    let writer = match held {
+        Some(writer) => writer,
+        None => &mut lock::required_writer(&cache.path, context)?,
+    };
     writer.put(&notes::record(REVISION_NOTE, &revision))?;
     writer.put(&notes::record(REPAIRS_NOTE, &repairs))?;
     Ok(writer.commit()?)

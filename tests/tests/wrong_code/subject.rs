@@ -42,8 +42,8 @@ impl Subject {
     /// Runs the program without vkwarm. Some settings keep it from working, or from ever ending.
     pub fn bare(&self, setting: Setting) -> Ran {
         let mut limited = self.machine.command("timeout");
-limited.args(["--signal=KILL", "30", "env"]);
-with_program(limited, setting).start().wait()
+        limited.args(["--signal=KILL", "30", "env"]);
+        with_program(limited, setting).start().wait()
     }
 
     #[track_caller]
