@@ -5,7 +5,7 @@
 
 use std::path::Path;
 
-use tempfile::TempDir;
+use vkwarm_platform::temporary::TemporaryFolder;
 use vkwarm_recipe::{Hash, Kind, Object};
 
 use crate::{
@@ -17,7 +17,7 @@ use crate::{
 /// Collects objects that earlier capture rules may have made.
 pub struct Recapture {
     writer: Writer,
-    _folder: TempDir,
+    _folder: TemporaryFolder,
 }
 
 /// The objects of a [`Recapture`] as the present capture rules make them, in a temporary file.
@@ -30,7 +30,7 @@ pub struct Recaptured {
 impl Recapture {
     /// Starts with no objects. Temporary files go in `folder`.
     pub fn new(folder: &Path) -> Result<Self> {
-        let temporary = TempDir::with_prefix_in("vkwarm-", folder);
+        let temporary = TemporaryFolder::new_in(folder);
         let temporary = temporary.map_err(Error::io("write in", folder))?;
         Ok(Self { writer: Writer::open(temporary.path().join("cache"))?, _folder: temporary })
     }

@@ -8,7 +8,6 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use tempfile::NamedTempFile;
 use vkwarm_platform::library;
 use vkwarm_protocol::{
     home::Home,
@@ -98,7 +97,7 @@ fn write_manifest(folder: &Path, text: &str) -> io::Result<()> {
     let path = folder.join("vkwarm.json");
     if !fs::read_to_string(&path).is_ok_and(|present| present == text) {
         fs::create_dir_all(folder)?;
-        let mut draft = NamedTempFile::new_in(folder)?;
+        let mut draft = vkwarm_platform::temporary::private_file_in(folder)?;
         draft.write_all(text.as_bytes())?;
         draft.persist(path)?;
     }

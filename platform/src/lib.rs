@@ -20,6 +20,7 @@ pub mod priority;
 pub mod process;
 pub mod signal;
 pub mod socket;
+pub mod temporary;
 pub mod terminal;
 pub mod this_process;
 pub mod user;

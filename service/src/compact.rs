@@ -4,10 +4,12 @@ use serde::Serialize;
 use vkwarm_coordinator::driver::{Driver, DriverRequest};
 use vkwarm_recipe::Hash;
 use vkwarm_store::{
-    Cache, CacheSelection, Context, config,
+    Cache, CacheSelection, Context, config, damaged_parts,
     ledger::Ledger,
+    leftovers,
     notice::Notice,
     quota::{self, Goal},
+    repair,
 };
 
 use crate::error::Result;
@@ -53,6 +55,13 @@ pub fn compact(request: &Request, selection: CacheSelection, context: &Context) 
     let caches = selection.some_existing()?;
     let current =
         request.keep_only.as_ref().map(|driver| current_stamps(driver, context)).transpose()?;
+    if !request.dry_run {
+        let ledger = Ledger::open(context);
+        for cache in &caches {
+            leftovers::remove_all(cache);
+            repair::before_writing(cache, &ledger, context);
+        }
+    }
     let mut report = Report { dry_run: request.dry_run, ..Report::default() };
     let config::Disk { cache_quota, total_quota, .. } = context.config.disk;
     let has_all = selection.named()?.is_none() && request.max_size.is_none();
@@ -61,6 +70,11 @@ pub fn compact(request: &Request, selection: CacheSelection, context: &Context) 
     for (cache, allowance) in caches.into_iter().zip(allowances) {
         let goal = Goal { only: current, max_size: most.min(allowance.unwrap_or(most)) };
         let done = if request.dry_run { quota::plan } else { quota::compact }(&cache, goal)?;
+        if !request.dry_run {
+            // In a cache too large for a routine check, the compaction is the first to meet damage.
+            repair::before_reading(&cache, context);
+            damaged_parts::report(&cache, context);
+        }
         if done.size_after > most {
             context.notify(Notice::OnlyRecordingsLeft(Some(cache.clone())));
             all_fit = false;

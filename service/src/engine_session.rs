@@ -27,12 +27,14 @@ use vkwarm_protocol::{
     worker::Priority,
 };
 use vkwarm_store::{
-    Cache, Context, Startup,
+    Cache, Context, Startup, backup,
     config::Config,
     control::{Control, POLL_INTERVAL},
     history,
     import::Sources,
+    ledger::Ledger,
     pause::Announcement,
+    repair,
 };
 
 use crate::{
@@ -107,7 +109,7 @@ pub fn serve(
         send(&Event::Ended { round: round.number, totals, error });
     }
     drop(announcement);
-    record_launch(cache, &Launch::read(installed.launch()).unwrap_or_default(), &context.startup)
+    record_launch(cache, &Launch::read(installed.launch()).unwrap_or_default(), context)
 }
 
 fn options(round: Round, config: &Config) -> Options {
@@ -141,8 +143,12 @@ fn compile(
     let ProgramDevices { profiles, focus, .. } = program_state::read(folder).devices;
     let job = Job { profiles: profiles.into_values().collect(), ..job };
     let compile = Options { focus, ..options };
-    let options =
-        WarmOptions { compile, rank: Some(Rank::Launch), back_up: false, is_build: false };
+    let options = WarmOptions {
+        compile,
+        rank: Some(Rank::Launch),
+        back_up: warm::BackUp::Nothing,
+        is_build: false,
+    };
     let totals = warm::warm_one(job, driver, &options, context)?;
     if totals.unreproduced > 0 {
         context.notify(Notice::KeysNotReproduced);
@@ -152,11 +158,19 @@ fn compile(
 }
 
 /// Merges the session's recordings into the cache, and adds the launch to its history.
-fn record_launch(cache: &Cache, launch: &Launch, startup: &Startup) -> Result<()> {
-    if launch.devices.is_empty() || hand_reports_to_run(cache, launch, startup) {
+fn record_launch(cache: &Cache, launch: &Launch, context: &Context) -> Result<()> {
+    if launch.devices.is_empty() || hand_reports_to_run(cache, launch, &context.startup) {
         return Ok(());
     }
-    Ok(history::remember(Writer::open(&cache.path)?, launch, &counts::explain(launch), false)?)
+    repair::within_launch_timeout(cache, context);
+    history::remember(Writer::open(&cache.path)?, launch, &counts::explain(launch), false)?;
+    context.or_warn(backup::update(
+        cache,
+        backup::MAX_QUICK_BYTES,
+        &Ledger::open(context),
+        context,
+    ));
+    Ok(())
 }
 
 /// Hands the devices' reports to `vkwarm run` if that started the program with the same cache, so

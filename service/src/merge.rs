@@ -9,7 +9,9 @@ use serde::Serialize;
 use vkwarm_cache_format::{self as cache, KnownStamp, Record, Snapshot, Writer};
 use vkwarm_coordinator::{plan::pending, shards::shard_record::ShardRecord};
 use vkwarm_recipe::Hash;
-use vkwarm_store::{Cache, Context, events::Total, free_space, lock};
+use vkwarm_store::{
+    Cache, Context, damaged_parts, events::Total, free_space, ledger::Ledger, lock, repair,
+};
 use walkdir::WalkDir;
 
 use crate::{
@@ -69,6 +71,7 @@ pub fn merge(inputs: &[PathBuf], cache: Cache, context: &Context) -> Result<Repo
         return Err(Error::Usage("no cache was named, only a cache's own folder".into()));
     }
     context.control.catch_signals();
+    repair::before_writing(&cache, &Ledger::open(context), context);
     let mut progress = context.events.begin("merging", Total::Items(inputs.len() as u64));
     let writer = lock::writer(&cache.path, context).map_err(vkwarm_store::Error::BadCache)?;
     let mut writer = writer.ok_or(Error::Interrupted)?;
@@ -87,10 +90,13 @@ pub fn merge(inputs: &[PathBuf], cache: Cache, context: &Context) -> Result<Repo
     // The shard records are written last, so that they never list a shard whose results are not in
     // the cache.
     let stamps = merge_shard_records(&mut writer, &inputs)?;
+    let pipelines = writer.snapshot()?.sizes()?.pipelines;
+    drop(writer);
+    damaged_parts::report(&cache, context);
     Ok(Report {
         cache,
         inputs: inputs.len() as u64,
-        pipelines: writer.snapshot()?.sizes()?.pipelines,
+        pipelines,
         added,
         complete: stamps.iter().all(StampReport::is_complete),
         stamps,

@@ -115,7 +115,8 @@ fn cache_for(inputs: &[PathBuf], caches: CacheSelection) -> Result<Cache> {
         Some(_) if caches.named()?.is_some() => caches.destination()?,
         Some(game) if apps.is_empty() => {
             let home = caches.context.home()?;
-            home.cache_of(&steam::existing_name(game, &of_command::existing(home))).checked()?
+            let cache = home.cache_of(&steam::existing_name(game, &of_command::existing(home)));
+            vkwarm_store::rebuild::checked(cache, caches.context)?
         }
         Some(_) => {
             return Err(Error::Usage(

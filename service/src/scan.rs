@@ -4,11 +4,13 @@ use std::path::Path;
 
 use serde::Serialize;
 use vkwarm_store::{
-    Cache, CacheSelection, Context,
+    Cache, CacheSelection, Context, damaged_parts,
     import::{
         Batch,
         scan::{Found, Tree},
     },
+    ledger::Ledger,
+    repair,
 };
 
 use crate::error::Result;
@@ -27,8 +29,10 @@ pub fn scan(folder: &Path, caches: CacheSelection, context: &Context) -> Result<
     let cache = if is_plain { caches.destination()? } else { caches.only_existing()? };
     let tree = Tree::list(folder)?;
     context.control.catch_signals();
+    repair::before_writing(&cache, &Ledger::open(context), context);
     let mut batch = Batch::begin(&cache.path, context)?;
     let found = tree.scan(&mut batch)?;
     batch.finish()?;
+    damaged_parts::report(&cache, context);
     Ok(Report { cache, found })
 }

@@ -93,6 +93,7 @@ pub fn export(
     version: Option<&str>,
     context: &Context,
 ) -> Result<Described> {
+    vkwarm_store::repair::before_reading(cache, context);
     lock::merge_parts_unless_busy(cache, context);
     if export::foz::is_named(&output.path) {
         return export_archive(cache, &output.path);

@@ -9,11 +9,11 @@ use serde::Serialize;
 use vkwarm_cache_format::{Outcome, Problem, Snapshot, StampSizes};
 use vkwarm_coordinator::plan::unkeyed;
 use vkwarm_store::{
-    Cache, Context,
+    Cache, Context, damaged_parts,
     history::{History, Served},
     lock,
     quota::retention::{self, Staleness},
-    time,
+    repair, time,
 };
 
 use crate::{
@@ -35,6 +35,8 @@ pub struct CacheReport {
     pub bytes: u64,
     pub pipelines: u64,
     pub shaders: u64,
+    /// The least number of records that were ever lost in damaged parts.
+    pub damaged_part_records: u64,
     /// The cache's stamps, the most recently used first.
     pub stamps: Vec<StampReport>,
     pub launches: usize,
@@ -65,7 +67,9 @@ pub fn status(caches: Vec<Cache>, context: &Context) -> Result<Report> {
 }
 
 fn describe(cache: Cache, context: &Context) -> Result<CacheReport> {
+    repair::before_reading(&cache, context);
     lock::merge_parts_unless_busy(&cache, context);
+    damaged_parts::report(&cache, context);
     let snapshot = Snapshot::open(&cache.path)?;
     let (mut sizes, history) = (snapshot.sizes()?, History::read(&snapshot)?);
     let known: Vec<_> = snapshot.stamps()?.into_values().collect();
@@ -94,6 +98,7 @@ fn describe(cache: Cache, context: &Context) -> Result<CacheReport> {
         bytes: sizes.file,
         pipelines: sizes.pipelines,
         shaders: sizes.shaders,
+        damaged_part_records: snapshot.part_damage()?.records,
         stamps,
         launches: history.launches.len(),
         hit_rate: history.hit_rate(),

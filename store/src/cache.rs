@@ -6,8 +6,12 @@ use std::{
 };
 
 use vkwarm_cache_format::{self as cache, Folder, Snapshot};
+use vkwarm_platform::temporary::TemporaryFolder;
+use vkwarm_recipe::Hash;
 
 use crate::error::{Error, Result};
+
+const BACKUP_NAME: &str = "recorded.seed";
 
 /// A program's cache. The file need not exist yet.
 #[derive(Clone, Debug, PartialEq, Eq, serde::Serialize)]
@@ -50,9 +54,26 @@ impl Cache {
         }
     }
 
-    /// Whether the file exists, or a program has recorded parts for it.
+    /// The path of the backup seed. For a cache that the user placed, it is in the companion
+    /// folder, because vkwarm may write nowhere else beside such a cache.
+    pub fn backup_path(&self) -> PathBuf {
+        match self.is_in_home && self.path.ends_with(vkwarm_protocol::home::CACHE_NAME) {
+            true => self.path.with_file_name(BACKUP_NAME),
+            false => Folder::of(&self.path).path().join(BACKUP_NAME),
+        }
+    }
+
+    /// The ledger's key for what it remembers of this cache on `topic`.
+    pub(crate) fn key(&self, topic: &str) -> String {
+        format!("{topic}/{}", Hash::of(self.path.as_os_str().as_encoded_bytes()))
+    }
+
+    /// Whether the file exists, a program has recorded parts for it, or it is an app's and has a
+    /// backup.
     pub fn has_anything(&self) -> bool {
-        self.path.exists() || Folder::of(&self.path).parts().is_ok_and(|parts| !parts.is_empty())
+        self.path.exists()
+            || Folder::of(&self.path).parts().is_ok_and(|parts| !parts.is_empty())
+            || self.is_in_home && self.backup_path().exists()
     }
 
     /// The file's size.
@@ -73,13 +94,13 @@ impl Cache {
 pub struct TempCache {
     /// The cache.
     pub cache: Cache,
-    folder: tempfile::TempDir,
+    folder: TemporaryFolder,
 }
 
 impl TempCache {
     /// An empty cache in the system's folder for temporary files.
     pub fn new() -> Result<Self> {
-        let folder = tempfile::TempDir::with_prefix("vkwarm-");
+        let folder = TemporaryFolder::new_in(&std::env::temp_dir());
         let folder = folder.map_err(Error::file("write in", std::env::temp_dir()))?;
         Ok(Self { cache: Cache::at(&folder.path().join("cache")), folder })
     }

@@ -35,6 +35,7 @@ const SCHEMA: &str = "
         driver_seconds REAL NOT NULL,
         bytes INTEGER NOT NULL
     );
+    CREATE INDEX IF NOT EXISTS runs_by_cache ON runs (cache);
     CREATE TABLE IF NOT EXISTS compile_times (
         identity BLOB PRIMARY KEY,
         micros INTEGER NOT NULL
@@ -211,6 +212,7 @@ impl Ledger {
             for extension in ["sqlite-wal", "sqlite-shm"] {
                 let _ = fs::remove_file(self.path.with_extension(extension));
             }
+            crate::leftovers::keep_from_now(&aside);
             self.events.send(&Notice::LedgerSetAside(aside));
         }
     }

@@ -22,8 +22,17 @@ pub enum Notice {
     LedgerUnusable(rusqlite::Error),
     /// The ledger was damaged, and has been moved to this path.
     LedgerSetAside(PathBuf),
-    /// A damaged cache was repaired. The damage had destroyed this many results and recordings.
-    Repaired { cache: Cache, results: u64, recordings: u64 },
+    /// A damaged cache was repaired. The damage had destroyed this many results and recordings, and
+    /// the backup gave back `restored` pipelines, shaders and other objects.
+    Repaired { cache: Cache, results: u64, recordings: u64, restored: u64 },
+    /// A cache lacked this many pipelines, shaders and other objects, which its backup gave back.
+    Restored { cache: Cache, restored: u64 },
+    /// The file of an app's cache was no cache any more, and has been moved to `path`.
+    CacheSetAside { cache: Cache, path: PathBuf },
+    /// A cache's backup was unusable, and a new one has taken its place.
+    BackupReplaced(Cache),
+    /// At least this many records were lost to damage in a cache's parts.
+    PartsDamaged { cache: Cache, records: u64 },
     /// A damaged cache could not be repaired.
     NotRepaired(Cache, Error),
     /// A cache was compacted automatically, which saved `saved` bytes and evicted `evicted`
@@ -59,12 +68,37 @@ impl Event for Notice {
                 "the ledger was damaged; it is now {}, and a new one begins",
                 path.display()
             )),
-            Self::Repaired { cache, results, recordings } => Message::warning(format_args!(
-                "{} was damaged, which cost at least {} and {}; results are made again, and \
-                 recordings come back from the same inputs or from launches",
+            Self::Repaired { cache, results, recordings, restored } => {
+                Message::warning(format_args!(
+                    "{} was damaged, which cost at least {} and {}; its backup restored {}. \
+                     Results are made again, and other recordings come back from the same inputs \
+                     or from launches",
+                    cache.title(),
+                    count(*results, "result"),
+                    count(*recordings, "recording"),
+                    count(*restored, "record")
+                ))
+            }
+            Self::Restored { cache, restored } => Message::warning(format_args!(
+                "{} had lost {}, which its backup restored",
                 cache.title(),
-                count(*results, "result"),
-                count(*recordings, "recording")
+                count(*restored, "record")
+            )),
+            Self::CacheSetAside { cache, path } => Message::warning(format_args!(
+                "{} was damaged beyond repair, and begins again; the old file is set aside as {} \
+                 for up to a week",
+                cache.title(),
+                path.display()
+            )),
+            Self::BackupReplaced(cache) => Message::warning(format_args!(
+                "the backup of {} was damaged or of a later release, and was written again",
+                cache.title()
+            )),
+            Self::PartsDamaged { cache, records } => Message::warning(format_args!(
+                "{} lost at least {} in a damaged part file; results are made again, and the next \
+                 launch that creates a lost pipeline records it again",
+                cache.title(),
+                count(*records, "record")
             )),
             Self::NotRepaired(cache, error) => {
                 Message::warning(format_args!("{} was not repaired: {error}", cache.title()))

@@ -25,6 +25,8 @@ impl Announcement {
     pub fn new<'a>(caches: impl IntoIterator<Item = &'a Cache>, context: &Context) -> Self {
         let announce = |home: &Home| {
             fs::create_dir_all(home.running())?;
+            // Reading the announcements removes those of killed processes.
+            announcements(home).for_each(drop);
             let mut file = tempfile::Builder::new().prefix("work-").tempfile_in(home.running())?;
             file.as_file().lock()?;
             let names = caches.into_iter().map(|cache| cache.path.as_os_str().as_encoded_bytes());
@@ -57,10 +59,8 @@ impl Drop for Announcement {
 /// number of announcements that matched.
 pub fn set_paused(home: &Home, cache: Option<&Path>, paused: bool) -> io::Result<u64> {
     let mut count = 0;
-    let entries = fs::read_dir(home.running()).into_iter().flatten().flatten();
-    for path in entries.map(|entry| entry.path()).filter(|path| path.extension().is_none()) {
+    for (path, caches) in announcements(home) {
         let marker = path.with_extension(PAUSE_EXTENSION);
-        let Some(caches) = announced(&path) else { continue };
         if cache.is_none_or(|wanted| caches.iter().any(|cache| is_same_file(cache, wanted))) {
             count += 1;
             match paused {
@@ -70,6 +70,13 @@ pub fn set_paused(home: &Home, cache: Option<&Path>, paused: bool) -> io::Result
         }
     }
     Ok(count)
+}
+
+/// The announcement of each running process, with the caches that it names.
+fn announcements(home: &Home) -> impl Iterator<Item = (PathBuf, Vec<PathBuf>)> {
+    let entries = fs::read_dir(home.running()).into_iter().flatten().flatten();
+    let paths = entries.map(|entry| entry.path()).filter(|path| path.extension().is_none());
+    paths.filter_map(|path| announced(&path).map(|caches| (path, caches)))
 }
 
 /// The caches that the announcement at `path` names. If its process has died, the announcement is

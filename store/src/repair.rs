@@ -1,108 +1,142 @@
-//! Finding damage in a cache, and dropping what is damaged so that a run sees that it is missing.
+//! Finding damage in a cache, dropping what is damaged, and restoring it from the backup.
+//!
+//! A command that writes to a cache calls [`before_writing`] first. A launch, which must not keep
+//! its program or its launcher waiting, calls [`within_launch_timeout`].
 
-use serde::{Deserialize, Serialize};
-use vkwarm_cache_format::{self as cache, Policy, Revision, Snapshot, Writer};
-use vkwarm_platform::file::FileVersion;
-use vkwarm_recipe::Hash;
+use std::time::Duration;
+
+use vkwarm_cache_format::{Policy, Snapshot, Writer};
 
 use crate::{
-    backup, cache::Cache, context::Context, error::Result, free_space, ledger::Ledger,
+    backup,
+    cache::Cache,
+    context::Context,
+    error::{Error, Result},
+    free_space, health,
+    ledger::Ledger,
+    leftovers, lock,
     notice::Notice,
+    rebuild,
 };
 
-/// A cache of up to this many bytes is checked whenever it has changed, because that is quick.
-const MAX_ROUTINE_CHECK_SIZE: u64 = 128 << 20;
+/// How long a launch waits for a check and a repair, before its program and again after it.
+const LAUNCH_TIMEOUT: Duration = Duration::from_secs(2);
 
-/// What the ledger knows of a cache's health.
-#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
-enum Health {
-    /// The file's version and the cache's revision at the end of the last complete run.
-    Left(FileVersion, Revision),
-    /// A run has read a damaged record, and the cache has not been checked since.
-    Suspect,
+/// Gets `cache` ready to be written to. It removes what killed processes left, rebuilds an app's
+/// cache that is unusable, verifies every checksum if the cache is small or may be damaged, repairs
+/// any damage, and restores what is lost. A failure is a warning.
+///
+/// Returns false if that failed or was stopped.
+pub fn before_writing(cache: &Cache, ledger: &Ledger, context: &Context) -> bool {
+    leftovers::sweep(cache);
+    rebuild::if_unusable(cache, context);
+    let Ok(snapshot) = Snapshot::open(&cache.path) else { return true };
+    let is_check_due = health::is_check_due(cache, &snapshot, ledger);
+    if !is_check_due && !may_have_lost_records(cache) {
+        return true;
+    }
+    let (owned, shared) = (cache.clone(), context.clone());
+    let work = move || {
+        if is_check_due && !snapshot.is_intact()? {
+            repair(&owned, &shared)
+        } else if may_have_lost_records(&owned) {
+            recover(&owned, || writer(&owned, &shared).map(Some), &shared)
+        } else {
+            Ok(())
+        }
+    };
+    match context.control.unless_stopped(work) {
+        None => return false,
+        Some(Err(error)) => {
+            context.notify(Notice::NotRepaired(cache.clone(), error));
+            return false;
+        }
+        Some(Ok(())) if is_check_due => health::clear(cache, ledger),
+        Some(Ok(())) => {}
+    }
+    true
 }
 
-/// Repairs `cache`, restores lost recordings from its backup seed, and returns what was damaged.
-pub fn repair(cache: &Cache) -> Result<cache::Report> {
-    let mut writer = Writer::open(&cache.path)?;
-    let found = writer.repair()?;
-    backup::restore(cache, &mut writer)?;
+/// As [`before_writing`], as far as that is quick. The rest is left to the launch's warm-up.
+///
+/// Returns whether the cache is now known to be sound.
+pub fn within_launch_timeout(cache: &Cache, context: &Context) -> bool {
+    let limited = context.uncontrolled();
+    limited.control.set_time_budget(LAUNCH_TIMEOUT);
+    rebuild::if_unusable(cache, &limited);
+    if !cache.path.exists() || cache.size() > health::MAX_ROUTINE_CHECK_SIZE {
+        leftovers::sweep(cache);
+        return false;
+    }
+    before_writing(cache, &Ledger::open(context), &limited)
+}
+
+/// For a command that only reads: recovers a cache that was cut short or has lost its header, and
+/// restores what is lost, unless another process is writing.
+pub fn before_reading(cache: &Cache, context: &Context) {
+    if may_have_lost_records(cache)
+        && let Err(error) = recover(cache, || Ok(Writer::try_open(&cache.path)?), context)
+    {
+        context.notify(Notice::NotRepaired(cache.clone(), error));
+    }
+}
+
+/// Repairs a cache that is known to be damaged, and restores lost recordings from its backup.
+pub fn repair(cache: &Cache, context: &Context) -> Result<()> {
+    let mut writer = writer(cache, context)?;
+    drop_damaged_and_restore(cache, &mut writer, context)?;
     // Only compaction removes the damaged bytes, which every later check would find again.
     free_space::check_room_for_copy(&cache.path, writer.snapshot()?.sizes()?.file)?;
     writer.compact(&Policy::default())?;
-    Ok(found)
+    Ok(())
 }
 
-/// Verifies every checksum of `cache` if it is small or may be damaged, and repairs any damage.
-pub fn check_before_run(cache: &Cache, ledger: &Ledger, context: &Context) {
-    let (Ok(version), Ok(snapshot)) = (FileVersion::of(&cache.path), Snapshot::open(&cache.path))
-    else {
-        return;
-    };
-    if !is_worth_checking(ledger.recall(&ledger_key(cache)), version, snapshot.revision()) {
-        return;
-    }
-    let owned = cache.clone();
-    let check =
-        move || -> Result<_> { (!snapshot.is_intact()?).then(|| repair(&owned)).transpose() };
-    match context.control.unless_stopped(check) {
-        None => {}
-        Some(Err(error)) => context.notify(Notice::NotRepaired(cache.clone(), error)),
-        Some(Ok(found)) => {
-            ledger.remember(&ledger_key(cache), &None::<Health>);
-            if let Some(found) = found {
-                let (results, recordings) =
-                    (found.lost_results.len() as u64, found.lost_pipelines.len() as u64);
-                context.notify(Notice::Repaired { cache: cache.clone(), results, recordings });
-            }
-        }
+/// Makes sure that the cache has an intact copy of all that its backup has, whatever its size. It
+/// writes nothing if that is so already.
+pub fn mend(cache: &Cache, writer: &mut Writer, context: &Context) -> Result<()> {
+    match writer.snapshot()?.is_intact()? {
+        true => backup::restore_and_notify(cache, writer, context),
+        false => drop_damaged_and_restore(cache, writer, context),
     }
 }
 
-fn is_worth_checking(known: Option<Health>, version: FileVersion, revision: Revision) -> bool {
-    match known {
-        Some(Health::Suspect) => true,
-        Some(Health::Left(left, _)) if left == version => false,
-        // The file has changed, and no record was added: some other program wrote to it.
-        Some(Health::Left(_, left)) if left == revision => true,
-        _ => version.size <= MAX_ROUTINE_CHECK_SIZE,
+fn drop_damaged_and_restore(cache: &Cache, writer: &mut Writer, context: &Context) -> Result<()> {
+    let found = writer.repair()?;
+    let restored = backup::restore(cache, writer);
+    context.notify(Notice::Repaired {
+        cache: cache.clone(),
+        results: found.lost_results.len() as u64,
+        recordings: found.lost_pipelines.len() as u64,
+        restored: restored.as_ref().map_or(0, |count| *count),
+    });
+    restored.map(drop)
+}
+
+/// Whether the cache's last commit is gone, or a writer has dropped damaged records since the cache
+/// was compared with its backup. It reads only a few records.
+fn may_have_lost_records(cache: &Cache) -> bool {
+    Snapshot::open_without_salvage(&cache.path)
+        .is_ok_and(|it| has_lost_its_commit(&it) || backup::is_restore_due(cache, &it))
+}
+
+fn has_lost_its_commit(snapshot: &Snapshot) -> bool {
+    snapshot.sizes().is_err_and(|error| error.is_damage())
+}
+
+/// Opens the cache for writing, which keeps every intact record, and restores the others.
+fn recover(
+    cache: &Cache,
+    open: impl FnOnce() -> Result<Option<Writer>>,
+    context: &Context,
+) -> Result<()> {
+    let was_damaged = has_lost_its_commit(&Snapshot::open_without_salvage(&cache.path)?);
+    match open()? {
+        Some(mut writer) if was_damaged => drop_damaged_and_restore(cache, &mut writer, context),
+        Some(mut writer) => backup::restore_and_notify(cache, &mut writer, context),
+        None => Ok(()),
     }
 }
 
-/// Has the next `precompile` check `cache`, however large it is.
-pub fn request_check(cache: &Cache, ledger: &Ledger) {
-    ledger.remember(&ledger_key(cache), &Health::Suspect);
-}
-
-/// Stores the version and revision of `cache` after a complete run, so that the next run can tell
-/// whether another program has changed the file.
-pub fn record_health(cache: &Cache, ledger: &Ledger) {
-    let revision = Snapshot::open(&cache.path).map(|snapshot| snapshot.revision());
-    if let (Ok(version), Ok(revision)) = (FileVersion::of(&cache.path), revision)
-        && !matches!(ledger.recall(&ledger_key(cache)), Some(Health::Suspect))
-    {
-        ledger.remember(&ledger_key(cache), &Health::Left(version, revision));
-    }
-}
-
-fn ledger_key(cache: &Cache) -> String {
-    format!("health/{}", Hash::of(cache.path.as_os_str().as_encoded_bytes()))
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn a_large_cache_is_read_whole_only_with_cause() {
-        let large = FileVersion { inode: 1, size: MAX_ROUTINE_CHECK_SIZE + 1, times: [0; 4] };
-        let (touched, small) =
-            (FileVersion { times: [1; 4], ..large }, FileVersion { size: 9, ..large });
-        let (old, new) = (Revision::default(), Revision { outcomes: 1, ..Revision::default() });
-        let left = Some(Health::Left(large, old));
-        assert!(!is_worth_checking(left, large, old) && !is_worth_checking(left, touched, new));
-        assert!(!is_worth_checking(None, large, old));
-        assert!(is_worth_checking(left, touched, old) && is_worth_checking(left, small, new));
-        assert!(is_worth_checking(Some(Health::Suspect), large, old));
-    }
+fn writer(cache: &Cache, context: &Context) -> Result<Writer> {
+    lock::writer(&cache.path, context)?.ok_or(Error::Interrupted)
 }

@@ -9,7 +9,7 @@ use crate::{
     context::Context,
     error::{Error, Result},
     home::DEFAULT_APP,
-    lock,
+    lock, rebuild,
 };
 
 /// The user's choice of cache, by flags or by `VKWARM_APP`.
@@ -50,15 +50,17 @@ impl CacheSelection<'_> {
     /// The cache to add to: the one named, else the default app's. Its file need not exist, and is
     /// an error if this release cannot use it.
     pub fn destination(&self) -> Result<Cache> {
-        match self.named()? {
-            Some(cache) => cache.checked(),
-            None => self.context.home()?.cache_of(DEFAULT_APP).checked(),
-        }
+        let cache = match self.named()? {
+            Some(cache) => cache,
+            None => self.context.home()?.cache_of(DEFAULT_APP),
+        };
+        rebuild::checked(cache, self.context)
     }
 
     /// The caches to work on: the one named, else every app's. Each exists and is usable.
     pub fn existing(&self) -> Result<Vec<Cache>> {
         let open = |cache: &Cache| {
+            rebuild::if_unusable(cache, self.context);
             if !cache.path.exists() {
                 lock::merge_parts_unless_busy(cache, self.context);
             }

@@ -6,11 +6,11 @@ use std::{
     env,
 };
 
-use tempfile::TempDir;
 use vkwarm_cache_format::{
     self as cache, Record, Snapshot, Usage,
     seed::{self, Contents, Program, Seed},
 };
+use vkwarm_platform::temporary::TemporaryFolder;
 use vkwarm_recipe::{Hash, Profile};
 
 use super::{packer::Packer, reuse::Inventory, section_source::SectionSource};
@@ -21,12 +21,13 @@ use crate::{
 
 pub struct Recordings {
     seed: Seed,
-    _folder: TempDir,
+    _folder: TemporaryFolder,
 }
 
 impl Recordings {
     pub fn of(snapshot: &Snapshot, code: bool) -> Result<Self> {
-        let folder = TempDir::with_prefix("vkwarm-").map_err(Error::file(env::temp_dir()))?;
+        let folder =
+            TemporaryFolder::new_in(&env::temp_dir()).map_err(Error::file(env::temp_dir()))?;
         let path = folder.path().join("seed");
         seed::export(snapshot, &Program::default(), Contents { code, derived: true }, &path)?;
         Ok(Self { seed: Seed::open(path)?, _folder: folder })

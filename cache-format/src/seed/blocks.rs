@@ -8,7 +8,7 @@ use std::{
 };
 
 use tempfile::NamedTempFile;
-use vkwarm_platform::file as platform_file;
+use vkwarm_platform::{file as platform_file, temporary};
 use xxhash_rust::xxh3::Xxh3;
 
 use super::{
@@ -151,8 +151,7 @@ impl BlockWriter {
     pub fn create(output: &Path) -> Result<Self> {
         check_replaceable(output)?;
         let path = fs::canonicalize(output).unwrap_or_else(|_| output.to_owned());
-        let file =
-            tempfile::Builder::new().make_in(parent_folder(&path), |it| File::create_new(it));
+        let file = temporary::file_in(parent_folder(&path));
         let file = file.map_err(SeedError::io("create", output))?;
         let mut writer = Self { file, path, hasher: Xxh3::new(), size: 0, inflated: 0 };
         writer.write(&[&MAGIC[..], &VERSION.to_le_bytes()].concat())?;

@@ -8,7 +8,9 @@ use std::{
 
 use vkwarm_recipe::{Hash, Kind};
 
-use super::{Program, Result, Summary, head::Head, item::Item, writer::SeedWriter};
+use super::{
+    Program, Result, Seed, SeedError, Summary, head::Head, item::Item, writer::SeedWriter,
+};
 use crate::{Snapshot, Source, Usage, error::intact, file::Table, read::View};
 
 /// What a seed holds beside the recorded and imported pipelines.
@@ -37,11 +39,32 @@ pub fn export(
     contents: Contents,
     output: impl AsRef<Path>,
 ) -> Result<Exported> {
+    Ok(export_with(snapshot, program, contents, None, output)?.0)
+}
+
+/// As [`export`], and the output also has every recording of `earlier`. The second result is the
+/// number of objects that only `earlier` had, or had a usage for.
+pub fn export_with(
+    snapshot: &Snapshot,
+    program: &Program,
+    contents: Contents,
+    earlier: Option<&Seed>,
+    output: impl AsRef<Path>,
+) -> Result<(Exported, u64)> {
     let view = snapshot.view();
-    let (head, renamed) = head_of(&view, program)?;
+    let (mut head, renamed) = head_of(&view, program)?;
+    if let Some(earlier) = earlier {
+        head.generations.extend(earlier.head.generations.clone());
+        for profile in earlier.head.profiles.values() {
+            head.add_profile(profile.clone());
+        }
+    }
+    // A seed with an item that does not parse still gives those before it.
+    let earlier = earlier.into_iter().flat_map(Seed::items);
+    let mut earlier = earlier.filter(|it| matches!(it, Ok(_) | Err(SeedError::File(_)))).peekable();
     let left_out = if contents.derived { BTreeSet::new() } else { only_derived(&view)? };
     let mut writer = SeedWriter::create(output.as_ref(), &head)?;
-    let mut damaged = 0;
+    let (mut damaged, mut carried_over) = (0, 0);
     let kinds = (0..=u8::MAX).map_while(Kind::from_byte);
     for kind in kinds.filter(|kind| contents.code || *kind != Kind::Shader) {
         for entry in view.entries(Some(Table::Object)) {
@@ -61,12 +84,28 @@ pub fn export(
             let usage = usage
                 .flatten()
                 .filter(|it: &Usage| contents.derived || it.source != Source::Derived);
-            if let Some(object) = object {
-                writer.add(&Item { hash, object, usage: usage.map(|it| rename(it, &renamed)) })?;
+            let Some(object) = object else { continue };
+            let mut item = Item { hash, object, usage: usage.map(|it| rename(it, &renamed)) };
+            while let Some(old) =
+                earlier.next_if(|old| !old.as_ref().is_ok_and(|old| old.order() > (kind, hash)))
+            {
+                let old = old?;
+                if old.order() < (kind, hash) {
+                    writer.add(&old)?;
+                    carried_over += 1;
+                } else if let Some(old) = old.usage {
+                    carried_over += u64::from(item.usage.is_none());
+                    item.usage.get_or_insert_with(|| old.clone()).unite(&old);
+                }
             }
+            writer.add(&item)?;
         }
     }
-    Ok(Exported { summary: writer.finish()?, damaged })
+    for old in earlier {
+        writer.add(&old?)?;
+        carried_over += 1;
+    }
+    Ok((Exported { summary: writer.finish()?, damaged }, carried_over))
 }
 
 /// The head, and the id that scrubbing gave to each profile and generation.

@@ -16,7 +16,7 @@ mod writer;
 pub use blocks::is_seed;
 use error::Result;
 pub use error::SeedError;
-pub use export::{Contents, Exported, export};
+pub use export::{Contents, Exported, export, export_with};
 pub use head::Program;
 pub use merge::merge;
 pub use reader::Seed;

@@ -4,10 +4,13 @@ use vkwarm_recipe::Hash;
 
 use super::{Writer, merge_rules::UseCountMerge, merged_part::MergedPart};
 use crate::{
-    Part, Record, Result,
-    file::{Scanner, Table, frame::HEAD_SIZE},
+    Part, PartDamage, Record, Result,
+    file::{
+        Log, Scanner, Table,
+        frame::{self, HEAD_SIZE},
+    },
     limits::MAX_RECORD,
-    part::{self, PartRecord, Role},
+    part::{self, PartRecord, Role}, part_damage, values,
 };
 
 /// What merging did. It is saved by the next commit.
@@ -62,12 +65,13 @@ impl Writer {
         }
         let key = Table::Progress.key(part.id());
         let start = self.store.decoded::<u64>(key)?.unwrap_or(part::START);
-        let mut end = start;
+        let (mut end, mut damage) = (start, PartDamage::default());
         if let Some(log) = &open.log {
             let mut scanner =
                 Scanner::new(log, start..open.size).with_max_gap(2 * MAX_RECORD as u64);
             while let Some((entry, record)) = scanner.next()? {
                 merged.damaged_bytes += entry.offset - end;
+                damage.add_stretch(entry.offset - end);
                 end = entry.end();
                 let part_record = PartRecord::parse(&entry, &record[HEAD_SIZE..]);
                 match part_record
@@ -81,11 +85,21 @@ impl Writer {
             }
         }
         merged.changed += self.write_queued()?;
+        if !open.live && open.size > end {
+            merged.damaged_bytes += open.size - end;
+            // Workers are killed as a matter of course, and an unfinished result is compiled again.
+            if part.role() == Role::Layer || !is_cut_off(open.log.as_ref(), end, open.size)? {
+                damage.add_stretch(open.size - end);
+                // If the part outlasts this commit, the next merge must not count its end again.
+                end = open.size;
+            }
+        }
+        if damage.records > 0 {
+            let note: Option<(String, Vec<u8>)> = self.store.decoded(values::note_key(part_damage::NOTE))?;
+            self.put(&damage.added_to(note.map(|(_, value)| value)))?;
+        }
         if end > start {
             self.overwrite(key, &end)?;
-        }
-        if !open.live {
-            merged.damaged_bytes += open.size.saturating_sub(end);
         }
         // A layer's part is kept whole while it is live: if the cache is deleted, the part is the
         // only copy of that launch's recordings.
@@ -124,4 +138,13 @@ impl Writer {
             },
         }
     }
+}
+
+/// Whether the bytes from `offset` to the end of a part of `size` bytes are the start of one record.
+fn is_cut_off(log: Option<&Log>, offset: u64, size: u64) -> Result<bool> {
+    let Some(log) = log else { return Ok(false) };
+    let mut head = [0; HEAD_SIZE];
+    let is_head_whole = log.read_at(&mut head, offset)? == HEAD_SIZE;
+    Ok(!is_head_whole
+        || frame::parse_head(log.marker, offset, &head).is_some_and(|it| it.end() > size))
 }

@@ -131,18 +131,33 @@ fn damage_in_a_part_costs_one_record() {
         fs::write(part.path(), bytes).unwrap();
         let merged = cache.writer().merge_all().unwrap();
         assert_eq!((merged.results.len(), merged.damaged_bytes > 0), (kept, kept < 3), "{offset}");
+        assert_eq!(cache.snapshot().part_damage().unwrap().records, 3 - kept as u64, "{offset}");
     }
 }
 
 #[test]
 fn a_part_of_nonsense_or_of_a_vast_hole_is_thrown_away() {
     let cache = Cache::with(&[]);
-    let before = cache.bytes();
+    let before = cache.snapshot().revision();
     let (_, file) = cache.folder().create_worker_part().unwrap();
     file.write_all_at(&noise(1, 100_000), 0).unwrap();
     let (_, hollow) = cache.folder().create_worker_part().unwrap();
     hollow.set_len(1 << 40).unwrap();
     drop((file, PartWriter::from_file(hollow)));
     assert_eq!(cache.writer().merge_all().unwrap().changed, 0);
-    assert!(cache.bytes() == before && cache.folder().parts().unwrap().is_empty());
+    assert!(cache.snapshot().revision() == before && cache.folder().parts().unwrap().is_empty());
+    assert_eq!(cache.snapshot().part_damage().unwrap().records, 2);
+}
+
+#[test]
+fn the_cut_off_end_of_a_workers_part_is_not_counted_as_damage() {
+    let cache = Cache::missing();
+    let (_, mut file) = worker(&cache);
+    write(&mut file, &[1, 2].map(|number| result(1, number)));
+    let part = cache.folder().parts().unwrap().pop().unwrap();
+    drop(file);
+    let bytes = fs::read(part.path()).unwrap();
+    fs::write(part.path(), &bytes[..bytes.len() - 1]).unwrap();
+    assert_eq!(cache.writer().merge_all().unwrap().results.len(), 1);
+    assert_eq!(cache.snapshot().part_damage().unwrap().records, 0);
 }

@@ -6,9 +6,8 @@ use vkwarm_cache_format::{Record, Snapshot};
 use vkwarm_platform::priority;
 use vkwarm_protocol::worker::Task;
 use vkwarm_store::{
-    Cache, Context, import,
+    Cache, Context, health, import,
     ledger::{self, Ledger},
-    repair,
 };
 
 use super::{
@@ -117,7 +116,7 @@ impl StampRun<'_> {
         let error = supervised.and(merge_thread.finish()).err();
 
         if plan.met_damage {
-            repair::request_check(cache, self.ledger);
+            health::request_check(cache, self.ledger);
         } else if let Some(up_to_date) = up_to_date.filter(|_| ran_through && error.is_none()) {
             up_to_date.remember(self.ledger, &snapshot, &totals, times.len() as u64)?;
         }

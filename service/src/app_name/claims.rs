@@ -94,10 +94,11 @@ fn read_all(apps: &Path) -> Vec<Claim> {
 
 fn write(home: &Home, claim: &Claim) -> io::Result<()> {
     let path = home.cache_of(&claim.app).path.with_file_name(FILE_NAME);
-    let (folder, draft) = (path.with_file_name(""), path.with_extension("draft"));
+    let folder = path.with_file_name("");
     fs::create_dir_all(&folder)?;
+    let draft = vkwarm_platform::temporary::file_in(&folder)?;
     fs::write(&draft, serde_json::to_string_pretty(claim)? + "\n")?;
-    File::open(&draft)?.sync_all()?;
-    fs::rename(draft, path)?;
+    draft.as_file().sync_all()?;
+    draft.persist(path)?;
     File::open(folder)?.sync_all()
 }

@@ -14,11 +14,11 @@ use vkwarm_coordinator::{
     workers::{Width, has_32_bit_profile},
 };
 use vkwarm_store::{
-    Cache, Context, Home,
+    Cache, Context, Home, damaged_parts,
     import::{Batch, BatchStop},
     ledger::Ledger,
     pause::Announcement,
-    quota,
+    quota, repair,
     text::count,
 };
 
@@ -101,8 +101,16 @@ pub fn pull_for_driver(
     let (_announcement, ledger) = (Announcement::new([cache], context), Ledger::open(context));
     let driver = Driver::find(driver.choice(context)?, &ledger, &context.control)?;
     driver.remember(&ledger);
-    let pull_for = |it: &Driver| pull(cache, it.known_stamp(), request, context);
+    repair::before_writing(cache, &ledger, context);
+    let pull_for = |it: &Driver| -> Result<Pulled> {
+        let pulled = pull(cache, it.known_stamp(), request, context)?;
+        if cache.is_in_home && pulled.outcome != Outcome::Current {
+            quota::apply_to_all_apps(context);
+        }
+        Ok(pulled)
+    };
     let own = pull_for(&driver)?;
+    damaged_parts::report(cache, context);
     let Some(bits32) = bits32_driver(cache, &driver, context) else { return Ok(own) };
     let bits32 = pull_for(&bits32)?;
     if own.outcome == Outcome::Seed && bits32.outcome != Outcome::Seed {
@@ -136,7 +144,7 @@ pub fn pull(
     }
     staged.clear();
     if is_new {
-        quota::apply_after_run(cache, context);
+        quota::apply_to_cache(cache, context);
     }
     Ok(Pulled {
         outcome: match offer.results() {

@@ -77,6 +77,7 @@ impl<'a> Publisher<'a> {
         let address = arguments::address(url)?;
         let (key, cache) =
             (signing_key::read(key_file, &context.startup)?, caches.only_existing()?);
+        vkwarm_store::repair::before_reading(&cache, context);
         lock::merge_parts_unless_busy(&cache, context);
         let snapshot = Snapshot::open(&cache.path)?;
         if snapshot.sizes()?.pipelines == 0 {

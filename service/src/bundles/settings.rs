@@ -11,8 +11,8 @@ use std::{
 };
 
 use serde::{Deserialize, Serialize};
-use tempfile::NamedTempFile;
 use vkwarm_bundle::{Address, PublicKey};
+use vkwarm_platform::temporary;
 use vkwarm_store::{
     Home,
     user_file::{self, ConfigError},
@@ -66,7 +66,7 @@ impl Settings {
     }
 
     fn save(&self, folder: &Path, path: &Path) -> io::Result<()> {
-        let mut file = NamedTempFile::new_in(folder)?;
+        let mut file = temporary::private_file_in(folder)?;
         file.write_all(toml::to_string(self).map_err(io::Error::other)?.as_bytes())?;
         file.as_file().sync_all()?;
         Ok(file.persist(path).map(drop)?)

@@ -5,8 +5,8 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use tempfile::NamedTempFile;
 use vkwarm_bundle::SecretKey;
+use vkwarm_platform::temporary;
 use vkwarm_store::{Startup, user_file};
 
 use crate::error::{Error, Result};
@@ -41,7 +41,7 @@ pub fn read(file: Option<&Path>, startup: &Startup) -> Result<SecretKey> {
 pub fn generate(file: &Path, startup: &Startup) -> Result<SecretKey> {
     let write = || -> io::Result<SecretKey> {
         let (key, path) = (SecretKey::generate()?, startup.working_folder.join(file));
-        let mut new = NamedTempFile::new_in(path.parent().unwrap_or(&path))?;
+        let mut new = temporary::private_file_in(path.parent().unwrap_or(&path))?;
         writeln!(new, "{}", key.reveal())?;
         new.as_file().sync_all()?;
         new.persist_noclobber(path)?;

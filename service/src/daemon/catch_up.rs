@@ -14,7 +14,7 @@ use super::due_jobs;
 use crate::{
     bundles::{Subscription, Urgency},
     error::{Error, Result},
-    warm::{self, Job, WantedDriver, WarmOptions},
+    warm::{self, BackUp, Job, WantedDriver, WarmOptions},
 };
 
 /// Warms `cache` at idle priority, and stores `state_hash` in the ledger once all is done. The job
@@ -29,7 +29,7 @@ pub fn catch_up(
     context.control.catch_signals();
     let usual = Options::new(limits, Share::Half, &context.config);
     let compile = Options { priority: Priority::Idle, retry: Retry::Nothing, ..usual };
-    let options = WarmOptions { compile, rank: None, back_up: false, is_build: false };
+    let options = WarmOptions { compile, rank: None, back_up: BackUp::Everything, is_build: false };
     let subscription = Subscription::of(cache, Urgency::Idle, context);
     let job =
         Job { subscription: Some(&subscription), ..Job::new(cache.clone(), Sources::default()) };

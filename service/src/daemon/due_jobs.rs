@@ -1,8 +1,8 @@
 //! Which recently played programs are due to be warmed.
 //!
-//! A job's *state hash* covers the driver's files, the GPU, and the program's last launch that
-//! missed or recorded a pipeline. The ledger keeps the hash of each finished job, so a restart
-//! repeats none.
+//! A job's *state hash* covers the driver's files, the GPU, the program's last launch that missed
+//! or recorded a pipeline, and any damage to its cache. The ledger keeps the hash of each finished
+//! job, so a restart repeats none.
 
 use std::{cmp::Reverse, path::Path};
 
@@ -10,7 +10,9 @@ use vkwarm_cache_format::Snapshot;
 use vkwarm_coordinator::{driver::fingerprint, workers::environment};
 use vkwarm_protocol::daemon::Title;
 use vkwarm_recipe::Hash;
-use vkwarm_store::{Context, Home, history::History, ledger::Ledger, time};
+use vkwarm_store::{
+    CacheSelection, Context, Home, health, history::History, ledger::Ledger, rebuild, repair, time,
+};
 
 use super::job_schedule::Job;
 use crate::daemon_client;
@@ -38,9 +40,16 @@ pub(super) fn due(home: &Home, played: Vec<Title>, context: &Context) -> Vec<Job
         .saturating_sub(u64::from(context.config.daemon.recent_days) * SECONDS_PER_DAY);
     let mut jobs = Vec::new();
     for title in titles {
-        let snapshot = Snapshot::open_without_salvage(Path::new(&title.cache));
-        let Ok(history) = snapshot.and_then(|it| History::read(&it)) else { continue };
-        let Some((ended, gpu, state_hash)) = job_inputs(&history, driver, since) else { continue };
+        let selection = CacheSelection { app: None, file: Some(title.cache.as_ref()), context };
+        let Ok(Some(cache)) = selection.flagged() else { continue };
+        // Without this, a cache whose history cannot be read would never be due.
+        rebuild::if_unusable(&cache, context);
+        repair::before_reading(&cache, context);
+        let Ok(snapshot) = Snapshot::open_without_salvage(&cache.path) else { continue };
+        let Ok(history) = History::read(&snapshot) else { continue };
+        let Some((ended, gpu, launches)) = job_inputs(&history, driver, since) else { continue };
+        let damage = (snapshot.revision().repairs, health::suspect_version(&cache, &ledger));
+        let state_hash = Hash::of_value(&(launches, damage));
         if ledger.recall(&done_key(title.cache.as_ref())) != Some(state_hash.to_string()) {
             jobs.push((ended, Job { title, gpu, state_hash }));
         }
@@ -49,7 +58,7 @@ pub(super) fn due(home: &Home, played: Vec<Title>, context: &Context) -> Vec<Job
     jobs.into_iter().map(|(_, job)| job).collect()
 }
 
-/// The end of a program's last launch, its GPU and the job's state hash. `None` if it ended before
+/// The end of a program's last launch, its GPU and most of the job's state hash. `None` if it ended before
 /// `since`.
 fn job_inputs(history: &History, driver: Hash, since: u64) -> Option<(u64, Hash, Hash)> {
     let last = history.launches.first().filter(|last| last.ended > since)?;

@@ -7,7 +7,9 @@ use std::fs;
 use cutoff::Cutoff;
 use serde::Serialize;
 use vkwarm_cache_format::{Folder, Snapshot, Writer};
-use vkwarm_store::{Cache, CacheSelection, Context, backup, free_space, ledger::Ledger};
+use vkwarm_store::{
+    Cache, CacheSelection, Context, backup, free_space, ledger::Ledger, leftovers, repair,
+};
 
 use crate::{
     app_name::claims,
@@ -51,7 +53,7 @@ pub fn forget(request: &Request, selection: CacheSelection, context: &Context) -
     };
     refusal.map_or(Ok(()), |refusal| Err(Error::Usage(refusal.into())))?;
     let forget = |cache| match request.cutoff.is_given() {
-        true => drop_old_recordings(cache, &request.cutoff, request.dry_run),
+        true => drop_old_recordings(cache, &request.cutoff, request.dry_run, context),
         false => remove(cache, request.dry_run, context),
     };
     let caches = selection.some_existing()?.into_iter().map(forget).collect::<Result<Vec<_>>>()?;
@@ -59,8 +61,17 @@ pub fn forget(request: &Request, selection: CacheSelection, context: &Context) -
     Ok(Report { dry_run: request.dry_run, forgotten, caches })
 }
 
-fn drop_old_recordings(cache: Cache, cutoff: &Cutoff, dry_run: bool) -> Result<CacheReport> {
+fn drop_old_recordings(
+    cache: Cache,
+    cutoff: &Cutoff,
+    dry_run: bool,
+    context: &Context,
+) -> Result<CacheReport> {
     let mut writer = (!dry_run).then(|| Writer::open(&cache.path)).transpose()?;
+    if let Some(writer) = &mut writer {
+        leftovers::remove_all(&cache);
+        repair::mend(&cache, writer, context)?;
+    }
     // A launch's parts may say that a pipeline is still in use.
     writer.as_mut().map(Writer::merge_all).transpose()?;
     let snapshot = Snapshot::open(&cache.path)?;
@@ -72,8 +83,7 @@ fn drop_old_recordings(cache: Cache, cutoff: &Cutoff, dry_run: bool) -> Result<C
         if let Some(writer) = &mut writer {
             free_space::check_room_for_copy(&cache.path, bytes_after)?;
             bytes_after = writer.compact(&policy)?.size_after;
-            // The backup still holds the forgotten recordings. The next launch writes a new one.
-            let _ = fs::remove_file(backup::path_of(&cache));
+            context.or_warn(backup::replace_after_forgetting(&cache, writer));
         }
     }
     let kept = sizes.pipelines.saturating_sub(forgotten);
@@ -107,12 +117,17 @@ fn delete(cache: &Cache) -> Result<()> {
             "{title} is in use: end its program and its warm-up first"
         )));
     }
+    // The backup goes first, because the cache would be rebuilt from one that outlasted it.
+    let backup = cache.backup_path();
+    if backup.exists() {
+        fs::remove_file(&backup).map_err(Error::file("remove", &backup))?;
+    }
+    leftovers::remove_all(cache);
     fs::remove_file(folder.cache()).map_err(Error::file("remove", folder.cache()))?;
     fs::remove_dir_all(folder.path()).map_err(Error::file("remove", folder.path()))?;
     if cache.path.is_symlink() {
         fs::remove_file(&cache.path).map_err(Error::file("remove", &cache.path))?;
     }
-    let _ = fs::remove_file(backup::path_of(cache));
     if let Some(own) = cache.path.parent().filter(|_| cache.is_in_home) {
         let _ = fs::remove_file(own.join(claims::FILE_NAME));
         // The app's folder stays if the user keeps other files in it.

@@ -134,8 +134,9 @@ fn write_manifest(root: &Path, name: &str, library: &Path, width: Width) -> io::
     let text = manifest(&loader_paths::for_manifest(library)?, width.bits());
     let path = root.join(MANIFESTS).join(name);
     if fs::read_to_string(&path).ok().as_ref() != Some(&text) {
-        let draft = root.join(format!("manifest-{}", std::process::id()));
-        fs::write(&draft, text).and_then(|()| fs::rename(draft, path))?;
+        let draft = vkwarm_platform::temporary::file_in(root)?;
+        fs::write(&draft, text)?;
+        draft.persist(path)?;
     }
     Ok(())
 }

@@ -14,9 +14,10 @@ use vkwarm_coordinator::targets;
 use vkwarm_platform::child;
 use vkwarm_protocol::launch::{Counts, Launch, Settings};
 use vkwarm_store::{
-    Cache, CacheSelection, Context, Startup, backup,
+    Cache, CacheSelection, Context, Startup, backup, damaged_parts, health,
     history::{self, History},
-    lock, program_version,
+    ledger::Ledger,
+    lock, program_version, repair,
 };
 
 use super::{
@@ -40,10 +41,6 @@ use crate::{
 /// The `VKD3D_CONFIG` option with which vkd3d-proton passes its shaders' code to Vulkan, in place
 /// of the module identifiers in its own cache.
 const VKD3D_SEND_CODE: &str = "pipeline_library_ignore_spirv";
-
-/// The most bytes of recordings that are backed up at the end of a launch. A larger backup would
-/// delay the exit, and is left to the next launch's warm-up.
-const MAX_BACKUP_BYTES_AT_EXIT: u64 = 8 << 20;
 
 /// How long a program that ends at once waits for its seeds to be imported.
 const FINAL_IMPORT_TIMEOUT: Duration = Duration::from_secs(5);
@@ -178,6 +175,8 @@ fn prepare(request: &Request, caches: CacheSelection, context: &Context) -> Resu
         Some(cache) => App { cache, rule: Rule::Flag, remarks: Vec::new() },
         None => of_command::find(invocation.as_ref(), context)?,
     };
+    // The layer does not record a shader that the cache lists, so a damaged one must go first.
+    repair::within_launch_timeout(&cache, context);
     let cache = cache.checked()?;
     let layer = Installed::new(library, &cache, context)?;
     let history = Snapshot::open_without_salvage(&cache.path).and_then(|it| History::read(&it));
@@ -236,6 +235,7 @@ fn record_launch(
         ));
     }
     context.notify(Notice::Summary(lines.clone()));
+    let is_sound = repair::within_launch_timeout(cache, context);
     match lock::writer_within(&cache.path, FINAL_LOCK_TIMEOUT, context) {
         Ok(Some(writer)) => {
             context.or_warn(history::remember(
@@ -244,7 +244,7 @@ fn record_launch(
                 &lines,
                 prepared.requests_shader_code,
             ));
-            context.or_warn(check_seeds_and_back_up(request, cache, context));
+            context.or_warn(check_seeds_and_back_up(request, cache, is_sound, context));
         }
         Ok(None) => context.notify(Notice::LaunchNotInHistory),
         Err(error) => context.warn(error),
@@ -265,10 +265,25 @@ fn record_launch(
     report
 }
 
-fn check_seeds_and_back_up(request: &Request, cache: &Cache, context: &Context) -> Result<()> {
+/// The steps after the launch's parts are merged. `is_sound` says that the cache was found sound
+/// just before that, so that the next launch need not check it before its program starts.
+fn check_seeds_and_back_up(
+    request: &Request,
+    cache: &Cache,
+    is_sound: bool,
+    context: &Context,
+) -> Result<()> {
+    damaged_parts::report(cache, context);
     if request.has_seeds {
         let (snapshot, version) = (Snapshot::open(&cache.path)?, &request.app_version);
         program_version::warn_of_mismatch(&snapshot, version.as_deref(), context)?;
     }
-    if request.no_record { Ok(()) } else { Ok(backup::update(cache, MAX_BACKUP_BYTES_AT_EXIT)?) }
+    let ledger = Ledger::open(context);
+    if !request.no_record {
+        backup::update(cache, backup::MAX_QUICK_BYTES, &ledger, context)?;
+    }
+    if is_sound {
+        health::record(cache, &ledger);
+    }
+    Ok(())
 }

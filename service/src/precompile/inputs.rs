@@ -5,6 +5,7 @@ use std::{collections::BTreeMap, path::PathBuf, slice};
 use vkwarm_store::{
     Cache, CacheSelection,
     import::{Extras, Sources},
+    rebuild,
 };
 
 use crate::{
@@ -55,7 +56,7 @@ pub fn find(
         let apps = of_command::existing(home);
         for (name, paths) in by_game {
             let cache = home.cache_of(&steam::existing_name(name, &apps));
-            jobs.push((cache.checked()?, Sources::find(&paths)?));
+            jobs.push((rebuild::checked(cache, caches.context)?, Sources::find(&paths)?));
         }
     }
     if !rest.is_empty() {

@@ -19,7 +19,7 @@ use vkwarm_protocol::daemon::Rank;
 use vkwarm_store::{
     Cache, CacheSelection, Context, DEFAULT_APP,
     config::Config,
-    history,
+    damaged_parts, history,
     import::{Extras, Sources},
     pause::Announcement,
     program_version,
@@ -28,7 +28,7 @@ use vkwarm_store::{
 use crate::{
     error::{Error, Result},
     notice::Notice,
-    warm::{self, AfterImport, Job, WantedDriver, WarmOptions},
+    warm::{self, AfterImport, BackUp, Job, WantedDriver, WarmOptions},
 };
 
 /// The options of `vkwarm precompile`, one field for each flag.
@@ -81,6 +81,9 @@ pub fn precompile(
             Err(error) if request.all_targets => Report { error: Some(error), ..Report::default() },
             Err(error) => return Err(error),
         };
+        for cache in &report.caches {
+            report.damaged_part_records += damaged_parts::report(&cache.cache, context);
+        }
         report.target = choice.target.map(|target| target.name);
         if let Some(most) =
             request.max_unsupported.filter(|_| report.error.is_none() && !was_interrupted)
@@ -123,7 +126,7 @@ fn options(request: &Request, config: &Config) -> WarmOptions {
         retry: if request.retry { Retry::Everything } else { Retry::Harmless },
         ..Options::new(request.limits, Share::Half, config)
     };
-    WarmOptions { compile, rank: Some(Rank::User), back_up: false, is_build: true }
+    WarmOptions { compile, rank: Some(Rank::User), back_up: BackUp::SmallApps, is_build: true }
 }
 
 /// Warns if a seed of `program` in `cache` is of another version, or went into the default app.

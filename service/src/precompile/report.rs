@@ -20,6 +20,8 @@ pub struct Report {
     pub stamp: Option<StampView>,
     #[serde(flatten)]
     pub totals: Totals,
+    /// The records that were lost in damaged parts, and that no earlier command has reported.
+    pub damaged_part_records: u64,
     pub caches: Vec<CacheReport>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub error: Option<Error>,

@@ -118,6 +118,7 @@ pub fn verify(
         let executions = execute
             .map(|limits| execute_results(&mut coordinator, cache, limits, &mut report))
             .transpose()?;
+        vkwarm_store::damaged_parts::report(cache, context);
         report.caches.push(CacheFindings { cache: cache.clone(), records, loads, executions });
     }
     Ok(report)
@@ -131,9 +132,10 @@ fn check_records(cache: &Cache, report: &mut Report, context: &Context) -> Resul
     let damaged = (found.damaged.len() as u64).max(is_damaged.into());
     report.records += found.intact;
     report.damaged += damaged;
-    if is_damaged && let Err(error) = repair::repair(cache) {
+    if is_damaged && let Err(error) = repair::repair(cache, context) {
         context.notify(Notice::NotRepaired(error));
     }
+    repair::before_reading(cache, context);
     Ok(Records {
         intact: found.intact,
         damaged,

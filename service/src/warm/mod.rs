@@ -10,8 +10,8 @@ use vkwarm_coordinator::{Coordinator, options::Options, shards::shard_record, to
 use vkwarm_protocol::daemon::Rank;
 use vkwarm_recipe::Profile;
 use vkwarm_store::{
-    Cache, Context, PipelineProblem, backup, import::Sources, ledger::Ledger, lock, quota, repair,
-    time,
+    Cache, Context, PipelineProblem, backup, health, import::Sources, ledger::Ledger, lock, quota,
+    repair, time,
 };
 
 use crate::{
@@ -58,11 +58,20 @@ pub struct WarmOptions {
     pub compile: Options,
     /// Where the work stands in the daemon's queue. With `None` it keeps out of the queue.
     pub rank: Option<Rank>,
-    /// Whether each cache's backup is brought up to date at the end.
-    pub back_up: bool,
+    /// Which backups are brought up to date at the end.
+    pub back_up: BackUp,
     /// Whether this is a build that the user asked for with `precompile`. Only a build updates the
     /// cache's shard record, and warns of a target whose results cannot be shipped.
     pub is_build: bool,
+}
+
+/// Which caches have their backups brought up to date.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum BackUp {
+    Nothing,
+    /// The apps' caches whose recordings are small enough not to keep a user waiting.
+    SmallApps,
+    Everything,
 }
 
 /// The result of warming for one driver.
@@ -99,7 +108,7 @@ pub fn warm(
 ) -> Result<Vec<Result<Warmed>>> {
     let ledger = Ledger::open(context);
     for job in jobs.iter().filter(|job| job.sources.is_some()) {
-        repair::check_before_run(&job.cache, &ledger, context);
+        repair::before_writing(&job.cache, &ledger, context);
     }
     let mut imported = Vec::new();
     for job in &mut jobs {
@@ -119,8 +128,13 @@ pub fn warm(
         }
     }
 
-    for job in jobs.iter().filter(|_| options.back_up && !context.control.must_stop()) {
-        context.or_warn(backup::update(&job.cache, u64::MAX));
+    for Job { cache, .. } in jobs.iter().filter(|_| !context.control.must_stop()) {
+        let limit = match options.back_up {
+            BackUp::Everything => u64::MAX,
+            BackUp::SmallApps if cache.is_in_home => backup::MAX_QUICK_BYTES,
+            _ => continue,
+        };
+        context.or_warn(backup::update(cache, limit, &ledger, context));
     }
     Ok(results)
 }
@@ -155,10 +169,11 @@ fn warm_for_driver(
     {
         context.notify(Notice::TargetStoresNothing);
     }
+    // A program that waits for some pipelines must not wait for a download or a compaction.
+    let is_urgent = !options.compile.focus.only.is_empty();
+    let size_before = size_in_home(jobs);
     let (mut caches, mut error) = (Vec::new(), None);
     for (job, broken) in jobs {
-        // A program that waits for some pipelines must not wait for a download or a compaction.
-        let is_urgent = !options.compile.focus.only.is_empty();
         if let Some(subscription) = job.subscription.filter(|it| it.is_active() && !is_urgent) {
             coordinator.end_first_worker();
             subscription.pull(&job.cache, &coordinator.driver, context);
@@ -179,6 +194,19 @@ fn warm_for_driver(
             break;
         }
     }
+    if !is_urgent
+        && jobs.iter().any(|(job, _)| job.cache.is_in_home)
+        && let Some(context) = context_for_quotas(context)
+    {
+        match options.rank {
+            Some(_) => drop(quota::apply_to_all_apps(&context)),
+            // The daemon starts a process for each app, and they must not each look at all apps.
+            None => {
+                let growth = size_in_home(jobs).saturating_sub(size_before);
+                quota::apply_to_all_apps_if_due(growth, ledger, &context);
+            }
+        }
+    }
     Ok(Warmed {
         stamp: coordinator.driver.known_stamp(),
         caches,
@@ -186,6 +214,22 @@ fn warm_for_driver(
         was_interrupted: context.control.is_interrupted(),
         ran_through: !context.control.must_stop(),
     })
+}
+
+fn size_in_home(jobs: &[(&Job, Vec<PipelineProblem>)]) -> u64 {
+    jobs.iter().filter(|(job, _)| job.cache.is_in_home).map(|(job, _)| job.cache.size()).sum()
+}
+
+/// The context in which to apply the quotas, or `None` if the work must end without them. A spent
+/// time budget does not lift them.
+fn context_for_quotas(context: &Context) -> Option<Context> {
+    let control = &context.control;
+    match control.must_stop() {
+        false => Some(context.clone()),
+        true => {
+            (control.is_out_of_time() && !control.is_interrupted()).then(|| context.uncontrolled())
+        }
+    }
 }
 
 fn store_profiles(job: &Job, context: &Context) -> Result<()> {
@@ -202,7 +246,7 @@ fn store_profiles(job: &Job, context: &Context) -> Result<()> {
     Ok(())
 }
 
-/// Records a finished shard, applies the quotas, and stores the file's state for the next check for
+/// Records a finished shard, applies the cache's own quota, and stores the file's state for the next check for
 /// damage.
 fn after_compiling(
     cache: &Cache,
@@ -212,8 +256,7 @@ fn after_compiling(
     ledger: &Ledger,
     context: &Context,
 ) -> Result<()> {
-    let control = &context.control;
-    if !control.must_stop() {
+    if !context.control.must_stop() {
         // The pipelines of another width are another stamp's work.
         if options.is_build && totals.counts.pending == totals.other_width {
             shard_record::finish(
@@ -222,11 +265,10 @@ fn after_compiling(
                 coordinator.options.shard,
             )?;
         }
-        quota::apply_after_run(cache, context);
-        repair::record_health(cache, ledger);
-    } else if control.is_out_of_time() && !control.is_interrupted() {
-        // A spent time budget does not lift the quotas.
-        quota::apply_after_run(cache, &context.uncontrolled());
+        quota::apply_to_cache(cache, context);
+        health::record(cache, ledger);
+    } else if let Some(context) = context_for_quotas(context) {
+        quota::apply_to_cache(cache, &context);
     }
     Ok(())
 }

@@ -6,7 +6,7 @@ use vkwarm_cache_format::{
     Snapshot, Usage,
     seed::{SeedError, scrubbed},
 };
-use vkwarm_platform::file;
+use vkwarm_platform::temporary;
 use vkwarm_recipe::{
     Hash,
     foz::{self, ExportError, ExportReport, Selected},
@@ -49,14 +49,11 @@ pub fn write(
     let target =
         output.canonicalize().or_else(|_| std::path::absolute(output)).map_err(unwritable)?;
     let (folder, old) = (target.with_file_name(""), target.metadata().ok());
-    let mut builder = tempfile::Builder::new();
-    if let Some(permissions) =
-        old.as_ref().map(|old| old.permissions()).or_else(file::new_file_permissions)
-    {
-        builder.permissions(permissions);
+    let draft = temporary::file_in(&folder).map_err(unwritable)?;
+    if let Some(old) = &old {
+        // Some file systems have no permissions to keep.
+        let _ = draft.as_file().set_permissions(old.permissions());
     }
-    let draft = builder.tempfile_in(folder);
-    let draft = draft.map_err(unwritable)?;
     let object = |hash| {
         snapshot.object(hash).or_else(|error| if error.is_damage() { Ok(None) } else { Err(error) })
     };

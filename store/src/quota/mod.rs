@@ -6,14 +6,15 @@
 pub mod eviction;
 pub mod retention;
 
-use std::collections::BTreeSet;
+use std::{collections::BTreeSet, slice};
 
 use vkwarm_cache_format::{self as cache, Compaction, Policy, Snapshot, Writer};
 use vkwarm_platform::priority;
 use vkwarm_recipe::Hash;
 
 use crate::{
-    cache::Cache, config, context::Context, error::Result, free_space, notice::Notice, time,
+    cache::Cache, context::Context, error::Result, free_space, ledger::Ledger, leftovers,
+    notice::Notice, time,
 };
 
 /// What a compaction is to achieve.
@@ -117,41 +118,100 @@ pub fn allowances(caches: &[Cache], total: u64) -> Result<Vec<Option<u64>>> {
     Ok(eviction::divide_quota(&footprints, size_below_quota(total)))
 }
 
-/// Applies the quotas after a run on `cache`, and compacts it if much of it is garbage. A failure
-/// leaves a cache as it was, and is only a warning.
-pub fn apply_after_run(cache: &Cache, context: &Context) {
-    // The quotas in the unusable file may be larger than the defaults, which would evict too much.
-    if context.is_config_unusable {
-        return;
-    }
-    let (cache, owned) = (cache.clone(), context.clone());
-    if let Some(Err(error)) = context.control.unless_stopped(move || apply_quotas(&cache, &owned)) {
-        context.notify(Notice::NotCompacted(error));
+/// Applies the quota of one cache, and compacts it if much of it is garbage. A failure leaves the
+/// cache as it was, and is only a warning.
+pub fn apply_to_cache(cache: &Cache, context: &Context) {
+    let cache = cache.clone();
+    attempt(context, move |context| apply_cache_quota(&cache, context));
+}
+
+/// Applies the quota of all apps together. It looks at every app, so a command calls it once.
+/// Returns the bytes that the apps then take.
+pub fn apply_to_all_apps(context: &Context) -> Option<u64> {
+    attempt(context, apply_total_quota)
+}
+
+/// As [`apply_to_all_apps`], for one of many processes in a row that each work on one app, whose
+/// cache has grown by `growth` bytes. The apps are looked at only if their last count is old, or
+/// with the growth since then is over the quota.
+pub fn apply_to_all_apps_if_due(growth: u64, ledger: &Ledger, context: &Context) {
+    let (now, quota) = (time::unix_now(), context.config.disk.total_quota);
+    let estimate =
+        ledger.recall::<Estimate>(ESTIMATE_KEY).and_then(|it| it.grown(growth, quota, now));
+    let counted = || Some(Estimate { counted_at: now, bytes: apply_to_all_apps(context)? });
+    ledger.remember(ESTIMATE_KEY, &estimate.or_else(counted));
+}
+
+/// The ledger's key for the [`Estimate`].
+const ESTIMATE_KEY: &str = "quota/total";
+const RECOUNT_INTERVAL_SECONDS: u64 = 600;
+
+/// The bytes of all apps at their last count, plus the growth that was reported since.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
+struct Estimate {
+    counted_at: u64,
+    bytes: u64,
+}
+
+impl Estimate {
+    /// The estimate after `growth`, or `None` if the apps must be counted again.
+    fn grown(self, growth: u64, quota: u64, now: u64) -> Option<Self> {
+        let bytes = self.bytes.saturating_add(growth);
+        let is_recent = now.abs_diff(self.counted_at) < RECOUNT_INTERVAL_SECONDS;
+        (is_recent && bytes <= quota).then_some(Self { bytes, ..self })
     }
 }
 
-fn apply_quotas(cache: &Cache, context: &Context) -> Result<()> {
-    let config::Disk { cache_quota, total_quota, .. } = context.config.disk;
-    let max_size =
-        if cache.size() > cache_quota { size_below_quota(cache_quota) } else { u64::MAX };
+fn attempt<T: Send + 'static>(
+    context: &Context,
+    apply: impl FnOnce(&Context) -> Result<T> + Send + 'static,
+) -> Option<T> {
+    // The quotas in the unusable file may be larger than the defaults, which would evict too much.
+    if context.is_config_unusable {
+        return None;
+    }
+    let owned = context.clone();
+    let applied = context.control.unless_stopped(move || apply(&owned))?;
+    applied.map_err(|error| context.notify(Notice::NotCompacted(error))).ok()
+}
+
+/// The part of `quota` that the leftovers of `caches` leave to the caches themselves. Leftovers are
+/// removed before any result is evicted for them.
+fn without_leftovers(quota: u64, caches: &[Cache]) -> u64 {
+    let rest = quota.saturating_sub(caches.iter().map(leftovers::sweep).sum());
+    match caches.iter().map(Cache::size).sum::<u64>() <= rest {
+        true => rest,
+        false => quota.saturating_sub(caches.iter().map(leftovers::remove_all).sum()),
+    }
+}
+
+fn apply_cache_quota(cache: &Cache, context: &Context) -> Result<()> {
+    let quota = without_leftovers(context.config.disk.cache_quota, slice::from_ref(cache));
+    let max_size = if cache.size() > quota { size_below_quota(quota) } else { u64::MAX };
     if is_worth_compacting(cache, max_size)? {
         compact_and_notify(cache, max_size, context)?;
     } else {
         remove_slack(cache)?;
     }
-    if cache.size() > cache_quota {
+    if cache.size() > quota {
         context.notify(Notice::OnlyRecordingsLeft(Some(cache.clone())));
     }
-    let apps = context.home.as_ref().and_then(|home| home.caches().ok()).unwrap_or_default();
-    if apps.iter().any(|app| app.path == cache.path) {
-        for (app, allowance) in apps.iter().zip(allowances(&apps, total_quota)?) {
-            allowance.map_or(Ok(()), |max_size| compact_and_notify(app, max_size, context))?;
-        }
-        if apps.iter().map(Cache::size).sum::<u64>() > total_quota {
-            context.notify(Notice::OnlyRecordingsLeft(None));
-        }
-    }
     Ok(())
+}
+
+fn apply_total_quota(context: &Context) -> Result<u64> {
+    context.home.iter().for_each(leftovers::sweep_home);
+    let apps = context.home.as_ref().and_then(|home| home.caches().ok()).unwrap_or_default();
+    let whole_quota = context.config.disk.total_quota;
+    let quota = without_leftovers(whole_quota, &apps);
+    for (app, allowance) in apps.iter().zip(allowances(&apps, quota)?) {
+        allowance.map_or(Ok(()), |max_size| compact_and_notify(app, max_size, context))?;
+    }
+    let size = apps.iter().map(Cache::size).sum::<u64>();
+    if size > quota {
+        context.notify(Notice::OnlyRecordingsLeft(None));
+    }
+    Ok(size.saturating_add(whole_quota - quota))
 }
 
 /// Whether compacting `cache` would save much, or bring it nearer to `max_size`.
@@ -185,4 +245,17 @@ fn compact_and_notify(cache: &Cache, max_size: u64, context: &Context) -> Result
     let saved = done.size_before.saturating_sub(done.size_after);
     context.notify(Notice::Compacted { cache: cache.clone(), saved, evicted: done.evicted });
     Ok(())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_apps_are_counted_again_only_when_the_count_is_old_or_may_be_over_the_quota() {
+        let estimate = Estimate { counted_at: 1000, bytes: 70 };
+        assert_eq!(estimate.grown(30, 100, 1001), Some(Estimate { bytes: 100, ..estimate }));
+        assert_eq!(estimate.grown(31, 100, 1001), None);
+        assert_eq!(estimate.grown(0, 100, 1000 + RECOUNT_INTERVAL_SECONDS), None);
+    }
 }

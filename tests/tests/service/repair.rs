@@ -1,11 +1,14 @@
-//! `precompile` repairs a damaged cache.
+//! Commands repair a damaged cache.
 
 use std::fs;
 
 use vkwarm_cache_format::Snapshot;
 use vkwarm_tests::{Driver, Machine, Run};
 
-use crate::machine_with;
+use crate::{
+    launch::{launch, run},
+    machine_with,
+};
 
 #[test]
 fn the_next_precompile_repairs_any_damage_with_no_verify_first() {
@@ -33,4 +36,35 @@ fn the_next_precompile_repairs_any_damage_with_no_verify_first() {
 fn objects(machine: &Machine, cache: &[u8]) -> usize {
     fs::write(machine.path("whole.vkw"), cache).unwrap();
     Snapshot::open(machine.path("whole.vkw")).unwrap().objects().count()
+}
+
+#[test]
+fn a_launch_records_a_damaged_shader_again_with_no_backup() {
+    let machine = Machine::new(Driver::Radv25);
+    launch(&machine, "--app game --no-warmup", "compute 3");
+    let cache = machine.cache("game");
+    fs::remove_file(cache.with_file_name("recorded.seed")).unwrap();
+    let shader = Snapshot::open(&cache).unwrap().shaders().next().unwrap().unwrap();
+    // A record's head has its table, which is 0, and its key. Its value starts 34 bytes on.
+    let (head, mut bytes) = ([&[0][..], &shader.0].concat(), fs::read(&cache).unwrap());
+    let at = bytes.windows(17).position(|it| it == head).unwrap();
+    bytes[at + 40] ^= 0xff;
+    fs::write(&cache, bytes).unwrap();
+    run(&machine, "--app game --no-warmup", "compute 3").exits(0).says("was damaged");
+    assert!(Snapshot::open(&cache).unwrap().object(shader).unwrap().is_some());
+}
+
+#[test]
+fn every_command_rebuilds_a_zeroed_cache_from_the_backup_that_precompile_keeps() {
+    let machine = machine_with(Driver::Radv25, 3);
+    machine.vkwarm("precompile a.foz --app game").exits(0);
+    for command in ["status", "compact", "verify", "precompile", "run --app game -- true"] {
+        fs::write(machine.cache("game"), [0; 20_000]).unwrap();
+        machine.vkwarm(command).exits(0).says("set aside");
+        let sizes = Snapshot::open(machine.cache("game")).unwrap().sizes().unwrap();
+        assert_eq!(sizes.pipelines, 3, "{command}");
+    }
+    fs::write(machine.cache("game").with_file_name(".tmpAbC123"), "left by a kill").unwrap();
+    machine.vkwarm("forget --app game").exits(0);
+    assert!(!machine.path("vkwarm/apps/game").exists());
 }

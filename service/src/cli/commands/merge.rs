@@ -22,7 +22,8 @@ pub struct Arguments {
 
 pub fn run(arguments: &Arguments, common: &Common, context: &Context) -> Result<Status> {
     let advice = "say where to merge to, with --cache or --app";
-    let cache = common.caches(context).named()?.ok_or(Error::Usage(advice.into()))?.checked()?;
+    let cache = common.caches(context).named()?.ok_or(Error::Usage(advice.into()))?;
+    let cache = vkwarm_store::rebuild::checked(cache, context)?;
     let report = merge(&arguments.inputs, cache, context)?;
     common.print(&report, lines);
     Ok(Status::of(report.complete))

@@ -52,6 +52,10 @@ fn lines(report: &CacheReport) -> Vec<String> {
         facts.extend(stale.map(|_| "stale: `vkwarm compact` drops it".into()));
         lines.extend([format!("  {stamp}"), format!("    {}", facts.join(", "))]);
     }
+    if report.damaged_part_records > 0 {
+        let records = text::count(report.damaged_part_records, "record");
+        lines.push(format!("  damaged part files have cost at least {records} so far"));
+    }
     if report.stamps.is_empty() && *pipelines > 0 {
         lines.push("  nothing is compiled yet; `vkwarm precompile` does that".into());
     }

@@ -30,7 +30,7 @@ use crate::{
     launch::program_state::{self, ProgramDevices, ProgramState},
     notice::Notice,
     steam,
-    warm::{self, Job, WarmOptions, Warmed},
+    warm::{self, BackUp, Job, WarmOptions, Warmed},
 };
 
 /// The part of a launch that a warm-up process is started for.
@@ -87,11 +87,15 @@ pub fn warm_up(request: &Request, context: &Context) -> Result<()> {
     let usual = Options::new(*limits, share, &context.config);
     let compile =
         Options { priority, retry: Retry::Nothing, derived: extras.derive.is_some(), ..usual };
-    let options =
-        WarmOptions { compile, rank: Some(Rank::Launch), back_up: false, is_build: false };
+    let options = WarmOptions {
+        compile,
+        rank: Some(Rank::Launch),
+        back_up: BackUp::Nothing,
+        is_build: false,
+    };
 
     // This is checked before the import, which also merges what the present launch has recorded.
-    let was_known = has_pipelines(cache);
+    let was_known = has_pipelines(cache) || cache.backup_path().exists();
     let inputs = usable(&request.seeds, context);
     let mut scans = extras.scans.clone();
     scans.retain(|folder| context.or_warn(Tree::list(folder)).is_some());
@@ -169,6 +173,7 @@ impl WarmUp<'_> {
             subscription: Some(&self.subscription),
             profiles: devices.profiles.values().cloned().collect(),
         };
+        let back_up = if back_up { BackUp::Everything } else { BackUp::Nothing };
         let mut options = WarmOptions { back_up, ..self.options.clone() };
         options.compile.focus = devices.focus.clone();
         let results = warm::warm(vec![job], &devices.drivers(&self.choice), &options, self.context);
