@@ -10,7 +10,8 @@ use crate::{
         frame::{self, HEAD_SIZE},
     },
     limits::MAX_RECORD,
-    part::{self, PartRecord, Role}, part_damage, values,
+    part::{self, PartRecord, Role},
+    part_damage, values,
 };
 
 /// What merging did. It is saved by the next commit.
@@ -95,7 +96,8 @@ impl Writer {
             }
         }
         if damage.records > 0 {
-            let note: Option<(String, Vec<u8>)> = self.store.decoded(values::note_key(part_damage::NOTE))?;
+            let note: Option<(String, Vec<u8>)> =
+                self.store.decoded(values::note_key(part_damage::NOTE))?;
             self.put(&damage.added_to(note.map(|(_, value)| value)))?;
         }
         if end > start {
