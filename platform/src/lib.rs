@@ -21,6 +21,7 @@ pub mod process;
 pub mod shared_counter;
 pub mod signal;
 pub mod socket;
+pub mod temporary;
 pub mod terminal;
 pub mod this_process;
 pub mod user;

@@ -8,11 +8,12 @@ use vkwarm_coordinator::{
 };
 use vkwarm_recipe::Hash;
 use vkwarm_store::{
-    Cache, CacheSelection, Context, config, full_disk,
+    Cache, CacheSelection, Context, config, damaged_parts, full_disk,
     ledger::Ledger,
+    leftovers,
     notice::Notice,
     quota::{self, Goal},
-    unreadable,
+    repair, unreadable,
 };
 
 use crate::error::Result;
@@ -62,6 +63,13 @@ pub fn compact(request: &Request, selection: CacheSelection, context: &Context) 
     }
     let current =
         request.keep_only.as_ref().map(|driver| current_stamps(driver, context)).transpose()?;
+    if !request.dry_run {
+        let ledger = Ledger::open(context);
+        for cache in &caches {
+            leftovers::remove_all(cache);
+            repair::before_writing(cache, &ledger, context);
+        }
+    }
     let mut report = Report { dry_run: request.dry_run, ..Report::default() };
     let config::Disk { cache_quota, total_quota, .. } = context.config.disk;
     let has_all = selection.named()?.is_none() && request.max_size.is_none();
@@ -85,6 +93,11 @@ pub fn compact(request: &Request, selection: CacheSelection, context: &Context) 
             }
             result => result?,
         };
+        if !request.dry_run {
+            // In a cache too large for a routine check, the compaction is the first to meet damage.
+            repair::before_reading(&cache, context);
+            damaged_parts::report(&cache, context);
+        }
         if done.size_after > most {
             context.notify(Notice::OnlyRecordingsLeft(Some(cache.clone())));
             all_fit = false;

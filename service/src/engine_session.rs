@@ -26,13 +26,15 @@ use vkwarm_protocol::{
     worker::Priority,
 };
 use vkwarm_store::{
-    Cache, Context, Startup,
+    Cache, Context, Startup, backup,
     config::Config,
     control::{Control, POLL_INTERVAL},
     history,
     import::Sources,
+    ledger::Ledger,
     lock,
     pause::Announcement,
+    repair,
 };
 
 use crate::{
@@ -142,8 +144,12 @@ fn compile(
     let ProgramDevices { profiles, focus, .. } = program_state::read(folder).devices;
     let job = Job { profiles: profiles.into_values().collect(), ..job };
     let compile = Options { focus, ..options };
-    let options =
-        WarmOptions { compile, rank: Some(Rank::Launch), back_up: false, is_build: false };
+    let options = WarmOptions {
+        compile,
+        rank: Some(Rank::Launch),
+        back_up: warm::BackUp::Nothing,
+        is_build: false,
+    };
     let totals = warm::warm_one(job, driver, &options, context)?;
     if totals.unreproduced > 0 {
         context.notify(Notice::KeysNotReproduced);
@@ -152,9 +158,6 @@ fn compile(
     Ok(Totals { total, pending, problems: total - compiled - from_store - pending })
 }
 
-/// How long the end of a session waits for the cache's lock. Its recordings stay in their parts.
-const FINAL_LOCK_TIMEOUT: std::time::Duration = std::time::Duration::from_secs(2);
-
 /// Merges the session's recordings into the cache, and adds the launch to its history.
 fn record_launch(cache: &Cache, launch: &Launch, context: &Context) -> Result<()> {
     if launch.devices.is_empty() || hand_reports_to_run(cache, launch, &context.startup) {
@@ -162,7 +165,18 @@ fn record_launch(cache: &Cache, launch: &Launch, context: &Context) -> Result<()
     }
     let mut lines = counts::explain(launch);
     lines.extend(counts::explain_gaps(&launch.gaps(None)));
-    ending::store(&history::Entry::new(launch, &lines, false), cache, context).map(drop)
+    repair::within_launch_timeout(cache, context);
+    if let Some(mut writer) =
+        ending::store(&history::Entry::new(launch, &lines, false), cache, context)?
+    {
+        context.or_warn(backup::update_after_launch(
+            cache,
+            &mut writer,
+            &Ledger::open(context),
+            context,
+        ));
+    }
+    Ok(())
 }
 
 /// Hands the devices' reports to `vkwarm run` if that started the program with the same cache, so

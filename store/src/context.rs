@@ -55,6 +55,11 @@ impl Context {
         Self { control: self.control.ignoring_time_budget(), ..self.clone() }
     }
 
+    /// The same context, for work that is paused and ended apart from the rest.
+    pub fn with_own_control(&self) -> Self {
+        Self { control: Control::default(), ..self.clone() }
+    }
+
     /// Sends an event.
     pub fn notify(&self, event: impl Event) {
         self.events.send(&event);

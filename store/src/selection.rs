@@ -9,7 +9,7 @@ use crate::{
     context::Context,
     error::{Error, Result},
     home::DEFAULT_APP,
-    lock, unreadable,
+    lock, rebuild, unreadable,
 };
 
 /// The user's choice of cache, by flags or by `VKWARM_APP`.
@@ -55,13 +55,14 @@ impl CacheSelection<'_> {
             None => self.context.home()?.cache_of(DEFAULT_APP),
         };
         unreadable::warn_of_parts(&cache, self.context);
-        cache.checked()
+        rebuild::checked(cache, self.context)
     }
 
     /// The caches to work on: the one named, else every app's. Each exists and is usable.
     pub fn existing(&self) -> Result<Vec<Cache>> {
         let open = |cache: &Cache| {
             unreadable::warn_of_parts(cache, self.context);
+            rebuild::if_unusable(cache, self.context);
             if !cache.path.exists() {
                 lock::merge_parts_unless_busy(cache, self.context);
             }

@@ -123,6 +123,15 @@ impl Pipelines {
         self.binaries.iter_mut().for_each(binary::BinaryBackend::use_internal_cache);
     }
 
+    /// Whether the driver's `VkPipelineCache` keeps nothing, as when an option turns its caches off.
+    /// Finding out takes the compile of an empty shader.
+    ///
+    /// # Safety
+    /// The device must still exist.
+    pub unsafe fn ignores_pipeline_caches(&self) -> bool {
+        pipeline_cache::is_stub(&self.creator).unwrap_or(false)
+    }
+
     /// The back end in use.
     pub fn backend(&self) -> Backend {
         self.backend

@@ -148,11 +148,12 @@ unsafe fn load(
         (Feedback::clear(call.infos.first), pipelines.load(info, compiled, call.allocator))
     };
     let is_binaries = compiled.code().iter().any(|piece| !piece.key.is_empty());
-    // Intact `VkPipelineCache` data with the device's own key is what a worker would store again. A
-    // driver ignores it when its caches are off, and withdrawing it would only repeat that compile.
-    let unused = || match compiled.pipeline_key() {
-        Some(_) => CreationStatus::Passed("the driver's own caching is off".into()),
-        None => CreationStatus::Rejected,
+    // A driver whose caches are off ignores all `VkPipelineCache` data. Withdrawing the result would
+    // only have it compiled again after every launch.
+    // SAFETY: the program is in a call on the device.
+    let unused = || match unsafe { pipelines.ignores_pipeline_caches() } {
+        true => CreationStatus::Passed("the driver's own caching is off".into()),
+        false => CreationStatus::Rejected,
     };
     let Loaded { pipeline, from } = loaded.map_err(|error| match error {
         // A driver that gets binaries never needs to compile, so a lower layer must have dropped

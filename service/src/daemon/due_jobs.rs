@@ -1,9 +1,8 @@
 //! Which recently played programs are due to be warmed.
 //!
 //! A job's *state hash* covers the driver's files, its disk cache if that holds the results, the GPU,
-//! and the program's last launch that missed or recorded a pipeline.
-//! The ledger keeps the hash of each finished job, so a restart
-//! repeats none.
+//! the program's last launch that missed or recorded a pipeline, and any damage to its cache. The
+//! ledger keeps the hash of each finished job, so a restart repeats none.
 
 use std::{cmp::Reverse, path::Path};
 
@@ -14,7 +13,10 @@ use vkwarm_coordinator::{
 };
 use vkwarm_protocol::daemon::Title;
 use vkwarm_recipe::Hash;
-use vkwarm_store::{Context, Home, history::History, ledger::Ledger, notice::Notice, time};
+use vkwarm_store::{
+    CacheSelection, Context, Home, health, history::History, ledger::Ledger, notice::Notice,
+    rebuild, repair, time,
+};
 
 use super::job_schedule::Job;
 use crate::daemon_client;
@@ -40,7 +42,12 @@ pub(super) fn due(home: &Home, played: Vec<Title>, context: &Context) -> Vec<Job
         .saturating_sub(u64::from(context.config.daemon.recent_days) * SECONDS_PER_DAY);
     let mut jobs = Vec::new();
     for title in titles {
-        let (history, uses_driver_cache) = match read(Path::new(&title.cache)) {
+        let selection = CacheSelection { app: None, file: Some(title.cache.as_ref()), context };
+        let Ok(Some(cache)) = selection.flagged() else { continue };
+        // Without this, a cache whose history cannot be read would never be due.
+        rebuild::if_unusable(&cache, context);
+        repair::before_reading(&cache, context);
+        let (history, uses_driver_cache, repairs) = match read(&cache.path) {
             Ok(found) => found,
             Err(cache::Error::Missing { .. }) => continue,
             Err(error) => {
@@ -53,7 +60,9 @@ pub(super) fn due(home: &Home, played: Vec<Title>, context: &Context) -> Vec<Job
             true => Hash::of_value(&(installation, cache_marker::place(&environment))),
             false => installation,
         };
-        let Some((ended, gpu, state_hash)) = job_inputs(&history, driver, since) else { continue };
+        let Some((ended, gpu, launches)) = job_inputs(&history, driver, since) else { continue };
+        let damage = (repairs, health::suspect_version(&cache, &ledger));
+        let state_hash = Hash::of_value(&(launches, damage));
         if ledger.recall(&done_key(title.cache.as_ref())) != Some(state_hash.to_string()) {
             jobs.push((ended, Job { title, gpu, state_hash }));
         }
@@ -62,16 +71,17 @@ pub(super) fn due(home: &Home, played: Vec<Title>, context: &Context) -> Vec<Job
     jobs.into_iter().map(|(_, job)| job).collect()
 }
 
-/// A cache's launches, and whether it has a stamp whose results are in the driver's own disk cache.
-fn read(cache: &Path) -> cache::Result<(History, bool)> {
+/// A cache's launches, whether it has a stamp whose results are in the driver's own disk cache, and
+/// its count of repairs.
+fn read(cache: &Path) -> cache::Result<(History, bool, u64)> {
     let snapshot = Snapshot::open_without_salvage(cache)?;
     let stamps = snapshot.stamps()?;
     let uses_driver_cache = stamps.values().any(|it| it.stamp.backend == Backend::DriverCache);
-    Ok((History::read(&snapshot)?, uses_driver_cache))
+    Ok((History::read(&snapshot)?, uses_driver_cache, snapshot.revision().repairs))
 }
 
-/// The end of a program's last launch, its GPU and the job's state hash. `None` if it ended before
-/// `since`.
+/// The end of a program's last launch, its GPU and most of the job's state hash. `None` if it
+/// ended before `since`.
 fn job_inputs(history: &History, driver: Hash, since: u64) -> Option<(u64, Hash, Hash)> {
     let last = history.launches.first().filter(|last| last.ended > since)?;
     let lacking = history.launches.iter().find(|past| past.recorded > 0 || past.misses > 0);

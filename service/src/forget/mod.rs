@@ -9,8 +9,8 @@ use serde::Serialize;
 use vkwarm_cache_format::{self as cache, Folder, Part, Snapshot};
 use vkwarm_coordinator::ScratchFolder;
 use vkwarm_store::{
-    Cache, CacheSelection, Context, backup, free_space, full_disk, import, ledger::Ledger, lock,
-    unreadable,
+    Cache, CacheSelection, Context, backup, free_space, full_disk, import, ledger::Ledger,
+    leftovers, lock, repair, unreadable,
 };
 
 use crate::{
@@ -73,7 +73,9 @@ fn drop_old_recordings(cache: Cache, request: &Request, context: &Context) -> Re
     // The parts are merged first: a launch's may say that a pipeline is still in use.
     let merged_writer = || {
         ScratchFolder::clear_unused(&cache);
-        full_disk::merged_writer(&cache, context)
+        leftovers::remove_all(&cache);
+        let mut writer = full_disk::merged_writer(&cache, context)?;
+        repair::mend(&cache, &mut writer, context).map(|()| writer)
     };
     let mut writer = (!request.dry_run).then(merged_writer).transpose()?;
     let snapshot = Snapshot::open(&cache.path)?;
@@ -92,8 +94,7 @@ fn drop_old_recordings(cache: Cache, request: &Request, context: &Context) -> Re
                 true => writer.compact(&policy)?.size_after,
                 false => full_disk::rewrite(writer, &cache, &policy, context)?.size_after,
             };
-            // The backup still holds the forgotten recordings. The next launch writes a new one.
-            let _ = fs::remove_file(backup::path_of(&cache));
+            context.or_warn(backup::replace_after_forgetting(&cache, writer));
             checkpoints.iter().try_for_each(|removal| writer.put(removal).map(drop))?;
             writer.commit()?;
         }
@@ -167,13 +168,15 @@ fn unless_missing(path: &Path, removed: io::Result<()>) -> Result<()> {
 /// Deletes a cache whose lock the caller holds, with its parts.
 fn delete(cache: &Cache) -> Result<()> {
     let folder = Folder::of(&cache.path);
+    // The backup goes first, because the cache would be rebuilt from one that outlasted it.
+    unless_missing(&cache.backup_path(), fs::remove_file(cache.backup_path()))?;
+    leftovers::remove_all(cache);
     let file = folder.cache();
     unless_missing(file, if file.is_dir() { fs::remove_dir(file) } else { fs::remove_file(file) })?;
     unless_missing(folder.path(), fs::remove_dir_all(folder.path()))?;
     if cache.path.is_symlink() {
         fs::remove_file(&cache.path).map_err(Error::file("remove", &cache.path))?;
     }
-    let _ = fs::remove_file(backup::path_of(cache));
     if let Some(own) = cache.path.parent().filter(|_| cache.is_in_home) {
         let _ = fs::remove_file(own.join(claims::FILE_NAME));
         // The app's folder stays if the user keeps other files in it.

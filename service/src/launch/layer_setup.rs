@@ -139,8 +139,9 @@ fn write_manifest(
     let text = manifest(&startup.link_folders.for_manifest(library)?, width.bits());
     let path = root.join(MANIFESTS).join(name);
     if fs::read_to_string(&path).ok().as_ref() != Some(&text) {
-        let draft = root.join(format!("manifest-{}", std::process::id()));
-        fs::write(&draft, text).and_then(|()| fs::rename(draft, path))?;
+        let draft = vkwarm_platform::temporary::file_in(root)?;
+        fs::write(&draft, text)?;
+        draft.persist(path)?;
     }
     Ok(())
 }

@@ -14,10 +14,11 @@ use vkwarm_coordinator::targets;
 use vkwarm_platform::child;
 use vkwarm_protocol::launch::{AttemptCounter, Counts, Gap, Launch, Settings};
 use vkwarm_store::{
-    Cache, CacheSelection, Context, Startup, backup,
+    Cache, CacheSelection, Context, Startup, backup, damaged_parts, health,
     history::{self, History},
+    ledger::Ledger,
     pause::Announcement,
-    program_version, quota,
+    program_version, quota, repair,
 };
 
 use super::{
@@ -41,10 +42,6 @@ use crate::{
 /// The `VKD3D_CONFIG` option with which vkd3d-proton passes its shaders' code to Vulkan, in place
 /// of the module identifiers in its own cache.
 const VKD3D_SEND_CODE: &str = "pipeline_library_ignore_spirv";
-
-/// The most bytes of recordings that are backed up at the end of a launch. A larger backup would
-/// delay the exit, and is left to the next launch's warm-up.
-const MAX_BACKUP_BYTES_AT_EXIT: u64 = 8 << 20;
 
 /// How long a program that ends at once waits for its seeds to be imported.
 const FINAL_IMPORT_TIMEOUT: Duration = Duration::from_secs(5);
@@ -129,7 +126,7 @@ struct Prepared {
 /// Runs the program. Where vkwarm is turned off or cannot be set up, this process becomes the program.
 pub fn run(mut request: Request, caches: CacheSelection, context: &Context) -> Launched {
     let mut program = Program::new(&request.command[0], &request.command[1..]);
-    
+
     // An earlier launch's report must not pass for this one's.
     if let Some(stale) =
         request.report_file.as_ref().filter(|path| path.is_file() && !path.is_symlink())
@@ -156,7 +153,7 @@ pub fn run(mut request: Request, caches: CacheSelection, context: &Context) -> L
     program.set(variables(&request, &prepared, &context.startup));
     // This process announces a warm-up of two phases, so that a pause outlasts the first.
     let announcement =
-        request.wait.map(|_| Announcement::new([&prepared.cache], &context.ignoring_time_budget()));
+        request.wait.map(|_| Announcement::new([&prepared.cache], &context.with_own_control()));
     let files = WarmUpFiles {
         cache: &prepared.cache,
         launch: prepared.layer.launch(),
@@ -211,6 +208,8 @@ fn prepare(request: &Request, caches: CacheSelection, context: &Context) -> Resu
         Some(cache) => App { cache, rule: Rule::Flag, remarks: Vec::new() },
         None => of_command::find(invocation.as_ref(), context)?,
     };
+    // The layer does not record a shader that the cache lists, so a damaged one must go first.
+    repair::within_launch_timeout(&cache, context);
     let cache = cache.checked()?;
     vkwarm_store::unreadable::warn_of_parts(&cache, context);
     let layer = Installed::new(library, &cache, context)?;
@@ -274,6 +273,7 @@ fn record_launch(
         ));
     }
     context.notify(Notice::Summary(lines.clone()));
+    let is_sound = repair::within_launch_timeout(cache, context);
     let entry = history::Entry::new(&launch, &lines, prepared.requests_shader_code);
     let counts = launch.counts();
     // The lock is kept from here on, so that nothing has to wait for it a second time.
@@ -281,17 +281,19 @@ fn record_launch(
         if request.has_seeds {
             context.or_warn(check_seeds(request, cache, context));
         }
+        let ledger = Ledger::open(context);
         let is_backed_up = request.no_record
             || context
-                .or_warn(backup::update_with(
-                    cache,
-                    MAX_BACKUP_BYTES_AT_EXIT,
-                    Some(&mut writer),
-                    context,
-                ))
+                .or_warn(backup::update_after_launch(cache, &mut writer, &ledger, context))
                 .is_some();
         if is_backed_up && counts.recorded == 0 {
             context.or_warn(quota::remove_slack_after_launch(cache, &mut writer));
+        }
+        drop(writer);
+        damaged_parts::report(cache, context);
+        if is_sound {
+            // The next launch then need not check the cache before its program starts.
+            health::record(cache, &ledger);
         }
     }
     Report {

@@ -6,7 +6,7 @@ use vkwarm_cache_format::Folder;
 use vkwarm_store::{
     Cache, CacheSelection,
     import::{Extras, Sources},
-    unreadable,
+    rebuild, unreadable,
 };
 
 use crate::{
@@ -62,7 +62,7 @@ pub fn find(
             games.push(cache);
         }
         let usable = |cache: Cache| {
-            let cache = cache.checked()?;
+            let cache = rebuild::checked(cache, caches.context)?;
             if cache.path.exists() {
                 Folder::of(&cache.path).check_writable().map_err(vkwarm_store::Error::BadCache)?;
             }

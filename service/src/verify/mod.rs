@@ -130,6 +130,7 @@ pub fn verify(
         let executions = execute
             .map(|limits| execute_results(&mut coordinator, cache, limits, &mut report))
             .transpose()?;
+        vkwarm_store::damaged_parts::report(cache, context);
         report.caches.push(CacheFindings { cache: cache.clone(), records, loads, executions });
     }
     Ok(report)
@@ -146,6 +147,7 @@ fn check_records(cache: &Cache, report: &mut Report, context: &Context) -> Resul
     if is_damaged && let Err(error) = repair::repair(cache, context) {
         context.notify(Notice::NotRepaired(error));
     }
+    repair::before_reading(cache, context);
     Ok(Records {
         intact: found.intact,
         damaged,

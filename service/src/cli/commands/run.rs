@@ -56,9 +56,11 @@ pub struct Arguments {
 }
 
 pub fn run(arguments: &Arguments, common: &Common, context: &Context) -> Result<Status> {
-    let is_replaceable = |path: &PathBuf| context.or_warn(vkwarm::output::check_replaceable_by_report(path)).is_some();
-let report_file = arguments.report.clone().filter(is_replaceable);
-let request = launch::Request {
+    let is_replaceable = |path: &PathBuf| {
+        context.or_warn(vkwarm::output::check_replaceable_by_report(path)).is_some()
+    };
+    let report_file = arguments.report.clone().filter(is_replaceable);
+    let request = launch::Request {
         command: arguments.command.clone(),
         wait: arguments.wait,
         no_warmup: arguments.no_warmup,
