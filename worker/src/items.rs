@@ -1,6 +1,9 @@
 //! Compiles, verifies or executes one pipeline, and says how it went.
 
-use std::time::{Duration, Instant};
+use std::{
+    collections::BTreeSet,
+    time::{Duration, Instant},
+};
 
 use vkwarm_cache_format::{Backend, Compiled, Problem, Record, Snapshot, Stamp};
 use vkwarm_driver::{Fit, Quirks};
@@ -41,6 +44,7 @@ pub struct ItemRunner<'a> {
     unkeyed_variant: Option<Hash>,
     stamp: &'a Stamp,
     quirks: Quirks,
+    features: &'a BTreeSet<String>,
 }
 
 /// The driver's time and the validator's warning for one item, which are reported even if the item
@@ -79,6 +83,7 @@ impl<'a> ItemRunner<'a> {
             variant: device.variant.id(),
             unkeyed_variant: device.variant.unkeyed().map(|variant| variant.id()),
             stamp: &device.stamp,
+            features: &device.features,
             quirks: Quirks::of(device.gpus[device.chosen].driver_id),
         }
     }
@@ -137,8 +142,13 @@ impl<'a> ItemRunner<'a> {
 
     fn was_accepted(&self, identity: Hash) -> Result<bool, ObjectError> {
         self.snapshot.refresh()?;
-        let usage = self.snapshot.usage(identity).ok().flatten();
-        Ok(usage.is_some_and(|usage| notes::was_accepted(self.snapshot, &usage, self.stamp)))
+        let Ok(Some(mut usage)) = self.snapshot.usage(identity) else { return Ok(false) };
+        // A driver option can take away a feature that the device had when it accepted the pipeline.
+        let known = self.snapshot.profiles()?;
+        usage.profiles.retain(|id| {
+            known.get(id).is_some_and(|it| it.profile.features.is_subset(self.features))
+        });
+        Ok(notes::was_accepted(self.snapshot, &usage, self.stamp))
     }
 
     fn compile(

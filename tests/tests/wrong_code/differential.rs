@@ -16,13 +16,16 @@ const DRICONF_VALUES: [&str; 4] = ["true", "false", "1", "4098"];
 const OTHER_VALUES: [&str; 3] = ["1", "16", "2x2"];
 
 /// The settings that the quick mode always tries, where the driver knows them.
-const SAMPLE: [&str; 7] = [
+const SAMPLE: [&str; 10] = [
     "radv_enable_mrt_output_nan_fixup=true",
     "radv_override_ray_tracing_shader_version=1",
     "force_vk_vendor=1",
     "RADV_FORCE_VRS=2x2",
     "RADV_PERFTEST=pswave32",
     "RADV_DEBUG=bvh4",
+    "RADV_DEBUG=llvm",
+    "RADV_DEBUG=nocache",
+    "nvk_override_graphics_shader_version=1",
     "NVK_DEBUG=no_cbuf",
 ];
 /// How many more it picks at random.
@@ -36,7 +39,8 @@ fn settings(subject: &Subject) -> Vec<(String, String)> {
     let listed: BTreeMap<String, Vec<String>> = serde_json::from_str(&listed).unwrap();
     let mut settings = Vec::new();
     for (name, mut words) in listed {
-        words.retain(|word| word != "all");
+        // `perfinfo` has the compiler gather more statistics of the same code.
+        words.retain(|word| word != "all" && word != "perfinfo");
         let is_own = ["ACO_", "NVK_", "RADV_"].iter().any(|prefix| name.starts_with(prefix));
         if name.starts_with(char::is_lowercase) {
             words = DRICONF_VALUES.map(Into::into).into();
@@ -65,7 +69,7 @@ fn toggle_options(driver: Driver) {
     settings.truncate(quick_or_long(known + SAMPLED_AT_RANDOM, usize::MAX));
 
     let (mut tried, mut changed, mut unusable, mut unhealed) = (0, vec![], vec![], vec![]);
-    let mut recompiled = Vec::new();
+    let (mut wrong, mut failed, mut recompiled) = (Vec::new(), Vec::new(), Vec::new());
     for it in &settings {
         let (setting, spelled) = ([(&*it.0, &*it.1)], spelled(it));
         let bare = subject.bare(&setting);
@@ -77,13 +81,23 @@ fn toggle_options(driver: Driver) {
             continue;
         };
         fs::write(&cache, &warm).unwrap();
-        assert_eq!(subject.launch(&setting).code, wanted, "before a precompile, with {spelled}");
-        subject.precompile();
+        let mut check = |code: &serde_json::Value, wanted, when| {
+            wrong.extend((code != wanted).then(|| format!("{spelled}, {when}")))
+        };
+        check(&subject.launch(&setting).code, &wanted, "before a precompile");
+        let report = subject.machine.vkwarm("precompile --json").start().wait().json();
+        failed.extend(
+            ["crashed", "failed"].iter().any(|it| report[it] != 0).then(|| spelled.clone()),
+        );
         let healed = subject.launch(&setting);
-        assert_eq!(healed.code, wanted, "after a precompile, with {spelled}");
-        assert_eq!(subject.launch(&[]).code, plain, "once {spelled} is gone again");
+        check(&healed.code, &wanted, "after a precompile");
+        check(&subject.launch(&[]).code, &plain, "once it is gone again");
         if !healed.is_served() || healed.report["hits"].as_u64() < served.report["hits"].as_u64() {
-            recompiled.extend((subject.precompile()["compiled"] != 0).then(|| spelled.clone()));
+            recompiled.extend(
+                (subject.machine.vkwarm("precompile --json").start().wait().json()["compiled"]
+                    != 0)
+                    .then(|| spelled.clone()),
+            );
             unhealed.push(spelled.clone());
         }
         changed.extend((wanted != plain).then_some(spelled));
@@ -95,6 +109,8 @@ fn toggle_options(driver: Driver) {
         "{driver:?}: {tried} settings. Changed the statistics: {changed:?}. Did not heal: \
          {unhealed:?}. The program does not run with: {unusable:?}."
     );
+    assert!(wrong.is_empty(), "the program got other code with {wrong:#?}");
+    assert!(failed.is_empty(), "pipelines failed to compile with {failed:?}");
     assert!(!changed.is_empty(), "no setting changed the code, so nothing was shown");
     assert!(recompiled.is_empty(), "these are compiled after every launch: {recompiled:?}");
     unhealed.retain(|setting| !CANNOT_HEAL.contains(&&**setting));

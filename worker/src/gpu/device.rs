@@ -36,6 +36,8 @@ pub struct Device {
     pub variant: Variant,
     pub(crate) pipelines: Pipelines,
     pub(crate) support: Support,
+    /// The features that the GPU offers, and those of the profile, which a layer may have provided.
+    pub(crate) features: std::collections::BTreeSet<String>,
     /// The UUID of the algorithm of the device's shader module identifiers, if it has them.
     pub(crate) identifier_algorithm: Option<Hash>,
     /// The sizes that the device's subgroups can have.
@@ -96,6 +98,7 @@ impl Device {
             support: unsafe { Support::query(&raw.instance.raw, gpu.handle, &offer, &enabled) },
             identifier_algorithm: has_identifiers.then(|| raw.instance.identifier_algorithm(&gpu)),
             subgroup_sizes: subgroup_sizes(&offer),
+            features: &offer.features | &profile.features,
             is_null: environment.driver.is_null_device(&gpu.properties),
             pipelines,
             gpu,
