@@ -10,7 +10,7 @@ use super::{
     rules::{self, Rule},
     wine_path,
 };
-use crate::{bundles::settings::Settings, error::Result, steam};
+use crate::{bundles::bundles_toml::Settings, error::Result, steam};
 
 /// The app that a command launches.
 pub struct App {

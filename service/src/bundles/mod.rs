@@ -1,11 +1,11 @@
 //! Bundles on this machine: the trusted keys, each app's URL, pushing and pulling.
 
 pub mod arguments;
+pub mod bundles_toml;
 pub mod outcome;
 pub mod pull;
 pub mod push;
 pub mod remotes;
-pub mod settings;
 pub mod signing_key;
 mod subscription;
 mod transfer_watcher;

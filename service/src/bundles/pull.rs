@@ -23,7 +23,9 @@ use vkwarm_store::{
     text::count,
 };
 
-use super::{arguments, outcome::Outcome, settings::Settings, transfer_watcher::TransferWatcher};
+use super::{
+    arguments, bundles_toml::Settings, outcome::Outcome, transfer_watcher::TransferWatcher,
+};
 use crate::{
     error::{Error, Result},
     notice::Notice,

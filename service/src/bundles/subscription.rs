@@ -8,9 +8,9 @@ use vkwarm_recipe::Hash;
 use vkwarm_store::{Cache, Context};
 
 use super::{
+    bundles_toml::Settings,
     outcome::Outcome,
     pull::{Request, bits32_driver, pull},
-    settings::Settings,
     transfer_watcher::DEFAULT_RETRY_POLICY,
 };
 use crate::{error::Result, notice::Notice};

@@ -4,7 +4,7 @@ use serde::Serialize;
 use vkwarm_bundle::PublicKey;
 use vkwarm_store::{Context, Home};
 
-use super::settings::Settings;
+use super::bundles_toml::Settings;
 use crate::{
     error::{Error, Result},
     notice::Notice,

@@ -13,7 +13,7 @@ use vkwarm_coordinator::workers::Width;
 use vkwarm_protocol::launch::{LAYER_LIBRARY, Settings, manifest};
 use vkwarm_store::{Cache, Context, Startup};
 
-use super::loader::{self, MANIFESTS};
+use super::loader_rules::{self, MANIFESTS};
 use crate::{
     error::{Error, Result},
     steam,
@@ -107,7 +107,8 @@ impl Installed {
         let cache = Folder::of(settings.cache.clone().unwrap_or_default());
         let library = self.library.parent().filter(|folder| !folder.starts_with("/usr"));
         let mut variables = settings.variables();
-        variables.extend(loader::search_variables(&self.root, &|name| startup.variable(name)));
+        variables
+            .extend(loader_rules::search_variables(&self.root, &|name| startup.variable(name)));
         if steam::has_container(command) {
             // The container rewrites manifests for its own paths, and the original must not be
             // found before that copy.

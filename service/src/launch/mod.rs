@@ -4,7 +4,7 @@ mod descendants;
 pub mod ending;
 pub mod explanation;
 pub mod layer_setup;
-mod loader;
+mod loader_rules;
 mod path_search;
 mod program;
 pub mod program_state;

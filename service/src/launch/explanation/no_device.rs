@@ -10,7 +10,9 @@ use vkwarm_store::{Startup, user_file};
 
 use super::bits32::{self, Program32};
 use crate::launch::{
-    loader::{self, IMPLICIT_LAYER_PATH, LAYERS_ALLOW, LAYERS_DISABLE, LAYERS_ENABLE, Variables},
+    loader_rules::{
+        self, IMPLICIT_LAYER_PATH, LAYERS_ALLOW, LAYERS_DISABLE, LAYERS_ENABLE, Variables,
+    },
     path_search,
 };
 
@@ -80,10 +82,12 @@ fn script_text(path: &Path) -> String {
 fn in_environment(variable: Variables) -> Option<String> {
     let text = |name| variable(name).unwrap_or_default().to_string_lossy().into_owned();
     let list = text(LAYERS_DISABLE);
-    if !loader::disables_our_layer(&list) || loader::lists_our_layer(&text(LAYERS_ENABLE)) {
+    if !loader_rules::disables_our_layer(&list)
+        || loader_rules::lists_our_layer(&text(LAYERS_ENABLE))
+    {
         return None;
     }
-    let when = match loader::lists_our_layer(&text(LAYERS_ALLOW)) {
+    let when = match loader_rules::lists_our_layer(&text(LAYERS_ALLOW)) {
         true => format!(" if the loader is older than 1.3.262, and so ignores {LAYERS_ALLOW}"),
         false => String::new(),
     };
@@ -97,7 +101,7 @@ fn in_script(script: &str, place: &str) -> Vec<String> {
     let explain = |(name, value): (&str, &str)| {
         let (name, value) = (name.trim_matches(['"', '\'']), value.trim_matches(['"', '\'']));
         let effect = match name {
-            LAYERS_DISABLE if loader::disables_our_layer(value) => {
+            LAYERS_DISABLE if loader_rules::disables_our_layer(value) => {
                 format!("turns the layer off; {}", how_to_enable())
             }
             // The loader takes any value to mean off.
