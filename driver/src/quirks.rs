@@ -18,10 +18,11 @@
 use ash::vk::{DriverId, PhysicalDeviceProperties};
 use vkwarm_cache_format::{Backend, Stamp};
 
-/// The quirks of each driver. A driver with no row has [`NONE`].
-const DRIVERS: &[(DriverId, Quirks)] = &[
+/// Each driver's ID, its `driverName` and its quirks. A driver with no row has [`NONE`].
+const DRIVERS: &[(DriverId, &str, Quirks)] = &[
     (
         DriverId::MESA_RADV,
+        "radv",
         Quirks {
             internal_cache_is_whole: true,
             ray_tracing_binaries_are_partial: true,
@@ -31,6 +32,7 @@ const DRIVERS: &[(DriverId, Quirks)] = &[
     ),
     (
         DriverId::NVIDIA_PROPRIETARY,
+        "NVIDIA",
         Quirks {
             loads_are_slow: true,
             ray_tracing_results_are_unusable: true,
@@ -41,11 +43,11 @@ const DRIVERS: &[(DriverId, Quirks)] = &[
             ..NONE
         },
     ),
-    (DriverId::MESA_NVK, MESA_COMMON_RUNTIME),
-    (DriverId::INTEL_OPEN_SOURCE_MESA, MESA_COMMON_RUNTIME),
-    (DriverId::MESA_PANVK, MESA_COMMON_RUNTIME),
-    (MESA_HONEYKRISP, MESA_COMMON_RUNTIME),
-    (DriverId::MESA_LLVMPIPE, NONE),
+    (DriverId::MESA_NVK, "NVK", MESA_COMMON_RUNTIME),
+    (DriverId::INTEL_OPEN_SOURCE_MESA, "Intel open-source Mesa driver", MESA_COMMON_RUNTIME),
+    (DriverId::MESA_PANVK, "panvk", MESA_COMMON_RUNTIME),
+    (MESA_HONEYKRISP, "Honeykrisp", MESA_COMMON_RUNTIME),
+    (DriverId::MESA_LLVMPIPE, "llvmpipe", NONE),
 ];
 
 /// The quirks of the drivers whose pipelines and binaries come from Mesa's common Vulkan runtime.
@@ -105,8 +107,15 @@ pub struct Quirks {
 impl Quirks {
     /// The quirks of the driver with this `VkDriverId`.
     pub fn of(driver_id: i32) -> Self {
-        let row = DRIVERS.iter().find(|(id, _)| id.as_raw() == driver_id);
-        row.map_or(NONE, |&(_, quirks)| quirks)
+        let row = DRIVERS.iter().find(|(id, ..)| id.as_raw() == driver_id);
+        row.map_or(NONE, |&(.., quirks)| quirks)
+    }
+
+    /// The same row, for a process that loads no driver and has only a worker's description of it:
+    /// its `driverName`, a space and its `driverInfo`.
+    pub fn of_named(description: &str) -> Self {
+        let row = DRIVERS.iter().find(|(_, name, _)| description.starts_with(name));
+        row.map_or(NONE, |&(.., quirks)| quirks)
     }
 
     /// Whether no result of `stamp` may be served, because they would use up the address space.
@@ -144,7 +153,8 @@ mod tests {
 
     #[test]
     fn each_driver_has_one_row_and_an_unknown_driver_has_no_quirks() {
-        for (id, quirks) in DRIVERS {
+        for (id, name, quirks) in DRIVERS {
+            assert_eq!(Quirks::of_named(&format!("{name} 1.0")), *quirks, "{name}");
             assert_eq!(DRIVERS.iter().filter(|row| row.0 == *id).count(), 1, "{id:?}");
             assert_eq!(Quirks::of(id.as_raw()), *quirks, "{id:?}");
         }

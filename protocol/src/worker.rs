@@ -92,13 +92,16 @@ pub struct Start {
     pub strict: bool,
     /// Whether to refuse to work where the kernel cannot give a whole sandbox.
     pub require_sandbox: bool,
-    /// Whether to compile an empty pipeline before reporting ready. After a crash this shows
-    /// whether the driver crashes on any pipeline at all, in which case none is to blame.
-    pub self_test: bool,
+
     /// The existing folders that it may write to.
     #[serde(with = "crate::path_bytes::list")]
     pub writable: Vec<PathBuf>,
 }
+
+/// Set in a worker's environment, it has the worker compile an empty pipeline before it reports
+/// ready. After a crash this shows whether the driver crashes on any pipeline, so that none is to
+/// blame.
+pub const SELF_TEST_VARIABLE: &str = "VKWARM_WORKER_SELF_TEST";
 
 /// A worker's message. None of it is to be trusted.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -139,8 +142,6 @@ pub struct Gpu {
     pub uuid: Hash,
     /// The driver's name and version.
     pub driver: String,
-    /// The driver's `VkDriverId`, or 0 if it gives none.
-    pub driver_id: i32,
     /// The Vulkan version that it supports.
     pub api_version: u32,
 }

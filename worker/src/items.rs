@@ -84,7 +84,7 @@ impl<'a> ItemRunner<'a> {
             unkeyed_variant: device.variant.unkeyed().map(|variant| variant.id()),
             stamp: &device.stamp,
             features: &device.features,
-            quirks: Quirks::of(device.gpus[device.chosen].driver_id),
+            quirks: device.quirks,
         }
     }
 

@@ -79,7 +79,7 @@ pub unsafe fn serve() -> ExitCode {
         Device::create(&environment, &start.profile, start.device.as_deref(), start.backend)
     }
     .unwrap_or_else(|refusal| coordinator.refuse(refusal));
-    if start.self_test {
+    if environment.get(vkwarm_protocol::worker::SELF_TEST_VARIABLE).is_some() {
         device.self_test().unwrap_or_else(|refusal| coordinator.refuse(refusal));
     }
     let executor = match start.task {

@@ -100,7 +100,6 @@ impl Choice {
             priority: Priority::Normal,
             strict: false,
             require_sandbox: self.require_sandbox,
-            self_test: false,
             writable: Vec::new(),
         }
     }

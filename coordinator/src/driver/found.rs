@@ -93,7 +93,7 @@ impl Driver {
 
     /// The driver's entry in the table of quirks.
     pub fn quirks(&self) -> Quirks {
-        Quirks::of(self.gpu().driver_id)
+        Quirks::of_named(&self.gpu().driver)
     }
 
     /// The stamp as a cache stores it, with the present time as its last use.

@@ -5,7 +5,7 @@ use std::fs::{self, File};
 use tempfile::TempDir;
 use tokio::sync::mpsc;
 use vkwarm_cache_format::{Folder, Part};
-use vkwarm_protocol::worker::{Start, Task};
+use vkwarm_protocol::worker::{SELF_TEST_VARIABLE, Start, Task};
 use vkwarm_recipe::Profile;
 use vkwarm_store::Cache;
 
@@ -62,13 +62,14 @@ impl WorkerSpawner<'_> {
                 "the driver's own cache has no folder; set XDG_CACHE_HOME".into(),
             ));
         }
-        let environment = choice.environment_for(profile, disk_cache);
+        let mut environment = choice.environment_for(profile, disk_cache);
+        environment.extend(self.self_test.then(|| (SELF_TEST_VARIABLE.into(), "1".into())));
         let start = Start {
             profile: profile.clone(),
             threads: threads as u32,
             priority: options.priority,
             strict: options.strict,
-            self_test: self.self_test,
+
             writable,
             ..choice.start(task)
         };

@@ -93,7 +93,6 @@ fn to_worker() -> [ToWorker; 3] {
         priority: Priority::Idle,
         strict: true,
         require_sandbox: false,
-        self_test: false,
         writable: vec!["/cache".into()],
     };
     [ToWorker::Start(start.into()), ToWorker::Item(records::id(1)), ToWorker::Finish]
@@ -102,13 +101,7 @@ fn to_worker() -> [ToWorker; 3] {
 fn from_worker() -> Vec<FromWorker> {
     let (identity, stamp) = (records::id(1), records::stamp(1));
     let ready = Ready {
-        gpus: vec![Gpu {
-            name: "GPU".into(),
-            uuid: identity,
-            driver: "1".into(),
-            driver_id: 3,
-            api_version: 1,
-        }],
+        gpus: vec![Gpu { name: "GPU".into(), uuid: identity, driver: "1".into(), api_version: 1 }],
         chosen: 0,
         library: "/driver.so".into(),
         mapped: vec!["/driver.so".into()],

@@ -38,7 +38,7 @@ mod tests {
     fn chosen(wanted: Option<&str>) -> Result<usize, Refusal> {
         let gpu = |name: &str, byte, class| {
             let (name, driver) = (name.into(), String::new());
-            (Gpu { name, uuid: Hash([byte; 16]), driver, driver_id: 0, api_version: 0 }, class)
+            (Gpu { name, uuid: Hash([byte; 16]), driver, api_version: 0 }, class)
         };
         let gpus = [
             gpu("llvmpipe", 0x00, Class::CPU),

@@ -36,6 +36,7 @@ pub struct Device {
     pub variant: Variant,
     pub(crate) pipelines: Pipelines,
     pub(crate) support: Support,
+    pub(crate) quirks: Quirks,
     /// The features that the GPU offers, and those of the profile, which a layer may have provided.
     pub(crate) features: std::collections::BTreeSet<String>,
     /// The UUID of the algorithm of the device's shader module identifiers, if it has them.
@@ -98,6 +99,7 @@ impl Device {
             support: unsafe { Support::query(&raw.instance.raw, gpu.handle, &offer, &enabled) },
             identifier_algorithm: has_identifiers.then(|| raw.instance.identifier_algorithm(&gpu)),
             subgroup_sizes: subgroup_sizes(&offer),
+            quirks: Quirks::of(gpu.driver_id),
             features: &offer.features | &profile.features,
             is_null: environment.driver.is_null_device(&gpu.properties),
             pipelines,
@@ -167,7 +169,7 @@ unsafe fn instances(profile: &Profile) -> Result<(Vec<PhysicalDevice>, Instance)
     // Keeping the neutral instance keeps the driver loaded, which saves time. But a driver reads
     // some options only when it is loaded, and all but NVIDIA's read the executable's name then
     // too. If any of those was hidden, the driver must be loaded again.
-    let ignores_driconf = gpus.iter().all(|it| Quirks::of(it.gpu.driver_id).ignores_driconf);
+    let ignores_driconf = gpus.iter().all(|it| Quirks::of(it.driver_id).ignores_driconf);
     let can_stay = hidden.is_empty() || ignores_driconf && !hidden.has_any(is_option);
     let _keeps_driver_loaded = can_stay.then_some(neutral);
     drop(hidden);
@@ -183,7 +185,7 @@ fn subgroup_sizes(offer: &Offer) -> Vec<u32> {
 
 /// Finds, among the GPUs of `instance`, the one that the neutral instance listed as `neutral`.
 fn same_gpu(instance: &Instance, neutral: &PhysicalDevice) -> Result<PhysicalDevice, Refusal> {
-    let name = |it: &PhysicalDevice| (it.gpu.uuid, it.gpu.driver_id, it.properties.driver_version);
+    let name = |it: &PhysicalDevice| (it.gpu.uuid, it.driver_id, it.properties.driver_version);
     let same = instance.gpus()?.into_iter().find(|gpu| name(gpu) == name(neutral));
     same.ok_or_else(|| no_device("the driver does not offer this GPU to this program"))
 }
@@ -219,7 +221,7 @@ impl RawDevice {
         enabled: &Enabled,
     ) -> Result<Pipelines, DriverError> {
         let get = self.instance.raw.fp_v1_0().get_device_proc_addr;
-        let quirks = Quirks::of(gpu.gpu.driver_id);
+        let quirks = Quirks::of(gpu.driver_id);
         // SAFETY: the device was made with `enabled`, and `Device` keeps it for as long as this.
         let mut pipelines = unsafe {
             Pipelines::new(self.handle, get, backend, enabled)?

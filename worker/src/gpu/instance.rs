@@ -15,6 +15,8 @@ pub struct PhysicalDevice {
     pub properties: vk::PhysicalDeviceProperties,
 
     pub gpu: Gpu,
+    /// Its driver's `VkDriverId`.
+    pub driver_id: i32,
 }
 
 /// A live `VkInstance`, with the version and the extensions that it was created with.
@@ -90,10 +92,10 @@ impl Instance {
             name: text(properties.device_name_as_c_str()),
             uuid: Hash(ids.device_uuid),
             driver: driver_name.join(" ").trim().into(),
-            driver_id: driver.driver_id.as_raw(),
+
             api_version: properties.api_version,
         };
-        PhysicalDevice { handle, properties, gpu }
+        PhysicalDevice { handle, properties, gpu, driver_id: driver.driver_id.as_raw() }
     }
 
     /// Whether a GPU that has VK_KHR_pipeline_binary can find binaries by create-info.

@@ -41,7 +41,6 @@ impl Fixture {
             priority: Priority::Normal,
             strict: false,
             require_sandbox: true,
-            self_test: false,
             writable: Vec::new(),
         };
         let worker = env!("CARGO_BIN_EXE_vkwarm-worker").into();
