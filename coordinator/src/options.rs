@@ -22,6 +22,8 @@ pub struct Options {
     pub priority: Priority,
     /// Whether any finding of the validator makes a pipeline invalid.
     pub strict: bool,
+    /// Which shaders get the full SPIR-V validator.
+    pub validation: Validation,
     /// Which earlier problems are tried again.
     pub retry: Retry,
     /// Whether the run may reorder pipelines for the shortest total time, because nobody waits for
@@ -44,6 +46,17 @@ pub struct ResourceLimits {
     pub memory: Option<u64>,
 }
 
+/// Which shaders get the full SPIR-V validator. Every shader is parsed in any case.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Validation {
+    /// Those of a pipeline that failed, crashed or stalled, so that its reason can name the rule.
+    OfProblems,
+    /// Those of every pipeline that the run compiles.
+    OfCompiled,
+    /// Those of every pipeline, with a result or not.
+    OfAll,
+}
+
 impl Options {
     /// The options of an ordinary run. Jobs and memory come from `limits`, else from `config`, else
     /// from the machine, of whose CPUs the run takes `share`.
@@ -54,6 +67,7 @@ impl Options {
             memory_limit: memory.unwrap_or_else(resources::default_memory_limit),
             priority: Priority::Low,
             strict: false,
+            validation: Validation::OfProblems,
             retry: Retry::Harmless,
             is_order_free: false,
             focus: Focus::default(),

@@ -69,6 +69,14 @@ pub fn validate_spirv(code: &[u8]) -> Verdict {
     })
 }
 
+/// Whether `code` passes the checks that can make [`validate_spirv`] call it unparsable. They take
+/// a small part of the validator's time.
+pub fn parses(code: &[u8]) -> bool {
+    Module::parse(code)
+        .is_ok_and(|module| !module.entry_points.is_empty() && module.has_every_callee())
+        && VALIDATOR.with(|validator| validator.parse(&words(code)).is_ok())
+}
+
 /// Whether the parser stopped at an instruction set or an enum value, such as a
 /// capability or a source language, that it does not know and a driver well may.
 ///
@@ -222,6 +230,7 @@ mod tests {
         let code = assemble(&instructions());
         assert_eq!(validate_spirv(&code), Verdict::Clean);
         for length in 0..code.len() {
+            assert!(!parses(&code[..length]), "{length} bytes");
             assert!(
                 matches!(validate_spirv(&code[..length]), Verdict::Unparsable(_)),
                 "{length} bytes"
@@ -233,6 +242,7 @@ mod tests {
     fn a_broken_rule_is_only_a_warning() {
         let mut without_local_size = instructions();
         without_local_size.remove(3);
+        assert!(parses(&assemble(&without_local_size)));
         let verdict = validate_spirv(&assemble(&without_local_size));
         assert!(
             matches!(&verdict, Verdict::Warning(text) if text.contains("LocalSize")),
@@ -245,6 +255,7 @@ mod tests {
         let mut module = instructions();
         module.insert(8, (60_000, vec![]));
         assert!(matches!(validate_spirv(&assemble(&module)), Verdict::Unparsable(_)));
+        assert!(!parses(&assemble(&module)));
         module.insert(1, (17, vec![60_000]));
         assert!(matches!(validate_spirv(&assemble(&module)), Verdict::Warning(_)));
     }

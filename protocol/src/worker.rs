@@ -103,6 +103,10 @@ pub struct Start {
 /// blame.
 pub const SELF_TEST_VARIABLE: &str = "VKWARM_WORKER_SELF_TEST";
 
+/// Set in a worker's environment, it has the worker only parse each shader, and run the validator
+/// just on those that do not parse and on those of a pipeline that the driver refuses.
+pub const LAZY_VALIDATION_VARIABLE: &str = "VKWARM_WORKER_LAZY_VALIDATION";
+
 /// A worker's message. None of it is to be trusted.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum FromWorker {

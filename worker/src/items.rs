@@ -70,8 +70,10 @@ impl<'a> ItemRunner<'a> {
         snapshot: &'a Snapshot,
         part: Option<&'a PartFile>,
         strict: bool,
+        validates_lazily: bool,
     ) -> Self {
-        let shaders = part.map(|part| ShaderInspector { snapshot, part, strict });
+        let shaders =
+            part.map(|part| ShaderInspector { snapshot, part, strict, is_lazy: validates_lazily });
         let objects = Objects::new(device, snapshot).with_shader_inspector(shaders);
         Self {
             objects,
@@ -104,6 +106,11 @@ impl<'a> ItemRunner<'a> {
         let outcome = match self.part {
             Some(part) => {
                 let outcome = self.compile(identity, part, &mut notes);
+                if let Err(ObjectError::Problem(Problem::Failed, _)) = &outcome
+                    && notes.warning.is_none()
+                {
+                    notes.warning = self.objects.first_warning(identity).ok().flatten();
+                }
                 part.flush().map_err(|error| error.to_string())?;
                 outcome
             }

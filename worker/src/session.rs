@@ -24,7 +24,8 @@ use vkwarm_platform::{
 use vkwarm_protocol::{
     frame,
     worker::{
-        CACHE_FD, FromWorker, PART_FD, Priority, Ready, Refusal, Start, Task, ToWorker, VERSION,
+        CACHE_FD, FromWorker, LAZY_VALIDATION_VARIABLE, PART_FD, Priority, Ready, Refusal,
+        SELF_TEST_VARIABLE, Start, Task, ToWorker, VERSION,
     },
 };
 use vkwarm_recipe::Hash;
@@ -79,7 +80,7 @@ pub unsafe fn serve() -> ExitCode {
         Device::create(&environment, &start.profile, start.device.as_deref(), start.backend)
     }
     .unwrap_or_else(|refusal| coordinator.refuse(refusal));
-    if environment.get(vkwarm_protocol::worker::SELF_TEST_VARIABLE).is_some() {
+    if environment.get(SELF_TEST_VARIABLE).is_some() {
         device.self_test().unwrap_or_else(|refusal| coordinator.refuse(refusal));
     }
     let executor = match start.task {
@@ -90,7 +91,8 @@ pub unsafe fn serve() -> ExitCode {
     coordinator.send(&FromWorker::Ready(Box::new(ready_message(&start, &device, sandbox_gaps))));
     match &snapshot {
         Some(snapshot) => {
-            let items = ItemRunner::new(&device, snapshot, part.as_ref(), start.strict);
+            let is_lazy = environment.get(LAZY_VALIDATION_VARIABLE).is_some() && !start.strict;
+            let items = ItemRunner::new(&device, snapshot, part.as_ref(), start.strict, is_lazy);
             let items = items.with_executor(executor);
             run_compile_threads(&start, &items, queue, &coordinator);
             // Only on `driver-cache` has the driver anything to save when its device is destroyed.

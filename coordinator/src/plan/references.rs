@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use vkwarm_cache_format::{Result, Snapshot};
+use vkwarm_cache_format::{Result, Snapshot, Verdict};
 use vkwarm_recipe::{Hash, Kind, Reference};
 
 /// The objects that a pipeline's recipe refers to. An unreadable recipe gives none; a worker will
@@ -58,4 +58,14 @@ pub fn libraries_of(snapshot: &Snapshot, identity: Hash) -> Result<Vec<Hash>> {
     }
     found.pop();
     Ok(found)
+}
+
+/// The first stored warning of the validator about the shaders of a pipeline or of its libraries.
+pub fn first_warning(snapshot: &Snapshot, identity: Hash) -> Option<String> {
+    let pipelines = [identity].into_iter().chain(libraries_of(snapshot, identity).ok()?);
+    let mut shaders = pipelines.flat_map(|it| shaders_of(snapshot, it).unwrap_or_default());
+    shaders.find_map(|shader| match snapshot.verdict(shader) {
+        Ok(Some(Verdict::Warning(rule))) => Some(format!("shader {shader}: {rule}")),
+        _ => None,
+    })
 }

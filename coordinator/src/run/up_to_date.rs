@@ -10,7 +10,7 @@ use vkwarm_store::{Cache, history::History, ledger::Ledger};
 
 use crate::{
     driver::Driver,
-    options::Options,
+    options::{Options, Validation},
     plan::{Focus, Retry, key_review},
     totals::{Counts, Totals},
 };
@@ -67,6 +67,7 @@ impl UpToDateCheck {
         // Each field is named, so that a new one cannot be overlooked here.
         let Options {
             strict,
+            validation,
             retry,
             focus,
             derived,
@@ -76,7 +77,11 @@ impl UpToDateCheck {
             memory_limit: _,
             priority: _,
         } = options;
-        if *strict || *retry == Retry::Everything || shard.is_some() {
+        if *strict
+            || *validation == Validation::OfAll
+            || *retry == Retry::Everything
+            || shard.is_some()
+        {
             return Ok(None);
         }
         let (stamp, launches) =

@@ -5,7 +5,7 @@ use std::fs::{self, File};
 use tempfile::TempDir;
 use tokio::sync::mpsc;
 use vkwarm_cache_format::{Folder, Part};
-use vkwarm_protocol::worker::{SELF_TEST_VARIABLE, Start, Task};
+use vkwarm_protocol::worker::{LAZY_VALIDATION_VARIABLE, SELF_TEST_VARIABLE, Start, Task};
 use vkwarm_recipe::Profile;
 use vkwarm_store::Cache;
 
@@ -13,7 +13,7 @@ use super::scratch_folder::ScratchFolder;
 use crate::{
     driver::Choice,
     error::{Error, Result},
-    options::Options,
+    options::{Options, Validation},
     schedule::WorkerId,
     workers::{
         Files, Process, WorkerOutput,
@@ -64,6 +64,10 @@ impl WorkerSpawner<'_> {
         }
         let mut environment = choice.environment_for(profile, disk_cache);
         environment.extend(self.self_test.then(|| (SELF_TEST_VARIABLE.into(), "1".into())));
+        // A worker with one thread after a crash tries the suspects, whose reasons need the verdicts.
+        let is_lazy =
+            options.validation == Validation::OfProblems && !(self.self_test && threads == 1);
+        environment.extend(is_lazy.then(|| (LAZY_VALIDATION_VARIABLE.into(), "1".into())));
         let start = Start {
             profile: profile.clone(),
             threads: threads as u32,

@@ -9,7 +9,7 @@ pub use report::{CacheReport, Report};
 use vkwarm_cache_format::{Snapshot, seed::Seed};
 use vkwarm_coordinator::{
     driver::{Choice, DriverRequest},
-    options::{Options, ResourceLimits},
+    options::{Options, ResourceLimits, Validation},
     plan::Retry,
     resources::Share,
     shards::Shard,
@@ -39,6 +39,7 @@ pub struct Request {
     pub time_budget: Option<Duration>,
     pub retry: bool,
     pub strict: bool,
+    pub validation: Validation,
     pub max_unsupported: Option<u64>,
     pub shard: Option<Shard>,
     pub all_targets: bool,
@@ -120,6 +121,7 @@ fn choices(request: &Request, context: &Context) -> Result<Vec<Choice>> {
 fn options(request: &Request, config: &Config) -> WarmOptions {
     let compile = Options {
         strict: request.strict,
+        validation: request.validation,
         is_order_free: request.time_budget.is_none(),
         derived: request.extras.derive.is_some(),
         shard: request.shard,

@@ -1,5 +1,6 @@
 //! Real captures: each must compile at least as many pipelines as `fossilize-replay` does.
 
+use vkwarm_fault_driver::{Effect, Fault, Point};
 use vkwarm_tests::{Driver, Machine, Run, assert_counts, corpus};
 
 /// Each archive, its distinct pipelines, and Fossilize's count on radv25, radv22 and lavapipe.
@@ -61,4 +62,28 @@ fn the_validators_findings_are_warnings_unless_strict() {
     assert_eq!(lenient["warnings"], faulted);
     assert_eq!(machine.vkwarm("precompile --strict").json(1)["invalid"], faulted);
     assert_counts(&machine.vkwarm("precompile").json(0), &[("from_store", 152)]);
+}
+
+#[test]
+#[ignore = "needs real captures in VKWARM_CORPUS"]
+fn the_validator_runs_only_for_someone_who_gets_its_verdict() {
+    let (mut machine, samples) = (Machine::new(Driver::Radv25), corpus().join("sascha-willems"));
+    assert_eq!(
+        machine.vkwarm("precompile -j 2 --no-validate").arg(&samples).json(0)["warnings"],
+        0
+    );
+    let warnings = || machine.vkwarm("precompile --validate").json(0)["warnings"].as_u64().unwrap();
+    let (found, stored) = (warnings(), warnings());
+    let strict = machine.vkwarm("precompile --strict").json(1);
+    assert!(found > 0 && found == stored && strict["invalid"] == found, "{found} {strict:#}");
+
+    let identity = strict["problems"][0]["identity"].as_str().unwrap();
+    machine.vkwarm(&format!("repro {identity} --output one.foz")).exits(0);
+    for (app, effect) in [("crashed", Effect::Crash), ("failed", Effect::Error(-2))] {
+        machine.inject(&[Fault::new(Point::Pipeline, effect).except_probes()]);
+        let report =
+            machine.vkwarm(&format!("precompile one.foz --no-validate --app {app}")).json(1);
+        let reason = report["problems"][0]["reason"].as_str().unwrap();
+        assert!(report[app] == 1 && reason.contains("the validator faults shader "), "{report:#}");
+    }
 }

@@ -58,6 +58,29 @@ impl<'a> Objects<'a> {
         }
     }
 
+    /// The validator's first warning about the shaders of a pipeline and of its libraries, whether
+    /// or not they were validated when they were created.
+    pub(crate) fn first_warning(&self, identity: Hash) -> Result<Option<String>, ObjectError> {
+        let Some(lazy) = self.shaders else { return Ok(None) };
+        let inspector = ShaderInspector { is_lazy: false, strict: false, ..lazy };
+        let (mut waiting, mut seen) = (vec![identity], BTreeSet::new());
+        while let Some(hash) = waiting.pop() {
+            match self.read(hash)? {
+                Some(object) if object.kind == Kind::Shader => {
+                    if let Some(warning) = inspector.validate(hash, &object.bytes)? {
+                        return Ok(Some(warning));
+                    }
+                }
+                Some(object) => {
+                    let references = object.references().unwrap_or_default().into_iter();
+                    waiting.extend(references.map(|it| it.hash).filter(|&it| seen.insert(it)));
+                }
+                None => {}
+            }
+        }
+        Ok(None)
+    }
+
     /// Creates an object that a pipeline refers to, or finds it in the pool.
     pub(crate) fn get_shared(&self, reference: Reference) -> Result<SharedObject<'a>, ObjectError> {
         self.get(reference, 0).map(SharedObject)

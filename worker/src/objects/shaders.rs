@@ -8,11 +8,14 @@ use vkwarm_recipe::Hash;
 use super::{error::ObjectError, handle::Handle};
 use crate::part::PartFile;
 
+#[derive(Clone, Copy)]
 pub struct ShaderInspector<'a> {
     pub snapshot: &'a Snapshot,
     pub part: &'a PartFile,
     /// Whether a warning from the validator makes a shader invalid, as `--strict` asks.
     pub strict: bool,
+    /// Whether a shader that parses is taken without validation.
+    pub is_lazy: bool,
 }
 
 impl ShaderInspector<'_> {
@@ -26,9 +29,14 @@ impl ShaderInspector<'_> {
         // parse: an older validator may have said that of SPIR-V that was newer than itself.
         let verdict = match self.snapshot.verdict(shader) {
             Ok(Some(verdict @ (Verdict::Clean | Verdict::Warning(_)))) => verdict,
+            _ if self.is_lazy && validation::parses(code) => return Ok(None),
             _ => {
                 let verdict = validation::validate_spirv(code);
                 self.part.put(&Record::Verdict { shader, verdict: verdict.clone() })?;
+                if verdict != Verdict::Clean {
+                    // The coordinator quotes it if the driver now crashes on the shader.
+                    self.part.flush()?;
+                }
                 verdict
             }
         };

@@ -41,6 +41,12 @@ impl WorkItems<'_> {
                 true if !reviews_keys => Some(ItemStatus::FromStore),
                 _ => self.stored_status(&outcomes, identity, reviews_keys)?,
             };
+            if self.validates_all
+                && status == Some(ItemStatus::FromStore)
+                && references::first_warning(snapshot, identity).is_some()
+            {
+                self.tally.warn(index);
+            }
             let is_left_out = status.is_none()
                 && matches!(self.task, Task::Execute(_))
                 && !self.executions.should_execute(snapshot, identity);
@@ -110,10 +116,11 @@ impl WorkItems<'_> {
         if self.retry == Retry::Everything && self.stamp.backend == Backend::DriverCache {
             return Ok(None);
         }
-        if self.strict && outcome == Some(Outcome::Compiled) {
+        if (self.strict || self.validates_all) && outcome == Some(Outcome::Compiled) {
             for shader in references::shaders_of(self.snapshot, identity)? {
                 match self.snapshot.verdict(shader) {
                     Ok(Some(Verdict::Clean)) => {}
+                    Ok(Some(Verdict::Warning(_))) if !self.strict => {}
                     Ok(Some(Verdict::Warning(why) | Verdict::Unparsable(why))) => {
                         return Ok(Some(ItemStatus::Problem(Problem::Invalid, why)));
                     }

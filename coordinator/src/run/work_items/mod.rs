@@ -16,7 +16,7 @@ use vkwarm_store::{
 use super::merge_thread::MergeThread;
 use crate::{
     driver::Driver,
-    options::Options,
+    options::{Options, Validation},
     plan::{
         Plan, Retry, backlog::Backlog, key_review::KeyReview, outcomes::LaneOutcomes, references,
     },
@@ -47,6 +47,8 @@ pub struct WorkItems<'a> {
     snapshot: &'a Snapshot,
     retry: Retry,
     strict: bool,
+    /// Whether pipelines that have a result are validated too.
+    validates_all: bool,
     /// How many items are reordered for speed at a time. 0 keeps the plan's order.
     window: usize,
     stamp: Stamp,
@@ -93,6 +95,7 @@ impl<'a> WorkItems<'a> {
             snapshot,
             retry: options.retry,
             strict: options.strict,
+            validates_all: options.validation == Validation::OfAll,
             window: if options.is_order_free && options.jobs > 1 {
                 WINDOW_PER_JOB * options.jobs
             } else {

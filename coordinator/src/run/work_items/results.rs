@@ -8,9 +8,10 @@ use vkwarm_store::notes;
 use super::{ReportedCompile, WorkItems};
 use crate::{
     error::Result,
-    plan::{triage::checked_note, unkeyed},
+    plan::{references, triage::checked_note, unkeyed},
     schedule::Lane,
     totals::{Totals, tally::ItemStatus},
+    workers::WorkerExit,
 };
 
 /// A worker's reason for a problem is cut to this many bytes.
@@ -56,6 +57,18 @@ impl WorkItems<'_> {
             }
             (_, Finding::MissingShaders(shaders)) => ItemStatus::Waiting(shaders),
             (task, Finding::Problem(problem, mut reason)) => {
+                if task == Task::Compile && problem >= Problem::Failed {
+                    // A worker that died has left its verdicts in its part.
+                    let stored = || {
+                        self.merge_thread.flush();
+                        self.snapshot.refresh().ok()?;
+                        references::first_warning(self.snapshot, identity)
+                    };
+                    let is_dead = problem >= Problem::Crashed;
+                    if let Some(finding) = warning.clone().or_else(|| is_dead.then(stored)?) {
+                        reason = WorkerExit::with_finding(&reason, &finding);
+                    }
+                }
                 reason.truncate(reason.floor_char_boundary(MAX_REASON_BYTES));
                 if task != Task::Compile {
                     store(Outcome::Withdrawn);

@@ -17,6 +17,7 @@ use crate::cli::{
     flags::{self, DriverFlags, ExtraFlags, JobFlags},
     terminal::print,
 };
+use vkwarm_coordinator::options::Validation;
 
 #[derive(Debug, clap::Args)]
 pub struct Arguments {
@@ -36,6 +37,12 @@ pub struct Arguments {
     /// Count any finding of the SPIR-V validator as invalid
     #[arg(long)]
     strict: bool,
+    /// Run the SPIR-V validator on every shader, and count its findings as warnings
+    #[arg(long)]
+    validate: bool,
+    /// With --json, which validates what it compiles, leave that out
+    #[arg(long, conflicts_with_all = ["validate", "strict"])]
+    no_validate: bool,
     /// Fail if more pipelines than this are unsupported or lack shader code, or none has a result
     #[arg(long, value_name = "N")]
     max_unsupported: Option<u64>,
@@ -65,6 +72,11 @@ pub fn run(arguments: &Arguments, common: &Common, context: &Context) -> Result<
         time_budget: arguments.time_budget,
         retry: arguments.retry,
         strict: arguments.strict,
+        validation: match (arguments.validate, common.json && !arguments.no_validate) {
+            (true, _) => Validation::OfAll,
+            (false, true) => Validation::OfCompiled,
+            (false, false) => Validation::OfProblems,
+        },
         max_unsupported: arguments.max_unsupported,
         shard: arguments.shard,
         all_targets: arguments.all_targets,

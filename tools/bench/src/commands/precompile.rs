@@ -14,6 +14,7 @@ use vkwarm_cache_format::Snapshot;
 use crate::measure::{Fossilize, Results, Sample, Scratch, Spread, run_subcommand, vkwarm};
 
 const COLD: &str = "vkwarm cold";
+const VALIDATING: &str = "vkwarm cold, --validate";
 const WARM: &str = "vkwarm warm";
 const BARE: &str = "bare loop";
 const VALIDATION: &str = "validation, one thread";
@@ -22,10 +23,12 @@ const FOSSILIZE_PROTECTED: &str = "Fossilize cold, protected";
 const FOSSILIZE_WARM: &str = "Fossilize warm";
 const FOSSILIZE_PARSE: &str = "Fossilize parse";
 
-const RATIOS: [(&str, &str); 5] = [
+const RATIOS: [(&str, &str); 7] = [
     (COLD, BARE),
+    (VALIDATING, BARE),
     (VALIDATION, BARE),
     (COLD, FOSSILIZE_COLD),
+    (VALIDATING, FOSSILIZE_COLD),
     (COLD, FOSSILIZE_PROTECTED),
     (WARM, FOSSILIZE_WARM),
 ];
@@ -54,6 +57,7 @@ pub struct Arguments {
 #[derive(Clone, Copy)]
 enum Contender<'a> {
     Vkwarm,
+    Validating,
     Bare,
     Fossilize(&'a Fossilize),
     Protected(&'a Fossilize),
@@ -79,7 +83,7 @@ impl Arguments {
         let shared = Scratch::new()?;
         let recipes = shared.cache();
         run_subcommand(&shared, "store", &[&self.archive, &recipes])?;
-        let mut contenders = vec![Contender::Vkwarm, Contender::Bare];
+        let mut contenders = vec![Contender::Vkwarm, Contender::Validating, Contender::Bare];
         contenders.extend(
             fossilize.iter().flat_map(|it| [Contender::Fossilize(it), Contender::Protected(it)]),
         );
@@ -108,7 +112,8 @@ impl Arguments {
         disk: &mut DiskUsage,
     ) -> anyhow::Result<()> {
         let mut scratch = Scratch::new()?;
-        scratch.has_driver_cache = !self.no_driver_cache || matches!(contender, Contender::Vkwarm);
+        scratch.has_driver_cache =
+            !self.no_driver_cache || matches!(contender, Contender::Vkwarm | Contender::Validating);
         match contender {
             Contender::Vkwarm => {
                 results.add(COLD, self.precompile(&scratch)?);
@@ -119,6 +124,10 @@ impl Arguments {
                 let warm = self.precompile(&scratch)?;
                 ensure!(warm.pipelines == Some(0), "the warm run compiled pipelines again");
                 results.add(WARM, warm);
+            }
+            Contender::Validating => {
+                let arguments = [&self.vkwarm_arguments[..], &["--validate".into()]].concat();
+                results.add(VALIDATING, vkwarm(&scratch, &self.archive, self.jobs, &arguments)?);
             }
             Contender::Bare => {
                 results.add(

@@ -31,7 +31,12 @@ pub fn precompile_command(
 ) -> anyhow::Result<Command> {
     let mut command = scratch.vkwarm()?;
     command.args(["precompile", "--json", "--jobs", &jobs.to_string(), "--cache"]);
-    command.arg(scratch.cache()).args(more).arg("--").arg(archive);
+    command.arg(scratch.cache()).args(more);
+    // `--json` is only for reading the counts, and must not turn the validator on.
+    if !more.iter().any(|it| it == "--validate" || it == "--strict") {
+        command.arg("--no-validate");
+    }
+    command.arg("--").arg(archive);
     Ok(command)
 }
 
