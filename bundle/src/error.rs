@@ -50,6 +50,9 @@ pub enum Error {
     /// There is more to publish than a bundle may hold.
     #[error("a bundle cannot hold so {0}; try --repack, or `vkwarm forget` old recordings")]
     TooLarge(&'static str),
+    /// This many of the cache's recordings cannot be read, so a bundle would lack them.
+    #[error("damaged recordings in the cache: {0}; `vkwarm verify` repairs it")]
+    DamagedRecordings(u64),
     /// The [`Watcher`](crate::Watcher) said to stop.
     #[error("the transfer was stopped")]
     Stopped,

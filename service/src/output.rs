@@ -12,10 +12,13 @@ use crate::error::{Error, Result};
 /// An archive with more pipelines than this is not one pipeline with its libraries.
 const MAX_PIPELINES_OF_A_REPRO: usize = 64;
 
-/// Fails if `path` is a cache or a secret key, which no output replaces.
+/// Fails if `path` is a cache, a cache's backup or a secret key, which no output replaces.
 pub fn check_replaceable(path: &Path) -> Result<()> {
     if vkwarm_store::is_a_cache(path) {
         return Err(occupied(path, "a cache"));
+    }
+    if vkwarm_store::is_a_backup(path) {
+        return Err(occupied(path, "a cache's backup"));
     }
     match user_file::read_text(path).is_ok_and(|text| text.parse::<SecretKey>().is_ok()) {
         true => Err(occupied(path, "a secret key")),

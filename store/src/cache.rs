@@ -32,6 +32,15 @@ pub fn is_a_cache(path: &Path) -> bool {
         && Snapshot::open_without_salvage(path).is_ok()
 }
 
+/// Whether the file at `path` is the backup of a cache, which no output may replace.
+pub fn is_a_backup(path: &Path) -> bool {
+    let neighbours = [vkwarm_protocol::home::CACHE_NAME, "lock"];
+    let is_in_place = |path: PathBuf| {
+        path.ends_with(BACKUP_NAME) && neighbours.iter().any(|it| path.with_file_name(it).exists())
+    };
+    path.canonicalize().is_ok_and(is_in_place)
+}
+
 impl Cache {
     /// The cache that is the file `path`, and no app's.
     pub fn at(path: &Path) -> Self {

@@ -25,7 +25,7 @@ pub enum NoRoom {
     Copy { cache: PathBuf, free: ByteSize, needed: ByteSize },
     /// Not even the space of all of a cache's results would hold a compaction's new file.
     #[error(
-        "compacting {} needs up to {needed} for its recordings; {free} is free, and it has too few results to give up for that. Make room: delete other files, or a whole app with `vkwarm forget --app NAME`, which needs no room",
+        "compacting {} needs {needed} for its recordings, and room to index them; {free} is free, and it has too few results to give up for that. Make room: delete other files, or a whole app with `vkwarm forget --app NAME`, which needs no room",
         cache.display()
     )]
     Recordings { cache: PathBuf, free: ByteSize, needed: ByteSize },

@@ -15,6 +15,7 @@ use crate::{
     lock,
     notice::Notice,
     quota::{self, Goal, eviction},
+    repair,
 };
 
 /// A disk with fewer bytes free than this is full, whatever `keep_free` is.
@@ -23,18 +24,37 @@ const MIN_FREE_BYTES: u64 = 1 << 20;
 /// As [`quota::compact`], after that has failed for lack of room. If the disk is full, it drops as
 /// many results beyond `goal` as it takes.
 pub fn compact(cache: &Cache, goal: Goal, context: &Context) -> Result<Compaction> {
-    let mut writer = lock::required_writer(&cache.path, context)?;
-    Folder::of(&cache.path).delete_finished_worker_parts();
+    let mut writer = mended_writer(cache, context)?;
     let (policy, _) = quota::policy(&writer.snapshot()?, goal)?;
     rewrite(&mut writer, cache, &policy, context)
 }
 
-/// The writer of `cache`, with its parts merged. On a full disk, results make room for them.
+/// The writer of `cache`, which has been [mended](repair::mend). If that lacks room, all results
+/// make room for it.
+fn mended_writer(cache: &Cache, context: &Context) -> Result<Writer> {
+    let folder = Folder::of(&cache.path);
+    let mended = || -> Result<Writer> {
+        let mut writer = lock::required_writer(&cache.path, context)?;
+        folder.delete_finished_worker_parts();
+        repair::mend(cache, &mut writer, context).map(|()| writer)
+    };
+    match mended() {
+        Err(error) if error.is_lack_of_room() => {
+            folder.free_space_of_results()?;
+            context.notify(Notice::ResultsDroppedForRoom(cache.clone()));
+            mended()
+        }
+        other => other,
+    }
+}
+
+/// The writer of `cache`, which has been [mended](repair::mend) and has its parts merged. On a full
+/// disk, results make room for both.
 pub fn merged_writer(cache: &Cache, context: &Context) -> Result<Writer> {
     let merged = || -> Result<Writer> {
         let mut writer = lock::required_writer(&cache.path, context)?;
         writer.merge_all()?;
-        Ok(writer)
+        repair::mend(cache, &mut writer, context).map(|()| writer)
     };
     // With half of the size gone and then all results, each try has more room than the last.
     for max_size in [cache.size() / 2, 0] {

@@ -43,7 +43,7 @@ pub mod units;
 pub mod unreadable;
 pub mod user_file;
 
-pub use cache::{Cache, TempCache, is_a_cache};
+pub use cache::{Cache, TempCache, is_a_backup, is_a_cache};
 pub use context::Context;
 pub use error::{Error, Result};
 pub use home::{DEFAULT_APP, Home};

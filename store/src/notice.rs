@@ -76,21 +76,28 @@ impl Event for Notice {
                 cache.title()
             )),
             Self::LedgerUnusable(error) => Message::warning(format_args!(
-                "going on without the ledger: {error}; `ledger.sqlite` may be deleted"
+                "going on without the ledger: {error}; if its disk has room, delete `ledger.sqlite`"
             )),
             Self::LedgerSetAside(path) => Message::warning(format_args!(
                 "the ledger was damaged; it is now {}, and a new one begins",
                 path.display()
             )),
             Self::Repaired { cache, results, recordings, restored } => {
+                let costs = [
+                    (results, format!("at least {} must be made again", count(*results, "result"))),
+                    (restored, format!("its backup restored {}", count(*restored, "record"))),
+                    (
+                        &recordings.saturating_sub(*restored),
+                        "recordings that it had no backup of come back from the same inputs, or \
+                         from launches"
+                            .into(),
+                    ),
+                ];
+                let costs = costs.into_iter().filter(|(count, _)| **count > 0);
+                let costs: String = costs.map(|(_, text)| format!("; {text}")).collect();
                 Message::warning(format_args!(
-                    "{} was damaged, which cost at least {} and {}; its backup restored {}. \
-                     Results are made again, and other recordings come back from the same inputs \
-                     or from launches",
-                    cache.title(),
-                    count(*results, "result"),
-                    count(*recordings, "recording"),
-                    count(*restored, "record")
+                    "{} was damaged, and is repaired{costs}",
+                    cache.title()
                 ))
             }
             Self::Restored { cache, restored } => Message::warning(format_args!(

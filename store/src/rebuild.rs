@@ -5,7 +5,13 @@ use std::{fs, io, path::Path};
 use vkwarm_cache_format::{self as cache, Folder, Snapshot, Writer};
 use vkwarm_protocol::home::CACHE_NAME;
 
-use crate::{backup, cache::Cache, context::Context, error::Result, leftovers, notice::Notice};
+use crate::{
+    backup, cache::Cache, context::Context, error::Result, ledger::Ledger, leftovers,
+    notice::Notice, time,
+};
+
+/// The ledger key of the time at which a cache was last rebuilt.
+const REBUILT_KEY: &str = "rebuilt";
 
 /// Rebuilds an app's own cache if its file is no cache any more, which is then set aside, or if it
 /// is empty or missing beside a backup. Any other file is left as it is. A failure is a warning.
@@ -17,6 +23,11 @@ pub fn if_unusable(cache: &Cache, context: &Context) {
     {
         context.notify(Notice::NotRepaired(cache.clone(), error));
     }
+}
+
+/// When `cache` was last rebuilt, and so lost its results and its history, in Unix seconds.
+pub fn last_time(cache: &Cache, ledger: &Ledger) -> Option<u64> {
+    ledger.recall(&cache.key(REBUILT_KEY))
 }
 
 /// [`Cache::checked`], after [`if_unusable`].
@@ -59,6 +70,7 @@ fn rebuild(cache: &Cache, context: &Context) -> Result<()> {
         other => other,
     };
     let Some(mut writer) = writer? else { return Ok(()) };
+    Ledger::open(context).remember(&cache.key(REBUILT_KEY), &time::unix_now());
     let (owned, shared) = (cache.clone(), context.clone());
     let restore = move || backup::restore_and_notify(&owned, &mut writer, &shared);
     context.control.unless_stopped(restore).unwrap_or(Ok(()))

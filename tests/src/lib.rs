@@ -7,6 +7,7 @@
 //! that need in its path, as in `with_corpus`. `scripts/test` selects such tests by those names.
 
 mod clients;
+mod damage;
 mod display;
 mod drivers;
 mod game;
@@ -25,6 +26,7 @@ use std::{
 };
 
 pub use clients::{Client, Direct3d, RealGame};
+pub use damage::damage_object;
 pub use display::Display;
 pub use drivers::Driver;
 pub use game::{Game, Launched, Listening};

@@ -57,6 +57,18 @@ impl Note {
         Self("bundle/1/recordings".into())
     }
 
+    /// The note with the cache's [`repairs`](vkwarm_cache_format::Revision::repairs) at its last
+    /// pull.
+    pub fn repairs() -> Self {
+        Self("bundle/1/repairs".into())
+    }
+
+    /// Whether damage may have cost `cache` some of the recordings that it pulled.
+    pub fn is_repaired_since_pull(cache: &Snapshot) -> Result<bool> {
+        let at_pull: Option<u64> = Self::repairs().read(Some(cache))?;
+        Ok(at_pull.is_some_and(|it| it != cache.revision().repairs))
+    }
+
     pub fn results(manifest: &str) -> Self {
         Self(format!("bundle/1/results/{manifest}"))
     }

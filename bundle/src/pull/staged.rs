@@ -153,7 +153,10 @@ impl<'a> Offer<'a> {
         let results = receipt(Note::results(&self.name), ready)?;
         let packs = self.manifest.results.iter().flat_map(|it| &it.section.packs);
         let (held, mut lacking): (Vec<_>, Vec<_>) = packs.partition(|pack| results.covers(pack));
-        let imported = receipt(Note::recordings(), Some(sizes.pipelines))?;
+        let imported = match cache.map_or(Ok(false), Note::is_repaired_since_pull)? {
+            true => Receipt::default(),
+            false => receipt(Note::recordings(), Some(sizes.pipelines))?,
+        };
         lacking.extend(recordings.packs.iter().filter(|it| !imported.covers(it)));
         Ok((lacking, held))
     }
@@ -273,6 +276,9 @@ impl Staged<'_> {
             renames.map_or((0, 0), |it| (it.recipes.duplicates, it.duplicate_results));
         if let Some(results) = &manifest.results {
             put(Note::results(name).record(&Receipt::of(&results.section, duplicate_results)))?;
+        }
+        if let Some(cache) = open(&self.cache)? {
+            put(Note::repairs().record(&cache.revision().repairs))?;
         }
         put(Note::recordings().record(&Receipt::of(self.recordings, duplicate_pipelines)))?;
         put(Note::latest(name).record(&self.offer.as_latest()))

@@ -29,7 +29,11 @@ impl Recordings {
         let folder =
             TemporaryFolder::new_in(&env::temp_dir()).map_err(Error::file(env::temp_dir()))?;
         let path = folder.path().join("seed");
-        seed::export(snapshot, &Program::default(), Contents { code, derived: true }, &path)?;
+        let contents = Contents { code, derived: true };
+        let exported = seed::export(snapshot, &Program::default(), contents, &path)?;
+        if exported.damaged > 0 {
+            return Err(Error::DamagedRecordings(exported.damaged));
+        }
         Ok(Self { seed: Seed::open(path)?, _folder: folder })
     }
 

@@ -7,8 +7,11 @@ use std::{collections::BTreeMap, ops::Range, sync::Arc};
 
 use super::{Compaction, Plan, Policy, copy, remaining_parts};
 use crate::{
-    Result, Writer,
-    file::{Scanner, Table, header::START},
+    Folder, Result, Writer,
+    file::{
+        CacheLocation, Entry, Log, Scanner, Table,
+        header::{self, Header, START},
+    },
     index,
     read::View,
 };
@@ -22,6 +25,7 @@ const ESTIMATE_MARGIN: u64 = 4 * BLOCK_SIZE;
 impl Writer {
     /// As [`compact`](Self::compact), on a disk that has only `free` bytes left. `None`, with
     /// nothing changed, if the results that `policy` drops would not make room for the new file.
+    /// A damaged record that the new file needs is an error, also with nothing changed.
     pub fn compact_on_full_disk(
         &mut self,
         policy: &Policy,
@@ -53,14 +57,44 @@ impl Writer {
     }
 }
 
-/// The whole blocks that hold nothing but blobs and outcomes which `plan` does not copy.
+impl Folder {
+    /// Gives back the space of all of the cache's results, without writing to it. This is for a
+    /// damaged cache whose repair lacks room, and the repair must follow. It does nothing while
+    /// another process has the cache's lock.
+    pub fn free_space_of_results(&self) -> Result<()> {
+        let (Some(_lock), Some(storage)) = (self.lock(false)?, self.open()?) else { return Ok(()) };
+        let mut log = Log::new(storage, self.cache());
+        log.marker = match header::read(&log)? {
+            Header::Committed { latest, .. } => latest.marker,
+            Header::Lost(Some(marker)) => marker,
+            Header::Lost(None) | Header::Empty => return Ok(()),
+        };
+        let blocks = blocks_of_results(&log, log.size()?, |_| false)?;
+        blocks.into_iter().for_each(|range| log.storage.free(range));
+        log.sync()
+    }
+}
+
+/// The whole blocks that hold nothing but blobs and outcomes which `plan` does not copy. Fails if a
+/// record that it does copy is damaged.
 fn dropped_blocks(view: &View, plan: &Plan) -> Result<Vec<Range<u64>>> {
+    let mut to_copy = plan.kept.iter().peekable();
+    let is_kept = |entry: &Entry| to_copy.next_if_eq(&&entry.offset).is_some();
+    let blocks = blocks_of_results(&view.log, view.end, is_kept)?;
+    to_copy.next().map_or(Ok(blocks), |&offset| Err(view.log.damaged(offset)))
+}
+
+/// The whole blocks before `end` that hold nothing but blobs and outcomes which are not kept.
+/// `is_kept` is asked about every intact record, in the file's order.
+fn blocks_of_results(
+    log: &Log,
+    end: u64,
+    mut is_kept: impl FnMut(&Entry) -> bool,
+) -> Result<Vec<Range<u64>>> {
     let mut runs: Vec<Range<u64>> = Vec::new();
-    let mut scanner = Scanner::new(&view.log, START..view.end);
+    let mut scanner = Scanner::new(log, START..end);
     while let Some((entry, _)) = scanner.next()? {
-        if matches!(entry.key.table, Table::Blob | Table::Outcome)
-            && plan.kept.binary_search(&entry.offset).is_err()
-        {
+        if !is_kept(&entry) && matches!(entry.key.table, Table::Blob | Table::Outcome) {
             match runs.last_mut().filter(|run| run.end == entry.offset) {
                 Some(run) => run.end = entry.end(),
                 None => runs.push(entry.offset..entry.end()),

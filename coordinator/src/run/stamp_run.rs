@@ -108,6 +108,9 @@ impl StampRun<'_> {
         if let Err(Error::Interrupted) = supervised {
             return merge_thread.finish().and(Err(Error::Interrupted));
         }
+        if supervised.is_err() && compiles {
+            work.list_remaining_as_last_time(&self.context.control)?;
+        }
         let ran_through = supervised.is_ok() && !self.context.control.must_stop();
         let (mut totals, times) = work.finish(ran_through && self.options.focus.only.is_empty())?;
         totals.unkeyed = unkeyed;

@@ -15,7 +15,7 @@ use vkwarm_coordinator::{
     workers::{Width, has_32_bit_profile},
 };
 use vkwarm_store::{
-    Cache, Context, Home, damaged_parts,
+    Cache, Context, Home, backup, damaged_parts,
     import::{Batch, BatchStop},
     ledger::Ledger,
     pause::Announcement,
@@ -109,6 +109,7 @@ pub fn pull_for_driver(
     let pull_for = |it: &Driver| -> Result<Pulled> {
         let pulled = pull(cache, it.known_stamp(), request, context)?;
         if cache.is_in_home && pulled.outcome != Outcome::Current {
+            context.or_warn(backup::update(cache, backup::MAX_QUICK_BYTES, &ledger, context));
             quota::apply_to_all_apps(context);
         }
         Ok(pulled)

@@ -14,7 +14,7 @@ use vkwarm_coordinator::{
     shards::shard_record::ShardRecord,
     targets::{self, Target},
 };
-use vkwarm_store::{Cache, CacheSelection, Context, ledger::Ledger, lock, time};
+use vkwarm_store::{Cache, CacheSelection, Context, ledger::Ledger, lock, repair, time};
 
 use super::{arguments, outcome::Outcome, signing_key, transfer_watcher::TransferWatcher};
 use crate::{
@@ -77,7 +77,7 @@ impl<'a> Publisher<'a> {
         let address = arguments::address(url)?;
         let (key, cache) =
             (signing_key::read(key_file, &context.startup)?, caches.only_existing()?);
-        vkwarm_store::repair::before_reading(&cache, context);
+        repair::before_writing(&cache, &Ledger::open(context), context);
         lock::merge_parts_unless_busy(&cache, context);
         let snapshot = Snapshot::open(&cache.path)?;
         if snapshot.sizes()?.pipelines == 0 {

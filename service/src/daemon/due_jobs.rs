@@ -60,7 +60,11 @@ pub(super) fn due(home: &Home, played: Vec<Title>, context: &Context) -> Vec<Job
             true => Hash::of_value(&(installation, cache_marker::place(&environment))),
             false => installation,
         };
-        let Some((ended, gpu, launches)) = job_inputs(&history, driver, since) else { continue };
+        // A rebuilt cache has no history, so its rebuilding stands in for its last launch.
+        let rebuilt = rebuild::last_time(&cache, &ledger).filter(|&time| time > since);
+        let inputs = job_inputs(&history, driver, since)
+            .or_else(|| rebuilt.map(|time| (time, None, Hash::of_value(&(driver, time)))));
+        let Some((ended, gpu, launches)) = inputs else { continue };
         let damage = (repairs, health::suspect_version(&cache, &ledger));
         let state_hash = Hash::of_value(&(launches, damage));
         if ledger.recall(&done_key(title.cache.as_ref())) != Some(state_hash.to_string()) {
@@ -82,10 +86,10 @@ fn read(cache: &Path) -> cache::Result<(History, bool, u64)> {
 
 /// The end of a program's last launch, its GPU and most of the job's state hash. `None` if it
 /// ended before `since`.
-fn job_inputs(history: &History, driver: Hash, since: u64) -> Option<(u64, Hash, Hash)> {
+fn job_inputs(history: &History, driver: Hash, since: u64) -> Option<(u64, Option<Hash>, Hash)> {
     let last = history.launches.first().filter(|last| last.ended > since)?;
     let lacking = history.launches.iter().find(|past| past.recorded > 0 || past.misses > 0);
-    Some((last.ended, last.gpu?, Hash::of_value(&(driver, last.gpu, lacking))))
+    Some((last.ended, Some(last.gpu?), Hash::of_value(&(driver, last.gpu, lacking))))
 }
 
 fn all_played(ledger: &Ledger, latest: Vec<Title>) -> Vec<Title> {

@@ -197,7 +197,8 @@ impl Server<'_> {
         cache.push(&job.title.cache);
         let mut command = Command::new(&self.context.startup.executable);
         command.arg("catch-up").arg(job.state_hash.to_string()).arg(cache);
-        command.args([format!("--app={}", job.title.name), format!("--device={}", job.gpu)]);
+        command.arg(format!("--app={}", job.title.name));
+        command.args(job.gpu.map(|gpu| format!("--device={gpu}")));
         command.args(self.budget.jobs.map(|jobs| format!("--jobs={jobs}")));
         command.args(self.budget.memory.map(|bytes| format!("--memory-limit={bytes}")));
         command.stdin(Stdio::null()).stdout(Stdio::null()).kill_on_drop(true);

@@ -10,7 +10,7 @@ use vkwarm_cache_format::{self as cache, Folder, Part, Snapshot};
 use vkwarm_coordinator::ScratchFolder;
 use vkwarm_store::{
     Cache, CacheSelection, Context, backup, free_space, full_disk, import, ledger::Ledger,
-    leftovers, lock, repair, unreadable,
+    leftovers, lock, unreadable,
 };
 
 use crate::{
@@ -74,8 +74,7 @@ fn drop_old_recordings(cache: Cache, request: &Request, context: &Context) -> Re
     let merged_writer = || {
         ScratchFolder::clear_unused(&cache);
         leftovers::remove_all(&cache);
-        let mut writer = full_disk::merged_writer(&cache, context)?;
-        repair::mend(&cache, &mut writer, context).map(|()| writer)
+        full_disk::merged_writer(&cache, context)
     };
     let mut writer = (!request.dry_run).then(merged_writer).transpose()?;
     let snapshot = Snapshot::open(&cache.path)?;

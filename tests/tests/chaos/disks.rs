@@ -253,3 +253,41 @@ fn with_namespaces_forget_frees_a_full_disk_and_heeds_a_part_that_is_not_merged(
     assert_eq!(disk.vkwarm("forget").json(0)["forgotten"], 8);
     assert!(!disk.outside("apps/game").exists());
 }
+
+#[test]
+#[ignore = "needs a user namespace that can mount a tmpfs"]
+fn with_namespaces_a_damaged_cache_on_a_full_disk_is_repaired_and_makes_room() {
+    let commands = ["compact --max-size 200KB", "forget --not-seen-since 2020-01-01"];
+    for (command, has_lost_its_header) in
+        commands.into_iter().flat_map(|it| [(it, false), (it, true)])
+    {
+        let disk = Disk::full_of_results();
+        let cache = disk.outside("apps/game/cache.vkw");
+        let shader = Snapshot::open(&cache).unwrap().shaders().next().unwrap().unwrap();
+        let mut bytes = fs::read(&cache).unwrap();
+        match has_lost_its_header {
+            true => bytes[..8192].fill(0),
+            false => damage_object(&mut bytes, shader.0),
+        }
+        fs::write(&cache, bytes).unwrap();
+        disk.leave_free(0);
+        disk.vkwarm(command).exits(0);
+        assert!(disk.free() > 100_000, "{command}: {}", disk.free());
+        assert!(Snapshot::open(&cache).unwrap().object(shader).unwrap().is_some());
+        disk.leave_free(LARGE_DISK_BYTES);
+        let report = disk.vkwarm("precompile --retry").json(0);
+        assert!(report["total"] == 10 && report["pending"] == 0, "{report:#}");
+    }
+}
+
+#[test]
+#[ignore = "needs a user namespace that can mount a tmpfs"]
+fn with_namespaces_a_run_that_cannot_start_a_worker_counts_what_is_ready() {
+    let disk = Disk::new();
+    fs::remove_file(disk.outside("ledger.sqlite")).unwrap();
+    fs::write(disk.outside("config.toml"), "").unwrap();
+    disk.leave_free(0);
+    let ran = disk.vkwarm("precompile --json").start().wait();
+    let report: serde_json::Value = serde_json::from_str(&ran.stdout).unwrap();
+    assert!(report["from_store"] == 10 && report["pending"] == 0, "{ran:#?}");
+}

@@ -310,3 +310,11 @@ fn nonsense_closes_its_own_connection_and_the_idle_daemon_sleeps() {
     let (name, mebibytes) = if cfg!(debug_assertions) { ("RssAnon:", 8) } else { ("VmRSS:", 20) };
     assert!(figure(name) < mebibytes << 10, "{} KiB", figure(name));
 }
+
+#[test]
+fn a_cache_that_was_emptied_is_rebuilt_and_warmed() {
+    let machine = Machine::new(Driver::Radv25);
+    launch(&machine, "--app game --no-warmup", "compute 6");
+    fs::write(machine.cache("game"), "").unwrap();
+    until_said(&start(&machine), "6 compiled");
+}

@@ -55,3 +55,13 @@ fn no_output_replaces_a_secret_key_and_no_report_replaces_recordings() {
     }
     assert!(contents() == before);
 }
+
+#[test]
+fn no_output_replaces_a_backup() {
+    let machine = machine_with(Driver::Radv25, 2);
+    machine.vkwarm("precompile a.foz").exits(0);
+    machine.vkwarm("seed merge a.foz -o vkwarm/apps/default/recorded.seed").exits(2).says("backup");
+    for _ in 0..2 {
+        machine.vkwarm("seed export -o recorded.seed").exits(0);
+    }
+}

@@ -3,7 +3,7 @@
 use std::fs;
 
 use vkwarm_cache_format::Snapshot;
-use vkwarm_tests::{Driver, Machine, Run};
+use vkwarm_tests::{Driver, Machine, Run, damage_object};
 
 use crate::{
     launch::{launch, run},
@@ -45,10 +45,8 @@ fn a_launch_records_a_damaged_shader_again_with_no_backup() {
     let cache = machine.cache("game");
     fs::remove_file(cache.with_file_name("recorded.seed")).unwrap();
     let shader = Snapshot::open(&cache).unwrap().shaders().next().unwrap().unwrap();
-    // A record's head has its table, which is 0, and its key. Its value starts 34 bytes on.
-    let (head, mut bytes) = ([&[0][..], &shader.0].concat(), fs::read(&cache).unwrap());
-    let at = bytes.windows(17).position(|it| it == head).unwrap();
-    bytes[at + 40] ^= 0xff;
+    let mut bytes = fs::read(&cache).unwrap();
+    damage_object(&mut bytes, shader.0);
     fs::write(&cache, bytes).unwrap();
     run(&machine, "--app game --no-warmup", "compute 3").exits(0).says("was damaged");
     assert!(Snapshot::open(&cache).unwrap().object(shader).unwrap().is_some());

@@ -14,7 +14,7 @@ use crate::{
         backlog::{self, Backlog},
         outcomes::LaneOutcomes,
         references,
-        triage::triage,
+        triage::{checked_note, triage},
     },
     schedule::Lane,
     totals::tally::ItemStatus,
@@ -60,6 +60,23 @@ impl WorkItems<'_> {
         self.backlogs[lane] = Backlog::new(items);
         let cost = |item| references::code_size(snapshot, item).unwrap_or(0);
         self.backlogs[lane].sort_tail(self.window, cost);
+        Ok(())
+    }
+
+    /// Lists each lane that no worker has named a variant for, under the variant of the last
+    /// complete run. A run that fails before its first worker is ready then still counts what the
+    /// cache holds.
+    pub fn list_remaining_as_last_time(&mut self, control: &Control) -> Result<()> {
+        let mut variants = self.snapshot.variants()?;
+        variants.retain(|_, known| known.stamp == self.stamp.id());
+        for (lane, planned) in self.plan.lanes.iter().enumerate() {
+            let has_run =
+                |id| matches!(self.snapshot.note(&checked_note(id, &planned.profile)), Ok(Some(_)));
+            let earlier = Vec::from_iter(variants.iter().filter(|(id, _)| has_run(**id)));
+            if let ([(_, known)], None) = (&earlier[..], self.variant(lane)) {
+                self.list(lane, known.variant.clone(), control)?;
+            }
+        }
         Ok(())
     }
 

@@ -33,8 +33,8 @@ const MAX_ATTEMPTS: u8 = 3;
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Job {
     pub title: Title,
-    /// The GPU that the program last used.
-    pub gpu: Hash,
+    /// The GPU that the program last used. `None` stands for the default one.
+    pub gpu: Option<Hash>,
     /// A hash of the driver's files, the GPU and the launch that made the job due.
     pub state_hash: Hash,
 }

@@ -9,7 +9,7 @@ fn title(name: &str) -> Title {
 }
 
 fn job(name: &str, state_hash: u8) -> Job {
-    Job { title: title(name), gpu: Hash::default(), state_hash: Hash([state_hash; 16]) }
+    Job { title: title(name), gpu: None, state_hash: Hash([state_hash; 16]) }
 }
 
 /// A schedule, with a simulated clock and machine.

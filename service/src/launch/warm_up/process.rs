@@ -93,8 +93,10 @@ impl WarmUpProcess {
         self.stop();
         let messages = self.log.take().and_then(|log| fs::read(log).ok()).unwrap_or_default();
         let messages = String::from_utf8_lossy(&messages);
+        // The signal that it reports is the one that `stop` has sent.
+        let lines = messages.lines().filter(|line| *line != "vkwarm: error: interrupted");
         let mut remarks: Vec<_> =
-            messages.lines().map(|line| line.replacen("vkwarm: ", "warm-up: ", 1)).collect();
+            lines.map(|line| line.replacen("vkwarm: ", "warm-up: ", 1)).collect();
         remarks.dedup();
         remarks.split_off(remarks.len().saturating_sub(MAX_REMARKS))
     }

@@ -1,7 +1,10 @@
 //! What `push` refuses to replace unless it is told to, and what a later push adds.
 
+use std::fs;
+
 use vkwarm_bench::Reply;
-use vkwarm_tests::{Driver, Machine, Run, assert_counts, project_file};
+use vkwarm_cache_format::Snapshot;
+use vkwarm_tests::{Driver, Machine, Run, assert_counts, damage_object, project_file};
 
 use super::{PIPELINES, Studio, generate_key};
 use crate::{launch::launch, machine_with, targets::add_target};
@@ -68,4 +71,30 @@ fn results_without_pipeline_keys_are_pulled_and_pushed_with_a_warning() {
     push().says("10 results that vkwarm 0.1 stored");
     machine.vkwarm("precompile").exits(0);
     assert!(!push().stderr.contains("vkwarm 0.1"));
+}
+
+#[test]
+fn a_damaged_shader_is_restored_before_a_push_and_by_the_next_pull() {
+    let damage = |machine: &Machine| {
+        let cache = machine.cache("game");
+        let shader = Snapshot::open(&cache).unwrap().shaders().next().unwrap().unwrap();
+        let mut bytes = fs::read(&cache).unwrap();
+        damage_object(&mut bytes, shader.0);
+        fs::write(&cache, bytes).unwrap();
+    };
+    let shaders =
+        |machine: &Machine| Snapshot::open(machine.cache("game")).unwrap().shaders().count();
+    let studio = Studio::new();
+    let whole = shaders(&studio.machine);
+    damage(&studio.machine);
+    studio.machine.vkwarm("push site --key secret.key --repack").exits(0).says("was damaged");
+
+    let player = studio.player(Driver::Radv25);
+    player.vkwarm("pull --app game").exits(0);
+    assert_eq!(shaders(&player), whole);
+    fs::remove_file(player.cache("game").with_file_name("recorded.seed")).unwrap();
+    damage(&player);
+    player.vkwarm("pull --app game").exits(0).says("was damaged");
+    assert_eq!(shaders(&player), whole);
+    assert_eq!(player.vkwarm("pull --app game").json(0)["outcome"], "current");
 }
