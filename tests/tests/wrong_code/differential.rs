@@ -16,9 +16,10 @@ const DRICONF_VALUES: [&str; 4] = ["true", "false", "1", "4098"];
 const OTHER_VALUES: [&str; 3] = ["1", "16", "2x2"];
 
 /// The settings that the quick mode always tries, where the driver knows them.
-const SAMPLE: [&str; 10] = [
+const SAMPLE: [&str; 11] = [
     "radv_enable_mrt_output_nan_fixup=true",
     "radv_override_ray_tracing_shader_version=1",
+    "radv_tex_non_uniform=true",
     "force_vk_vendor=1",
     "RADV_FORCE_VRS=2x2",
     "RADV_PERFTEST=pswave32",
@@ -106,6 +107,7 @@ fn toggle_options(driver: Driver) {
                     .then(|| spelled.clone()),
             );
             unhealed.push(spelled.clone());
+            println!("{spelled} did not heal: {:#}", healed.report);
         }
         changed.extend((wanted != plain).then_some(spelled));
         tried += 1;
