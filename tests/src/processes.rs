@@ -35,7 +35,7 @@ impl Machine {
     }
 
     /// Kills the machine's processes, and waits until they have exited.
-    pub(crate) fn kill_processes(&self) {
+    pub fn kill_processes(&self) {
         eventually("the machine's processes have gone", || {
             let processes = self.processes();
             for &pid in &processes {

@@ -11,4 +11,4 @@ pub mod program_state;
 mod run;
 pub mod warm_up;
 
-pub use run::{Launched, Report, Request, WarmUpFiles, run};
+pub use run::{Launched, Prepared, Report, Request, WarmUpFiles, prepare, record_launch, run};

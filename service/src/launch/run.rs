@@ -110,7 +110,7 @@ impl Report {
 }
 
 /// A launch whose app is named and whose layer is set up.
-struct Prepared {
+pub struct Prepared {
     cache: Cache,
     rule: Rule,
     /// Lines for the user about the app's name.
@@ -121,6 +121,13 @@ struct Prepared {
     attempts: Option<AttemptCounter>,
     /// Whether this is the launch in which vkd3d-proton is asked for its shaders' code.
     requests_shader_code: bool,
+}
+
+impl Prepared {
+    /// The folder in which the layer reports.
+    pub fn launch_folder(&self) -> &Path {
+        self.layer.launch()
+    }
 }
 
 /// Runs the program. Where vkwarm is turned off or cannot be set up, this process becomes the program.
@@ -156,7 +163,7 @@ pub fn run(mut request: Request, caches: CacheSelection, context: &Context) -> L
         request.wait.map(|_| Announcement::new([&prepared.cache], &context.with_own_control()));
     let files = WarmUpFiles {
         cache: &prepared.cache,
-        launch: prepared.layer.launch(),
+        launch: prepared.launch_folder(),
         pause_file: announcement.as_ref().and_then(Announcement::pause_file),
     };
     let start = |phase, log: Option<&Path>| {
@@ -170,7 +177,7 @@ pub fn run(mut request: Request, caches: CacheSelection, context: &Context) -> L
     {
         return Launched::Cancelled;
     }
-    let log = prepared.layer.launch().join("warm-up.log");
+    let log = prepared.launch_folder().join("warm-up.log");
     let phase = if request.no_warmup { Phase::Import } else { Phase::Beside };
     let mut warm_up = None;
     let mut ended = program.run(context, || {
@@ -178,7 +185,7 @@ pub fn run(mut request: Request, caches: CacheSelection, context: &Context) -> L
         warm_up.as_ref().map(WarmUpProcess::id)
     });
     if let Some(ended) = ended.as_mut().ok().filter(|_| request.follow) {
-        ended.follow(prepared.layer.launch());
+        ended.follow(prepared.launch_folder());
     }
     if let Some(importer) = warm_up.as_mut().filter(|_| request.no_warmup && request.has_seeds) {
         importer.let_finish(FINAL_IMPORT_TIMEOUT);
@@ -193,12 +200,14 @@ pub fn run(mut request: Request, caches: CacheSelection, context: &Context) -> L
         child::exit_signal(ended.status)
             .map(|signal| format!("the program died of signal {signal}")),
     );
-    let was_game_left = !request.follow && ended.descendants.was_game_left(prepared.layer.launch());
+    let was_game_left =
+        !request.follow && ended.descendants.was_game_left(prepared.launch_folder());
     let report = record_launch(&request, &prepared, was_game_left, remarks, context);
     Launched::Ended { status: ended.status, report: Some(Box::new(report)) }
 }
 
-fn prepare(request: &Request, caches: CacheSelection, context: &Context) -> Result<Prepared> {
+/// The steps of [`run`] before its program: names the app, repairs its cache and sets the layer up.
+pub fn prepare(request: &Request, caches: CacheSelection, context: &Context) -> Result<Prepared> {
     let library = layer_setup::library(&context.startup)
         .map_err(|missing| Error::Usage(missing.to_string()))?;
     let invocation = Invocation::find(&request.command, |word| {
@@ -227,7 +236,7 @@ fn variables(
 ) -> Vec<(&'static str, OsString)> {
     let settings = Settings {
         cache: Some(prepared.cache.path.clone()),
-        launch: Some(prepared.layer.launch().into()),
+        launch: Some(prepared.launch_folder().into()),
         no_record: request.no_record,
         quick_first: request.quick_first,
         tag: request.app_version.clone(),
@@ -244,8 +253,9 @@ fn variables(
     variables
 }
 
-/// Merges the recordings, adds the launch to the history, and reports on it.
-fn record_launch(
+/// The steps of [`run`] after its program: merges the recordings, adds the launch to the history, and
+/// reports on it.
+pub fn record_launch(
     request: &Request,
     prepared: &Prepared,
     was_game_left: bool,
@@ -253,7 +263,7 @@ fn record_launch(
     context: &Context,
 ) -> Report {
     let Prepared { cache, rule, invocation, .. } = prepared;
-    let launch = Launch::read(prepared.layer.launch()).unwrap_or_default();
+    let launch = Launch::read(prepared.launch_folder()).unwrap_or_default();
     let attempts = prepared.attempts.as_ref().map(AttemptCounter::read);
     let mut gaps = launch.gaps(attempts);
     gaps.extend(was_game_left.then_some(Gap::StillRunning));
