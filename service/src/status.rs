@@ -85,7 +85,7 @@ fn describe(cache: Cache, context: &Context) -> vkwarm_store::Result<CacheReport
         stamps.push(StampReport {
             unkeyed: unkeyed.map(|counts| counts.compiled).sum(),
             stamp: stamp.clone().into(),
-            ready: ready(&snapshot, &share)?,
+            ready: ready(&snapshot, &share, sizes.pipelines)?,
             problems,
             bytes: share.bytes,
             last_use: stamp.last_use,
@@ -107,10 +107,11 @@ fn describe(cache: Cache, context: &Context) -> vkwarm_store::Result<CacheReport
     })
 }
 
-/// How many pipelines have a result under some variant of a stamp.
-fn ready(snapshot: &Snapshot, stamp: &StampSizes) -> vkwarm_store::Result<u64> {
-    if stamp.variants.len() <= 1 {
-        return Ok(stamp.variants.values().map(|counts| counts.compiled).sum());
+/// How many of a cache's `pipelines` have a result under some variant of a stamp.
+fn ready(snapshot: &Snapshot, stamp: &StampSizes, pipelines: u64) -> vkwarm_store::Result<u64> {
+    let results = stamp.variants.values().map(|counts| counts.compiled).sum();
+    if stamp.variants.len() <= 1 && results <= pipelines {
+        return Ok(results);
     }
     let mut ready = HashSet::new();
     for entry in snapshot.outcomes() {
@@ -120,5 +121,27 @@ fn ready(snapshot: &Snapshot, stamp: &StampSizes) -> vkwarm_store::Result<u64> {
             ready.insert(identity);
         }
     }
+    // Damage, or a pull that was cut short, can leave a result without its recording.
+    ready.retain(|&identity| matches!(snapshot.usage(identity), Ok(Some(_))));
     Ok(ready.len() as u64)
+}
+
+#[cfg(test)]
+mod tests {
+    use vkwarm_cache_format::{Record, Writer};
+    use vkwarm_recipe::Hash;
+
+    use super::*;
+
+    #[test]
+    fn a_result_whose_recording_is_lost_makes_no_pipeline_ready() {
+        let folder = tempfile::tempdir().unwrap();
+        let mut writer = Writer::open(folder.path().join("cache")).unwrap();
+        let (variant, identity, outcome) = (Hash([1; 16]), Hash([2; 16]), Outcome::Compiled);
+        writer.put(&Record::Outcome { variant, identity, outcome }).unwrap();
+        writer.commit().unwrap();
+        let counts = vkwarm_cache_format::Counts { compiled: 1, ..Default::default() };
+        let stamp = StampSizes { bytes: 0, variants: [(variant, counts)].into() };
+        assert_eq!(ready(&writer.snapshot().unwrap(), &stamp, 0).unwrap(), 0);
+    }
 }

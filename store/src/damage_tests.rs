@@ -149,6 +149,15 @@ fn any_damage_is_repaired_and_reported_before_writing() {
 }
 
 #[test]
+fn mending_leaves_no_damage_to_be_reported_again() {
+    let app = App::new();
+    fs::write(&app.cache.path, &app.damaged_copies()[6]).unwrap();
+    repair::mend(&app.cache, &mut Writer::open(&app.cache.path).unwrap(), &app.context).unwrap();
+    assert!(app.has(0..3) && app.take_messages().contains("was damaged"));
+    assert!(Snapshot::open(&app.cache.path).unwrap().is_intact().unwrap());
+}
+
+#[test]
 fn a_backup_is_written_again_only_if_it_or_the_recordings_have_changed() {
     let app = App::new();
     let version = || vkwarm_platform::file::FileVersion::of(&app.cache.backup_path()).unwrap();

@@ -87,10 +87,15 @@ pub fn repair(cache: &Cache, context: &Context) -> Result<()> {
 /// Makes sure that the cache has an intact copy of all that its backup has, whatever its size. It
 /// writes nothing if that is so already.
 pub fn mend(cache: &Cache, writer: &mut Writer, context: &Context) -> Result<()> {
-    match writer.snapshot()?.is_intact()? {
-        true => backup::restore_and_notify(cache, writer, context),
-        false => drop_damaged_and_restore(cache, writer, context),
+    if writer.snapshot()?.is_intact()? {
+        return backup::restore_and_notify(cache, writer, context);
     }
+    drop_damaged_and_restore(cache, writer, context)?;
+    // The damaged bytes go only if there is room to spare, because the caller may be freeing a disk.
+    if free_space::check_room_for_copy(&cache.path, 2 * cache.size()).is_ok() {
+        writer.compact(&Policy::default())?;
+    }
+    Ok(())
 }
 
 fn drop_damaged_and_restore(cache: &Cache, writer: &mut Writer, context: &Context) -> Result<()> {

@@ -49,7 +49,8 @@ pub struct Latest {
     pub signer: PublicKey,
 }
 
-/// The name of a cache's note that holds a [`Receipt`] or a [`Latest`].
+/// The name of a cache's note that holds a [`Latest`], or a [`Receipt`] followed by the cache's count of
+/// repairs at that time.
 pub struct Note(String);
 
 impl Note {
@@ -68,6 +69,17 @@ impl Note {
     pub fn read<T: DeserializeOwned>(&self, cache: Option<&Snapshot>) -> Result<Option<T>> {
         let bytes = cache.map(|snapshot| snapshot.note(&self.0)).transpose()?.flatten();
         Ok(bytes.and_then(|bytes| postcard::from_bytes(&bytes).ok()))
+    }
+
+    /// The receipt in this note. `None` also if the cache has lost records to damage since it was
+    /// written, because those may be the pull's.
+    pub fn read_unless_repaired(&self, cache: Option<&Snapshot>) -> Result<Option<Receipt>> {
+        let repairs = cache.map(|snapshot| snapshot.revision().repairs);
+        match self.read::<(Receipt, u64)>(cache)? {
+            Some((receipt, then)) => Ok((repairs == Some(then)).then_some(receipt)),
+            // vkwarm 0.1 wrote the receipt alone.
+            None => self.read(cache),
+        }
     }
 
     pub fn record(self, value: &impl Serialize) -> Record {

@@ -45,6 +45,8 @@ pub struct Staged<'a> {
     /// Whether the present capture rules change any of those recipes.
     is_outdated: bool,
     is_known: bool,
+    /// The cache's count of repairs when the packs were chosen, if it existed.
+    repairs: Option<u64>,
     cache: PathBuf,
 }
 
@@ -110,6 +112,7 @@ impl<'a> Offer<'a> {
             packs_with_recipes: Vec::new(),
             is_outdated: false,
             is_known,
+            repairs: cache.map(|it| it.revision().repairs),
             cache: path.into(),
         };
         staged.check(remote)?;
@@ -146,7 +149,11 @@ impl<'a> Offer<'a> {
         let receipt = |note: Note, present: Option<u64>| -> Result<Receipt> {
             let holds =
                 |it: &Receipt| present.is_some_and(|n| n >= it.count || !self.options.restore);
-            Ok(note.read(cache)?.filter(holds).unwrap_or_default())
+            let receipt = match self.options.restore {
+                true => note.read_unless_repaired(cache)?,
+                false => note.read(cache)?,
+            };
+            Ok(receipt.filter(holds).unwrap_or_default())
         };
         let ready = sizes.stamps.get(&self.options.stamp.id());
         let ready = ready.map(|stamp| stamp.variants.values().map(|it| it.compiled).sum::<u64>());
@@ -271,10 +278,15 @@ impl Staged<'_> {
         }
         let (duplicate_pipelines, duplicate_results) =
             renames.map_or((0, 0), |it| (it.recipes.duplicates, it.duplicate_results));
+        let repairs = match self.repairs {
+            Some(repairs) => repairs,
+            None => open(&self.cache)?.map_or(0, |created| created.revision().repairs),
+        };
+        let receipt = |section, duplicates| (Receipt::of(section, duplicates), repairs);
         if let Some(results) = &manifest.results {
-            put(Note::results(name).record(&Receipt::of(&results.section, duplicate_results)))?;
+            put(Note::results(name).record(&receipt(&results.section, duplicate_results)))?;
         }
-        put(Note::recordings().record(&Receipt::of(self.recordings, duplicate_pipelines)))?;
+        put(Note::recordings().record(&receipt(self.recordings, duplicate_pipelines)))?;
         put(Note::latest(name).record(&self.offer.as_latest()))
     }
 

@@ -65,6 +65,22 @@ fn what_the_cache_has_lost_is_fetched_again() {
 }
 
 #[test]
+fn a_recipe_that_a_repair_has_dropped_is_fetched_again_once() {
+    let (world, build) = (World::new(), Build::of(0..5));
+    world.push(&build).unwrap();
+    world.pull("player").unwrap();
+    let mut bytes = fs::read(world.path("player")).unwrap();
+    let key = [&[0], &Build::identity(3).0[..]].concat();
+    let is_recipes_head = |it: &[u8]| it.starts_with(b"\xF7vw") && it.ends_with(&key);
+    let at = bytes.windows(8 + key.len()).position(is_recipes_head).unwrap();
+    bytes[at] ^= 1;
+    fs::write(world.path("player"), bytes).unwrap();
+    assert_eq!(Writer::open(world.path("player")).unwrap().repair().unwrap().lost_objects.len(), 1);
+    assert_eq!([(); 2].map(|()| world.pull("player").unwrap()), [true, false]);
+    build.assert_in(&world.path("player"));
+}
+
+#[test]
 fn a_shared_binary_that_the_player_never_had_is_borrowed_from_an_old_pack() {
     let world = World::new();
     world.push(&Build::of(0..21)).unwrap();

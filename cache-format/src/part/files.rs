@@ -39,8 +39,8 @@ pub struct Part {
 pub struct OpenPart {
     pub file: Arc<File>,
     pub live: bool,
-    /// Whether the part has a newer format version, so that a later vkwarm must merge it.
-    pub newer: bool,
+    /// The part's format version if that is newer, so that a later vkwarm must merge it.
+    pub newer: Option<u32>,
     /// The file's size, read after `live` was determined: a part that is not live cannot grow past
     /// it.
     pub size: u64,
@@ -98,7 +98,9 @@ impl Part {
         log.read_at(&mut start, 0)?;
         let (header, first) = start.split_at(START as usize);
         let named = header.starts_with(&MAGIC);
-        let newer = named && u32::from_le_bytes(field(header, 8)) > VERSION;
+        // The header has no checksum. Versions fit in one byte, so a change in the others is damage.
+        let version = u32::from_le_bytes(field(header, 8));
+        let newer = (named && u32::from(header[8]) > VERSION).then_some(version);
         // If the header is damaged, the marker is taken from the first record.
         let marker = Some(Marker(field(first, 0)))
             .filter(|marker| frame::parse_head(*marker, START, first).is_some())

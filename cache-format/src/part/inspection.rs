@@ -17,10 +17,17 @@ impl Part {
         matches!(self.open(), Ok(Some(open)) if open.live)
     }
 
+    fn why_unreadable(&self) -> Option<Error> {
+        match self.open() {
+            Ok(open) => Some(Error::Newer { path: self.path().into(), version: open?.newer? }),
+            Err(error) => Some(error),
+        }
+    }
+
     /// The pipelines whose use the part records.
     pub fn used_pipelines(&self) -> Result<BTreeSet<Hash>> {
         let mut used = BTreeSet::new();
-        let open = self.open()?.filter(|open| self.role() == Role::Layer && !open.newer);
+        let open = self.open()?.filter(|open| self.role() == Role::Layer && open.newer.is_none());
         let Some((log, size)) = open.and_then(|it| Some((it.log?, it.size))) else {
             return Ok(used);
         };
@@ -40,7 +47,7 @@ impl Folder {
     /// Why each file that has a part's name, and that merging passes over, cannot be read.
     pub fn unreadable_parts(&self) -> Vec<Error> {
         let parts = self.parts().unwrap_or_default();
-        let mut errors: Vec<_> = parts.iter().filter_map(|part| part.open().err()).collect();
+        let mut errors: Vec<_> = parts.iter().filter_map(Part::why_unreadable).collect();
         for entry in fs::read_dir(self.parts_path()).into_iter().flatten().flatten() {
             if entry.file_name().to_str().and_then(Role::parse).is_some()
                 && entry.file_type().is_ok_and(|it| !it.is_file())

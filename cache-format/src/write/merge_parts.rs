@@ -62,13 +62,16 @@ impl Writer {
         // A live worker's part with no variant yet is left for later: its results would be refused
         // now, and are allowed once it has one. A part of a newer format is left for a later
         // vkwarm.
-        if open.live && part.role() == Role::Worker(None) || open.newer {
+        if open.live && part.role() == Role::Worker(None) || open.newer.is_some() {
             return Ok(());
         }
         let key = Table::Progress.key(part.id());
         let start = self.store.decoded::<u64>(key)?.unwrap_or(part::START);
         let (mut end, mut damage) = (start, PartDamage::default());
         if let Some(log) = &open.log {
+            if !open.live && part.role() == Role::Layer {
+                merged.changed += self.restore_recordings(log, start.min(open.size))?;
+            }
             let mut scanner =
                 Scanner::new(log, start..open.size).with_max_gap(2 * MAX_RECORD as u64);
             while let Some((entry, record)) = scanner.next()? {
@@ -116,6 +119,37 @@ impl Writer {
             });
         }
         Ok(())
+    }
+
+    /// Puts back the recordings that were merged from before `end` in a layer's part, and that the
+    /// cache has lost since. The part is about to be deleted, and may hold their only good copy.
+    /// Returns how many records that changed.
+    fn restore_recordings(&mut self, log: &Log, end: u64) -> Result<u64> {
+        let mut scanner = Scanner::new(log, part::START..end).with_max_gap(2 * MAX_RECORD as u64);
+        let mut changed = 0;
+        while let Some((entry, record)) = scanner.next()? {
+            let put = match PartRecord::parse(&entry, &record[HEAD_SIZE..]) {
+                Some(PartRecord::Object { kind, hash, bytes }) => {
+                    self.put_recaptured(kind, hash, bytes)
+                }
+                Some(PartRecord::Other(record)) => match *record {
+                    Record::Usage { identity, usage } => {
+                        let identity = self.current_name(identity)?;
+                        self.apply(&Record::Usage { identity, usage }, UseCountMerge::Larger)
+                    }
+                    Record::ShaderUse { .. } | Record::Profile(_) | Record::Generation(_) => {
+                        self.apply(&record, UseCountMerge::Larger)
+                    }
+                    _ => continue,
+                },
+                _ => continue,
+            };
+            match put {
+                Err(error) if !error.is_refusal() => return Err(error),
+                put => changed += u64::from(put.unwrap_or(false)),
+            }
+        }
+        Ok(changed)
     }
 
     fn accept(&mut self, part_record: PartRecord, merged: &mut Merged) -> Result<bool> {

@@ -161,3 +161,37 @@ fn the_cut_off_end_of_a_workers_part_is_not_counted_as_damage() {
     assert_eq!(cache.writer().merge_all().unwrap().results.len(), 1);
     assert_eq!(cache.snapshot().part_damage().unwrap().records, 0);
 }
+
+#[test]
+fn a_part_with_a_damaged_version_is_merged_and_a_newer_one_is_named() {
+    for (offset, is_newer) in [(8, true), (9, false), (11, false)] {
+        let (cache, record) = (Cache::missing(), Record::Object(shader(1)));
+        let mut part = cache.folder().create_layer_part().unwrap();
+        part.put(&record).and_then(|()| part.flush()).unwrap();
+        drop(part);
+        let path = cache.folder().parts().unwrap()[0].path().to_owned();
+        let mut bytes = fs::read(&path).unwrap();
+        bytes[offset] ^= 2;
+        fs::write(&path, bytes).unwrap();
+        cache.writer().merge_all().unwrap();
+        assert_eq!(holds(&cache.snapshot(), &record).unwrap(), !is_newer);
+        let errors = cache.folder().unreadable_parts();
+        assert_eq!(matches!(errors[..], [Error::Newer { version: 3, .. }]), is_newer);
+    }
+}
+
+#[test]
+fn a_layers_part_gives_back_what_the_cache_has_lost_since_it_was_merged() {
+    let (cache, records) = (Cache::missing(), [Record::Object(shader(1)), used(1, 3)]);
+    let mut part = cache.folder().create_layer_part().unwrap();
+    write(&mut part, &records);
+    cache.writer().merge_all().unwrap();
+    drop(part);
+    let mut bytes = cache.bytes();
+    let at = bytes.windows(16).position(|it| it == shader(1).hash().0).unwrap();
+    bytes[at] ^= 1;
+    fs::write(&cache.path, bytes).unwrap();
+    cache.writer().merge_all().unwrap();
+    assert_holds(&cache.snapshot(), &records);
+    assert_eq!(cache.folder().parts().unwrap(), []);
+}

@@ -109,8 +109,14 @@ pub fn in_cache(file: &[u8]) -> BTreeSet<Piece> {
     pieces
 }
 
+/// Whether a part's header says that a later release wrote it. The header has no checksum, so one
+/// flipped byte can say so too, and this release must then leave the part alone.
+pub fn is_newer_part(file: &[u8]) -> bool {
+    file.get(8).is_some_and(|&version| version > 1)
+}
+
 pub fn in_part(file: &[u8]) -> impl Iterator<Item = Piece> + use<> {
-    frames(file, 0).into_iter().map(|frame| frame.piece)
+    frames(if is_newer_part(file) { &[] } else { file }, 0).into_iter().map(|frame| frame.piece)
 }
 
 pub fn in_backup(path: &Path) -> BTreeSet<Piece> {

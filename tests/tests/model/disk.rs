@@ -112,7 +112,8 @@ impl Disk {
             name == "staged" || name.starts_with(".tmp") || name.starts_with("launch-")
         };
         let all = walkdir::WalkDir::new(self.home().join("apps")).into_iter().flatten();
-        all.map(walkdir::DirEntry::into_path).filter(is_temporary).chain(self.parts()).collect()
+        let parts = self.parts().into_iter().filter(|it| !copies::is_newer_part(&self.read(it)));
+        all.map(walkdir::DirEntry::into_path).filter(is_temporary).chain(parts).collect()
     }
 
     pub fn copies(&self) -> Copies {

@@ -29,6 +29,8 @@ pub struct Model<'a> {
     /// The pipelines that must have a result, and those that can have one.
     surely_warm: Numbers,
     possibly_warm: Numbers,
+    /// How many pipelines the last precompile left out, as those of a version that is not played.
+    dormant: usize,
     has_app: bool,
     was_ever_damaged: bool,
     has_unrepaired_damage: bool,
@@ -57,6 +59,7 @@ impl<'a> Model<'a> {
             forgotten,
             surely_warm,
             possibly_warm,
+            dormant: 0,
             has_app: false,
             was_ever_damaged: false,
             has_unrepaired_damage: false,
@@ -198,7 +201,7 @@ impl<'a> Model<'a> {
         if let Command::Precompile { retry, .. } = command
             && (retry || !self.was_told_to_retry)
         {
-            self.surely_warm.extend(&self.owed);
+            self.surely_warm.extend(self.assert_compiled(disk));
         }
     }
 
@@ -211,12 +214,23 @@ impl<'a> Model<'a> {
                     self.acknowledge(IN_SEED.collect());
                 }
                 // The stand-in for the worker has no report.
+                self.dormant = report["dormant"].as_u64().unwrap_or(0) as usize;
                 if !report.is_null() && !self.has_unrepaired_damage {
                     let whole = self.those(|it| it.pieces.is_subset(&self.copies.cache)).len();
                     let broken = listed.len() - whole;
-                    assert_count(report, "total", listed.len()..=listed.len());
+                    assert_count(
+                        report,
+                        "dormant",
+                        0..=listed.iter().filter(|it| NEW.contains(it)).count().max(OLD.len()),
+                    );
+                    let total = listed.len() - self.dormant;
+                    assert_count(report, "total", total..=total);
                     assert_count(report, "invalid", 0..=broken);
-                    assert_count(report, "from_store", self.surely_warm.len()..=listed.len());
+                    assert_count(
+                        report,
+                        "from_store",
+                        self.surely_warm.len().saturating_sub(self.dormant)..=total,
+                    );
                     for field in ["unsupported", "failed", "crashed", "stalled"] {
                         assert_count(report, field, 0..=0);
                     }
@@ -231,7 +245,8 @@ impl<'a> Model<'a> {
                 self.forgotten.extend(&(&had - &listed) - &self.listed_in(&self.copies.parts));
                 self.forgotten.retain(|number| OLD.contains(number));
                 let gone = (&had - &self.listed_anywhere(&self.copies)).len();
-                assert_count(report, "forgotten", gone..=gone);
+                // One that also has a copy in an unreadable part counts, although that stays.
+                assert_count(report, "forgotten", gone..=(&had - &listed).len());
                 assert_count(&report["caches"][0], "kept", listed.len()..=listed.len());
                 let keeps_old = listed.iter().any(|number| OLD.contains(number));
                 // A recording whose version is lost is of unknown age, and is kept.
@@ -300,11 +315,23 @@ impl<'a> Model<'a> {
         self.released = &self.released - &numbers;
     }
 
-    pub fn assert_fully_warm(&self, disk: &Disk) {
+    /// Checks that each owed recording has its result, unless it is dormant. Returns those that have.
+    fn assert_compiled(&self, disk: &Disk) -> Numbers {
         let snapshot = Snapshot::open(disk.cache());
         let served =
             self.those(|it| snapshot.as_ref().is_ok_and(|cache| self.studio.is_served(it, cache)));
-        assert_includes(&served, &self.owed, "have no result");
+        let cold = &self.owed - &served;
+        let is_one_version =
+            [OLD, NEW].iter().any(|version| cold.iter().all(|it| version.contains(it)));
+        assert!(
+            is_one_version && cold.len() <= self.dormant,
+            "the pipelines {cold:?} have no result"
+        );
+        &self.owed & &served
+    }
+
+    pub fn assert_fully_warm(&self, disk: &Disk) {
+        self.assert_compiled(disk);
         if self.has_app {
             let left = disk.temporary_files();
             assert!(left.is_empty(), "these files were not swept: {left:?}");
