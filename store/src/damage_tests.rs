@@ -13,6 +13,7 @@ use vkwarm_recipe::{Kind, Object};
 use crate::{
     Cache, CacheSelection, Context, Home, backup, damaged_parts,
     events::{Discard, Event, Progress, Sink, Total},
+    health,
     ledger::Ledger,
     leftovers, quota, repair,
 };
@@ -146,6 +147,19 @@ fn any_damage_is_repaired_and_reported_before_writing() {
         assert!(app.has(0..3) && app.take_messages().contains("was damaged"), "in case {case}");
         assert!(Snapshot::open(&app.cache.path).unwrap().is_intact().unwrap(), "in case {case}");
     }
+}
+
+#[test]
+fn a_repair_that_failed_is_tried_again() {
+    let app = App::new();
+    fs::write(&app.cache.path, &app.damaged_copies()[6]).unwrap();
+    let lock = Folder::of(&app.cache.path).lock_path();
+    fs::remove_file(&lock).and_then(|()| fs::create_dir(&lock)).unwrap();
+    assert!(!repair::before_writing(&app.cache, &app.ledger, &app.context));
+    health::record(&app.cache, &app.ledger);
+    fs::remove_dir(lock).unwrap();
+    assert!(repair::before_writing(&app.cache, &app.ledger, &app.context));
+    assert!(Snapshot::open(&app.cache.path).unwrap().is_intact().unwrap());
 }
 
 #[test]

@@ -41,6 +41,8 @@ pub fn before_writing(cache: &Cache, ledger: &Ledger, context: &Context) -> bool
     match context.control.unless_stopped(work) {
         None => return false,
         Some(Err(error)) => {
+            // Otherwise the end of this command would note the damaged file as one that needs no check.
+            health::request_check(cache, ledger);
             context.notify(Notice::NotRepaired(cache.clone(), error));
             return false;
         }
