@@ -41,6 +41,8 @@ pub fn before_writing(cache: &Cache, ledger: &Ledger, context: &Context) -> bool
     match context.control.unless_stopped(work) {
         None => return false,
         Some(Err(error)) => {
+            // Otherwise the end of this command would note the damaged file as one that needs no check.
+            health::request_check(cache, ledger);
             context.notify(Notice::NotRepaired(cache.clone(), error));
             return false;
         }
@@ -87,10 +89,15 @@ pub fn repair(cache: &Cache, context: &Context) -> Result<()> {
 /// Makes sure that the cache has an intact copy of all that its backup has, whatever its size. It
 /// writes nothing if that is so already.
 pub fn mend(cache: &Cache, writer: &mut Writer, context: &Context) -> Result<()> {
-    match writer.snapshot()?.is_intact()? {
-        true => backup::restore_and_notify(cache, writer, context),
-        false => drop_damaged_and_restore(cache, writer, context),
+    if writer.snapshot()?.is_intact()? {
+        return backup::restore_and_notify(cache, writer, context);
     }
+    drop_damaged_and_restore(cache, writer, context)?;
+    // The damaged bytes go only if there is room to spare, because the caller may be freeing a disk.
+    if free_space::check_room_for_copy(&cache.path, 2 * cache.size()).is_ok() {
+        writer.compact(&Policy::default())?;
+    }
+    Ok(())
 }
 
 fn drop_damaged_and_restore(cache: &Cache, writer: &mut Writer, context: &Context) -> Result<()> {

@@ -49,24 +49,13 @@ pub struct Latest {
     pub signer: PublicKey,
 }
 
-/// The name of a cache's note that holds a [`Receipt`] or a [`Latest`].
+/// The name of a cache's note that holds a [`Latest`], or a [`Receipt`] followed by the cache's count of
+/// repairs at that time.
 pub struct Note(String);
 
 impl Note {
     pub fn recordings() -> Self {
         Self("bundle/1/recordings".into())
-    }
-
-    /// The note with the cache's [`repairs`](vkwarm_cache_format::Revision::repairs) at its last
-    /// pull.
-    pub fn repairs() -> Self {
-        Self("bundle/1/repairs".into())
-    }
-
-    /// Whether damage may have cost `cache` some of the recordings that it pulled.
-    pub fn is_repaired_since_pull(cache: &Snapshot) -> Result<bool> {
-        let at_pull: Option<u64> = Self::repairs().read(Some(cache))?;
-        Ok(at_pull.is_some_and(|it| it != cache.revision().repairs))
     }
 
     pub fn results(manifest: &str) -> Self {
@@ -80,6 +69,17 @@ impl Note {
     pub fn read<T: DeserializeOwned>(&self, cache: Option<&Snapshot>) -> Result<Option<T>> {
         let bytes = cache.map(|snapshot| snapshot.note(&self.0)).transpose()?.flatten();
         Ok(bytes.and_then(|bytes| postcard::from_bytes(&bytes).ok()))
+    }
+
+    /// The receipt in this note. `None` also if the cache has lost records to damage since it was
+    /// written, because those may be the pull's.
+    pub fn read_unless_repaired(&self, cache: Option<&Snapshot>) -> Result<Option<Receipt>> {
+        let repairs = cache.map(|snapshot| snapshot.revision().repairs);
+        match self.read::<(Receipt, u64)>(cache)? {
+            Some((receipt, then)) => Ok((repairs == Some(then)).then_some(receipt)),
+            // vkwarm 0.1 wrote the receipt alone.
+            None => self.read(cache),
+        }
     }
 
     pub fn record(self, value: &impl Serialize) -> Record {
