@@ -7,6 +7,7 @@ use std::{
     io::{self, Write},
 };
 
+use serde_json::Value;
 use vkwarm_tests::{Driver, Run, built, quick_or_long};
 
 use crate::subject::{Subject, code_of};
@@ -32,7 +33,7 @@ const SAMPLE: [&str; 11] = [
 /// How many more it picks at random.
 const SAMPLED_AT_RANDOM: usize = 2;
 
-/// The settings after which a precompile leaves a miss. `docs/internals/drivers.md` says why.
+/// The settings after which a precompile does not bring every hit back. `docs/internals/drivers.md` says why.
 const CANNOT_HEAL: &[&str] = &[];
 
 /// Why a result that is kept as `VkPipelineCache` data passes through, under a setting that turns
@@ -87,7 +88,7 @@ fn toggle_options(driver: Driver) {
             continue;
         };
         fs::write(&cache, &warm).unwrap();
-        let mut check = |code: &serde_json::Value, wanted, when| {
+        let mut check = |code: &Value, wanted, when| {
             wrong.extend((code != wanted).then(|| format!("{spelled}, {when}")))
         };
         check(&subject.launch(&setting).code, &wanted, "before a precompile");
@@ -98,9 +99,13 @@ fn toggle_options(driver: Driver) {
         let healed = subject.launch(&setting);
         check(&healed.code, &wanted, "after a precompile");
         check(&subject.launch(&[]).code, &plain, "once it is gone again");
-        let is_caching_off = healed.report["pass_reasons"].get(CACHING_OFF).is_some();
-        partly.extend(is_caching_off.then(|| spelled.clone()));
-        if !healed.is_served() {
+        let more_passed = |(reason, count): &(&String, &Value)| {
+            count.as_u64() > served.report["pass_reasons"][reason].as_u64()
+        };
+        let passed = healed.report["pass_reasons"].as_object().unwrap().iter().filter(more_passed);
+        let (caching_off, other): (Vec<_>, Vec<_>) = passed.partition(|it| it.0 == CACHING_OFF);
+        partly.extend(caching_off.first().map(|_| spelled.clone()));
+        if !healed.is_served() || !other.is_empty() {
             recompiled.extend(
                 (subject.machine.vkwarm("precompile --json").start().wait().json()["compiled"]
                     != 0)
