@@ -38,12 +38,29 @@ pub fn driver_variables() -> BTreeMap<String, String> {
 /// are searched only for a variable that looks like an option and is not on the allowlist.
 pub fn driver_options() -> BTreeMap<String, String> {
     learned::keep_learnable(options::process_variables(), |term| {
-        let text = match term {
-            Term::Driconf(name) => format!("\0{name}\0"),
-            // The compilers that are written in Rust have no zeros around their strings.
-            Term::Other(text) => text.into(),
-        };
-        let finder = memmem::Finder::new(&text);
-        library::any_read_only_segment(MESA_DRIVERS, |constants| finder.find(constants).is_some())
+        library::any_read_only_segment(MESA_DRIVERS, |constants| declares(constants, term))
     })
+}
+
+/// Whether `term` is among the `constants` of one segment of a driver.
+fn declares(constants: &[u8], term: Term) -> bool {
+    match term {
+        // A segment's first string has no zero before it.
+        Term::Driconf(name) => memmem::find_iter(constants, &format!("{name}\0"))
+            .any(|start| start == 0 || constants[start - 1] == 0),
+        // The compilers that are written in Rust have no zeros around their strings.
+        Term::Other(text) => memmem::find(constants, text.as_bytes()).is_some(),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_driconf_name_is_a_whole_string_wherever_it_stands() {
+        let found = ["a_first", "a_last", "first", "a_las"]
+            .map(|name| declares(b"a_first\0a_last\0", Term::Driconf(name)));
+        assert_eq!(found, [true, true, false, false]);
+    }
 }

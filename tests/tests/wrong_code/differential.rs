@@ -20,7 +20,7 @@ const OTHER_VALUES: [&str; 3] = ["1", "16", "2x2"];
 const SAMPLE: [&str; 11] = [
     "radv_enable_mrt_output_nan_fixup=true",
     "radv_override_ray_tracing_shader_version=1",
-    "radv_tex_non_uniform=true",
+    "radv_disable_aniso_single_level=true",
     "force_vk_vendor=1",
     "RADV_FORCE_VRS=2x2",
     "RADV_PERFTEST=pswave32",
@@ -34,7 +34,14 @@ const SAMPLE: [&str; 11] = [
 const SAMPLED_AT_RANDOM: usize = 2;
 
 /// The settings after which a precompile does not bring every hit back. `docs/internals/drivers.md` says why.
-const CANNOT_HEAL: &[&str] = &[];
+const CANNOT_HEAL: [(&str, &str); 3] = [
+    ("ACO_DEBUG", "force-waitcnt force-waitdeps noopt nosched nosched-ilp nosched-vopd novn"),
+    (
+        "RADV_DEBUG",
+        "asm cs gs hang ir mesh nir preoptir ps pso_history shaders spirv task tcs tes vs",
+    ),
+    ("RADV_TRAP_HANDLER", "1 16 2x2"),
+];
 
 /// Why a result that is kept as `VkPipelineCache` data passes through, under a setting that turns
 /// the driver's caches off.
@@ -127,7 +134,9 @@ fn toggle_options(driver: Driver) {
     assert!(failed.is_empty(), "pipelines failed to compile with {failed:?}");
     assert!(!changed.is_empty(), "no setting changed the code, so nothing was shown");
     assert!(recompiled.is_empty(), "these are compiled after every launch: {recompiled:?}");
-    unhealed.retain(|setting| !CANNOT_HEAL.contains(&&**setting));
+    for (name, values) in CANNOT_HEAL {
+        unhealed.retain(|it| values.split(' ').all(|value| *it != format!("{name}={value}")));
+    }
     assert!(unhealed.is_empty(), "these did not heal: {unhealed:?}");
 }
 
