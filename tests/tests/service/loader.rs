@@ -25,7 +25,7 @@ fn a_script_that_resets_a_search_path_still_gets_the_layer() {
 fn a_layer_in_the_users_data_folder_stays_above_ours() {
     let mut machine = Machine::new(Driver::Radv25);
     let folder = machine.path("home/.local/share/vulkan/implicit_layer.d");
-    vkwarm_bind_sink::install(&folder).unwrap();
+    vkwarm_test_layers::bind_sink::install(&folder).unwrap();
     let path = folder.join("bind_sink.json");
     let mut manifest: Value = serde_json::from_slice(&fs::read(&path).unwrap()).unwrap();
     manifest["layer"]["enable_environment"] = json!({ "RECORD": "1" });
@@ -37,7 +37,10 @@ fn a_layer_in_the_users_data_folder_stays_above_ours() {
         let log = from_script(&machine, preparation).stderr;
         let (_, from_the_top) = log.split_once("vkCreateInstance layer callstack").unwrap();
         let place = |name| from_the_top.find(name).expect(name);
-        assert!(place(vkwarm_bind_sink::NAME) < place("VK_LAYER_VKWARM_precompile"), "{log}");
+        assert!(
+            place(vkwarm_test_layers::bind_sink::NAME) < place("VK_LAYER_VKWARM_precompile"),
+            "{log}"
+        );
     }
 }
 

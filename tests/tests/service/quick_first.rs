@@ -18,9 +18,9 @@ fn quick_game(driver: Driver) -> Game {
 
 /// The test program's arguments for playing on a null device, with `layers` beneath ours.
 fn binding(machine: &mut Machine, layers: &str) -> String {
-    vkwarm_bind_sink::install(&machine.path("layers")).unwrap();
+    vkwarm_test_layers::bind_sink::install(&machine.path("layers")).unwrap();
     machine.set("VK_ADD_LAYER_PATH", machine.path("layers"));
-    format!("{layers} --layer {} play", vkwarm_bind_sink::NAME)
+    format!("{layers} --layer {} play", vkwarm_test_layers::bind_sink::NAME)
 }
 
 /// Gives an order that creates pipelines, and waits until the layer has recorded them.

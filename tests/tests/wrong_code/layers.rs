@@ -27,12 +27,12 @@ fn an_old_validation_layer_hears_nothing_new_and_no_hit_is_claimed() {
 #[test]
 fn a_load_whose_binaries_a_layer_drops_is_no_hit() {
     let mut game = warm();
-    vkwarm_bind_sink::install(&game.machine.path("layers")).unwrap();
+    vkwarm_test_layers::bind_sink::install(&game.machine.path("layers")).unwrap();
     game.machine.set("VK_ADD_LAYER_PATH", game.machine.path("layers"));
-    let arguments = format!("--layer {} compute 4", vkwarm_bind_sink::NAME);
-    game.machine.set(vkwarm_bind_sink::CHAINS, "keep");
+    let arguments = format!("--layer {} compute 4", vkwarm_test_layers::bind_sink::NAME);
+    game.machine.set(vkwarm_test_layers::bind_sink::CHAINS, "keep");
     assert_eq!(game.launch(&arguments).counts.hits, 4);
-    game.machine.set(vkwarm_bind_sink::CHAINS, "drop");
+    game.machine.set(vkwarm_test_layers::bind_sink::CHAINS, "drop");
     assert_eq!(json!(game.launch(&arguments).counts.pass_reasons), json!({ OLD_LAYER: 4 }));
     assert_eq!(game.precompile(), 0, "sound results were withdrawn");
 }

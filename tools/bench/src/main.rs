@@ -19,6 +19,7 @@ enum Command {
     Import(commands::import::Arguments),
     Merge(commands::merge::Arguments),
     Serve(commands::serve::Arguments),
+    Client(commands::client::Arguments),
     QuickFirst(commands::quick_first::Arguments),
     FrameLoop(commands::frame_loop::Arguments),
     #[command(hide = true)]
@@ -45,6 +46,7 @@ fn main() -> ExitCode {
         Command::Import(arguments) => arguments.run(),
         Command::Merge(arguments) => arguments.run(),
         Command::Serve(arguments) => arguments.run(),
+        Command::Client(arguments) => arguments.run(),
         Command::QuickFirst(arguments) => arguments.run(),
         Command::FrameLoop(arguments) => arguments.run(),
         Command::Frames(arguments) => arguments.run(),

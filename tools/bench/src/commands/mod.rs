@@ -3,6 +3,7 @@
 
 pub mod bare;
 pub mod bundle;
+pub mod client;
 pub mod device;
 pub mod frame_loop;
 pub mod frames;

@@ -90,8 +90,10 @@ impl TestProgram {
         command.arg(this.with_file_name("vkwarm-test-program")).args(["--heavy", "play"]);
         if is_null_device() {
             let layers = scratch.path("layers");
-            vkwarm_bind_sink::install(&layers)?;
-            command.env("VK_ADD_LAYER_PATH", layers).args(["--layer", vkwarm_bind_sink::NAME]);
+            vkwarm_test_layers::bind_sink::install(&layers)?;
+            command
+                .env("VK_ADD_LAYER_PATH", layers)
+                .args(["--layer", vkwarm_test_layers::bind_sink::NAME]);
         }
         command.stdin(Stdio::piped()).stdout(Stdio::piped());
         command.stderr(fs::File::create(log_path(&scratch))?);

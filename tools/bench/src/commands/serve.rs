@@ -12,7 +12,7 @@ use serde_json::Value;
 use vkwarm_cache_format::{Policy, Writer};
 use vkwarm_protocol::launch::{self, Counts, LAYER_LIBRARY, LAYER_NAME, Launch, Settings};
 
-use crate::measure::{Scratch, Spread, Synthetic};
+use crate::measure::{Figures, Scratch, Spread, Synthetic, print_figures};
 
 /// How many launches are timed for each figure of start-up.
 const STARTUP_LAUNCHES: usize = 9;
@@ -51,8 +51,6 @@ struct LaunchFigures {
     counts: Counts,
 }
 
-type Figures = Vec<(&'static str, f64)>;
-
 struct Bench {
     programs: PathBuf,
     pipelines: u32,
@@ -82,19 +80,6 @@ impl Arguments {
         }
         Ok(())
     }
-}
-
-fn print_figures(
-    title: &str,
-    repeats: u16,
-    take: impl Fn() -> anyhow::Result<Figures>,
-) -> anyhow::Result<()> {
-    let repeats: Vec<_> = (0..repeats).map(|_| take()).collect::<Result<_, _>>()?;
-    println!("{title:<62} median (range)");
-    for (row, (name, _)) in repeats[0].iter().enumerate() {
-        println!("{name:<62} {}", Spread::of(repeats.iter().map(|figures| figures[row].1)));
-    }
-    Ok(())
 }
 
 impl Bench {

@@ -8,7 +8,7 @@ mod scratch;
 mod synthetic;
 
 pub use contenders::{Fossilize, precompile_command, run, run_precompile, run_subcommand, vkwarm};
-pub use process::Sample;
-pub use results::{Results, Spread};
+pub use process::{Sample, wait_until_idle};
+pub use results::{Figures, Results, Spread, print_figures};
 pub use scratch::Scratch;
 pub use synthetic::Synthetic;

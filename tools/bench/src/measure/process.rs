@@ -12,6 +12,10 @@ const MEMORY_POLL_INTERVAL: Duration = Duration::from_millis(10);
 
 /// The unit of the times in `/proc`, on every architecture that has Vulkan.
 const TICK_SECONDS: f64 = 0.01;
+/// Where the times of a process and of its children are in `stat`, counted from after its name.
+const OWN_TIMES: usize = 11;
+const CHILDREN_TIMES: usize = 13;
+const IDLE_INTERVAL: Duration = Duration::from_millis(200);
 
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Sample {
@@ -67,10 +71,27 @@ fn peak_memory(process: u32) -> Option<u64> {
     Some(kibibytes.parse::<u64>().ok()? << 10)
 }
 
+/// Waits until `process` has used at most a tick of CPU time in an [`IDLE_INTERVAL`], or has ended.
+pub fn wait_until_idle(process: u32) {
+    let used = || cpu_seconds(&process.to_string(), OWN_TIMES).unwrap_or(0.0);
+    loop {
+        let before = used();
+        thread::sleep(IDLE_INTERVAL);
+        if used() - before < 1.5 * TICK_SECONDS {
+            return;
+        }
+    }
+}
+
 /// The user and system time of all the children that have been waited for.
 fn cpu_of_children() -> io::Result<f64> {
-    let stat = fs::read_to_string("/proc/self/stat")?;
+    cpu_seconds("self", CHILDREN_TIMES)
+}
+
+/// The sum of the user time at `field` of a process's `stat`, and the system time that follows it.
+fn cpu_seconds(process: &str, field: usize) -> io::Result<f64> {
+    let stat = fs::read_to_string(format!("/proc/{process}/stat"))?;
     let after_name = stat.rsplit(')').next().unwrap_or_default().split_whitespace();
-    let ticks: Result<f64, _> = after_name.skip(13).take(2).map(str::parse::<f64>).sum();
+    let ticks: Result<f64, _> = after_name.skip(field).take(2).map(str::parse::<f64>).sum();
     Ok(ticks.map_err(io::Error::other)? * TICK_SECONDS)
 }

@@ -55,6 +55,23 @@ impl Results {
     }
 }
 
+/// The named figures of one repeat.
+pub type Figures = Vec<(&'static str, f64)>;
+
+/// Calls `take` for each of `repeats`, and prints each figure's median and range.
+pub fn print_figures(
+    title: &str,
+    repeats: u16,
+    mut take: impl FnMut() -> anyhow::Result<Figures>,
+) -> anyhow::Result<()> {
+    let repeats: Vec<_> = (0..repeats).map(|_| take()).collect::<Result<_, _>>()?;
+    println!("{title:<62} median (range)");
+    for (row, (name, _)) in repeats[0].iter().enumerate() {
+        println!("{name:<62} {}", Spread::of(repeats.iter().map(|figures| figures[row].1)));
+    }
+    Ok(())
+}
+
 /// The median and the range of some values.
 pub struct Spread {
     pub median: f64,

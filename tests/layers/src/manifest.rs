@@ -1,13 +1,11 @@
-//! How the loader finds the layer.
+//! How the loader finds a layer.
 
 use std::{env, fs, io, path::Path};
 
-/// The name by which a program enables the layer. It must come last.
-pub const NAME: &str = "VK_LAYER_VKWARM_bind_sink";
-
-/// Puts the layer's manifest in `folder`, which `VK_ADD_LAYER_PATH` must then name.
-pub fn install(folder: &Path) -> io::Result<()> {
-    const LIBRARY: &str = "libvkwarm_bind_sink.so";
+/// Writes the manifest `PREFIX.json` in `folder`, for the layer whose entry points are
+/// `PREFIX_for_instance` and `PREFIX_for_device`.
+pub fn install(folder: &Path, prefix: &str, name: &str, description: &str) -> io::Result<()> {
+    const LIBRARY: &str = "libvkwarm_test_layers.so";
     // Cargo builds a dependency beside the tests, which is one folder below the programs.
     let this = env::current_exe()?;
     let places = [this.with_file_name("deps").join(LIBRARY), this.with_file_name(LIBRARY)];
@@ -17,18 +15,18 @@ pub fn install(folder: &Path) -> io::Result<()> {
     let manifest = serde_json::json!({
         "file_format_version": "1.1.0",
         "layer": {
-            "name": NAME,
+            "name": name,
             "type": "GLOBAL",
             "library_path": library,
             "api_version": "1.4.305",
             "implementation_version": "1",
-            "description": "takes binds that a null device cannot",
+            "description": description,
             "functions": {
-                "vkGetInstanceProcAddr": "instance_function",
-                "vkGetDeviceProcAddr": "device_function",
+                "vkGetInstanceProcAddr": format!("{prefix}_for_instance"),
+                "vkGetDeviceProcAddr": format!("{prefix}_for_device"),
             },
         },
     });
     fs::create_dir_all(folder)?;
-    fs::write(folder.join("bind_sink.json"), manifest.to_string())
+    fs::write(folder.join(format!("{prefix}.json")), manifest.to_string())
 }
