@@ -136,7 +136,12 @@ fn damaged_modules_never_panic() {
             let value = if random.bool() { random.u32(..45) } else { u32::MAX };
             bytes[at..at + 4].copy_from_slice(&value.to_le_bytes());
         }
-        assert!(extent(&bytes).examined <= bytes.len());
+        let found = extent(&bytes);
+        assert!(found.examined <= bytes.len());
+        if let Some(length) = found.length {
+            let module = Module::parse(&bytes[..length]).unwrap();
+            assert!(!module.entry_points.is_empty() && module.has_every_callee());
+        }
         let Ok(module) = Module::parse(&bytes) else { continue };
         for entry in &module.entry_points {
             module.workgroup(entry, &|_| Some(u32::MAX));
