@@ -25,6 +25,7 @@ const DRIVERS: &[(DriverId, &str, Quirks)] = &[
         "radv",
         Quirks {
             internal_cache_is_whole: true,
+            keys_decide_binaries: true,
             ray_tracing_binaries_are_partial: true,
             compiles_in_border_colour_slots: true,
             ..NONE
@@ -43,7 +44,7 @@ const DRIVERS: &[(DriverId, &str, Quirks)] = &[
             ..NONE
         },
     ),
-    (DriverId::MESA_NVK, "NVK", MESA_COMMON_RUNTIME),
+    (DriverId::MESA_NVK, "NVK", Quirks { keys_decide_binaries: true, ..MESA_COMMON_RUNTIME }),
     (DriverId::INTEL_OPEN_SOURCE_MESA, "Intel open-source Mesa driver", MESA_COMMON_RUNTIME),
     (DriverId::MESA_PANVK, "panvk", MESA_COMMON_RUNTIME),
     (MESA_HONEYKRISP, "Honeykrisp", MESA_COMMON_RUNTIME),
@@ -57,6 +58,7 @@ const MESA_COMMON_RUNTIME: Quirks =
 /// No quirk at all, which is the safe way to treat an unknown driver.
 const NONE: Quirks = Quirks {
     internal_cache_is_whole: false,
+    keys_decide_binaries: false,
     ray_tracing_binaries_are_partial: false,
     links_have_no_binaries: false,
     binaries_keep_link_time_info: false,
@@ -78,6 +80,9 @@ pub struct Quirks {
     /// The driver's internal cache gives all of a pipeline's binaries for its create-info. Asking
     /// that cache is quicker than compiling with `CAPTURE_DATA`.
     pub internal_cache_is_whole: bool,
+    /// Pipelines that are not links, and have equal keys, kinds, flags and library parts, have equal
+    /// binaries. Set it only for a driver on which the test of equal keys has passed.
+    pub keys_decide_binaries: bool,
     /// The binaries of a ray-tracing pipeline leave out shaders, or what links need of a library.
     pub ray_tracing_binaries_are_partial: bool,
     /// The driver gives no binaries for an optimised link, although such a link compiles code.

@@ -17,8 +17,9 @@ use vkwarm_recipe::{Hash, Kind};
 use crate::{
     execution::StoredPipeline,
     gpu::Device,
-    objects::{ObjectError, Objects, Prepared, ShaderInspector},
+    objects::{Checked, ObjectError, Objects, Prepared, ShaderInspector},
     part::PartFile,
+    shared_results::SharedResults,
 };
 
 /// This limit and the next keep a message within one frame of the protocol, whatever a recipe
@@ -32,6 +33,7 @@ pub struct ItemRunner<'a> {
     /// The objects of pipelines that the support checks refuse, but that the program's own device
     /// has accepted.
     unchecked: Objects<'a>,
+    results: SharedResults,
     strict: bool,
     snapshot: &'a Snapshot,
     /// The part file that results are written to. A worker without one verifies and does not
@@ -78,6 +80,7 @@ impl<'a> ItemRunner<'a> {
         Self {
             objects,
             unchecked: Objects::unchecked(device, snapshot),
+            results: SharedResults::new(),
             strict,
             snapshot,
             part,
@@ -131,17 +134,21 @@ impl<'a> ItemRunner<'a> {
         Ok(Done { identity, finding, micros, warning: notes.warning.as_deref().map(truncated) })
     }
 
-    /// Creates the objects that a pipeline refers to. The support checks are there to stop crashes
-    /// on recordings from other devices. So a pipeline that the program has created on this stamp
+    /// Has `prepare` create the objects that a pipeline refers to. The support checks are there to stop
+    /// crashes on recordings from other devices. So a pipeline that the program has created on this stamp
     /// is tried whatever they say, unless it is invalid and the user asked for `--strict`.
-    fn prepare(&self, identity: Hash) -> Result<(&Objects<'a>, Prepared<'_, 'a>), ObjectError> {
-        match self.objects.prepare(identity) {
+    fn prepare<'s, T>(
+        &'s self,
+        identity: Hash,
+        prepare: impl Fn(&'s Objects<'a>, Hash) -> Result<T, ObjectError>,
+    ) -> Result<(&'s Objects<'a>, T), ObjectError> {
+        match prepare(&self.objects, identity) {
             Err(ObjectError::Problem(problem, _))
                 if (problem == Problem::Unsupported
                     || problem == Problem::Invalid && !self.strict)
                     && self.was_accepted(identity)? =>
             {
-                Ok((&self.unchecked, self.unchecked.prepare(identity)?))
+                Ok((&self.unchecked, prepare(&self.unchecked, identity)?))
             }
             prepared => Ok((&self.objects, prepared?)),
         }
@@ -164,15 +171,34 @@ impl<'a> ItemRunner<'a> {
         part: &PartFile,
         notes: &mut ItemNotes,
     ) -> Result<Finding, ObjectError> {
-        let (_, prepared) = self.prepare(identity)?;
-        notes.warning = prepared.warning().map(Into::into);
-        if self.is_current(identity, &prepared)? {
-            return Ok(Finding::Current);
-        }
-        let compiled = match self.is_never_served(&prepared) {
-            // The empty result has the layer pass the pipeline through.
-            true => Compiled::default(),
-            false => notes.time(|| prepared.store())?,
+        let (_, checked) =
+            self.prepare(identity, |objects, identity| match self.stamp.backend {
+                // Whatever the driver is given may leave something in its cache.
+                Backend::DriverCache => objects.prepare(identity).map(Checked::Prepared),
+                _ => objects.prepare_if_it_compiles(identity),
+            })?;
+        let compiled = match checked {
+            Checked::CompilesNothing { warning } => {
+                notes.warning = warning.as_deref().map(Into::into);
+                if self.has_result(identity, &mut Compiled::default())? {
+                    return Ok(Finding::Current);
+                }
+                Compiled::default()
+            }
+            Checked::Prepared(prepared) => {
+                notes.warning = prepared.warning().map(Into::into);
+                if self.is_current(identity, &prepared)? {
+                    return Ok(Finding::Current);
+                }
+                match self.is_never_served(&prepared) {
+                    // The empty result has the layer pass the pipeline through.
+                    true => Compiled::default(),
+                    false => {
+                        let key = prepared.result_key()?;
+                        notes.time(|| self.results.get_or_compile(key, || prepared.store()))?
+                    }
+                }
+            }
         };
         if self.stamp.backend != Backend::DriverCache {
             part.put(&Record::Result { variant: self.variant, identity, compiled })?;
@@ -190,13 +216,14 @@ impl<'a> ItemRunner<'a> {
     /// Whether the pipeline already has a result, with the key that the driver gives now.
     fn is_current(&self, identity: Hash, prepared: &Prepared) -> Result<bool, ObjectError> {
         let mut stored = Compiled::default();
-        let mut read =
-            || self.snapshot.result(self.variant, identity, &mut stored).unwrap_or(false);
+        Ok(self.has_result(identity, &mut stored)? && matches!(prepared.fit(&stored)?, Fit::Same))
+    }
+
+    /// Reads the pipeline's result on `binary` into `stored`, and says whether it has one.
+    fn has_result(&self, identity: Hash, stored: &mut Compiled) -> Result<bool, ObjectError> {
+        let mut read = || self.snapshot.result(self.variant, identity, stored).unwrap_or(false);
         // The result may have been withdrawn since this worker last looked.
-        let has_result = self.stamp.backend == Backend::Binary
-            && read()
-            && (!self.snapshot.refresh()? || read());
-        Ok(has_result && matches!(prepared.fit(&stored)?, Fit::Same))
+        Ok(self.stamp.backend == Backend::Binary && read() && (!self.snapshot.refresh()? || read()))
     }
 
     fn verify(&self, identity: Hash, notes: &mut ItemNotes) -> Result<Finding, ObjectError> {
@@ -210,7 +237,7 @@ impl<'a> ItemRunner<'a> {
             return Err(ObjectError::invalid("its result is missing"));
         }
 
-        let (objects, prepared) = self.prepare(identity)?;
+        let (objects, prepared) = self.prepare(identity, Objects::prepare)?;
         if matches!(prepared.fit(&compiled)?, Fit::OtherKey(_)) {
             let reason = "the driver now gives it another key, and so would compile other code";
             return Err(ObjectError::Problem(Problem::Failed, reason.into()));

@@ -12,6 +12,7 @@ mod objects;
 mod part;
 mod sandbox;
 mod session;
+mod shared_results;
 
 #[allow(deprecated)]
 pub use compat::{Trouble, judge};

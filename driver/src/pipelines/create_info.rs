@@ -82,7 +82,12 @@ impl CreateInfo {
         self.kind != Kind::Graphics || self.has_stages() || self.is_optimised_link()
     }
 
-    fn links_libraries(self) -> bool {
+    /// The parts of a graphics pipeline that it defines, if it says.
+    pub(super) fn library_parts(self) -> Option<u32> {
+        self.chained::<vk::GraphicsPipelineLibraryCreateInfoEXT>().map(|it| it.flags)
+    }
+
+    pub(super) fn links_libraries(self) -> bool {
         self.chained::<vk::PipelineLibraryCreateInfoKHR>().is_some_and(|it| it.library_count > 0)
     }
 

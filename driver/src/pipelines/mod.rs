@@ -195,6 +195,27 @@ impl Pipelines {
         })
     }
 
+    /// A hash that is equal for two create-infos only if [`store`](Self::store) gives equal results
+    /// for them. `None` where the driver's key is not known to show that, as for any link.
+    ///
+    /// The flags and the library parts are added to the key, because NVK's leaves out a flag that
+    /// changes its binaries.
+    ///
+    /// # Safety
+    /// `info` must be valid for this device.
+    pub unsafe fn result_key(&self, info: CreateInfo) -> Result<Option<Hash>, DriverError> {
+        if !self.quirks.keys_decide_binaries
+            || info.kind() == Kind::RayTracing
+            || info.links_libraries()
+        {
+            return Ok(None);
+        }
+        let hash = |key: PipelineKey| {
+            Hash::of_value(&(key.as_bytes(), info.kind(), info.flags(), info.library_parts()))
+        };
+        Ok(self.pipeline_key(info)?.map(hash))
+    }
+
     /// The driver's key for `info`, if it gives one. NVIDIA's is all zeros for ray tracing, and RADV
     /// 25 crashes if it is asked about a link that compiles nothing.
     fn pipeline_key(&self, info: CreateInfo) -> Result<Option<PipelineKey>, DriverError> {

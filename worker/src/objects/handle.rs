@@ -66,6 +66,11 @@ impl<'a> Handle<'a> {
         Self { device, kind, raw: pipeline.as_raw() }
     }
 
+    /// A null handle, which stands for an object that was not created.
+    pub fn null(device: &'a Device, kind: Kind) -> Self {
+        Self { device, kind, raw: 0 }
+    }
+
     /// The driver's identifier for a shader module, with the algorithm behind it.
     pub fn module_identifier(&self) -> Option<(vkwarm_recipe::Hash, Vec<u8>)> {
         let algorithm = self.device.identifier_algorithm.filter(|_| self.kind == Kind::Shader)?;
@@ -88,6 +93,9 @@ impl OwnedHandle for Handle<'_> {
 
 impl Drop for Handle<'_> {
     fn drop(&mut self) {
+        if self.raw == 0 {
+            return;
+        }
         // SAFETY: all the destroy functions have this signature, and the object is live and no
         // longer in use.
         unsafe {

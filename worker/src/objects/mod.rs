@@ -15,14 +15,35 @@ use std::{
 pub use error::ObjectError;
 use pool::{Attempt, LiveObject, Pool, SharedObject};
 pub use prepared::Prepared;
+pub(crate) use recent::RecentMap;
 pub(crate) use shaders::ShaderInspector;
 use vkwarm_cache_format::Snapshot;
-use vkwarm_recipe::{Hash, Kind, Object, Reference};
+use vkwarm_recipe::{
+    Hash, Kind, Object, Reference, vk::pipeline_create::LINK_TIME_OPTIMIZATION_EXT,
+};
 
 use crate::gpu::Device;
 
 /// The longest chain of references from a pipeline to an object. Real chains have about six.
 const MAX_DEPTH: usize = 32;
+
+/// What is done with the libraries that a pipeline links.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Libraries {
+    Compiled,
+    /// They are checked against the device, and get null handles.
+    OnlyChecked,
+}
+
+/// A pipeline that has passed the support checks.
+pub(crate) enum Checked<'o, 'a> {
+    Prepared(Prepared<'o, 'a>),
+    /// It is a fast link or a library with no shaders. The layer never looks such a pipeline up.
+    CompilesNothing {
+        /// The validator's first warning about the shaders of its libraries.
+        warning: Option<Arc<str>>,
+    },
+}
 
 /// The objects of one cache on one device. Any number of threads can share it.
 pub struct Objects<'a> {
@@ -52,10 +73,26 @@ impl<'a> Objects<'a> {
     /// Libraries among those are compiled and never loaded, because only then can a link optimise
     /// across them.
     pub fn prepare(&self, identity: Hash) -> Result<Prepared<'_, 'a>, ObjectError> {
-        match self.read(identity)? {
-            Some(object) if object.kind.is_pipeline() => self.check(identity, object, 0),
-            _ => Err(ObjectError::invalid("its recipe is missing")),
+        self.check(identity, self.read_pipeline(identity)?, Libraries::Compiled, 0)
+    }
+
+    /// As [`prepare`](Self::prepare), but a pipeline that compiles no code is only checked, and
+    /// neither it nor its libraries are given to the driver.
+    pub(crate) fn prepare_if_it_compiles(
+        &self,
+        identity: Hash,
+    ) -> Result<Checked<'_, 'a>, ObjectError> {
+        let object = self.read_pipeline(identity)?;
+        if compiles_code(&object) {
+            return self.check(identity, object, Libraries::Compiled, 0).map(Checked::Prepared);
         }
+        let Prepared { warning, .. } = self.check(identity, object, Libraries::OnlyChecked, 0)?;
+        Ok(Checked::CompilesNothing { warning })
+    }
+
+    fn read_pipeline(&self, identity: Hash) -> Result<Object, ObjectError> {
+        let pipeline = self.read(identity)?.filter(|object| object.kind.is_pipeline());
+        pipeline.ok_or_else(|| ObjectError::invalid("its recipe is missing"))
     }
 
     /// The validator's first warning about the shaders of a pipeline and of its libraries, whether
@@ -83,7 +120,7 @@ impl<'a> Objects<'a> {
 
     /// Creates an object that a pipeline refers to, or finds it in the pool.
     pub(crate) fn get_shared(&self, reference: Reference) -> Result<SharedObject<'a>, ObjectError> {
-        self.get(reference, 0).map(SharedObject)
+        self.get(reference, Libraries::Compiled, 0).map(SharedObject)
     }
 
     /// Reads an object from the cache. If it is absent, the snapshot is refreshed, since the object
@@ -100,9 +137,14 @@ impl<'a> Objects<'a> {
         &self,
         hash: Hash,
         object: Object,
+        libraries: Libraries,
         depth: usize,
     ) -> Result<Prepared<'_, 'a>, ObjectError> {
-        let uses = self.make_all(object.references().map_err(ObjectError::invalid)?, depth + 1)?;
+        let uses = self.make_all(
+            object.references().map_err(ObjectError::invalid)?,
+            libraries,
+            depth + 1,
+        )?;
         let warning = match &self.shaders {
             Some(shaders) if object.kind == Kind::Shader => {
                 shaders.validate(hash, &object.bytes)?.map(Arc::from)
@@ -120,11 +162,12 @@ impl<'a> Objects<'a> {
     fn make_all(
         &self,
         references: Vec<Reference>,
+        libraries: Libraries,
         depth: usize,
     ) -> Result<BTreeMap<Reference, Arc<LiveObject<'a>>>, ObjectError> {
         let (mut made, mut missing) = (BTreeMap::new(), BTreeSet::new());
         for reference in references {
-            match self.get(reference, depth) {
+            match self.get(reference, libraries, depth) {
                 Ok(object) if object.kind == reference.kind => drop(made.insert(reference, object)),
                 Ok(_) => return Err(missing_object_error(reference)),
                 Err(ObjectError::MissingShaders(shaders)) => missing.extend(shaders),
@@ -134,25 +177,46 @@ impl<'a> Objects<'a> {
         if missing.is_empty() { Ok(made) } else { Err(ObjectError::MissingShaders(missing)) }
     }
 
-    fn get(&self, reference: Reference, depth: usize) -> Attempt<'a> {
+    fn get(&self, reference: Reference, libraries: Libraries, depth: usize) -> Attempt<'a> {
         if depth > MAX_DEPTH {
             return Err(ObjectError::invalid(format!("its libraries nest over {MAX_DEPTH} deep")));
         }
-        self.pool.get_or_create(reference.hash, || self.make(reference, depth))
+        let libraries = if reference.kind.is_pipeline() { libraries } else { Libraries::Compiled };
+        let key = match libraries {
+            Libraries::Compiled => reference.hash,
+            Libraries::OnlyChecked => Hash::of_value(&("only checked", reference.hash)),
+        };
+        self.pool.get_or_create(key, || self.make(reference, libraries, depth))
     }
 
-    fn make(&self, reference: Reference, depth: usize) -> Attempt<'a> {
+    fn make(&self, reference: Reference, libraries: Libraries, depth: usize) -> Attempt<'a> {
         let hash = reference.hash;
         let object = self.read(hash)?.ok_or_else(|| match reference.kind {
             Kind::Shader => ObjectError::MissingShaders([hash].into()),
             _ => missing_object_error(reference),
         })?;
-        let made = self.check(hash, object, depth)?.create()?;
+        let prepared = self.check(hash, object, libraries, depth)?;
+        if libraries == Libraries::OnlyChecked {
+            return Ok(Arc::new(prepared.without_creating()));
+        }
+        let made = prepared.create()?;
         if let Some(shaders) = &self.shaders {
             shaders.record_identifier(hash, &made.handle)?;
         }
         Ok(Arc::new(made))
     }
+}
+
+/// Whether creating the pipeline compiles any code. That is assumed of an unreadable recipe.
+fn compiles_code(pipeline: &Object) -> bool {
+    let (Ok(references), Ok(flags)) = (pipeline.references(), pipeline.flags()) else {
+        return true;
+    };
+    let is_optimised = flags & LINK_TIME_OPTIMIZATION_EXT != 0;
+    pipeline.kind != Kind::Graphics
+        || references
+            .iter()
+            .any(|it| it.kind == Kind::Shader || it.kind.is_pipeline() && is_optimised)
 }
 
 fn missing_object_error(Reference { kind, hash }: Reference) -> ObjectError {

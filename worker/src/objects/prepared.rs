@@ -70,6 +70,14 @@ impl<'a> Prepared<'_, 'a> {
         Ok(unsafe { self.pool.device.pipelines.fit(info, compiled) }?)
     }
 
+    /// A hash that is equal for pipelines whose results are equal, where the driver can tell.
+    pub fn result_key(&self) -> Result<Option<Hash>, ObjectError> {
+        let arena = Bump::new();
+        let info = self.pipeline_info(&arena, None)?;
+        // SAFETY: the object was checked as far as it can be; see the module's comment.
+        Ok(unsafe { self.pool.device.pipelines.result_key(info) }?)
+    }
+
     /// Creates the pipeline from what [`store`](Self::store) gave for it under this variant.
     pub fn load(&self, compiled: &Compiled) -> Result<LoadedFrom, ObjectError> {
         Ok(self.loaded(compiled)?.1)
@@ -115,6 +123,13 @@ impl<'a> Prepared<'_, 'a> {
             _ => unsafe { Handle::create(device, kind, self.create_info(&Bump::new(), None)?) }?,
         };
         Ok(self.made(handle))
+    }
+
+    /// The object's facts and warning, with a null handle.
+    pub(super) fn without_creating(self) -> LiveObject<'a> {
+        let Self { pool, object: Object { kind, .. }, facts, warning, .. } = self;
+        let handle = Handle::null(pool.device, kind);
+        LiveObject { handle, kind, facts, warning, weight: MIN_WEIGHT, _uses: Vec::new() }
     }
 
     /// Compiles a pipeline of one stage with `code`, which must do what its own shader does.

@@ -4,6 +4,7 @@ use std::convert::Infallible;
 
 use vkwarm_bench::Options;
 use vkwarm_cache_format::{Backend, Compiled, Record};
+use vkwarm_fault_driver::{Effect, Fault, Point};
 use vkwarm_protocol::worker::{Finding, Task};
 use vkwarm_recipe::{
     Hash,
@@ -16,7 +17,10 @@ use crate::harness::Fixture;
 
 /// A fixture whose cache holds a small game, and the game's pipelines, libraries first.
 fn game() -> (Fixture, Vec<Hash>) {
-    let mut fixture = Fixture::new(Driver::Radv25);
+    game_in(Fixture::new(Driver::Radv25))
+}
+
+fn game_in(mut fixture: Fixture) -> (Fixture, Vec<Hash>) {
     let archive = fixture.machine.path("game.foz");
     let options =
         Options { library_percent: 50, family_size: 8, shader_steps: 4, ..Options::game(60) };
@@ -80,4 +84,18 @@ fn libraries_and_links_load_from_pipeline_cache_data_too() {
     assert!(
         stored(&fixture, &items).iter().filter(|blobs| blobs.len() == 1).count() > items.len() / 2
     );
+}
+
+#[test]
+fn neither_a_fast_link_nor_its_libraries_reach_the_driver() {
+    let crash = Fault::new(Point::Pipeline, Effect::Crash).except_probes();
+    let (fixture, mut items) = game_in(Fixture::with_faults(&[crash]));
+    let cache = fixture.merged();
+    items.retain(|&item| {
+        let recipe = cache.object(item).unwrap().unwrap();
+        let has_libraries = recipe.references().unwrap().iter().any(|it| it.kind.is_pipeline());
+        has_libraries && recipe.flags().unwrap() & LINK_TIME_OPTIMIZATION_EXT == 0
+    });
+    assert!(!items.is_empty());
+    assert_eq!(fixture.run(Task::Compile, &items), vec![Finding::Good; items.len()]);
 }

@@ -2,6 +2,7 @@
 
 mod back_ends;
 mod captures;
+mod equal_keys;
 mod faults;
 mod harness;
 mod libraries;
