@@ -40,7 +40,7 @@ pub use folder::{Folder, Lock};
 pub use manifest::Revision;
 pub use part::{Part, PartWriter};
 pub use part_damage::PartDamage;
-pub use read::Snapshot;
+pub use read::{Position, Snapshot};
 pub use recapture::{Recapture, Recaptured};
 pub use records::*;
 pub use sizes::{Counts, Sizes, StampSizes};

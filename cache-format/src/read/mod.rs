@@ -1,5 +1,6 @@
 //! Reading a cache with no lock.
 
+mod additions;
 mod commit_view;
 mod former_names;
 mod references;
@@ -7,6 +8,7 @@ mod renaming;
 mod result_reader;
 mod snapshot;
 
+pub use additions::Position;
 pub use commit_view::View;
 pub use renaming::Renaming;
 pub use result_reader::ResultReader;

@@ -12,7 +12,7 @@ use crate::{
 pub const MERGE_LEVEL: i32 = 1;
 /// The zstd level in a compaction, which compresses only the few blobs that were stored before
 /// their stamp had a dictionary.
-pub const COMPACTION_LEVEL: i32 = 3;
+pub const COMPACTION_LEVEL: i32 = 7;
 
 /// The keys of a dictionary's two copies.
 pub fn keys(id: Hash) -> [Key; 2] {

@@ -16,9 +16,9 @@ use crate::{
 };
 
 /// The most entries that wait in memory to be written as a segment: as many as fit a hash table of
-/// 2^19 buckets.
-pub const MAX_PENDING: usize = if cfg!(test) { 500 } else { 450_000 };
-const PAGE_MEMORY: usize = 32 << 20;
+/// 2^17 buckets.
+pub const MAX_PENDING: usize = if cfg!(test) { 500 } else { 112_000 };
+const PAGE_MEMORY: usize = 8 << 20;
 /// An older segment is merged with a new one unless it has more than this many times as many
 /// entries.
 const TIER_RATIO: u64 = 3;

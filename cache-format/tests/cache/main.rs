@@ -1,5 +1,6 @@
 //! Caches, parts and seeds, through the public API and on real files.
 
+mod additions;
 mod compaction;
 mod damage;
 mod golden;

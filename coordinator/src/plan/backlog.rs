@@ -1,9 +1,6 @@
 //! The items of a lane that are not yet in the scheduler's queue.
 
-use std::{
-    cmp::Reverse,
-    collections::{HashMap, HashSet},
-};
+use std::{cmp::Reverse, collections::HashMap};
 
 use vkwarm_cache_format::Result;
 use vkwarm_recipe::Hash;
@@ -12,15 +9,23 @@ use vkwarm_recipe::Hash;
 /// needs it. Finding libraries means reading each recipe, so it is done a batch at a time, while
 /// workers are already busy.
 #[derive(Default)]
-pub struct Backlog {
-    items: std::vec::IntoIter<Hash>,
-    unplaced: HashSet<Hash>,
+pub struct Backlog<'a> {
+    /// The plan's pipelines, in order of identity.
+    pipelines: &'a [Hash],
+    /// Indices into `pipelines`.
+    items: std::vec::IntoIter<u32>,
+    /// For each of `pipelines`, whether it is an item that has not been taken.
+    is_left: Vec<bool>,
+    left: usize,
 }
 
-impl Backlog {
-    /// A backlog of `items`, in that order.
-    pub fn new(items: Vec<Hash>) -> Self {
-        Self { unplaced: items.iter().copied().collect(), items: items.into_iter() }
+impl<'a> Backlog<'a> {
+    /// A backlog of `items`, in that order. They are distinct indices into `pipelines`, which are
+    /// sorted.
+    pub fn new(pipelines: &'a [Hash], items: Vec<u32>) -> Self {
+        let mut is_left = vec![false; if items.is_empty() { 0 } else { pipelines.len() }];
+        items.iter().for_each(|&index| is_left[index as usize] = true);
+        Self { pipelines, is_left, left: items.len(), items: items.into_iter() }
     }
 
     /// Puts the costliest of the last `count` items first among those, so that a run does not end
@@ -28,7 +33,7 @@ impl Backlog {
     pub fn sort_tail(&mut self, count: usize, mut cost: impl FnMut(Hash) -> usize) {
         let items = self.items.as_mut_slice();
         let start = items.len().saturating_sub(count);
-        items[start..].sort_by_cached_key(|&item| Reverse(cost(item)));
+        items[start..].sort_by_cached_key(|&index| Reverse(cost(self.pipelines[index as usize])));
     }
 
     /// Removes the next `count` items, or all if fewer are left. Their libraries can make it a few
@@ -42,20 +47,26 @@ impl Backlog {
         while ordered.len() < count
             && let Some(item) = self.items.next()
         {
-            let needed = libraries_of(item)?.into_iter().chain([item]);
-            ordered.extend(needed.filter(|pipeline| self.unplaced.remove(pipeline)));
+            let libraries = libraries_of(self.pipelines[item as usize])?;
+            let libraries = libraries.iter().flat_map(|it| self.pipelines.binary_search(it));
+            for index in libraries.chain([item as usize]) {
+                if std::mem::take(&mut self.is_left[index]) {
+                    self.left -= 1;
+                    ordered.push(self.pipelines[index]);
+                }
+            }
         }
         Ok(ordered)
     }
 
     /// Whether all items have been taken.
     pub fn is_empty(&self) -> bool {
-        self.items.as_slice().is_empty() || self.unplaced.is_empty()
+        self.items.as_slice().is_empty() || self.left == 0
     }
 
-    /// The items that have not been taken, in no order.
+    /// The items that have not been taken, in order of identity.
     pub fn into_rest(self) -> impl Iterator<Item = Hash> {
-        self.unplaced.into_iter()
+        self.pipelines.iter().zip(self.is_left).filter_map(|(&it, is_left)| is_left.then_some(it))
     }
 }
 
@@ -82,9 +93,9 @@ mod tests {
 
     #[test]
     fn a_library_goes_before_its_link_unless_it_is_done() {
-        let [first, link, library, done] = [1, 2, 3, 4].map(|byte| Hash([byte; 16]));
+        let all @ [first, link, library, done] = [1, 2, 3, 4].map(|byte| Hash([byte; 16]));
         let libraries = |item| Ok(if item == link { vec![done, library] } else { vec![] });
-        let mut backlog = Backlog::new(vec![first, link, library]);
+        let mut backlog = Backlog::new(&all, vec![0, 1, 2]);
         let taken = [(); 3].map(|()| backlog.take(1, libraries).unwrap());
         assert_eq!(taken, [vec![first], vec![library, link], vec![]]);
     }
@@ -102,7 +113,8 @@ mod tests {
     #[test]
     fn only_the_tail_is_put_in_order_of_cost() {
         let items = |costs: [u8; 5]| Vec::from(costs.map(|cost| Hash([cost; 16])));
-        let mut backlog = Backlog::new(items([1, 4, 2, 5, 3]));
+        let all = items([1, 2, 3, 4, 5]);
+        let mut backlog = Backlog::new(&all, vec![0, 3, 1, 4, 2]);
         backlog.sort_tail(3, |item| item.0[0].into());
         assert_eq!(backlog.take(5, |_| Ok(vec![])).unwrap(), items([1, 4, 5, 3, 2]));
     }

@@ -20,6 +20,11 @@ const LAUNCHES_TO_RETIRE: usize = 2;
 /// A generation retires if fewer than one in this many shaders are shared with current generations.
 const SHARED_ONE_IN: usize = 10;
 
+/// Whether the cache has enough generations and `launches` for some pipeline to be dormant.
+pub fn may_have_dormant(snapshot: &Snapshot, launches: &[Focus]) -> Result<bool> {
+    Ok(launches.len() >= LAUNCHES_TO_RETIRE && snapshot.generations()?.len() > 1)
+}
+
 pub struct Generations {
     /// Each generation's position by recency: 0 for the most recent.
     ranks: HashMap<Hash, u32>,

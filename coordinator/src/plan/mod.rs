@@ -3,7 +3,7 @@
 pub(crate) mod backlog;
 mod focus;
 pub mod forecast;
-mod generations;
+pub(crate) mod generations;
 pub(crate) mod key_review;
 mod lanes;
 pub(crate) mod outcomes;

@@ -63,6 +63,12 @@ impl<'a> Coordinator<'a> {
         self.run_for_each_width(cache, Task::Compile)
     }
 
+    /// Takes note that `cache` has been compacted since it was compiled, so that its next update
+    /// still needs no full plan.
+    pub fn follow_compaction(&self, cache: &Cache) {
+        super::up_to_date::follow_compaction(cache, self.driver.stamp().id(), self.ledger);
+    }
+
     /// Has workers load each of the driver's results, and withdraws those that do not load.
     pub fn load_all(&mut self, cache: &Cache) -> Result<Finished> {
         self.run_for_each_width(cache, Task::Verify)

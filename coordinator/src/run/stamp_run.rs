@@ -15,7 +15,7 @@ use super::{
     merge_thread::MergeThread,
     scratch_folder::ScratchFolder,
     supervisor::{RunSetting, Supervisor},
-    up_to_date::UpToDateCheck,
+    up_to_date::{UpToDateCheck, Update},
     work_items::WorkItems,
 };
 use crate::{
@@ -23,7 +23,7 @@ use crate::{
     error::{Error, Result},
     notice::Notice,
     options::Options,
-    plan::{Plan, Scope, unkeyed},
+    plan::{Focus, Plan, Scope, unkeyed},
     shards::{self, shard_record},
     totals::Totals,
     workers::has_32_bit_profile,
@@ -79,14 +79,21 @@ impl StampRun<'_> {
             return Ok(Finished { totals, error: merge_thread.finish().err() });
         }
 
-        let plan = self.plan(&snapshot, task, &merge_thread)?;
+        let update = up_to_date.as_ref().map(|it| it.recall_update(self.ledger, &snapshot));
+        let (focus, earlier) = match update.transpose()?.flatten() {
+            Some(Update { added, earlier }) => {
+                (&Focus { only: added, ..Focus::default() }, Some(earlier))
+            }
+            None => (&self.options.focus, None),
+        };
+        let plan = self.plan(&snapshot, task, focus, &merge_thread)?;
         if compiles && has_32_bit && (plan.other_width == 0 || !plan.pipelines.is_empty()) {
             self.stamp_use_record(&snapshot)?
                 .into_iter()
                 .for_each(|record| merge_thread.put(record));
         }
         let unkeyed = if compiles { unkeyed::count(&snapshot, stamp)? } else { 0 };
-        if unkeyed > 0 && self.options.focus.only.is_empty() {
+        if unkeyed > 0 && focus.only.is_empty() {
             self.context.notify(Notice::ReplacingUnkeyed(cache.clone(), unkeyed));
         }
         let mut work = WorkItems::new(
@@ -112,8 +119,12 @@ impl StampRun<'_> {
             work.list_remaining_as_last_time(&self.context.control)?;
         }
         let ran_through = supervised.is_ok() && !self.context.control.must_stop();
-        let (mut totals, times) = work.finish(ran_through && self.options.focus.only.is_empty())?;
+        let (mut totals, times) = work.finish(ran_through && focus.only.is_empty())?;
         totals.unkeyed = unkeyed;
+        if let Some(earlier) = earlier {
+            totals.add(earlier);
+            totals.problems.sort_by_key(|problem| problem.identity);
+        }
         // A run that was stopped keeps the checkpoint of its unfinished import.
         if totals.counts.invalid > 0 && !self.context.control.must_stop() {
             import::forget_imports(&snapshot)?
@@ -161,9 +172,15 @@ impl StampRun<'_> {
     }
 
     /// The plan for `task`, cut down to the run's shard if it has one.
-    fn plan(&self, snapshot: &Snapshot, task: Task, merge_thread: &MergeThread) -> Result<Plan> {
+    fn plan(
+        &self,
+        snapshot: &Snapshot,
+        task: Task,
+        focus: &Focus,
+        merge_thread: &MergeThread,
+    ) -> Result<Plan> {
         let _yielding = priority::yield_often();
-        let wanted = Scope::Wanted { focus: &self.options.focus, derived: self.options.derived };
+        let wanted = Scope::Wanted { focus, derived: self.options.derived };
         let scope = if task == Task::Compile { wanted } else { Scope::Everything };
         let should_continue = || !self.context.control.is_past_interrupt_timeout();
         let stamp = self.driver.stamp();

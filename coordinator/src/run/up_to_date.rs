@@ -1,17 +1,20 @@
 //! Knowing that a run has nothing to do, in a time that does not grow with the cache.
 //!
 //! A run that leaves no work behind stores its totals in the ledger, with a hash of all their
-//! inputs. The next run returns those totals if none of the inputs has changed.
+//! inputs. The next run returns those totals if none of the inputs has changed. If pipelines were only
+//! added, it plans just those.
+
+use std::collections::BTreeSet;
 
 use serde::{Deserialize, Serialize};
-use vkwarm_cache_format::{Result, Revision, Snapshot};
+use vkwarm_cache_format::{Position, Problem, Result, Revision, Snapshot};
 use vkwarm_recipe::Hash;
 use vkwarm_store::{Cache, history::History, ledger::Ledger};
 
 use crate::{
     driver::Driver,
     options::{Options, Validation},
-    plan::{Focus, Retry, key_review},
+    plan::{Focus, Retry, generations, key_review},
     totals::{Counts, Totals},
 };
 
@@ -21,6 +24,20 @@ struct Memo {
     setting: Hash,
     revision: Revision,
     totals: Totals,
+    /// Where the cache ended then.
+    #[serde(default)]
+    position: Option<Position>,
+}
+
+/// The most new pipelines that are planned by themselves. Past that, a full plan adds little.
+const MAX_ADDED: usize = 50_000;
+
+/// The difference between a cache and its last run that left no work behind.
+pub struct Update {
+    /// The pipelines that are new. There is at least one.
+    pub added: BTreeSet<Hash>,
+    /// The totals of all the others.
+    pub earlier: Totals,
 }
 
 /// A summary of a cache's contents that takes only a few reads.
@@ -54,6 +71,8 @@ pub struct UpToDateCheck {
     /// records.
     setting: Hash,
     before: State,
+    /// Whether a plan of only some pipelines gives each of them the work that a full plan would.
+    may_plan_a_part: bool,
 }
 
 impl UpToDateCheck {
@@ -89,7 +108,9 @@ impl UpToDateCheck {
         let release = (driver.identity(), env!("CARGO_PKG_VERSION"));
         let layer_notes = key_review::layer_notes(snapshot, driver.stamp())?;
         Ok(Some(Self {
-            key: format!("settled/{}/{stamp}", Hash::of(cache.path.as_os_str().as_encoded_bytes())),
+            key: key(cache, stamp),
+            may_plan_a_part: *focus == Focus::default()
+                && !generations::may_have_dormant(snapshot, &launches)?,
             stamp,
             setting: Hash::of_value(&(release, focus, launches, derived, layer_notes)),
             before: State::of(snapshot, stamp)?,
@@ -103,6 +124,27 @@ impl UpToDateCheck {
             .then_some(memo.totals)
     }
 
+    /// The update since the last run, if that run left no work behind and pipelines were only added.
+    pub fn recall_update(&self, ledger: &Ledger, snapshot: &Snapshot) -> Result<Option<Update>> {
+        let Some(Memo { setting, revision, totals, position: Some(position) }) =
+            ledger.recall(&self.key)
+        else {
+            return Ok(None);
+        };
+        let now = self.before.revision;
+        // A new shader may be one that a pending pipeline waits for, and a new link may be over a
+        // quarantined library.
+        let is_independent = totals.counts.pending == 0
+            && totals.problems.iter().all(|it| it.outcome < Problem::Crashed);
+        let is_same =
+            setting == self.setting && now == Revision { recordings: now.recordings, ..revision };
+        if !(self.may_plan_a_part && is_independent && is_same) {
+            return Ok(None);
+        }
+        let added = snapshot.only_additions_since(position, MAX_ADDED)?;
+        Ok(added.filter(|it| !it.is_empty()).map(|added| Update { added, earlier: totals }))
+    }
+
     /// Stores the totals of a run that completed its plan and added `results` to `snapshot`, unless
     /// work is left.
     pub fn remember(
@@ -114,11 +156,27 @@ impl UpToDateCheck {
     ) -> Result<()> {
         let after = State::of(snapshot, self.stamp)?;
         if let Some(totals) = repeated(totals).filter(|_| self.before.leads_to(after, results)) {
-            let memo = Memo { setting: self.setting, revision: after.revision, totals };
+            let position = Some(snapshot.position());
+            let memo = Memo { setting: self.setting, revision: after.revision, totals, position };
             ledger.remember(&self.key, &memo);
         }
         Ok(())
     }
+}
+
+/// Moves the last run's position to the file that a compaction has made of `cache` since, provided
+/// that the contents are the same.
+pub fn follow_compaction(cache: &Cache, stamp: Hash, ledger: &Ledger) {
+    let key = key(cache, stamp);
+    if let (Some(memo), Ok(snapshot)) = (ledger.recall::<Memo>(&key), Snapshot::open(&cache.path))
+        && memo.revision == snapshot.revision()
+    {
+        ledger.remember(&key, &Memo { position: Some(snapshot.position()), ..memo });
+    }
+}
+
+fn key(cache: &Cache, stamp: Hash) -> String {
+    format!("settled/{}/{stamp}", Hash::of(cache.path.as_os_str().as_encoded_bytes()))
 }
 
 /// The totals that repeating a run would give. `None` if the repeat would try some pipeline again.

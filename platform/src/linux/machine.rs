@@ -16,6 +16,12 @@ pub fn is_virtual_path(path: &Path) -> bool {
     ["/dev", "/proc", "/sys"].iter().any(|top| path.starts_with(top))
 }
 
+/// How many threads of the whole machine run or wait for a CPU right now, this one included.
+pub fn runnable_threads() -> Option<usize> {
+    let load = fs::read_to_string("/proc/loadavg").ok()?;
+    load.split(' ').nth(3)?.split_once('/')?.0.parse().ok()
+}
+
 /// Whether the machine's own battery is draining, with no charger plugged in. `root` is the root
 /// of the file system, or a folder that stands for it in a test.
 pub fn is_on_battery(root: &Path) -> bool {
@@ -44,6 +50,11 @@ pub fn container_runtime(root: &Path) -> Option<String> {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn the_thread_that_asks_is_runnable() {
+        assert!(runnable_threads().unwrap() >= 1);
+    }
 
     #[test]
     fn the_runtime_is_its_whole_line_which_stored_installations_have_hashed() {

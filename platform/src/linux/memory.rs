@@ -1,6 +1,17 @@
-//! The machine's memory, from `/proc`.
+//! The machine's memory, from `/proc`, and giving memory back to it.
+#![allow(unsafe_code)]
 
 use std::{fs, path::Path};
+
+/// Gives the memory that this process has freed back to the system. glibc would keep tens of
+/// megabytes of it, in pieces that suit no later allocation.
+pub fn release_freed() {
+    // SAFETY: it takes no pointers.
+    #[cfg(target_env = "gnu")]
+    unsafe {
+        libc::malloc_trim(0)
+    };
+}
 
 /// The share of the last ten seconds in which some task waited for memory. `root` is the root of
 /// the file system, or a folder that stands for it in a test.

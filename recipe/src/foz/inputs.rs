@@ -1,12 +1,13 @@
 //! Finds and checks the archives among the files and folders that a user names.
 
 use std::{
-    collections::HashSet,
+    collections::{HashMap, HashSet, hash_map::Entry},
     fs::{self, File},
     io::{self, Read},
     path::{Path, PathBuf},
 };
 
+use vkwarm_platform::file::{self, FileId};
 use walkdir::WalkDir;
 
 use super::{
@@ -97,7 +98,7 @@ impl Inputs {
                 inputs.archives.push(archive.map_err(|cause| error(path, cause))?);
             }
         }
-        let mut seen = HashSet::new();
+        let mut seen = HashMap::new();
         inputs.archives.retain(|archive| first_visit(&mut seen, &archive.path));
         match inputs.archives.first() {
             Some(first) if inputs.archives.iter().all(|each| each.role != Role::Recipes) => {
@@ -109,7 +110,7 @@ impl Inputs {
 
     fn add_folder(&mut self, folder: &Path) -> Result<(), InputError> {
         let (archives_before, skipped_before) = (self.archives.len(), self.skipped.len());
-        let mut seen = HashSet::new();
+        let mut seen = HashMap::new();
         let walk = WalkDir::new(folder).follow_links(true).sort_by_file_name().into_iter();
         for entry in walk.filter_entry(|entry| {
             !entry.file_type().is_dir() || first_visit(&mut seen, entry.path())
@@ -182,8 +183,29 @@ fn is_named_foz(path: &Path) -> bool {
     path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("foz"))
 }
 
-fn first_visit(seen: &mut HashSet<PathBuf>, path: &Path) -> bool {
-    fs::canonicalize(path).map_or(true, |real| seen.insert(real))
+/// Whether no earlier path has led to the same file or folder. Some file systems give several files
+/// one number, so paths are resolved and compared where the numbers are equal.
+fn first_visit(seen: &mut HashMap<FileId, Seen>, path: &Path) -> bool {
+    let Ok(metadata) = fs::metadata(path) else { return true };
+    let real = |path: &Path| fs::canonicalize(path).unwrap_or_else(|_| path.into());
+    match seen.entry(file::id(&metadata)) {
+        Entry::Vacant(place) => {
+            place.insert(Seen { first: path.into(), resolved: HashSet::new() });
+            true
+        }
+        Entry::Occupied(mut place) => {
+            let Seen { first, resolved } = place.get_mut();
+            resolved.insert(real(first));
+            resolved.insert(real(path))
+        }
+    }
+}
+
+/// The paths that have led to files of one number.
+struct Seen {
+    first: PathBuf,
+    /// The canonical paths, once there is a second.
+    resolved: HashSet<PathBuf>,
 }
 
 pub(super) fn error(path: &Path, cause: Cause) -> InputError {

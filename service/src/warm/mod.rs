@@ -7,6 +7,7 @@ mod turns;
 pub use drivers::WantedDriver;
 use vkwarm_cache_format::{Backend, KnownProfile, KnownStamp, Record, Snapshot};
 use vkwarm_coordinator::{Coordinator, options::Options, shards::shard_record, totals::Totals};
+use vkwarm_platform::memory;
 use vkwarm_protocol::daemon::Rank;
 use vkwarm_recipe::Profile;
 use vkwarm_store::{
@@ -114,6 +115,7 @@ pub fn warm(
     for job in &mut jobs {
         let broken = job.sources.take().map(|sources| sources.import(&job.cache, context));
         let broken = broken.transpose()?.unwrap_or_default();
+        memory::release_freed();
         if let Some(after_import) = job.after_import.take() {
             after_import(&job.cache)?;
         }
@@ -180,6 +182,7 @@ fn warm_for_driver(
         }
         store_profiles(job, context)?;
         let mut finished = turns::compile(&mut coordinator, &job.cache, options.rank, context)?;
+        memory::release_freed();
         if finished.error.is_none() && !is_urgent {
             after_compiling(&job.cache, &finished.totals, &coordinator, options, ledger, context)?;
         }
@@ -265,7 +268,11 @@ fn after_compiling(
                 context,
             )?;
         }
+        let size = cache.size();
         quota::apply_to_cache(cache, context);
+        if cache.size() != size {
+            coordinator.follow_compaction(cache);
+        }
         health::record(cache, ledger);
     } else if let Some(context) = context_for_quotas(context) {
         quota::apply_to_cache(cache, &context);

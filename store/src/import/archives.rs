@@ -11,7 +11,7 @@ use vkwarm_recipe::{
 
 use super::{
     batch::{Batch, BatchStop},
-    bookmark,
+    bookmark::{self, Bookmarks},
     checkpoint::CheckpointNote,
 };
 use crate::{
@@ -25,17 +25,17 @@ use crate::{
 /// Imports what is new in `inputs`, and returns the pipelines that they do not hold whole.
 pub fn import(mut inputs: Inputs, batch: &mut Batch) -> Result<Vec<PipelineProblem>> {
     let snapshot = batch.snapshot()?;
-    let mut versions = Vec::new();
+    let (mut placed, mut versions, mut has_new) = (Bookmarks::of(&snapshot), Vec::new(), false);
     for archive in &mut inputs.archives {
         let version = FileVersion::of(&archive.path).map_err(Error::file("read", &archive.path))?;
-        archive.imported_until = bookmark::imported_until(&snapshot, &archive.path, version)?;
+        let imported = placed.imported(&archive.path, version)?;
+        archive.imported_until = imported.until;
+        has_new |= !imported.is_whole && imported.until < archive.length;
         // Bytes appended since the inputs were found are not read, so the bookmark must not cover
         // them.
         versions.push(FileVersion { size: archive.length, ..version });
     }
-    if batch.has_stopped()
-        || inputs.archives.iter().all(|archive| archive.imported_until >= archive.length)
-    {
+    if batch.has_stopped() || !has_new {
         return Ok(Vec::new());
     }
     let starts = Vec::from_iter(inputs.archives.iter().map(|archive| archive.imported_until));
@@ -72,7 +72,8 @@ pub fn import(mut inputs: Inputs, batch: &mut Batch) -> Result<Vec<PipelineProbl
             0 => archive.length,
             _ => found.reached,
         });
-        bookmarks.extend(bookmark::place(&found.path, version, offset));
+        let is_cut_off = found.cut_off > 0 && found.first_broken.is_none();
+        bookmarks.extend(bookmark::place(&found.path, version, offset, is_cut_off));
     }
     note.finish(&bookmarks, importer.batch).or_else(BatchStop::into_result)?;
     if !importer.broken.is_empty() {

@@ -1,6 +1,11 @@
 //! How far a file has been imported, so that only what is new in it is read again.
 
-use std::{fs::File, io, path::Path};
+use std::{
+    collections::HashMap,
+    fs::File,
+    io,
+    path::{Path, PathBuf},
+};
 
 use serde::{Deserialize, Serialize};
 use vkwarm_cache_format::{Record, Result, Snapshot};
@@ -23,23 +28,63 @@ struct Bookmark {
     offset: u64,
     /// The hash of the bytes just before `offset`.
     context: Hash,
+    /// Whether the rest of this version is the cut-off start of an entry, which is of no use yet.
+    #[serde(default)]
+    is_cut_off: bool,
 }
 
-/// The offset up to which the file at `path` needs no importing.
-pub fn imported_until(snapshot: &Snapshot, path: &Path, now: FileVersion) -> Result<u64> {
-    let Some(mark) = notes::read::<Bookmark>(snapshot, &key(path))? else { return Ok(0) };
-    let appended = || {
-        now.inode == mark.version.inode
-            && now.size > mark.version.size
-            && hash_before(path, mark.offset).is_ok_and(|context| context == mark.context)
-    };
-    Ok(if now == mark.version || appended() { mark.offset } else { 0 })
+/// How much of a file needs no importing.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Imported {
+    /// The offset at which an import would go on.
+    pub until: u64,
+    /// Whether an import would find nothing.
+    pub is_whole: bool,
 }
 
-/// The record that says that `version` of the file was imported up to `offset`.
-pub fn place(path: &Path, version: FileVersion, offset: u64) -> Option<Record> {
+/// Finds the bookmarks of many files, and resolves each of their folders only once.
+pub struct Bookmarks<'a> {
+    snapshot: &'a Snapshot,
+    real_folders: HashMap<PathBuf, Option<PathBuf>>,
+}
+
+impl<'a> Bookmarks<'a> {
+    pub fn of(snapshot: &'a Snapshot) -> Self {
+        Self { snapshot, real_folders: HashMap::new() }
+    }
+
+    /// How much of the file at `path`, whose version is `now`, has been imported.
+    pub fn imported(&mut self, path: &Path, now: FileVersion) -> Result<Imported> {
+        let key = self.real_path(path).map_or_else(|| key(path), |real| key_of_real(&real));
+        let Some(mark) = notes::read::<Bookmark>(self.snapshot, &key)? else {
+            return Ok(Imported::default());
+        };
+        let appended = || {
+            now.inode == mark.version.inode
+                && now.size > mark.version.size
+                && hash_before(path, mark.offset).is_ok_and(|context| context == mark.context)
+        };
+        let is_same = now == mark.version;
+        Ok(Imported {
+            until: if is_same || appended() { mark.offset } else { 0 },
+            is_whole: is_same && (mark.is_cut_off || mark.offset >= now.size),
+        })
+    }
+
+    /// The canonical form of `path`, unless the file itself is a link.
+    fn real_path(&mut self, path: &Path) -> Option<PathBuf> {
+        let folder = path.parent().filter(|_| !path.is_symlink())?;
+        let real =
+            self.real_folders.entry(folder.into()).or_insert_with(|| folder.canonicalize().ok());
+        Some(real.as_ref()?.join(path.file_name()?))
+    }
+}
+
+/// The record that says that `version` of the file was imported up to `offset`. `is_cut_off` says
+/// that no whole entry follows.
+pub fn place(path: &Path, version: FileVersion, offset: u64, is_cut_off: bool) -> Option<Record> {
     let context = hash_before(path, offset).ok()?;
-    Some(notes::record(key(path), &Bookmark { version, offset, context }))
+    Some(notes::record(key(path), &Bookmark { version, offset, context, is_cut_off }))
 }
 
 /// The records that have every input read whole again, because the cache has lost something.
@@ -59,7 +104,10 @@ pub fn void_after_repairs(snapshot: &Snapshot) -> Result<Vec<Record>> {
 /// The key of the note for the file at `path`. The path is hashed, so that a shared cache does not
 /// reveal it.
 pub fn key(path: &Path) -> String {
-    let path = path.canonicalize().unwrap_or_else(|_| path.into());
+    key_of_real(&path.canonicalize().unwrap_or_else(|_| path.into()))
+}
+
+fn key_of_real(path: &Path) -> String {
     format!("{PREFIX}{}", Hash::of(path.as_os_str().as_encoded_bytes()))
 }
 

@@ -11,7 +11,7 @@ use walkdir::WalkDir;
 
 use super::{
     batch::{Batch, BatchStop},
-    bookmark,
+    bookmark::{self, Bookmarks},
     checkpoint::CheckpointNote,
 };
 use crate::{
@@ -48,7 +48,7 @@ pub fn import(seeds: &mut [Seed], batch: &mut Batch) -> Result<()> {
     let (named_versions, mut new) = (program_version::record(seeds), Vec::new());
     for seed in seeds {
         let version = FileVersion::of(seed.path()).map_err(Error::file("read", seed.path()))?;
-        if bookmark::imported_until(&snapshot, seed.path(), version)? < version.size {
+        if Bookmarks::of(&snapshot).imported(seed.path(), version)?.until < version.size {
             // This also parses every item. The checksum shows only that the file is as its maker
             // wrote it, not that its items are valid.
             seed.recapture()?;
@@ -78,7 +78,10 @@ pub fn import(seeds: &mut [Seed], batch: &mut Batch) -> Result<()> {
                 let (former, current) = names.map_err(Error::from)?;
                 batch.put_former_name(former, current)?;
             }
-            note.finish(bookmark::place(seed.path(), version, version.size).as_slice(), batch)?;
+            note.finish(
+                bookmark::place(seed.path(), version, version.size, false).as_slice(),
+                batch,
+            )?;
         }
         Ok(())
     };

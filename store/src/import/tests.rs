@@ -15,6 +15,7 @@ use vkwarm_cache_format::{
     Snapshot, Usage,
     seed::{self, Contents, Program},
 };
+use vkwarm_platform::file::FileVersion;
 use vkwarm_recipe::{Hash, foz::Tag};
 
 use super::*;
@@ -109,4 +110,24 @@ fn a_seed_is_resumed() {
     seed::export(&snapshot, &program, Contents { code: true, derived: false }, &input).unwrap();
     import(&input, &whole.cache, u64::MAX);
     assert_resumes(&input, &whole.cache, &[]);
+}
+
+#[test]
+fn a_cut_off_archive_is_read_again_only_once_it_has_grown() {
+    let (whole, cut) = (TempCache::new().unwrap(), TempCache::new().unwrap());
+    let input = archive(whole.folder());
+    import(&input, &whole.cache, u64::MAX);
+    let bytes = fs::read(&input).unwrap();
+    fs::write(&input, &bytes[..bytes.len() / 2]).unwrap();
+    let is_imported = || {
+        let (snapshot, version) =
+            (Snapshot::open(&cut.cache.path).unwrap(), FileVersion::of(&input));
+        bookmark::Bookmarks::of(&snapshot).imported(&input, version.unwrap()).unwrap().is_whole
+    };
+    import(&input, &cut.cache, u64::MAX);
+    assert!(is_imported());
+    fs::write(&input, &bytes).unwrap();
+    assert!(!is_imported());
+    import(&input, &cut.cache, u64::MAX);
+    assert!(contents(&cut.cache) == contents(&whole.cache));
 }

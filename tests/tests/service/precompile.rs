@@ -29,6 +29,24 @@ fn the_sample_is_compiled_once_and_loads_again_on_each_back_end() {
 }
 
 #[test]
+fn an_update_has_the_totals_of_a_full_plan() {
+    // Mesa 22 supports no library, so the earlier totals have problems too.
+    let machine = Machine::new(Driver::Radv22);
+    let mut totals = Vec::new();
+    for pipelines in [100, 110] {
+        let options = Options { library_percent: 50, shader_steps: 2, ..Options::game(pipelines) };
+        machine.generate("a.foz", &options);
+        totals.push(machine.vkwarm("precompile a.foz --no-validate").json(0));
+    }
+    let fresh = machine.vkwarm("precompile a.foz --no-validate --app fresh").json(0);
+    let [first, update] = &totals[..] else { unreachable!() };
+    assert!(first["unsupported"] != 0 && update["from_store"] == first["compiled"], "{update:#}");
+    for field in ["total", "unsupported", "pending", "problems"] {
+        assert_eq!(update[field], fresh[field], "{field}");
+    }
+}
+
+#[test]
 fn libraries_and_their_links_are_stored() {
     let machine = Machine::new(Driver::Radv25);
     machine.generate(

@@ -306,17 +306,16 @@ impl<'a, 'w> Supervisor<'a, 'w> {
         Ok(())
     }
 
-    /// Fails the queued pipelines that link a quarantined library. Linking creates the libraries
-    /// again, so each of these pipelines would crash two more workers.
+    /// Fails the queued pipelines that link a quarantined library. An optimised link creates the
+    /// libraries again, so each would crash two more workers.
     fn fail_links_of_quarantined_libraries(&mut self, lane: Lane) {
         if !self.work.has_quarantined_library() {
             return;
         }
-        let library = |work: &WorkItems, link| work.quarantined_library(lane, link);
-        for identity in self.scheduler.withdraw(lane, |link| library(self.work, link).is_some()) {
-            let library = library(self.work, identity).unwrap_or_default();
+        let reason = |work: &WorkItems, link| work.quarantined_library_reason(lane, link);
+        for identity in self.scheduler.withdraw(lane, |link| reason(self.work, link).is_some()) {
             let finding =
-                Finding::Problem(Problem::Failed, format!("its library {library} is quarantined"));
+                Finding::Problem(Problem::Failed, reason(self.work, identity).unwrap_or_default());
             let done = Done { identity, finding, micros: 0, warning: None };
             self.work.complete(lane, done);
         }

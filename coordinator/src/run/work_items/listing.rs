@@ -52,12 +52,12 @@ impl WorkItems<'_> {
                 && !self.executions.should_execute(snapshot, identity);
             match status.or(is_left_out.then_some(ItemStatus::FromStore)) {
                 Some(status) => skipped += u64::from(self.count(variant, index, status)),
-                None => items.push(identity),
+                None => items.push(index),
             }
         }
         self.outcomes[lane] = Some(outcomes);
         self.progress.skip(skipped);
-        self.backlogs[lane] = Backlog::new(items);
+        self.backlogs[lane] = Backlog::new(&plan.pipelines, items);
         let cost = |item| references::code_size(snapshot, item).unwrap_or(0);
         self.backlogs[lane].sort_tail(self.window, cost);
         Ok(())

@@ -33,7 +33,7 @@ const WINDOW_PER_JOB: usize = 64;
 /// An item that a worker reported as compiled. Its result is looked up in the cache when the run
 /// ends.
 struct ReportedCompile {
-    lane: Lane,
+    lane: u32,
     index: u32,
     micros: u32,
 }
@@ -68,7 +68,7 @@ pub struct WorkItems<'a> {
     quarantined: HashSet<(Hash, Hash)>,
     executions: Executions,
     /// For each lane, the listed items that the scheduler has yet to get.
-    backlogs: Vec<Backlog>,
+    backlogs: Vec<Backlog<'a>>,
 }
 
 impl<'a> WorkItems<'a> {
@@ -147,10 +147,11 @@ impl<'a> WorkItems<'a> {
         self.quarantined.iter().any(|(_, identity)| self.libraries.contains(identity))
     }
 
-    /// The library of `identity` that has killed or hung a worker of `lane`, if it has one.
-    pub fn quarantined_library(&self, lane: Lane, identity: Hash) -> Option<Hash> {
+    /// Why `identity` fails, if one of its libraries has killed or hung a worker of `lane`.
+    pub fn quarantined_library_reason(&self, lane: Lane, identity: Hash) -> Option<String> {
         let variant = self.variant(lane)?;
         let mut libraries = references::libraries_of(self.snapshot, identity).ok()?.into_iter();
-        libraries.find(|&library| self.quarantined.contains(&(variant, library)))
+        let library = libraries.find(|&library| self.quarantined.contains(&(variant, library)))?;
+        Some(format!("its library {library} is quarantined"))
     }
 }

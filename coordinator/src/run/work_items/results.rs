@@ -1,6 +1,7 @@
 //! Storing what workers found for each item, and adding it up when the run ends.
 
 use vkwarm_cache_format::{Backend, Outcome, Problem, Record};
+use vkwarm_platform::memory;
 use vkwarm_protocol::worker::{Done, Execution, Finding, Task};
 use vkwarm_recipe::Hash;
 use vkwarm_store::notes;
@@ -52,7 +53,7 @@ impl WorkItems<'_> {
                     Backend::Binary | Backend::PipelineCache => self.merge_thread.merge_soon(),
                 }
                 let micros = u32::try_from(micros).unwrap_or(u32::MAX);
-                self.reported_compiles.push(ReportedCompile { lane, index, micros });
+                self.reported_compiles.push(ReportedCompile { lane: lane as u32, index, micros });
                 ItemStatus::Compiled
             }
             (_, Finding::MissingShaders(shaders)) => ItemStatus::Waiting(shaders),
@@ -113,16 +114,19 @@ impl WorkItems<'_> {
                 self.merge_thread.put(notes::record(key, &true));
             }
         }
+        self.fail_finished_links_of_quarantined_libraries();
         let saved = self.merge_thread.flush();
         self.snapshot.refresh()?;
         let is_whole = ran_through && saved && self.task == Task::Compile;
         let unreproduced = if is_whole { self.finish_key_reviews()? } else { 0 };
+        self.backlogs.clear();
+        memory::release_freed();
         // In order of identity, which is also the quickest for the ledger to take them in.
         self.reported_compiles.sort_unstable_by_key(|compile| compile.index);
         let mut times = Vec::with_capacity(self.reported_compiles.len());
         for ReportedCompile { lane, index, micros } in self.reported_compiles {
             let identity = self.plan.pipelines[index as usize];
-            let variant = variants[lane].expect("only a listed lane has items");
+            let variant = variants[lane as usize].expect("only a listed lane has items");
             match self.snapshot.outcome(variant, identity)? {
                 Some(Outcome::Compiled | Outcome::Evicted | Outcome::Withdrawn) => {
                     times.push((identity, micros))
@@ -142,6 +146,29 @@ impl WorkItems<'_> {
         totals.counts.total += self.plan.other_width;
         totals.counts.pending += self.plan.other_width;
         Ok((totals, times))
+    }
+
+    /// A fast link is only checked, so it can be finished before one of its libraries proves to
+    /// crash. It is then failed like the links that were still queued.
+    fn fail_finished_links_of_quarantined_libraries(&mut self) {
+        if self.task != Task::Compile || !self.has_quarantined_library() {
+            return;
+        }
+        // Merging a link's result later would replace the problem.
+        self.merge_thread.flush();
+        for compile in std::mem::take(&mut self.reported_compiles) {
+            let (lane, identity) =
+                (compile.lane as Lane, self.plan.pipelines[compile.index as usize]);
+            match self.variant(lane).zip(self.quarantined_library_reason(lane, identity)) {
+                Some((variant, reason)) => {
+                    let outcome =
+                        Outcome::Problem { problem: Problem::Failed, reason: reason.clone() };
+                    self.merge_thread.put(Record::Outcome { variant, identity, outcome });
+                    self.tally.worsen(compile.index, ItemStatus::Problem(Problem::Failed, reason));
+                }
+                None => self.reported_compiles.push(compile),
+            }
+        }
     }
 
     /// After a complete run, marks the key reviews as done and withdraws the unkeyed results.

@@ -87,6 +87,7 @@ impl History {
     /// [`Self::sort`]. It tries in turn the archive's own applications, the one in its file name,
     /// those of its folder, and those of all archives.
     pub fn guess_profiles(&mut self, archives: &[Archive]) {
+        let has_earlier_import = archives.iter().any(|archive| archive.imported_until > 0);
         let choose = |ids: &BTreeSet<Hash>| {
             let chosen = application::likely_profiles(ids.iter().map(|id| &self.profiles[id]));
             if chosen.is_empty() { [Profile::default().id()].into() } else { chosen }
@@ -104,6 +105,13 @@ impl History {
                 .unwrap_or_else(|| by_folder.get(&archive.path.parent()).unwrap_or(&of_all).clone())
         };
         self.guessed = (0..).zip(archives).map(guess).collect();
+        // Where every pipeline gets the same profile with or without its links, links only say which
+        // pipelines of an earlier import have news.
+        let all = BTreeSet::from_iter(self.profiles.keys().copied());
+        if all.len() == 1 && self.guessed.iter().all(|guessed| *guessed == all) {
+            self.links.retain(|link| link.is_new && has_earlier_import);
+            self.links.shrink_to_fit();
+        }
     }
 
     /// The profile with this id, which [`Self::profiles_of`] gave.

@@ -4,6 +4,7 @@
 //! `second_pass` then takes the entries in batches, which the `resolver` has `convert` on all
 //! cores. Only the index and a few hashes for each object stay in memory.
 
+mod compact_set;
 mod convert;
 mod first_pass;
 mod history;

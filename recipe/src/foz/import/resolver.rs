@@ -1,27 +1,25 @@
 //! Converts entries, each after all that it refers to, and yields each object once.
 
-use std::{collections::HashSet, sync::Arc};
+use std::sync::Arc;
 
 use rayon::prelude::*;
 
 use super::{
+    compact_set::CompactSet,
     convert::{Conversion, Converted, Converter, Scratch},
     index::{Index, Slot},
     need_sets::NeedSets,
     outcome_table::{Lookup, Outcome, OutcomeTable, Resolved},
     payload_reader::PayloadReader,
 };
-use crate::{
-    Hash,
-    foz::{Imported, InputError, container::Name},
-};
+use crate::foz::{Imported, InputError, container::Name};
 
 pub struct Resolver<'a> {
     files: &'a PayloadReader<'a>,
     index: &'a Index,
     table: OutcomeTable,
     scratch: Scratch,
-    yielded: HashSet<Hash>,
+    yielded: CompactSet,
     pub need_sets: NeedSets,
     /// The objects that the caller has yet to take.
     pub objects: Vec<Imported>,
