@@ -12,6 +12,7 @@ use vkwarm_recipe::Hash;
 
 use crate::{
     handle_tracker::HandleTracker,
+    load_ahead::LoadAhead,
     panics::ignore_poison,
     quick_first::QuickFirst,
     recorder::{self, Event, EventQueue},
@@ -38,6 +39,8 @@ pub struct Device {
     /// The state of quick-first, or why this device cannot have it. `None` if it was not asked for,
     /// or if nothing is served on this device.
     pub quick_first: Option<Result<Arc<QuickFirst>, SkipReason>>,
+    /// `None` if nothing is loaded ahead on this device.
+    pub load_ahead: Option<Arc<LoadAhead>>,
     session: RwLock<Arc<Session>>,
     /// The cache that the program was launched with, and that launch's counter. An engine's session
     /// on the same cache belongs to the launch's report, and so adds to the same counter.
@@ -70,6 +73,7 @@ impl Device {
             tracker,
             queue,
             quick_first: None,
+            load_ahead: None,
             session,
             launched_with: (settings.cache.clone(), attempts),
         })
@@ -92,6 +96,7 @@ impl Device {
         // the new session, and sees switches in the order in which they happened.
         let mut session = ignore_poison(self.session.write());
         self.queue.post(Event::Switch(Arc::clone(&next)), None);
+        self.load_ahead.iter().for_each(|ahead| ahead.switch(Arc::clone(&next)));
         *session = next;
     }
 }

@@ -20,6 +20,13 @@ pub fn settings() -> Option<Settings> {
     Settings::from_variables(|name| env::var_os(name))
 }
 
+/// Whether to load ahead always or never, if the user has said so.
+pub fn loads_ahead() -> Option<bool> {
+    env::var_os(launch::variable::LOAD_AHEAD)
+        .filter(|value| !value.is_empty())
+        .map(|value| value != "0")
+}
+
 /// What the environment tells the drivers, for the device's variant.
 pub fn of_drivers() -> DriverEnvironment {
     DriverEnvironment::read()

@@ -7,6 +7,7 @@
 //! | `hooks` | the program's threads | the C functions that the loader and the program call |
 //! | `serve` | the program's threads | creates each pipeline, from a stored result if there is one |
 //! | `capture` | the program's threads | turns create-infos into recipes and their hashes |
+//! | `load_ahead` | a thread for each device | gets results ready before the program asks for them |
 //! | `quick_first` | a thread for each device, on request | replaces unoptimised pipelines with optimised ones |
 //! | `recorder` | a thread for each device | takes events from a queue, and writes the part file |
 //! | `report` | mostly the recorder thread | counts hits and misses, and gives each miss its reason |
@@ -18,11 +19,14 @@
 mod cache;
 mod capture;
 mod device;
+mod driver_access;
 mod environment;
 mod handle_tracker;
 mod hooks;
+mod load_ahead;
 mod panics;
 mod quick_first;
+mod rebuild;
 mod recorder;
 mod report;
 mod seen_set;

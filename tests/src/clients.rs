@@ -78,6 +78,11 @@ impl RealGame {
         Self { game, client, program, arguments, _display: display }
     }
 
+    /// Its executable.
+    pub fn program(&self) -> &Path {
+        &self.program
+    }
+
     /// Its command under the layer, for [`play`](Self::play).
     pub fn command(&self) -> Command {
         let mut command = self.game.command(&self.program);

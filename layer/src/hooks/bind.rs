@@ -10,7 +10,10 @@ use super::{
     commands::{Command, NextFunctions},
     ffi::{typed, untyped},
 };
-use crate::quick_first::{BindSlot, DeviceFunctions, ObjectFunctions, SLOTS};
+use crate::{
+    quick_first::{BindSlot, SLOTS},
+    rebuild::{DeviceFunctions, ObjectFunctions},
+};
 
 pub const NAME: &CStr = c"vkCmdBindPipeline";
 

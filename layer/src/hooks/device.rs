@@ -20,7 +20,9 @@ use super::{
     lower_layers::{BinaryHandling, inspect_layers, is_usable},
     registry::{self, HookedDevice},
 };
-use crate::{panics::catch_panic, quick_first::QuickFirst, recorder::Request};
+use crate::{
+    load_ahead::LoadAhead, panics::catch_panic, quick_first::QuickFirst, recorder::Request,
+};
 
 pub unsafe extern "system" fn create(
     physical: vk::PhysicalDevice,
@@ -111,6 +113,7 @@ pub unsafe extern "system" fn destroy<const COMMAND: usize>(
     match hooked.device() {
         Some(device) => {
             catch_panic(|| device.quick().map(QuickFirst::close));
+            catch_panic(|| device.load_ahead.as_deref().map(LoadAhead::close));
             catch_panic(|| device.queue.ask(Request::Stop));
         }
         // After a fork the device may be the parent's. Dropping it would give back queue

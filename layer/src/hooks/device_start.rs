@@ -22,7 +22,9 @@ use super::{
 use crate::{
     device::Device,
     environment,
+    load_ahead::{self, DriverCacheFiller},
     quick_first::{self, rules},
+    rebuild::Rebuilder,
     serve_policy::ServePolicy,
 };
 
@@ -41,7 +43,7 @@ pub struct CreatedDevice {
     pub lower_layers: WorstLowerLayer,
 }
 
-/// Learns the device's variant and profile, and starts its recorder thread and quick-first.
+/// Learns the device's variant and profile, and starts its recorder thread, loading ahead and quick-first.
 ///
 /// # Safety
 /// `created` describes a live device of `instance`, and `next` is that device's.
@@ -102,7 +104,28 @@ pub unsafe fn start(
         old_layer,
         attempt_counter: None,
     };
+    let (profile, generation) = (report.profile.clone(), report.generation.clone());
     let mut device = Device::start(pipelines, policy, algorithm, report, settings)?;
+    let loads_ahead = environment::loads_ahead();
+    if policy.serves() && loads_ahead != Some(false) {
+        let fills_driver_cache = policy.asks_driver_first
+            && usize::BITS == 64
+            && rules::of_device(&created.enabled, true, created.has_allocator).is_ok();
+        // SAFETY: the caller vouches for both.
+        let functions =
+            fills_driver_cache.then(|| unsafe { bind::device_functions(created.handle, next) });
+        let rebuilder =
+            functions.flatten().map(|it| Rebuilder::new(it, Arc::clone(&device.pipelines)));
+        let filler =
+            rebuilder.map(|it| DriverCacheFiller::new(it, profile, Arc::clone(&device.queue)));
+        device.load_ahead = load_ahead::start(
+            device.session(),
+            device.variant_id,
+            generation,
+            filler,
+            loads_ahead.is_none(),
+        );
+    }
     device.quick_first = (settings.quick_first && policy.serves()).then(|| {
         rules::of_device(&created.enabled, device.records, created.has_allocator)?;
         // SAFETY: the caller vouches for both.

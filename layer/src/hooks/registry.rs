@@ -136,7 +136,8 @@ extern "C" fn at_exit() {
     catch_panic(|| {
         let devices: Vec<_> = ignore_poison(REGISTRY.read()).devices.values().cloned().collect();
         for device in devices.iter().filter_map(|hooked| hooked.device()) {
-            device.quick().inspect(|quick| quick.stop_loading());
+            device.quick().inspect(|quick| quick.access.end_at_exit());
+            device.load_ahead.iter().for_each(|ahead| ahead.access.end_at_exit());
             device.queue.ask(Request::Exit);
         }
     });

@@ -6,13 +6,12 @@
 
 mod bind_slot;
 mod bind_table;
-mod rebuild;
+mod debug_name;
 mod replacements;
 pub mod rules;
 mod state;
 mod swap_thread;
 
 pub use bind_slot::{BindSlot, SLOTS};
-pub use rebuild::{DeviceFunctions, ObjectFunctions};
 pub use state::QuickFirst;
 pub use swap_thread::start;

@@ -3,28 +3,21 @@
 use std::{
     ffi::CStr,
     sync::{Arc, Condvar, Mutex, MutexGuard},
-    thread,
-    time::{Duration, Instant},
+    time::Instant,
 };
 
 use ash::vk;
 use vkwarm_recipe::Hash;
 
-use super::{
-    bind_slot::BindSlot,
-    rebuild::{DebugName, OwnedObject},
-    replacements::Replacements,
-};
+use super::{bind_slot::BindSlot, debug_name::DebugName, replacements::Replacements};
 use crate::{
+    driver_access::DriverAccess,
     panics::ignore_poison,
+    rebuild::OwnedObject,
     recorder::EventQueue,
     report::{SkipReason, counting},
     session::Session,
 };
-
-/// How long an exiting process waits for a load to end. The wait has a limit because the exiting
-/// thread may hold a lock that the load needs.
-const EXIT_LOAD_TIMEOUT: Duration = Duration::from_secs(2);
 
 /// One device's unoptimised pipelines, and their replacements.
 pub struct QuickFirst {
@@ -36,8 +29,8 @@ pub struct QuickFirst {
     replacements: Mutex<Replacements<OwnedObject, DebugName>>,
     /// Wakes the swap thread when a pipeline is added or the device closes.
     pub(super) wake_up: Condvar,
-    /// Whether the swap thread may still call the driver. It holds this lock while it does so.
-    pub(super) may_load: Mutex<bool>,
+    /// The swap thread's access to the driver.
+    pub access: DriverAccess,
 }
 
 impl QuickFirst {
@@ -52,7 +45,7 @@ impl QuickFirst {
             queue,
             replacements: Mutex::new(Replacements::new(&slot.table)),
             wake_up: Condvar::new(),
-            may_load: Mutex::new(true),
+            access: DriverAccess::default(),
         }
     }
 
@@ -84,20 +77,9 @@ impl QuickFirst {
         }
     }
 
-    /// Keeps the swap thread from calling the driver, whose own exit handlers are about to run.
-    pub fn stop_loading(&self) {
-        let began = Instant::now();
-        while began.elapsed() < EXIT_LOAD_TIMEOUT {
-            match self.may_load.try_lock() {
-                Ok(mut may_load) => return *may_load = false,
-                Err(_) => thread::sleep(Duration::from_millis(1)),
-            }
-        }
-    }
-
     /// Waits for a load that is under way, and destroys every replacement on the device.
     pub fn close(&self) {
-        *ignore_poison(self.may_load.lock()) = false;
+        self.access.end();
         self.replacements().close();
         self.wake_up.notify_one();
         self.slot.release();

@@ -12,15 +12,10 @@ use vkwarm_driver::Pipelines;
 use vkwarm_platform::signal;
 use vkwarm_recipe::Hash;
 
-use super::{
-    bind_slot::BindSlot,
-    rebuild::{DeviceFunctions, Rebuilder, ReplacementInputs},
-    replacements::WaitingPipeline,
-    rules,
-    state::QuickFirst,
-};
+use super::{bind_slot::BindSlot, replacements::WaitingPipeline, rules, state::QuickFirst};
 use crate::{
     panics::{catch_panic, ignore_poison},
+    rebuild::{DeviceFunctions, PipelineInputs, Rebuilder},
     recorder::EventQueue,
     report::SkipReason,
     session::Session,
@@ -99,25 +94,20 @@ impl SwapThread {
         if !quick.replacements().is_waiting(waiter) {
             return;
         }
-        let Some(inputs) = ReplacementInputs::read(cache, self.variant, waiter.identity) else {
+        let Some(inputs) = PipelineInputs::read(cache, self.variant, waiter.identity) else {
             return self.give_up(waiter, "its records could not be read");
         };
-        let may_load = ignore_poison(quick.may_load.lock());
-        if !*may_load {
-            return;
+        // A replacement whose pipeline is gone is destroyed in here, while the device is sure to live.
+        let swapped = quick.access.with(|| {
+            // SAFETY: the device lives, and the identity is that of one of its pipelines.
+            let replacement = unsafe { self.rebuilder.load(&inputs) }?;
+            let swapped = quick.replacements().swap(waiter, replacement, Instant::now());
+            swapped.iter().for_each(|_| quick.queue.count(|counts| counts.quick_swapped += 1));
+            Some(())
+        });
+        if swapped == Some(None) {
+            self.give_up(waiter, "its result did not load");
         }
-        // SAFETY: the device outlasts this lock, and the identity is that of one of its pipelines.
-        let Some(replacement) = (unsafe { self.rebuilder.load(&inputs) }) else {
-            return self.give_up(waiter, "its result did not load");
-        };
-        let swapped = quick.replacements().swap(waiter, replacement, Instant::now());
-        if swapped.is_ok() {
-            quick.queue.count(|counts| counts.quick_swapped += 1);
-        }
-        // A replacement whose pipeline is gone is destroyed under the lock, which keeps the device
-        // alive.
-        drop(swapped);
-        drop(may_load);
     }
 
     fn give_up(&self, waiter: WaitingPipeline, reason: &str) {

@@ -14,7 +14,10 @@ use vkwarm_driver::{DriverError, Fit, Loaded, LoadedFrom};
 use vkwarm_recipe::{Hash, vk::pipeline_create as flag};
 
 use super::{call::Call, feedback::Feedback, request::PipelineRequest, unoptimised};
-use crate::{capture::Capturer, panics::catch_panic, report::CreationStatus, serve_policy};
+use crate::{
+    capture::Capturer, load_ahead::Decoded, panics::catch_panic, report::CreationStatus,
+    serve_policy,
+};
 
 /// A thread reuses its buffers from one result to the next, unless they have grown beyond this.
 const MAX_KEPT_BYTES: usize = 128 << 10;
@@ -80,11 +83,26 @@ unsafe fn serve(
     request: &PipelineRequest,
     identity: Hash,
 ) -> Result<Created, CreationStatus> {
+    let decoded = capturer.device.load_ahead.as_ref().and_then(|ahead| ahead.take(identity));
     if capturer.device.policy.asks_driver_first
         // SAFETY: the caller vouches for the call.
         && let Ok(pipeline) = unsafe { call.create_without_compiling(&capturer.device.pipelines) }
     {
         return Ok((pipeline, CreationStatus::FoundByDriver));
+    }
+    // If a result that was decoded earlier fails, the cache may have a better one by now.
+    if let Some(decoded) = decoded.filter(|it| is_still_listed(capturer, identity, it))
+        // SAFETY: as above.
+        && let Ok(created) = unsafe { load(capturer, call, request, &decoded.compiled) }
+    {
+        match created.1 {
+            CreationStatus::Served => {
+                capturer.device.queue.count(|counts| counts.loaded_ahead += 1)
+            }
+            CreationStatus::Rejected => capturer.device.queue.withdraw(identity),
+            _ => {}
+        }
+        return Ok(created);
     }
     let mut compiled = BUFFERS.try_with(Cell::take).unwrap_or_default();
     // SAFETY: as above.
@@ -113,6 +131,12 @@ fn read(
         let found = cache.result(capturer.device.variant_id, identity, compiled);
         found.map_err(|_| CreationStatus::Rejected)?.then_some(()).ok_or(CreationStatus::Missed)
     })
+}
+
+/// Whether a result that was decoded ahead has not been withdrawn since.
+fn is_still_listed(capturer: &Capturer, identity: Hash, decoded: &Decoded) -> bool {
+    let revision = capturer.session.snapshot().map(|cache| cache.revision().outcomes);
+    revision == Some(decoded.revision) || is_listed(capturer, identity)
 }
 
 /// Whether the cache's index lists a result. If the index itself is damaged, the result may be

@@ -130,6 +130,9 @@ pub struct Counts {
     pub hits: u64,
     /// The hits that the driver's own cache answered before we did.
     pub driver_cache_hits: u64,
+    /// The results that the layer had ready before the program asked: those that it decoded and then
+    /// served, and those that it loaded into the driver's own cache.
+    pub loaded_ahead: u64,
     /// The hits on pipelines that were predicted and never recorded.
     pub derived_hits: u64,
     /// The creations that could have been served, and were left to the driver.
@@ -196,6 +199,7 @@ impl Counts {
             (&mut self.created, other.created),
             (&mut self.hits, other.hits),
             (&mut self.driver_cache_hits, other.driver_cache_hits),
+            (&mut self.loaded_ahead, other.loaded_ahead),
             (&mut self.derived_hits, other.derived_hits),
             (&mut self.misses, other.misses),
             (&mut self.quick_created, other.quick_created),

@@ -20,6 +20,9 @@ pub mod variable {
     pub const ASK_DRIVER_FIRST: &str = "VKWARM_LAYER_ASK_DRIVER_FIRST";
     /// See [`Settings::quick_first`](super::Settings::quick_first).
     pub const QUICK_FIRST: &str = "VKWARM_LAYER_QUICK_FIRST";
+    /// `1` or `0`: whether the layer loads results before the program asks for them. By default it
+    /// does so while the machine has a CPU to spare.
+    pub const LOAD_AHEAD: &str = "VKWARM_LAYER_LOAD_AHEAD";
 }
 
 /// What the layer is to do in a program.

@@ -1,6 +1,12 @@
 //! Runs one scenario, and prints what it did as a line of JSON.
 
-use std::{ffi::CString, io, path::PathBuf, time::Instant};
+use std::{
+    ffi::CString,
+    io,
+    path::PathBuf,
+    thread,
+    time::{Duration, Instant},
+};
 
 use clap::{Parser, Subcommand, builder::PossibleValuesParser};
 use serde_json::{Map, Value, json};
@@ -20,6 +26,9 @@ struct Arguments {
     /// Exit without destroying the device.
     #[arg(long, global = true)]
     no_destroy: bool,
+    /// Wait this many milliseconds between making the device and the scenario.
+    #[arg(long, global = true, default_value_t)]
+    delay: u64,
     #[command(subcommand)]
     scenario: Scenario,
 }
@@ -80,7 +89,7 @@ fn case_names() -> PossibleValuesParser {
 }
 
 fn main() {
-    let Arguments { mut setup, work, no_destroy, scenario } = Arguments::parse();
+    let Arguments { mut setup, work, no_destroy, delay, scenario } = Arguments::parse();
     setup.binaries = matches!(scenario, Scenario::Binaries { .. });
     setup.border_colours = matches!(scenario, Scenario::BorderColour);
     setup.statistics = matches!(scenario, Scenario::Fingerprints);
@@ -91,6 +100,7 @@ fn main() {
     let start = Instant::now();
     let gpu = Gpu::new(&setup);
     let mut summary = json!({ "startup_nanos": start.elapsed().as_nanos() as u64 });
+    thread::sleep(Duration::from_millis(delay));
     let mut elsewhere = 0;
     match scenario {
         Scenario::Cases { only, skip } => summary["cases"] = run_cases(&gpu, &only, &skip),

@@ -2,7 +2,7 @@
 
 use std::process::Command;
 
-use vkwarm_tests::{Driver, Machine, Run, project_file};
+use vkwarm_tests::{Client, Direct3d, Driver, Machine, RealGame, Run, project_file};
 
 fn bench(machine: &Machine, arguments: &str) -> Command {
     let mut command = machine.command(env!("CARGO_BIN_EXE_vkwarm-bench"));
@@ -106,4 +106,12 @@ fn the_update_benchmark_compiles_only_what_is_new() {
     let machine = Machine::new(Driver::Radv25);
     let ran = bench(&machine, "update --pipelines 100 --repeats 1").exits(0);
     assert!(ran.stdout.lines().any(|it| it.starts_with("1% more  ") && it.ends_with(" 1")));
+}
+
+#[test]
+fn the_client_benchmark_has_a_number_for_every_figure_of_dxvk() {
+    let client = RealGame::new(Driver::LabRadv, Client::Dxvk(Direct3d::V11));
+    let mut command = bench(&client.game.machine, "client --repeats 1 --target lab --");
+    let ran = command.arg(client.program()).exits(0);
+    assert!(!ran.says("first frame, served / warm").stdout.contains("NaN"), "{}", ran.stdout);
 }

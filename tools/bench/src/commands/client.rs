@@ -181,6 +181,7 @@ fn figures(warm: &Launched, under: &Launched, served: &Launched) -> Figures {
         ("creations over 20 ms, warm", warm.hitches()),
         ("creations over 20 ms, served", served.hitches()),
         ("hits, served", served.counts.hits as f64),
+        ("results loaded ahead, served", served.counts.loaded_ahead as f64),
         ("misses, served", served.counts.misses as f64),
     ]
 }

@@ -16,6 +16,7 @@ use crate::measure::{Fossilize, Results, Sample, Scratch, Spread, run_subcommand
 const COLD: &str = "vkwarm cold";
 const VALIDATING: &str = "vkwarm cold, --validate";
 const WARM: &str = "vkwarm warm";
+const DEVICE: &str = "making a device";
 const BARE: &str = "bare loop";
 const VALIDATION: &str = "validation, one thread";
 const FOSSILIZE_COLD: &str = "Fossilize cold";
@@ -23,7 +24,7 @@ const FOSSILIZE_PROTECTED: &str = "Fossilize cold, protected";
 const FOSSILIZE_WARM: &str = "Fossilize warm";
 const FOSSILIZE_PARSE: &str = "Fossilize parse";
 
-const RATIOS: [(&str, &str); 7] = [
+const RATIOS: [(&str, &str); 8] = [
     (COLD, BARE),
     (VALIDATING, BARE),
     (VALIDATION, BARE),
@@ -31,6 +32,7 @@ const RATIOS: [(&str, &str); 7] = [
     (VALIDATING, FOSSILIZE_COLD),
     (COLD, FOSSILIZE_PROTECTED),
     (WARM, FOSSILIZE_WARM),
+    (WARM, DEVICE),
 ];
 
 /// Times `vkwarm precompile` (the executable beside this one), a bare compile loop, and
@@ -124,6 +126,8 @@ impl Arguments {
                 let warm = self.precompile(&scratch)?;
                 ensure!(warm.pipelines == Some(0), "the warm run compiled pipelines again");
                 results.add(WARM, warm);
+                let micros = run_subcommand(&scratch, "device", &[])?.pipelines.unwrap_or_default();
+                results.add(DEVICE, Sample { seconds: micros as f64 / 1e6, ..Sample::default() });
             }
             Contender::Validating => {
                 let arguments = [&self.vkwarm_arguments[..], &["--validate".into()]].concat();

@@ -156,19 +156,23 @@ impl Bench {
     }
 
     /// Times served pipelines. All of them share one shader module, so that only their creation is
-    /// timed.
+    /// timed. The program idles for a second first, in which the layer can load ahead.
     fn serving(&self) -> anyhow::Result<Figures> {
         let (warm, layer) = (Scratch::new()?, with_cache(&self.filled.cache()));
-        let work = format!("--heavy compute {}", self.pipelines);
-        self.launch(&warm, None, &work)?;
+        let at_once = format!("--heavy compute {}", self.pipelines);
+        let work = format!("--delay 1000 {at_once}");
+        self.launch(&warm, None, &at_once)?;
         let hit = self.launch(&warm, None, &work)?.micros;
-        let served = self.launch(&Scratch::new()?, Some(&layer), &work)?;
-        let Counts { hits, driver_cache_hits, .. } = served.counts;
-        ensure!(
-            hits - driver_cache_hits == u64::from(self.pipelines),
-            "not all was served: {:#?}",
-            served.counts
-        );
+        let [served, early] = [&work, &at_once].map(|work| {
+            let served = self.launch(&Scratch::new()?, Some(&layer), work)?;
+            ensure!(
+                served.counts.hits == u64::from(self.pipelines),
+                "not all was served: {:#?}",
+                served.counts
+            );
+            Ok(served)
+        });
+        let (served, early) = (served?, early?);
         // A driver without pipeline binaries has no bare load.
         let loads = format!("--heavy binaries {}", self.pipelines);
         let bare_in = |scratch| self.launch(scratch, None, &loads).map_or(f64::NAN, |it| it.micros);
@@ -181,6 +185,10 @@ impl Bench {
             ("served, µs", served.micros),
             ("bare load from memory, µs", bare),
             ("disk cache hit / served", hit / served.micros),
+            ("served / disk cache hit", served.micros / hit),
+            ("results loaded ahead", served.counts.loaded_ahead as f64),
+            ("served right after making the device, µs", early.micros),
+            ("disk cache hit / served right after making the device", hit / early.micros),
             ("served / bare load", served.micros / bare),
             ("served with the driver's cache off, µs", served_off),
             ("served / bare load, both with it off", served_off / bare_off),

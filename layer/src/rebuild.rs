@@ -1,11 +1,11 @@
-//! Creating a replacement from its recipe and result. The program may have destroyed the shader
-//! modules, layout and render pass long ago, so the replacement gets its own: Vulkan treats objects
-//! that are defined identically as compatible.
+//! Creating a pipeline from its recipe and result, on a thread of the layer. The program's shader
+//! modules, layout and render pass may be gone or not made yet, so the pipeline gets its own: Vulkan
+//! treats objects that are defined identically as compatible.
 #![allow(unsafe_code)]
 
 use std::{
     collections::hash_map::Entry,
-    ffi::{CString, c_void},
+    ffi::c_void,
     io::Cursor,
     ptr,
     sync::{Arc, Weak},
@@ -16,9 +16,7 @@ use bumpalo::Bump;
 use foldhash::HashMap;
 use vkwarm_cache_format::{Compiled, Snapshot};
 use vkwarm_driver::{CreateInfo, Fit, Pipelines};
-use vkwarm_recipe::{Hash, Kind, Object, Reference, materialise};
-
-use super::replacements::Replacement;
+use vkwarm_recipe::{Hash, Kind, Object, Reference, materialise, vk::pipeline_create as flag};
 
 type Create =
     unsafe extern "system" fn(vk::Device, *const c_void, *const c_void, *mut u64) -> vk::Result;
@@ -39,12 +37,6 @@ pub struct DeviceFunctions {
     pub object_functions: Vec<ObjectFunctions>,
 }
 
-/// A debug name, with the next layer's function that sets it.
-pub struct DebugName {
-    pub name: CString,
-    pub set: vk::PFN_vkSetDebugUtilsObjectNameEXT,
-}
-
 /// An object that the layer created on the program's device. It must be dropped before the device
 /// is destroyed.
 pub struct OwnedObject {
@@ -62,28 +54,25 @@ impl Drop for OwnedObject {
     }
 }
 
-impl Replacement<DebugName> for OwnedObject {
-    fn handle(&self) -> u64 {
-        self.handle
+impl OwnedObject {
+    pub fn device(&self) -> vk::Device {
+        self.device
     }
 
-    fn set_name(&self, debug_name: &DebugName) {
-        let info = vk::DebugUtilsObjectNameInfoEXT::default().object_name(&debug_name.name);
-        let info = info.object_handle(vk::Pipeline::from_raw(self.handle));
-        // SAFETY: the program has called this function on this device, and the pipeline is live.
-        let _ = unsafe { (debug_name.set)(self.device, &info) };
+    pub fn raw(&self) -> u64 {
+        self.handle
     }
 }
 
-/// The recipe, objects and result that a replacement is made from. They are read beforehand, so
+/// The recipe, objects and result that a pipeline is made from. They are read beforehand, so
 /// that loading reads no file.
-pub struct ReplacementInputs {
+pub struct PipelineInputs {
     identity: Hash,
     objects: HashMap<Hash, Object>,
     compiled: Compiled,
 }
 
-impl ReplacementInputs {
+impl PipelineInputs {
     pub fn read(cache: &Snapshot, variant: Hash, identity: Hash) -> Option<Self> {
         let mut inputs =
             Self { identity, objects: HashMap::default(), compiled: Compiled::default() };
@@ -100,13 +89,26 @@ impl ReplacementInputs {
         }
         Some(inputs)
     }
+
+    pub fn recipe(&self) -> Option<&Object> {
+        self.objects.get(&self.identity)
+    }
+
+    /// Whether the pipeline refers, at any depth, to another object whose kind is `wanted`.
+    pub fn refers_to(&self, wanted: impl Fn(Kind) -> bool) -> bool {
+        self.objects.iter().any(|(&hash, object)| hash != self.identity && wanted(object.kind))
+    }
+
+    pub fn compiled(&self) -> &Compiled {
+        &self.compiled
+    }
 }
 
-/// Creates the replacements of one device, and the objects that they refer to.
+/// Creates the pipelines of one device, and the objects that they refer to.
 pub struct Rebuilder {
     functions: DeviceFunctions,
     pipelines: Arc<Pipelines>,
-    /// The layouts and render passes that replacements share, by hash.
+    /// The layouts and render passes that the pipelines share, by hash.
     shared: HashMap<Hash, Weak<OwnedObject>>,
 }
 
@@ -115,21 +117,22 @@ impl Rebuilder {
         Self { functions, pipelines, shared: HashMap::default() }
     }
 
-    /// Forgets the shared objects that were destroyed with the last replacement that used them.
+    /// Forgets the shared objects that were destroyed with the last pipeline that used them.
     pub fn forget_destroyed(&mut self) {
         self.shared.retain(|_, object| object.strong_count() > 0);
     }
 
-    /// Creates a replacement from its stored result, without compiling.
+    /// Creates a pipeline from its stored result, without compiling.
     ///
     /// # Safety
-    /// The device is live. `inputs` is for its variant, and for a pipeline that it has created.
-    pub unsafe fn load(&mut self, inputs: &ReplacementInputs) -> Option<OwnedObject> {
+    /// The device is live. `inputs` is for its variant, and for a pipeline that the program has
+    /// created on such a device.
+    pub unsafe fn load(&mut self, inputs: &PipelineInputs) -> Option<OwnedObject> {
         let destroy = self.functions.destroy_pipeline;
         let pipelines = Arc::clone(&self.pipelines);
         // SAFETY: the caller vouches for the inputs, whose result the cache has checked.
         unsafe {
-            self.build(inputs, inputs.objects.get(&inputs.identity)?, destroy, |info| {
+            self.build(inputs, inputs.recipe()?, destroy, |info| {
                 let info = CreateInfo::new(info)?;
                 pipelines
                     .fit(info, &inputs.compiled)
@@ -141,13 +144,37 @@ impl Rebuilder {
         }
     }
 
-    /// Creates an object that a replacement refers to, or finds it among the shared ones.
+    /// Whether the driver can create the pipeline from its own cache.
+    ///
+    /// # Safety
+    /// As for [`load`](Self::load). The device has `pipelineCreationCacheControl`.
+    pub unsafe fn is_in_driver_cache(&mut self, inputs: &PipelineInputs) -> bool {
+        let (destroy, pipelines) = (self.functions.destroy_pipeline, Arc::clone(&self.pipelines));
+        // SAFETY: the caller vouches for the inputs.
+        let ask = |info| unsafe {
+            let forbid = flag::FAIL_ON_PIPELINE_COMPILE_REQUIRED;
+            let found = pipelines.create(
+                CreateInfo::new(info)?,
+                vk::PipelineCache::null(),
+                forbid,
+                ptr::null(),
+            );
+            Some(found.ok()?.as_raw())
+        };
+        // SAFETY: as above.
+        inputs
+            .recipe()
+            .and_then(|recipe| unsafe { self.build(inputs, recipe, destroy, ask) })
+            .is_some()
+    }
+
+    /// Creates an object that a pipeline refers to, or finds it among the shared ones.
     ///
     /// # Safety
     /// As for [`load`](Self::load).
     unsafe fn object(
         &mut self,
-        inputs: &ReplacementInputs,
+        inputs: &PipelineInputs,
         wanted: Reference,
     ) -> Option<Arc<OwnedObject>> {
         if let Some(object) = self.shared.get(&wanted.hash).and_then(Weak::upgrade) {
@@ -180,7 +207,7 @@ impl Rebuilder {
     /// As for [`load`](Self::load).
     unsafe fn build(
         &mut self,
-        inputs: &ReplacementInputs,
+        inputs: &PipelineInputs,
         object: &Object,
         destroy: Destroy,
         create: impl FnOnce(*const c_void) -> Option<u64>,
