@@ -25,6 +25,14 @@ impl SeenSet {
         (&self.0[start..start + WAYS], (bits >> 64) as u64 | 1)
     }
 
+    /// Has the system map the set's memory now. Otherwise the first use of each page takes two page
+    /// faults, which is longer than serving a pipeline.
+    pub fn map_pages(&self) {
+        for slot in self.0.iter().step_by(4096 / size_of::<AtomicU64>()) {
+            let _ = slot.compare_exchange(0, 0, Relaxed, Relaxed);
+        }
+    }
+
     pub fn contains(&self, hash: Hash) -> bool {
         let (slots, tag) = self.slots_and_tag(hash);
         slots.iter().any(|slot| slot.load(Relaxed) == tag)

@@ -7,7 +7,7 @@
 use std::{ffi::c_void, ptr};
 
 use bumpalo::Bump;
-use vkwarm_recipe::{Binding, Hash, Object, tree::Node};
+use vkwarm_recipe::{Binding, Hash, tree::Node};
 
 /// How the program's create-info gave one object. The pointers are into that create-info.
 #[derive(Clone, Copy)]
@@ -42,13 +42,12 @@ impl Bindings {
     /// The program's create-info, from which these bindings came, outlives the result.
     pub unsafe fn create_info(
         &self,
-        recipe: &Object,
+        mut recipe: Node,
         more_flags: u64,
         arena: &Bump,
     ) -> Option<*const c_void> {
-        let mut node = Node::decode(recipe).ok()?;
-        node.set("flags", node.number("flags") | more_flags);
-        let built = node.materialise_with(arena, |reference| {
+        recipe.set("flags", recipe.number("flags") | more_flags);
+        let built = recipe.materialise_with(arena, |reference| {
             let at = self.0.binary_search_by_key(&reference.hash, |&(object, _)| object).ok()?;
             // SAFETY: the caller's promise.
             Some(unsafe {

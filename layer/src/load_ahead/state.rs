@@ -6,8 +6,11 @@ use std::{
 };
 
 use foldhash::HashMap;
-use vkwarm_cache_format::Compiled;
-use vkwarm_recipe::Hash;
+use vkwarm_cache_format::{Compiled, Snapshot};
+use vkwarm_recipe::{
+    Hash, Object,
+    tree::{Node, Value},
+};
 
 use crate::{driver_access::DriverAccess, panics::ignore_poison, session::Session};
 
@@ -15,14 +18,20 @@ use crate::{driver_access::DriverAccess, panics::ignore_poison, session::Session
 const MAX_BYTES: usize = if usize::BITS == 64 { 8 << 20 } else { 1 << 20 };
 /// The bytes that are counted for a result in addition to its data.
 const ENTRY_BYTES: usize = 512;
+/// The largest recipe that is decoded ahead.
+const MAX_RECIPE_BYTES: usize = 4 << 10;
 /// The most requests that are remembered from one turn of the loading thread to the next.
 const MAX_ASKED: usize = 4096;
 
 /// A result that has been read, checked and decoded.
 pub struct Decoded {
     pub compiled: Compiled,
+    /// The pipeline's recipe, from which its normalised create-info is built.
+    pub recipe: Option<Node>,
     /// The revision of the cache's outcomes from which it was read.
     pub revision: u64,
+    /// About how much memory all of it takes.
+    bytes: usize,
 }
 
 /// The bytes of a result's data.
@@ -31,8 +40,22 @@ pub fn size_of_result(compiled: &Compiled) -> usize {
 }
 
 impl Decoded {
-    fn bytes(&self) -> usize {
-        ENTRY_BYTES + size_of_result(&self.compiled)
+    /// The result of a pipeline under `variant`, if it has an intact one.
+    pub(super) fn read(cache: &Snapshot, variant: Hash, identity: Hash) -> Option<Self> {
+        let (mut compiled, revision) = (Compiled::default(), cache.revision().outcomes);
+        cache.result(variant, identity, &mut compiled).ok().filter(|&found| found)?;
+        // The hash shows that this is the recipe which the program's call will have.
+        let is_wanted = |it: &Object| it.bytes.len() <= MAX_RECIPE_BYTES && it.hash() == identity;
+        let object = cache.object(identity).ok().flatten().filter(is_wanted);
+        // Each byte of a recipe becomes at most one value.
+        let tree_bytes = object.as_ref().map_or(0, |it| it.bytes.len() * size_of::<Value>());
+        let bytes = ENTRY_BYTES + size_of_result(&compiled) + tree_bytes;
+        Some(Self {
+            compiled,
+            recipe: object.and_then(|it| Node::decode(&it).ok()),
+            revision,
+            bytes,
+        })
     }
 }
 
@@ -75,7 +98,7 @@ impl LoadAhead {
         let mut state = self.state.try_lock().ok()?;
         let decoded = state.decoded.remove(&identity);
         match &decoded {
-            Some(decoded) => state.bytes -= decoded.bytes(),
+            Some(decoded) => state.bytes -= decoded.bytes,
             None => state.asked.last_unready = Some(identity),
         }
         if state.asked.identities.len() < MAX_ASKED {
@@ -111,7 +134,7 @@ impl LoadAhead {
     /// Keeps a result, unless it would break the limit. One of over an eighth of that never fits.
     pub(super) fn put(&self, identity: Hash, decoded: Decoded) {
         let mut state = self.state();
-        let bytes = decoded.bytes();
+        let bytes = decoded.bytes;
         if bytes <= (MAX_BYTES / 8).min(MAX_BYTES - state.bytes)
             && !state.decoded.contains_key(&identity)
         {
@@ -136,13 +159,10 @@ impl LoadAhead {
 
 #[cfg(test)]
 mod tests {
-    use vkwarm_cache_format::Binary;
-
     use super::*;
 
-    fn decoded(size: usize) -> Decoded {
-        let binaries = vec![Binary { key: Vec::new(), data: vec![0; size] }];
-        Decoded { compiled: Compiled { binaries }, revision: 0 }
+    fn decoded(bytes: usize) -> Decoded {
+        Decoded { compiled: Compiled::default(), recipe: None, revision: 0, bytes }
     }
 
     #[test]
@@ -150,9 +170,9 @@ mod tests {
         let (ahead, name) = (LoadAhead::new(None), |number: u32| Hash::of_value(&number));
         ahead.put(name(0), decoded(MAX_BYTES / 4));
         assert!(ahead.take(name(0)).is_none());
-        (1..100).for_each(|number| ahead.put(name(number), decoded(MAX_BYTES / 10)));
+        (1..100).for_each(|number| ahead.put(name(number), decoded(MAX_BYTES / 11 + 1)));
         assert!(ahead.is_full());
-        assert_eq!((1..100).filter_map(|number| ahead.take(name(number))).count(), 9);
+        assert_eq!((1..100).filter_map(|number| ahead.take(name(number))).count(), 10);
         assert!(!ahead.is_full());
         assert_eq!(ahead.take_asked().last_unready, Some(name(99)));
     }

@@ -9,22 +9,25 @@ use std::{
     time::{Duration, Instant},
 };
 
-use vkwarm_cache_format::{Compiled, Generation, Snapshot};
+use vkwarm_cache_format::{Generation, Snapshot};
 use vkwarm_platform::{machine, signal};
 use vkwarm_recipe::Hash;
 
 use super::{
     driver_cache::{DriverCacheFiller, Filled},
     order::{self, Walk},
-    state::{Decoded, LoadAhead},
+    state::{Asked, Decoded, LoadAhead},
 };
 use crate::{panics::catch_panic, session::Session};
 
 /// How long the thread sleeps when it has nothing to do. The program never wakes it, since that
 /// would take longer than serving a pipeline.
 const POLL_INTERVAL: Duration = Duration::from_millis(100);
-/// How long the thread sleeps when it finds no CPU to spare.
-const BUSY_DELAY: Duration = Duration::from_millis(10);
+/// How long the thread first sleeps when it finds no CPU to spare. That doubles, up to
+/// [`POLL_INTERVAL`].
+const FIRST_BUSY_DELAY: Duration = Duration::from_micros(500);
+/// How long the program must have created no pipeline before the driver is given one.
+const QUIET_INTERVAL: Duration = Duration::from_millis(50);
 /// How long the thread works before it looks at the machine's load again.
 const LOAD_CHECK_INTERVAL: Duration = Duration::from_micros(200);
 /// The least time between readings of the order, and between replacements of all decoded results.
@@ -88,7 +91,8 @@ impl Loader {
                         Instant::now() + RENEWAL_INTERVAL.max(began.elapsed() * ORDER_REST_FACTOR);
                 }
                 // Results that the program passes by would otherwise take up the room for good.
-                if self.catch_up(&mut walk) && self.ahead.is_full() && began >= renewal_due {
+                if self.catch_up(&mut walk, session) && self.ahead.is_full() && began >= renewal_due
+                {
                     self.ahead.clear().into_iter().for_each(|identity| walk.mark_undone(identity));
                     renewal_due = began + RENEWAL_INTERVAL;
                 }
@@ -97,7 +101,7 @@ impl Loader {
                     && self.wait_for_spare_cpu(session)
                 {
                     self.load(&cache, identity, &mut walk);
-                    self.catch_up(&mut walk);
+                    self.catch_up(&mut walk, session);
                 }
             }
             thread::sleep(POLL_INTERVAL);
@@ -105,24 +109,29 @@ impl Loader {
     }
 
     /// Takes note of what the program has asked for, and says whether any of it was not decoded.
-    fn catch_up(&self, walk: &mut Walk) -> bool {
-        let asked = self.ahead.take_asked();
-        asked.identities.into_iter().for_each(|identity| walk.mark_done(identity));
-        // What goes into the driver's cache takes no room here, so that walk needs no direction.
-        asked
-            .last_unready
-            .filter(|_| self.filler.is_none())
-            .inspect(|&it| walk.follow(it))
-            .is_some()
+    ///
+    /// A driver loads one pipeline at a time, so with a filler this also waits until the program has
+    /// stopped asking.
+    fn catch_up(&self, walk: &mut Walk, session: &Arc<Session>) -> bool {
+        loop {
+            let Asked { identities, last_unready } = self.ahead.take_asked();
+            identities.iter().for_each(|&identity| walk.mark_done(identity));
+            if self.filler.is_none() {
+                return last_unready.inspect(|&identity| walk.follow(identity)).is_some();
+            }
+            if identities.is_empty() || !self.is_current(session) {
+                return false;
+            }
+            thread::sleep(QUIET_INTERVAL);
+        }
     }
 
     fn load(&mut self, cache: &Snapshot, identity: Hash, walk: &mut Walk) {
         let Some(filler) = &mut self.filler else {
-            let (mut compiled, revision) = (Compiled::default(), cache.revision().outcomes);
-            if let Ok(true) = cache.result(self.variant, identity, &mut compiled) {
+            if let Some(decoded) = Decoded::read(cache, self.variant, identity) {
                 walk.mark_done(identity);
-                if !compiled.binaries.is_empty() {
-                    self.ahead.put(identity, Decoded { compiled, revision });
+                if !decoded.compiled.binaries.is_empty() {
+                    self.ahead.put(identity, decoded);
                 }
             }
             return;
@@ -145,6 +154,7 @@ impl Loader {
     fn wait_for_spare_cpu(&mut self, session: &Arc<Session>) -> bool {
         // A call to the driver takes milliseconds, so it must leave a further CPU idle.
         let most = self.cpus.map(|cpus| cpus - usize::from(self.filler.is_some()));
+        let mut delay = FIRST_BUSY_DELAY;
         while Instant::now() >= self.load_check_due {
             if !self.is_current(session) {
                 return false;
@@ -153,7 +163,8 @@ impl Loader {
                 self.load_check_due = Instant::now() + LOAD_CHECK_INTERVAL;
                 break;
             }
-            thread::sleep(BUSY_DELAY);
+            thread::sleep(delay);
+            delay = POLL_INTERVAL.min(2 * delay);
         }
         true
     }

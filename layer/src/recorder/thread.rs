@@ -34,6 +34,7 @@ pub fn start(
     let queue = Arc::new(EventQueue::default());
     let thread_queue = Arc::clone(&queue);
     signal::spawn_thread_without_signals("vkwarm-layer", move || {
+        session.queued_objects.map_pages();
         let reporter = ReportWriter::new(&blank, Arc::clone(&session));
         let part = PartRecorder::new(reporter.report(), Arc::clone(&session), records);
         RecorderThread { blank, session, records, store: ObjectStore::default(), part, reporter }
@@ -114,6 +115,7 @@ impl RecorderThread {
     }
 
     fn switch(&mut self, session: Arc<Session>) {
+        session.queued_objects.map_pages();
         self.reporter.finish();
         self.write_out(false);
         self.reporter = ReportWriter::new(&self.blank, Arc::clone(&session));

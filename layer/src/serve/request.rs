@@ -7,7 +7,7 @@ use std::{ffi::c_void, sync::Arc};
 use bumpalo::Bump;
 use vkwarm_cache_format::Outcome;
 use vkwarm_driver::CreateInfo;
-use vkwarm_recipe::{Hash, Kind, capture, vk::pipeline_create as flag};
+use vkwarm_recipe::{Hash, Kind, capture, tree::Node, vk::pipeline_create as flag};
 
 use crate::{
     capture::{Capturer, Recipe},
@@ -96,16 +96,18 @@ impl PipelineRequest {
         Self { kind, flags, recipe, lookup, quick_first, compiles }
     }
 
-    /// The create-info rebuilt from the recipe, in `arena`.
+    /// The create-info rebuilt from the recipe, in `arena`. `decoded` is that recipe, if it has
+    /// been decoded already.
     ///
     /// # Safety
     /// The program's own create-info outlives the result.
-    pub unsafe fn normalised(&self, arena: &Bump) -> Option<CreateInfo> {
+    pub unsafe fn normalised(&self, decoded: Option<Node>, arena: &Bump) -> Option<CreateInfo> {
         let Recipe { object, bindings, .. } = self.recipe.as_ref().ok()?;
+        let recipe = decoded.or_else(|| Node::decode(object).ok())?;
         // The program may yet name it as the base of a derivative.
         let kept_flags = self.flags & flag::ALLOW_DERIVATIVES;
         // SAFETY: the caller's promise. A recipe of a valid create-info is valid.
-        unsafe { CreateInfo::new(bindings.create_info(object, kept_flags, arena)?) }
+        unsafe { CreateInfo::new(bindings.create_info(recipe, kept_flags, arena)?) }
     }
 
     /// The size of its recipe in bytes, or 0 if it has none.

@@ -11,7 +11,7 @@ use ash::{
 use bumpalo::Bump;
 use vkwarm_cache_format::{Compiled, Outcome};
 use vkwarm_driver::{DriverError, Fit, Loaded, LoadedFrom};
-use vkwarm_recipe::{Hash, vk::pipeline_create as flag};
+use vkwarm_recipe::{Hash, tree::Node, vk::pipeline_create as flag};
 
 use super::{call::Call, feedback::Feedback, request::PipelineRequest, unoptimised};
 use crate::{
@@ -93,7 +93,7 @@ unsafe fn serve(
     // If a result that was decoded earlier fails, the cache may have a better one by now.
     if let Some(decoded) = decoded.filter(|it| is_still_listed(capturer, identity, it))
         // SAFETY: as above.
-        && let Ok(created) = unsafe { load(capturer, call, request, &decoded.compiled) }
+        && let Ok(created) = unsafe { load(capturer, call, request, &decoded.compiled, decoded.recipe) }
     {
         match created.1 {
             CreationStatus::Served => {
@@ -107,7 +107,7 @@ unsafe fn serve(
     let mut compiled = BUFFERS.try_with(Cell::take).unwrap_or_default();
     // SAFETY: as above.
     let created = read(capturer, identity, &mut compiled)
-        .and_then(|()| unsafe { load(capturer, call, request, &compiled) });
+        .and_then(|()| unsafe { load(capturer, call, request, &compiled, None) });
     if compiled.binaries.iter().map(|binary| binary.data.capacity()).sum::<usize>()
         <= MAX_KEPT_BYTES
     {
@@ -148,12 +148,14 @@ fn is_listed(capturer: &Capturer, identity: Hash) -> bool {
 }
 
 /// # Safety
-/// See [`Call`]. `compiled` is this pipeline's result for this device's variant.
+/// See [`Call`]. `compiled` is this pipeline's result for this device's variant, and `recipe` is its
+/// own if it is given.
 unsafe fn load(
     capturer: &Capturer,
     call: &Call,
     request: &PipelineRequest,
     compiled: &Compiled,
+    recipe: Option<Node>,
 ) -> Result<Created, CreationStatus> {
     if compiled.binaries.is_empty() {
         return Err(CreationStatus::Passed("the driver keeps nothing of it".into()));
@@ -161,7 +163,7 @@ unsafe fn load(
     let (pipelines, arena) = (&capturer.device.pipelines, Bump::with_capacity(ARENA_BYTES));
     // SAFETY: the caller vouches for both, and the cache has checked the result's bytes.
     let (feedback, loaded) = unsafe {
-        let info = request.normalised(&arena).ok_or(CreationStatus::Missed)?;
+        let info = request.normalised(recipe, &arena).ok_or(CreationStatus::Missed)?;
         match pipelines.fit(info, compiled) {
             Ok(Fit::Same) => {}
             Ok(Fit::OtherKey(key)) => {

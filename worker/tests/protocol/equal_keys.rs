@@ -62,8 +62,8 @@ fn assert_sharing_changes_no_result(driver: Driver) {
         if is_shared { &mut shared } else { &mut alone }.extend(differing_offsets(one, other));
     }
     assert!(sharing > 0, "{driver:?} gave no two pipelines one key");
-    // On RADV 26 one byte of a binary's header differs between two compiles of the same pipeline.
-    assert!(alone.len() <= 1 && shared.is_subset(&alone), "{driver:?}: {shared:?} and {alone:?}");
+    // On RADV 26 one word of a binary's header differs between two compiles of the same pipeline.
+    assert!(alone.len() <= 4 && shared.is_subset(&alone), "{driver:?}: {shared:?} and {alone:?}");
 }
 
 /// The offsets at which two results' binaries differ. Their keys and sizes must be equal.
