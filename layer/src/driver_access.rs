@@ -2,7 +2,7 @@
 
 use std::{
     sync::{
-        Mutex,
+        Mutex, MutexGuard, TryLockError,
         atomic::{AtomicBool, Ordering::Relaxed},
     },
     thread,
@@ -14,6 +14,8 @@ use crate::panics::ignore_poison;
 /// How long an exiting process waits for a call to end. The wait has a limit because the exiting
 /// thread may hold a lock that the call needs.
 const EXIT_TIMEOUT: Duration = Duration::from_secs(2);
+
+const RETRY_INTERVAL: Duration = Duration::from_micros(100);
 
 /// Whether one thread may still call the driver. It holds the lock while it does so.
 #[derive(Default)]
@@ -40,9 +42,19 @@ impl DriverAccess {
     /// As [`end`](Self::end), before the driver's own exit handlers run.
     pub fn end_at_exit(&self) {
         self.is_ended.store(true, Relaxed);
+        drop(self.hold_off(EXIT_TIMEOUT));
+    }
+
+    /// Waits at most `timeout` for the calls that are under way. No more begin while the result lives.
+    pub fn hold_off(&self, timeout: Duration) -> Option<MutexGuard<'_, ()>> {
         let began = Instant::now();
-        while self.in_use.try_lock().is_err() && began.elapsed() < EXIT_TIMEOUT {
-            thread::sleep(Duration::from_millis(1));
+        loop {
+            match self.in_use.try_lock() {
+                Err(TryLockError::WouldBlock) if began.elapsed() < timeout => {
+                    thread::sleep(RETRY_INTERVAL)
+                }
+                held => return held.ok(),
+            }
         }
     }
 }

@@ -13,7 +13,8 @@
 //! | `report` | mostly the recorder thread | counts hits and misses, and gives each miss its reason |
 //!
 //! The program's threads never write a recording or a report. They wait for the layer's threads
-//! only when a device or the process ends, or when an engine asks. Where anything is in doubt, a
+//! only when a device or the process ends, when an engine asks, or for a load of the very pipeline
+//! that they want. Where anything is in doubt, a
 //! call goes to the next layer unchanged.
 
 mod cache;

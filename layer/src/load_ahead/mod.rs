@@ -2,7 +2,7 @@
 //!
 //! A thread reads, checks and decodes them into memory. Where the driver's own cache is asked first,
 //! it loads them into that cache instead. Either way the program's call is still checked against
-//! its own create-info, and never waits for this thread.
+//! its own create-info.
 
 mod driver_cache;
 mod order;

@@ -77,9 +77,11 @@ impl Walk {
         }
     }
 
-    pub fn mark_done(&mut self, identity: Hash) {
-        if self.done.len() < MAX_PIPELINES {
-            self.done.insert(identity);
+    /// Leaves a pipeline out from now on, and says whether that is news.
+    pub fn mark_done(&mut self, identity: Hash) -> bool {
+        match self.done.len() < MAX_PIPELINES {
+            true => self.done.insert(identity),
+            false => !self.done.contains(&identity),
         }
     }
 

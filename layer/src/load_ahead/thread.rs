@@ -26,8 +26,9 @@ const POLL_INTERVAL: Duration = Duration::from_millis(100);
 /// How long the thread first sleeps when it finds no CPU to spare. That doubles, up to
 /// [`POLL_INTERVAL`].
 const FIRST_BUSY_DELAY: Duration = Duration::from_micros(500);
-/// How long the program must have created no pipeline before the driver is given one.
-const QUIET_INTERVAL: Duration = Duration::from_millis(50);
+/// How long the program must have loaded no pipeline itself before the driver is given one. It is
+/// longer than a load.
+const QUIET_INTERVAL: Duration = Duration::from_millis(5);
 /// How long the thread works before it looks at the machine's load again.
 const LOAD_CHECK_INTERVAL: Duration = Duration::from_micros(200);
 /// The least time between readings of the order, and between replacements of all decoded results.
@@ -110,16 +111,16 @@ impl Loader {
 
     /// Takes note of what the program has asked for, and says whether any of it was not decoded.
     ///
-    /// A driver loads one pipeline at a time, so with a filler this also waits until the program has
-    /// stopped asking.
+    /// A driver loads one pipeline at a time, so with a filler this also waits for as long as the
+    /// program gets to pipelines first, and so loads them itself.
     fn catch_up(&self, walk: &mut Walk, session: &Arc<Session>) -> bool {
         loop {
             let Asked { identities, last_unready } = self.ahead.take_asked();
-            identities.iter().for_each(|&identity| walk.mark_done(identity));
+            let overtaken = identities.into_iter().filter(|&it| walk.mark_done(it)).count();
             if self.filler.is_none() {
                 return last_unready.inspect(|&identity| walk.follow(identity)).is_some();
             }
-            if identities.is_empty() || !self.is_current(session) {
+            if overtaken == 0 || !self.is_current(session) {
                 return false;
             }
             thread::sleep(QUIET_INTERVAL);

@@ -2,7 +2,7 @@
 //! result, else by compiling it.
 #![allow(unsafe_code)]
 
-use std::cell::Cell;
+use std::{cell::Cell, time::Duration};
 
 use ash::{
     prelude::VkResult,
@@ -25,6 +25,9 @@ const MAX_KEPT_BYTES: usize = 128 << 10;
 /// The first size of the arena that a create-info is rebuilt in. Most need no more.
 const ARENA_BYTES: usize = 4 << 10;
 
+/// The longest wait for a load ahead of the same pipeline. It is less than a compile on NVIDIA.
+const MAX_RACE_WAIT: Duration = Duration::from_millis(40);
+
 thread_local! {
     static BUFFERS: Cell<Compiled> = const { Cell::new(Compiled { binaries: Vec::new() }) };
 }
@@ -43,7 +46,9 @@ pub unsafe fn create(
 ) -> VkResult<Created> {
     let call = batch.only(index);
     // SAFETY: the caller vouches for the call.
-    let serve = |identity| catch_panic(|| unsafe { serve(capturer, &call, request, identity) });
+    let serve = |identity| {
+        catch_panic(|| unsafe { serve_despite_races(capturer, &call, request, identity) })
+    };
     let status = match request.lookup.as_ref().ok().copied().and_then(serve) {
         Some(Ok(created)) => return Ok(created),
         Some(Err(status)) => status,
@@ -70,6 +75,32 @@ pub unsafe fn create(
             }
         };
         result.result().map(|()| (call.out.read(), status))
+    }
+}
+
+/// As [`serve`]. NVIDIA's driver answers a load with `VK_PIPELINE_COMPILE_REQUIRED` while another
+/// thread creates the same pipeline, which may be the thread that loads ahead. So such a load is tried
+/// once more, with that thread held off.
+///
+/// # Safety
+/// See [`Call`].
+unsafe fn serve_despite_races(
+    capturer: &Capturer,
+    call: &Call,
+    request: &PipelineRequest,
+    identity: Hash,
+) -> Result<Created, CreationStatus> {
+    // SAFETY: the caller vouches for the call.
+    let serve = || unsafe { serve(capturer, call, request, identity) };
+    match serve() {
+        Err(CreationStatus::Passed(reason))
+            if capturer.device.policy.asks_driver_first && *reason == *serve_policy::OLD_LAYER =>
+        {
+            let ahead = capturer.device.load_ahead.as_ref();
+            let _held_off = ahead.and_then(|ahead| ahead.access.hold_off(MAX_RACE_WAIT));
+            serve()
+        }
+        served => served,
     }
 }
 

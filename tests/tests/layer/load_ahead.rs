@@ -3,6 +3,7 @@
 use std::{thread, time::Duration};
 
 use vkwarm_cache_format::{Outcome, Record, Snapshot, Writer};
+use vkwarm_fault_driver::{Effect, Fault, Point};
 use vkwarm_protocol::launch::{MissReason, variable};
 use vkwarm_tests::{Driver, Game, eventually};
 
@@ -71,4 +72,19 @@ fn a_driver_that_keeps_no_loaded_result_is_served_from_memory_instead() {
         assert_eq!((counts.hits, counts.driver_cache_hits), (20, 0));
         counts.loaded_ahead > 0
     });
+}
+
+#[test]
+fn a_load_that_the_driver_refuses_once_is_tried_again() {
+    const COMPILE_REQUIRED: i32 = 1_000_297_000;
+    let mut game = Game::new(Driver::Radv25);
+    game.machine.inject(&[]);
+    game.launch("compute 1");
+    game.precompile();
+    game.machine.set(variable::LOAD_AHEAD, "0");
+    game.settings.ask_driver_first = Some(true);
+    // The first call asks the driver's cache, and the second is the load.
+    let refusal = Fault::new(Point::Pipeline, Effect::Error(COMPILE_REQUIRED));
+    game.machine.inject(&[refusal.schedule("1100").except_probes()]);
+    assert_eq!(game.launch("compute 1").counts.hits, 1);
 }

@@ -9,9 +9,9 @@ use std::{
 use anyhow::ensure;
 use bytesize::ByteSize;
 use clap::{Args, value_parser};
-use vkwarm_cache_format::Snapshot;
+use vkwarm_cache_format::{Snapshot, seed};
 
-use crate::measure::{Fossilize, Results, Sample, Scratch, Spread, run_subcommand, vkwarm};
+use crate::measure::{Fossilize, Results, Sample, Scratch, Spread, run, run_subcommand, vkwarm};
 
 const COLD: &str = "vkwarm cold";
 const VALIDATING: &str = "vkwarm cold, --validate";
@@ -39,7 +39,7 @@ const RATIOS: [(&str, &str); 8] = [
 /// fossilize-replay where FOSSILIZE_REPLAY names it. Each cold run has empty caches.
 #[derive(Args)]
 pub struct Arguments {
-    /// A .foz archive, or a folder of them.
+    /// A .foz archive, a folder of them, or a seed, which every contender gets as a .foz.
     archive: PathBuf,
     /// Compile threads, for every contender.
     #[arg(long, default_value_t = 2, value_parser = value_parser!(u16).range(1..))]
@@ -80,9 +80,15 @@ struct DiskUsage {
 }
 
 impl Arguments {
-    pub fn run(self) -> anyhow::Result<()> {
+    pub fn run(mut self) -> anyhow::Result<()> {
+        let (shared, name) = (Scratch::new()?, self.archive.display().to_string());
+        if seed::is_seed(&self.archive) {
+            let (mut export, archive) = (shared.vkwarm()?, shared.path("seed.foz"));
+            export.args(["seed", "merge", "--output"]).arg(&archive).arg("--").arg(&self.archive);
+            run(export, &[0])?;
+            self.archive = archive;
+        }
         let fossilize = Fossilize::find(&self.archive, self.jobs.into())?;
-        let shared = Scratch::new()?;
         let recipes = shared.cache();
         run_subcommand(&shared, "store", &[&self.archive, &recipes])?;
         let mut contenders = vec![Contender::Vkwarm, Contender::Validating, Contender::Bare];
@@ -100,7 +106,7 @@ impl Arguments {
             // cold page cache.
             contenders.rotate_left(1);
         }
-        println!("{}, {} jobs, {} repeats\n", self.archive.display(), self.jobs, self.repeats);
+        println!("{name}, {} jobs, {} repeats\n", self.jobs, self.repeats);
         println!("{}", results.table(&RATIOS));
         disk.print();
         Ok(())
