@@ -13,6 +13,17 @@ pub fn release_freed() {
     };
 }
 
+/// Has each large block go back to the system when it is freed. By default glibc raises that size up
+/// to 32 MiB as a process runs, and growing lists then leave their old blocks behind.
+pub fn release_large_blocks_at_once() {
+    // SAFETY: it takes no pointers.
+    #[cfg(target_env = "gnu")]
+    unsafe {
+        libc::mallopt(libc::M_MMAP_THRESHOLD, 1 << 20);
+        libc::mallopt(libc::M_TRIM_THRESHOLD, 2 << 20);
+    }
+}
+
 /// The share of the last ten seconds in which some task waited for memory. `root` is the root of
 /// the file system, or a folder that stands for it in a test.
 pub fn stalled_percent(root: &Path) -> Option<f64> {

@@ -20,11 +20,13 @@ use common::Common;
 use exit_code::Status;
 use terminal::{ProgressStyle, Terminal, print};
 use vkwarm::Result;
+use vkwarm_platform::memory;
 use vkwarm_protocol::loader_paths::LinkFolders;
 use vkwarm_store::{Context, Home, Startup, config::Config, control::Control};
 
 /// Carries out the command that this process was started with.
 pub fn main() -> ExitCode {
+    memory::release_large_blocks_at_once();
     let mut status = match Cli::try_parse() {
         Ok(cli) => carry_out(cli),
         Err(misuse) if misuse.use_stderr() => misuse.exit(),
