@@ -6,7 +6,7 @@ use foldhash::HashSet;
 use vkwarm_cache_format::{Snapshot, Source};
 use vkwarm_recipe::Hash;
 
-/// The most pipelines that are put in order, which bounds the memory for that to about 3 MiB.
+/// The most pipelines that are put in order, which bounds the memory for that to about 5 MiB.
 const MAX_PIPELINES: usize = if usize::BITS == 64 { 1 << 16 } else { 1 << 13 };
 /// The most pipelines that are stepped over after one that the driver's cache already had.
 const MAX_STRIDE: usize = 64;
@@ -39,6 +39,8 @@ pub fn by_first_use(
 pub struct Walk {
     order: Vec<Hash>,
     done: HashSet<Hash>,
+    /// The pipelines that had no result when they were looked at, since the last restart.
+    lacking: HashSet<Hash>,
     /// The place after the pipeline that the program last had to wait for.
     start: usize,
     next: usize,
@@ -52,6 +54,7 @@ impl Walk {
     /// Walks `order` again from the program's place, since more pipelines may have results now.
     pub fn restart(&mut self, order: Vec<Hash>) {
         self.order = order;
+        self.lacking.clear();
         self.go_to(self.start);
     }
 
@@ -71,7 +74,7 @@ impl Walk {
         loop {
             let identity = *self.order.get(self.next)?;
             self.next += 1;
-            if !self.done.contains(&identity) {
+            if !self.done.contains(&identity) && !self.lacking.contains(&identity) {
                 return Some(identity);
             }
         }
@@ -83,6 +86,11 @@ impl Walk {
             true => self.done.insert(identity),
             false => !self.done.contains(&identity),
         }
+    }
+
+    /// Leaves a pipeline out until the next restart.
+    pub fn mark_lacking(&mut self, identity: Hash) {
+        self.lacking.insert(identity);
     }
 
     pub fn mark_undone(&mut self, identity: Hash) {
@@ -144,6 +152,16 @@ mod tests {
         for warm in [0, 1, 2, 77, 500, 999] {
             assert_eq!(visits(1000, warm).1, 1000 - warm);
         }
+    }
+
+    #[test]
+    fn a_pipeline_without_a_result_is_looked_at_again_only_after_a_restart() {
+        let mut walk = walk_of(2);
+        walk.mark_lacking(name(1));
+        walk.follow(name(0));
+        assert_eq!(walk.advance(), None);
+        walk.restart(vec![name(0), name(1)]);
+        assert_eq!(walk.advance(), Some(name(1)));
     }
 
     #[test]

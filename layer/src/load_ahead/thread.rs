@@ -86,6 +86,8 @@ impl Loader {
                     let order = order::by_first_use(&cache, generation, || {
                         self.wait_for_spare_cpu(session)
                     });
+                    // What was decoded under an earlier revision is no longer served.
+                    self.ahead.clear().into_iter().for_each(|identity| walk.mark_undone(identity));
                     walk.restart(order.unwrap_or_default());
                     self.filler.iter_mut().for_each(|filler| filler.read_profiles(&cache));
                     order_due =
@@ -129,16 +131,17 @@ impl Loader {
 
     fn load(&mut self, cache: &Snapshot, identity: Hash, walk: &mut Walk) {
         let Some(filler) = &mut self.filler else {
-            if let Some(decoded) = Decoded::read(cache, self.variant, identity) {
-                walk.mark_done(identity);
-                if !decoded.compiled.binaries.is_empty() {
-                    self.ahead.put(identity, decoded);
-                }
+            let Some(decoded) = Decoded::read(cache, self.variant, identity) else {
+                return walk.mark_lacking(identity);
+            };
+            walk.mark_done(identity);
+            if !decoded.compiled.binaries.is_empty() {
+                self.ahead.put(identity, decoded);
             }
             return;
         };
         match filler.fill(cache, self.variant, identity, &self.ahead.access) {
-            Filled::NotYet => return,
+            Filled::NotYet => return walk.mark_lacking(identity),
             Filled::LeftOut => {}
             Filled::AlreadyThere => walk.skip_more(),
             Filled::Loaded => walk.stop_skipping(),

@@ -122,7 +122,7 @@ unsafe fn serve(
         return Ok((pipeline, CreationStatus::FoundByDriver));
     }
     // If a result that was decoded earlier fails, the cache may have a better one by now.
-    if let Some(decoded) = decoded.filter(|it| is_still_listed(capturer, identity, it))
+    if let Some(decoded) = decoded.filter(|it| is_current(capturer, it))
         // SAFETY: as above.
         && let Ok(created) = unsafe { load(capturer, call, request, &decoded.compiled, decoded.recipe) }
     {
@@ -164,10 +164,9 @@ fn read(
     })
 }
 
-/// Whether a result that was decoded ahead has not been withdrawn since.
-fn is_still_listed(capturer: &Capturer, identity: Hash, decoded: &Decoded) -> bool {
-    let revision = capturer.session.snapshot().map(|cache| cache.revision().outcomes);
-    revision == Some(decoded.revision) || is_listed(capturer, identity)
+/// Whether no outcome has changed since a result was decoded, so that it is not withdrawn or replaced.
+fn is_current(capturer: &Capturer, decoded: &Decoded) -> bool {
+    capturer.session.snapshot().is_some_and(|cache| cache.revision().outcomes == decoded.revision)
 }
 
 /// Whether the cache's index lists a result. If the index itself is damaged, the result may be
