@@ -45,8 +45,8 @@ pub unsafe fn create(
     request: &mut PipelineRequest,
 ) -> VkResult<Created> {
     let call = batch.only(index);
-    // SAFETY: the caller vouches for the call.
     let serve = |identity| {
+        // SAFETY: the caller vouches for the call.
         catch_panic(|| unsafe { serve_despite_races(capturer, &call, request, identity) })
     };
     let status = match request.lookup.as_ref().ok().copied().and_then(serve) {
@@ -54,7 +54,7 @@ pub unsafe fn create(
         Some(Err(status)) => status,
         None => request.unserved_status(),
     };
-    // SAFETY: as above.
+    // SAFETY: the caller vouches for the call.
     let create_unoptimised = || unsafe { unoptimised::create(capturer, &call, request) };
     if status == CreationStatus::Missed
         && let Some(Some(pipeline)) = catch_panic(create_unoptimised)
