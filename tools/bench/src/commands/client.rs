@@ -4,7 +4,6 @@
 use std::{
     env,
     ffi::OsString,
-    fs,
     io::{self, BufRead, BufReader},
     path::Path,
     process::Stdio,
@@ -13,12 +12,12 @@ use std::{
 
 use anyhow::{Context, ensure};
 use clap::{Args, value_parser};
-use vkwarm_protocol::launch::{
-    self, Counts, HITCH_MICROS, LAYER_LIBRARY, LAYER_NAME, Launch, Settings,
-};
+use vkwarm_protocol::launch::{Counts, HITCH_MICROS, LAYER_NAME, Launch, Settings};
 use vkwarm_test_layers::timer::{self, TimedCall};
 
-use crate::measure::{Figures, Scratch, Spread, print_figures, run_precompile, wait_until_idle};
+use crate::measure::{
+    Figures, Scratch, Spread, install_layer, print_figures, run_precompile, wait_until_idle,
+};
 
 /// Launches a program on the driver that the environment selects: with the driver's cache warm,
 /// the same under vkwarm, and served with the driver's cache empty.
@@ -73,10 +72,7 @@ impl Arguments {
         // This folder has vkwarm's cache, the manifests and the program's own caches.
         let shared = Scratch::new()?;
         timer::install(&shared.path("timer"))?;
-        let library = env::current_exe()?.with_file_name(LAYER_LIBRARY);
-        fs::create_dir(shared.path("layer"))?;
-        let manifest = launch::manifest(&library.to_string_lossy(), usize::BITS as u8);
-        fs::write(shared.path("layer/layer.json"), manifest)?;
+        install_layer(&env::current_exe()?.with_file_name(""), &shared.path("layer"))?;
 
         // The first launch records, and fills the program's own caches and the driver's.
         let warm = Scratch::new()?;

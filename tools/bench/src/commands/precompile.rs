@@ -11,7 +11,9 @@ use bytesize::ByteSize;
 use clap::{Args, value_parser};
 use vkwarm_cache_format::{Snapshot, seed};
 
-use crate::measure::{Fossilize, Results, Sample, Scratch, Spread, run, run_subcommand, vkwarm};
+use crate::measure::{
+    Fossilize, Results, Sample, Scratch, Spread, device_seconds, run, run_subcommand, vkwarm,
+};
 
 const COLD: &str = "vkwarm cold";
 const VALIDATING: &str = "vkwarm cold, --validate";
@@ -132,8 +134,10 @@ impl Arguments {
                 let warm = self.precompile(&scratch)?;
                 ensure!(warm.pipelines == Some(0), "the warm run compiled pipelines again");
                 results.add(WARM, warm);
-                let micros = run_subcommand(&scratch, "device", &[])?.pipelines.unwrap_or_default();
-                results.add(DEVICE, Sample { seconds: micros as f64 / 1e6, ..Sample::default() });
+                results.add(
+                    DEVICE,
+                    Sample { seconds: device_seconds(&scratch)?, ..Sample::default() },
+                );
             }
             Contender::Validating => {
                 let arguments = [&self.vkwarm_arguments[..], &["--validate".into()]].concat();

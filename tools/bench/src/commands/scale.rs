@@ -12,7 +12,7 @@ use vkwarm_bench::{Options, generate_file};
 use vkwarm_fault_driver::{Effect, Fault, Installed, Point, install};
 
 use crate::measure::{
-    Sample, Scratch, Spread, plot, precompile_command, run_precompile, run_subcommand,
+    Sample, Scratch, Spread, device_seconds, plot, precompile_command, run_precompile,
 };
 
 /// Precompiles generated archives of several sizes, and then times runs that have nothing to do.
@@ -54,8 +54,7 @@ impl Arguments {
         let mut cases = self.sizes.iter().map(fill).collect::<anyhow::Result<Vec<_>>>()?;
         let mut device = Vec::new();
         for _ in 0..self.repeats {
-            let micros = run_subcommand(&shared, "device", &[])?.pipelines.unwrap_or_default();
-            device.push(micros as f64 / 1e6);
+            device.push(device_seconds(&shared)?);
             for case in &mut cases {
                 let sample = run_precompile(self.command(&case.scratch, &driver)?)?;
                 ensure!(sample.pipelines == Some(0), "a second run compiled pipelines again");

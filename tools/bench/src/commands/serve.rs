@@ -1,7 +1,7 @@
 //! `serve`: what the layer saves a program, and what it costs it.
 
 use std::{
-    env, fs,
+    env,
     path::{Path, PathBuf},
     process::Command,
 };
@@ -10,9 +10,9 @@ use anyhow::{Context, ensure};
 use clap::{Args, value_parser};
 use serde_json::Value;
 use vkwarm_cache_format::{Policy, Writer};
-use vkwarm_protocol::launch::{self, Counts, LAYER_LIBRARY, LAYER_NAME, Launch, Settings};
+use vkwarm_protocol::launch::{Counts, LAYER_NAME, Launch, Settings};
 
-use crate::measure::{Figures, Scratch, Spread, Synthetic, print_figures};
+use crate::measure::{Figures, Scratch, Spread, Synthetic, install_layer, print_figures};
 
 /// How many launches are timed for each figure of start-up.
 const STARTUP_LAUNCHES: usize = 9;
@@ -63,9 +63,7 @@ impl Arguments {
         let programs =
             std::path::absolute(self.programs.unwrap_or(env::current_exe()?.with_file_name("")))?;
         let bench = Bench { programs, pipelines: self.pipelines, filled: Scratch::new()? };
-        let library = bench.programs.join(LAYER_LIBRARY);
-        let manifest = launch::manifest(&library.to_string_lossy(), usize::BITS as u8);
-        fs::write(bench.path_of("layer.json"), manifest)?;
+        install_layer(&bench.programs, &bench.path_of(""))?;
 
         let memory = bench.fill(self.others)?;
         if let Some((count, sample)) = self.synthetic.zip(self.like) {
@@ -165,8 +163,10 @@ impl Bench {
         let hit = self.launch(&warm, None, &work)?.micros;
         let [served, early] = [&work, &at_once].map(|work| {
             let served = self.launch(&Scratch::new()?, Some(&layer), work)?;
+            // The driver's cache starts empty, so it can answer only with what was loaded ahead.
+            let Counts { hits, driver_cache_hits, loaded_ahead, .. } = served.counts;
             ensure!(
-                served.counts.hits == u64::from(self.pipelines),
+                hits == u64::from(self.pipelines) && driver_cache_hits <= loaded_ahead,
                 "not all was served: {:#?}",
                 served.counts
             );

@@ -61,6 +61,12 @@ pub fn run_subcommand(
     Ok(Sample { pipelines: Some(output.trim().parse()?), ..sample })
 }
 
+/// The seconds that creating an instance and a device takes, timed inside a program.
+pub fn device_seconds(scratch: &Scratch) -> anyhow::Result<f64> {
+    let micros = run_subcommand(scratch, "device", &[])?.pipelines.unwrap_or_default();
+    Ok(micros as f64 / 1e6)
+}
+
 /// `fossilize-replay`, with its archives and threads.
 pub struct Fossilize {
     program: PathBuf,

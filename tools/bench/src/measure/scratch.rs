@@ -9,6 +9,7 @@ use std::{
 };
 
 use tempfile::TempDir;
+use vkwarm_protocol::launch::{self, LAYER_LIBRARY};
 use walkdir::WalkDir;
 
 pub struct Scratch {
@@ -68,4 +69,14 @@ impl Scratch {
     fn driver_cache(&self) -> PathBuf {
         self.path("driver")
     }
+}
+
+/// Puts a manifest in `folder` for the layer that is in the folder `programs`.
+pub fn install_layer(programs: &Path, folder: &Path) -> io::Result<()> {
+    let library = programs.join(LAYER_LIBRARY);
+    fs::create_dir_all(folder)?;
+    fs::write(
+        folder.join("layer.json"),
+        launch::manifest(&library.to_string_lossy(), usize::BITS as u8),
+    )
 }
