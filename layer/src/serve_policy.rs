@@ -1,7 +1,7 @@
 //! Which pipelines are looked up in the cache, and whether the driver's own cache is asked first.
 
 use vkwarm_cache_format::{Backend, Stamp};
-use vkwarm_driver::{Quirks, can_serve};
+use vkwarm_driver::{Quirks, can_serve, compiles_code};
 use vkwarm_recipe::{Kind, vk::pipeline_create as flag};
 
 use crate::handle_tracker::Samplers;
@@ -22,8 +22,7 @@ pub struct PipelineTraits {
 impl PipelineTraits {
     /// Whether creating it compiles anything. A fast link and a library with no shaders do not.
     pub fn compiles(self) -> bool {
-        let optimises = self.has_libraries && self.flags & flag::LINK_TIME_OPTIMIZATION_EXT != 0;
-        self.kind != Kind::Graphics || self.has_shaders || optimises
+        compiles_code(self.kind, self.flags, self.has_shaders, self.has_libraries)
     }
 }
 

@@ -34,7 +34,7 @@ impl SharedResults {
         let (slot, mut own) = (self.recent().get_or(key, Slot::default), None);
         let shared = slot.get_or_init(|| own.insert(compile()).as_ref().ok().cloned());
         let Some(own) = own else { return shared.clone().map_or_else(compile, Ok) };
-        let size = shared.iter().flat_map(|it| &it.binaries).map(|it| it.data.len()).sum::<usize>();
+        let size = shared.as_ref().map_or(0, Compiled::data_size);
         let _evicted = self.recent().put(key, Arc::clone(&slot), ENTRY_WEIGHT + size);
         own
     }

@@ -34,6 +34,11 @@ impl Compiled {
         }
     }
 
+    /// The bytes of data in all its binaries.
+    pub fn data_size(&self) -> usize {
+        self.binaries.iter().map(|binary| binary.data.len()).sum()
+    }
+
     /// Sets the pipeline key. A result with no binaries gets none.
     pub fn set_pipeline_key(&mut self, key: &[u8]) {
         self.binaries.truncate(self.code().len());

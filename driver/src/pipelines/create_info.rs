@@ -12,6 +12,13 @@ use vkwarm_recipe::{
 
 use crate::DriverError;
 
+/// Whether creating a pipeline compiles any code. A fast link and a library with no shaders compile
+/// none, so a worker stores no code for them and the layer does not look them up.
+pub fn compiles_code(kind: Kind, flags: u64, has_shaders: bool, has_libraries: bool) -> bool {
+    let optimises = has_libraries && flags & flags::LINK_TIME_OPTIMIZATION_EXT != 0;
+    kind != Kind::Graphics || has_shaders || optimises
+}
+
 /// The members with which all three kinds of pipeline create-info start.
 #[repr(C)]
 struct CommonPrefix {
@@ -76,10 +83,9 @@ impl CreateInfo {
         self.links_libraries() && !self.is_fast_link()
     }
 
-    /// Whether creating the pipeline compiles any code. A fast link and a library with no shaders
-    /// compile none.
+    /// See [`compiles_code`].
     pub(super) fn compiles(self) -> bool {
-        self.kind != Kind::Graphics || self.has_stages() || self.is_optimised_link()
+        compiles_code(self.kind, self.flags(), self.has_stages(), self.links_libraries())
     }
 
     /// The parts of a graphics pipeline that it defines, if it says.

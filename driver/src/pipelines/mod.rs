@@ -13,8 +13,8 @@ mod probe;
 use std::{collections::BTreeMap, ptr};
 
 use ash::vk;
-pub use create_info::CreateInfo;
 use create_info::EditedCreateInfo;
+pub use create_info::{CreateInfo, compiles_code};
 use creator::{Allocator, Creator};
 pub use key::PipelineKey;
 pub use loaded::{Loaded, LoadedFrom};

@@ -8,7 +8,6 @@ use foldhash::HashSet;
 use vkwarm_cache_format::{Snapshot, Source, Usage};
 use vkwarm_recipe::{Hash, Kind, Origin, Profile};
 
-use super::state::size_of_result;
 use crate::{
     driver_access::DriverAccess,
     quick_first::rules::{self, Candidate},
@@ -97,7 +96,7 @@ impl DriverCacheFiller {
                 return Filled::Ended;
             }
         }
-        self.bytes += size_of_result(inputs.compiled());
+        self.bytes += inputs.compiled().data_size();
         self.queue.count(|counts| counts.loaded_ahead += 1);
         Filled::Loaded
     }

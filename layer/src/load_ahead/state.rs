@@ -34,11 +34,6 @@ pub struct Decoded {
     bytes: usize,
 }
 
-/// The bytes of a result's data.
-pub fn size_of_result(compiled: &Compiled) -> usize {
-    compiled.binaries.iter().map(|binary| binary.data.len()).sum()
-}
-
 impl Decoded {
     /// The result of a pipeline under `variant`, if it has an intact one.
     pub(super) fn read(cache: &Snapshot, variant: Hash, identity: Hash) -> Option<Self> {
@@ -49,7 +44,7 @@ impl Decoded {
         let object = cache.object(identity).ok().flatten().filter(is_wanted);
         // Each byte of a recipe becomes at most one value.
         let tree_bytes = object.as_ref().map_or(0, |it| it.bytes.len() * size_of::<Value>());
-        let bytes = ENTRY_BYTES + size_of_result(&compiled) + tree_bytes;
+        let bytes = ENTRY_BYTES + compiled.data_size() + tree_bytes;
         Some(Self {
             compiled,
             recipe: object.and_then(|it| Node::decode(&it).ok()),

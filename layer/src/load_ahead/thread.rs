@@ -87,7 +87,7 @@ impl Loader {
                         self.wait_for_spare_cpu(session)
                     });
                     // What was decoded under an earlier revision is no longer served.
-                    self.ahead.clear().into_iter().for_each(|identity| walk.mark_undone(identity));
+                    self.drop_decoded(&mut walk);
                     walk.restart(order.unwrap_or_default());
                     self.filler.iter_mut().for_each(|filler| filler.read_profiles(&cache));
                     order_due =
@@ -96,7 +96,7 @@ impl Loader {
                 // Results that the program passes by would otherwise take up the room for good.
                 if self.catch_up(&mut walk, session) && self.ahead.is_full() && began >= renewal_due
                 {
-                    self.ahead.clear().into_iter().for_each(|identity| walk.mark_undone(identity));
+                    self.drop_decoded(&mut walk);
                     renewal_due = began + RENEWAL_INTERVAL;
                 }
                 while !self.ahead.is_full()
@@ -109,6 +109,11 @@ impl Loader {
             }
             thread::sleep(POLL_INTERVAL);
         }
+    }
+
+    /// Drops every decoded result, so that `walk` can come to it again.
+    fn drop_decoded(&self, walk: &mut Walk) {
+        self.ahead.clear().into_iter().for_each(|identity| walk.mark_undone(identity));
     }
 
     /// Takes note of what the program has asked for, and says whether any of it was not decoded.

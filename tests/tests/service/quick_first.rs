@@ -130,7 +130,7 @@ fn what_is_stored_is_what_the_program_asked_for() {
         assert_eq!(counts.each_ref().map(|it| it.quick_created), [0, 1]);
         assert_eq!(counts[0].worst[0].identity, counts[1].worst[0].identity);
         assert_eq!([usual.precompile(), quick.precompile()], [1, 1]);
-        let sizes = |game| results(game)[0].binaries.iter().map(|it| it.data.len()).sum::<usize>();
+        let sizes = |game| results(game)[0].data_size();
         assert_eq!(sizes(&usual), sizes(&quick));
         let next = quick.launch("--bare --heavy compute 1").counts;
         assert_eq!((next.hits, next.quick_created), (1, 0));

@@ -18,9 +18,7 @@ pub use prepared::Prepared;
 pub(crate) use recent::RecentMap;
 pub(crate) use shaders::ShaderInspector;
 use vkwarm_cache_format::Snapshot;
-use vkwarm_recipe::{
-    Hash, Kind, Object, Reference, vk::pipeline_create::LINK_TIME_OPTIMIZATION_EXT,
-};
+use vkwarm_recipe::{Hash, Kind, Object, Reference};
 
 use crate::gpu::Device;
 
@@ -212,11 +210,9 @@ fn compiles_code(pipeline: &Object) -> bool {
     let (Ok(references), Ok(flags)) = (pipeline.references(), pipeline.flags()) else {
         return true;
     };
-    let is_optimised = flags & LINK_TIME_OPTIMIZATION_EXT != 0;
-    pipeline.kind != Kind::Graphics
-        || references
-            .iter()
-            .any(|it| it.kind == Kind::Shader || it.kind.is_pipeline() && is_optimised)
+    let has_shaders = references.iter().any(|it| it.kind == Kind::Shader);
+    let has_libraries = references.iter().any(|it| it.kind.is_pipeline());
+    vkwarm_driver::compiles_code(pipeline.kind, flags, has_shaders, has_libraries)
 }
 
 fn missing_object_error(Reference { kind, hash }: Reference) -> ObjectError {
