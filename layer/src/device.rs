@@ -11,9 +11,11 @@ use vkwarm_protocol::launch::{AttemptCounter, DeviceReport, Settings};
 use vkwarm_recipe::Hash;
 
 use crate::{
+    clock,
     handle_tracker::HandleTracker,
     load_ahead::LoadAhead,
     panics::ignore_poison,
+    presents::{PresentReader, PresentSlot},
     quick_first::QuickFirst,
     recorder::{self, Event, EventQueue},
     report::SkipReason,
@@ -41,6 +43,8 @@ pub struct Device {
     pub quick_first: Option<Result<Arc<QuickFirst>, SkipReason>>,
     /// `None` if nothing is loaded ahead on this device.
     pub load_ahead: Option<Arc<LoadAhead>>,
+    /// Where presents are noted. `None` if the device cannot present.
+    pub presents: Option<&'static PresentSlot>,
     session: RwLock<Arc<Session>>,
     /// The cache that the program was launched with, and that launch's counter. An engine's session
     /// on the same cache belongs to the launch's report, and so adds to the same counter.
@@ -56,12 +60,16 @@ impl Device {
         algorithm: Hash,
         report: DeviceReport,
         settings: &Settings,
+        presents: Option<PresentReader>,
     ) -> Option<Self> {
+        // The clock starts here, so that no hook has to wait for another that starts it.
+        clock::origin();
+        let slot = presents.as_ref().map(PresentReader::slot);
         let attempts = settings.launch.as_deref().and_then(AttemptCounter::open).map(Arc::new);
         let (session, variant_id) = (Session::new(settings, attempts.clone()), report.variant.id());
         let variant = report.variant.clone();
         let records = !settings.no_record;
-        let queue = recorder::start(report, Arc::clone(&session), records).ok()?;
+        let queue = recorder::start(report, Arc::clone(&session), records, presents).ok()?;
         let (tracker, session) = (HandleTracker::default(), RwLock::new(session));
         Some(Self {
             pipelines: Arc::new(pipelines),
@@ -74,6 +82,7 @@ impl Device {
             queue,
             quick_first: None,
             load_ahead: None,
+            presents: slot,
             session,
             launched_with: (settings.cache.clone(), attempts),
         })

@@ -1,12 +1,16 @@
 //! Everything that the layer reads from the program's environment variables. The settings are read
 //! when an instance is created, and the rest when a device is.
 
-use std::{collections::BTreeMap, env};
+use std::{collections::BTreeMap, env, path::PathBuf};
 
 use memchr::memmem;
 use vkwarm_driver::DriverEnvironment;
-use vkwarm_platform::library;
-use vkwarm_protocol::launch::{self, Settings};
+use vkwarm_platform::{library, this_process};
+use vkwarm_programs::{Environment, Process};
+use vkwarm_protocol::{
+    home::Home,
+    launch::{self, Settings},
+};
 use vkwarm_recipe::options::{
     self,
     learned::{self, Term},
@@ -18,6 +22,35 @@ const MESA_DRIVERS: &str = "libvulkan_";
 /// The settings that `vkwarm run` or the user gave, or `None` if the layer is turned off.
 pub fn settings() -> Option<Settings> {
     Settings::from_variables(|name| env::var_os(name))
+}
+
+/// Whether the variables turn the layer on by themselves, without `vkwarm setup`.
+pub fn asks_for_layer() -> bool {
+    let names_it = |name| env::var(name).is_ok_and(|layers| layers.contains(launch::LAYER_NAME));
+    env::var_os(launch::variable::ENABLE).is_some_and(|value| value == "1")
+        || ["VK_INSTANCE_LAYERS", "VK_LOADER_LAYERS_ENABLE"].into_iter().any(names_it)
+}
+
+/// The folders of vkwarm's files.
+pub fn home() -> Option<Home> {
+    Home::find().ok()
+}
+
+/// The user's own home folder, or an empty path.
+pub fn users_home() -> PathBuf {
+    env::home_dir().unwrap_or_default()
+}
+
+/// Calls `work` with this process's variables and working folder.
+pub fn with<T>(work: impl FnOnce(Environment) -> T) -> T {
+    let working_folder = &env::current_dir().unwrap_or_default();
+    work(Environment { variable: &|name| env::var_os(name), working_folder })
+}
+
+/// The program that this process stands for.
+pub fn process() -> Process {
+    let executable = env::current_exe().unwrap_or_default();
+    with(|environment| Process::new(&this_process::arguments(), &executable, environment))
 }
 
 /// Whether to load ahead always or never, if the user has said so.

@@ -17,8 +17,10 @@
 //! that they want. Where anything is in doubt, a
 //! call goes to the next layer unchanged.
 
+mod bare_launch;
 mod cache;
 mod capture;
+mod clock;
 mod device;
 mod driver_access;
 mod environment;
@@ -26,6 +28,7 @@ mod handle_tracker;
 mod hooks;
 mod load_ahead;
 mod panics;
+mod presents;
 mod quick_first;
 mod rebuild;
 mod recorder;

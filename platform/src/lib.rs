@@ -15,6 +15,8 @@ pub mod file;
 pub mod library;
 pub mod machine;
 pub mod memory;
+#[cfg(feature = "notify")]
+pub mod notification;
 pub mod os_str;
 pub mod priority;
 pub mod process;

@@ -7,6 +7,8 @@ use vkwarm_recipe::Hash;
 
 /// The name of the cache file in an app's folder.
 pub const CACHE_NAME: &str = "cache.vkw";
+/// The name of the backup of a cache's recordings.
+pub const BACKUP_NAME: &str = "recorded.seed";
 const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'_').remove(b'.');
 /// The longest name of an app's folder. Longer names are cut, to stay within every file system's
 /// limit.
@@ -52,6 +54,26 @@ impl Home {
     /// The cache file of `app`.
     pub fn cache(&self, app: &str) -> PathBuf {
         self.apps().join(folder_name(app)).join(CACHE_NAME)
+    }
+
+    /// The file of trusted keys and of the apps' URLs.
+    pub fn bundles(&self) -> PathBuf {
+        self.config.join("bundles.toml")
+    }
+
+    /// The list of what `vkwarm setup` has changed. The layer covers bare launches while it exists.
+    pub fn setup_receipt(&self) -> PathBuf {
+        self.config.join("setup.json")
+    }
+
+    /// The user's rules on which programs are covered.
+    pub fn program_rules(&self) -> PathBuf {
+        self.config.join("programs.toml")
+    }
+
+    /// The folder in which each bare launch has a folder, until it is stored.
+    pub fn bare_launches(&self) -> PathBuf {
+        self.state.join("launches")
     }
 
     /// The folder for the manifests of layers that programs carry themselves.

@@ -8,4 +8,5 @@ pub mod home;
 pub mod launch;
 pub mod loader_paths;
 pub mod path_bytes;
+pub mod user_file;
 pub mod worker;

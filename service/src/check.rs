@@ -1,9 +1,10 @@
-//! Checking the report of a launch against a budget of misses and hitches.
+//! Checking the report of a launch against a budget of misses, hitches and stutters.
 
 use std::{cmp::Reverse, fs::File, io::Read, path::Path};
 
 use serde::{Deserialize, Serialize};
 use vkwarm_protocol::launch::Offender;
+use vkwarm_store::{history::Frames, text};
 
 use crate::error::{Error, Result};
 
@@ -20,6 +21,17 @@ struct Launch {
     complete: Option<bool>,
     #[serde(default)]
     worst: Vec<Offender>,
+    frames: Option<Frames>,
+}
+
+/// The limits that a launch is held to. With none, no miss is allowed.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Budget {
+    pub max_misses: Option<u64>,
+    pub max_hitch_ms: Option<f64>,
+    /// The most stutters of any cause.
+    pub max_stutters: Option<u64>,
+    pub max_pipeline_stutters: Option<u64>,
 }
 
 #[derive(Debug, Serialize)]
@@ -27,19 +39,22 @@ pub struct Verdict {
     pub holds: bool,
     pub created: u64,
     pub misses: u64,
+    pub frames: Option<Frames>,
     /// Each budget that was broken, in words.
     pub broken: Vec<String>,
     /// The pipelines that broke a budget, the slowest first.
     pub offenders: Vec<Offender>,
 }
 
-/// Judges the file `report`. With neither limit, no miss is allowed.
-pub fn check(report: &Path, max_misses: Option<u64>, max_hitch_ms: Option<f64>) -> Result<Verdict> {
+/// Judges the file `report`.
+pub fn check(report: &Path, mut budget: Budget) -> Result<Verdict> {
     let unusable = |why| {
         Error::Usage(format!("{}: {why}; `vkwarm run --report` writes one", report.display()))
     };
-    let max_misses = max_misses.or(max_hitch_ms.is_none().then_some(0));
-    Ok(judge(read(report).map_err(unusable)?, max_misses, max_hitch_ms))
+    if budget == Budget::default() {
+        budget.max_misses = Some(0);
+    }
+    Ok(judge(read(report).map_err(unusable)?, budget))
 }
 
 fn read(path: &Path) -> Result<Launch, String> {
@@ -53,14 +68,24 @@ fn read(path: &Path) -> Result<Launch, String> {
         .map_err(|error| format!("is no report: {error}"))
 }
 
-fn judge(launch: Launch, max_misses: Option<u64>, max_hitch_ms: Option<f64>) -> Verdict {
-    let Launch { created, hits, misses, layer_loaded, complete, worst: mut offenders } = launch;
+fn judge(launch: Launch, budget: Budget) -> Verdict {
+    let Budget { max_misses, max_hitch_ms, max_stutters, max_pipeline_stutters } = budget;
+    let Launch { created, hits, misses, layer_loaded, complete, worst: mut offenders, frames } =
+        launch;
     let too_many = max_misses.filter(|&limit| misses > limit);
     let is_hitch = |it: &Offender| max_hitch_ms.is_some_and(|limit| it.micros as f64 > limit * 1e3);
     offenders.retain(|it| is_hitch(it) || too_many.is_some() && it.miss.is_some());
     offenders.sort_by_key(|it| Reverse(it.micros));
     let hitch = offenders.first().filter(|it| is_hitch(it)).zip(max_hitch_ms);
+    let over = |count: Option<u64>, limit: Option<u64>, what: &str| {
+        let (number, limit) = count.zip(limit).filter(|(count, limit)| count > limit)?;
+        Some(format!("{}, and the budget is {limit}", text::count(number, what)))
+    };
     let broken = [
+        (max_stutters.or(max_pipeline_stutters).is_some() && frames.is_none_or(|it| it.count == 0))
+            .then(|| "the report has no frames, so no stutter could be counted".into()),
+        over(frames.map(|it| it.stutters), max_stutters, "stutter"),
+        over(frames.map(|it| it.pipeline_stutters), max_pipeline_stutters, "pipeline stutter"),
         (layer_loaded == Some(false))
             .then(|| "the layer was never loaded, so nothing was measured".into()),
         (complete == Some(false)).then(|| {
@@ -75,7 +100,7 @@ fn judge(launch: Launch, max_misses: Option<u64>, max_hitch_ms: Option<f64>) -> 
         }),
     ];
     let broken: Vec<_> = broken.into_iter().flatten().collect();
-    Verdict { holds: broken.is_empty(), created, misses, broken, offenders }
+    Verdict { holds: broken.is_empty(), created, misses, frames, broken, offenders }
 }
 
 #[cfg(test)]
@@ -103,8 +128,9 @@ mod tests {
             layer_loaded: Some(true),
             complete: None,
             worst: worst.into(),
+            frames: None,
         };
-        let verdict = judge(launch, max_misses, max_hitch_ms);
+        let verdict = judge(launch, Budget { max_misses, max_hitch_ms, ..Budget::default() });
         (!verdict.holds).then(|| verdict.offenders.iter().map(|it| it.micros / 1000).collect())
     }
 

@@ -4,8 +4,9 @@
 //! the launch folder, compiles for the program's own device, and remembers the launch.
 
 use std::{
+    fs,
     io::{self, Read},
-    path::Path,
+    path::{Path, PathBuf},
     sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError},
     thread,
     time::Duration,
@@ -34,19 +35,20 @@ use vkwarm_store::{
     ledger::Ledger,
     lock,
     pause::Announcement,
-    repair,
+    repair, time,
 };
 
 use crate::{
     daemon_client,
     error::{Error, Result},
     launch::{
-        ending,
+        ending, experience,
         explanation::counts,
         layer_setup::{self, Installed},
         program_state::{self, ProgramDevices},
     },
     notice::Notice,
+    report::felt,
     warm::{self, Job, WantedDriver, WarmOptions},
 };
 
@@ -83,7 +85,7 @@ pub fn serve(
         .map_err(|missing| Error::Usage(missing.to_string()))?;
     let installed = Installed::new(library, cache, context)?;
     context.control.catch_signals();
-    daemon_client::play(cache, context);
+    let _playing = daemon_client::play(cache, context);
     let announcement = Announcement::new([cache], context);
 
     let control = context.control.clone();
@@ -163,12 +165,17 @@ fn record_launch(cache: &Cache, launch: &Launch, context: &Context) -> Result<()
     if launch.devices.is_empty() || hand_reports_to_run(cache, launch, &context.startup) {
         return Ok(());
     }
-    let mut lines = counts::explain(launch);
+    let ended = time::unix_now();
+    let felt = experience::measure_and_store(launch, ended, cache, context);
+    let mut lines = Vec::from_iter(felt::headline(&felt));
+    lines.extend(counts::explain(launch));
     lines.extend(counts::explain_gaps(&launch.gaps(None)));
     repair::within_launch_timeout(cache, context);
-    if let Some(mut writer) =
-        ending::store(&history::Entry::new(launch, &lines, false), cache, context)?
-    {
+    if let Some(mut writer) = ending::store(
+        &history::Entry::new(launch, &lines, false).with(ended, felt),
+        cache,
+        context,
+    )? {
         context.or_warn(backup::update_after_launch(
             cache,
             &mut writer,
@@ -187,9 +194,13 @@ fn hand_reports_to_run(cache: &Cache, launch: &Launch, startup: &Startup) -> boo
     let folder = outer.launch.filter(|_| outer.cache.as_ref() == Some(&cache.path));
     folder.is_some_and(|folder| {
         let mut reports = launch.devices.iter();
+        let copy_here = |file: &PathBuf| {
+            fs::copy(file, folder.join(file.file_name().unwrap_or_default())).is_ok()
+        };
         reports.clone().all(|(_, report)| report.finished)
             && list_learned(&folder, &launch.learned_identities()).is_ok()
             && reports.all(|(name, report)| write_report(&folder, name, report).is_ok())
+            && launch.timelines.values().all(copy_here)
     })
 }
 

@@ -1,7 +1,7 @@
 //! What a user can ask of vkwarm, as a library under the command line in `cli/`.
 //!
 //! A module is named for its command, or for what several commands share: [`warm`] is the one way
-//! to warm a cache, [`app_name`] decides which app a program is, and [`report`] has the words that
+//! to warm a cache, [`frames`] finds a launch's stutters, and [`report`] has the words that
 //! several results use. A function here gets a [`Context`](vkwarm_store::Context), sends events to
 //! its sink, and returns a report or an [`Error`]. It prints nothing.
 //!
@@ -9,7 +9,6 @@
 
 #![allow(missing_docs, reason = "a report's fields are its JSON, which the manual describes")]
 
-pub mod app_name;
 pub mod bundles;
 pub mod check;
 pub mod compact;
@@ -19,7 +18,10 @@ pub mod doctor;
 pub mod engine_session;
 pub mod error;
 pub mod forget;
+pub mod frames;
+pub mod games;
 pub mod launch;
+pub mod launch_report;
 pub mod merge;
 mod notice;
 pub mod output;
@@ -29,6 +31,7 @@ pub mod report;
 pub mod repro;
 pub mod scan;
 pub mod seed;
+pub mod setup;
 pub mod status;
 mod steam;
 pub mod verify;

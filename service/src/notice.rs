@@ -47,6 +47,8 @@ pub enum Notice {
     WarmUpOnBattery,
     /// No key is trusted for this app, which has been given a URL.
     NoTrustedKey(String),
+    /// No key is trusted for all apps, which have been given a URL.
+    NoKeyForAllApps,
     /// This many shards of a build that is being pushed are missing or unfinished.
     ShardsLacking(u64),
     /// A launch could not be set up, and its program starts without the layer.
@@ -65,6 +67,12 @@ pub enum Notice {
     DaemonListening(PathBuf),
     /// The daemon will not notice a driver update.
     DriverNotWatched(io::Error),
+    /// The daemon will not notice a bare launch.
+    LaunchesNotWatched(io::Error),
+    /// What a launch has learned could not be left to be compiled after it.
+    NotFinished,
+    /// A launcher's file or folder cannot be used, for this reason.
+    LauncherFileSkipped(PathBuf, String),
     /// The daemon cannot start this executable.
     JobNotStarted(PathBuf, io::Error),
 }
@@ -114,6 +122,9 @@ impl Event for Notice {
             Self::NoTrustedKey(app) => Message::warning(format_args!(
                 "no key may sign for {app:?} yet; see `vkwarm key trust`"
             )),
+            Self::NoKeyForAllApps => Message::warning(
+                "no key may sign for every app yet, so only apps with a key of their own pull from there; see `vkwarm key trust`",
+            ),
             Self::ShardsLacking(shards) => Message::warning(format_args!(
                 "the build has {}, which players will have to compile",
                 count(*shards, "missing or unfinished shard")
@@ -142,6 +153,16 @@ impl Event for Notice {
             Self::DriverNotWatched(error) => Message::warning(format_args!(
                 "cannot watch the driver's files ({error}); raise the fs.inotify limits"
             )),
+            Self::LaunchesNotWatched(error) => Message::warning(format_args!(
+                "cannot watch for games that start ({error}); raise the fs.inotify limits"
+            )),
+            Self::NotFinished => Message::warning(
+                "what this launch learned is not compiled yet, since the launcher would wait for that; \
+                 `vkwarm setup` starts a daemon that does it",
+            ),
+            Self::LauncherFileSkipped(path, why) => {
+                Message::warning(format_args!("skipped {}: {why}", path.display()))
+            }
             Self::JobNotStarted(executable, error) => {
                 Message::warning(format_args!("cannot run {}: {error}", executable.display()))
             }

@@ -21,6 +21,7 @@ use vkwarm_coordinator::{
     shards::{self, Shard},
 };
 use vkwarm_predict::derive::SelfCheck;
+use vkwarm_programs::app_name::{self, steam_id};
 use vkwarm_recipe::{Hash, Kind};
 use vkwarm_store::{
     Cache, CacheSelection, Context, TempCache,
@@ -30,7 +31,6 @@ use vkwarm_store::{
 };
 
 use crate::{
-    app_name::of_command,
     error::{Error, Result},
     report::StampView,
     steam,
@@ -115,7 +115,8 @@ fn cache_for(inputs: &[PathBuf], caches: CacheSelection) -> Result<Cache> {
         Some(_) if caches.named()?.is_some() => caches.destination()?,
         Some(game) if apps.is_empty() => {
             let home = caches.context.home()?;
-            let cache = home.cache_of(&steam::existing_name(game, &of_command::existing(home)));
+            let cache =
+                home.cache_of(&steam_id::existing_name(game, &app_name::existing(home.folders())));
             vkwarm_store::rebuild::checked(cache, caches.context)?
         }
         Some(_) => {

@@ -10,7 +10,7 @@ use vkwarm_cache_format::{Outcome, Problem, Snapshot, StampSizes};
 use vkwarm_coordinator::plan::unkeyed;
 use vkwarm_store::{
     Cache, Context, damaged_parts,
-    history::{History, Served},
+    history::{History, PastLaunch, Served},
     lock,
     quota::retention::{self, Staleness},
     repair, time, unreadable,
@@ -44,6 +44,8 @@ pub struct CacheReport {
     #[serde(flatten)]
     pub served: Served,
     pub last_explanation: Vec<String>,
+    #[serde(skip)]
+    pub last_launch: Option<PastLaunch>,
 }
 
 #[derive(Serialize)]
@@ -103,6 +105,7 @@ fn describe(cache: Cache, context: &Context) -> vkwarm_store::Result<CacheReport
         launches: history.launches.len(),
         hit_rate: history.hit_rate(),
         served: history.served(),
+        last_launch: history.launches.first().cloned(),
         last_explanation: history.explanation,
     })
 }

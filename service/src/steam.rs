@@ -1,21 +1,17 @@
 //! Where Steam keeps the pipelines that it has recorded or downloaded.
 
 use std::{
-    collections::BTreeSet,
     ffi::{OsStr, OsString},
     fs,
-    num::NonZeroU64,
     path::{Component, Path, PathBuf},
 };
 
 use vkwarm_platform::os_str;
+use vkwarm_programs::app_name::steam_id;
 use vkwarm_store::Startup;
 
 const DUMP_PATH: &str = "STEAM_FOSSILIZE_DUMP_PATH";
 const READ_ONLY_PATHS: &str = "STEAM_FOSSILIZE_DUMP_PATH_READ_ONLY";
-/// The low half of a shortcut's 64-bit game id. The high half is the id that names its folders.
-const SHORTCUT: u32 = 0x0200_0000;
-
 /// The programs that start Steam's container.
 const CONTAINER_PROGRAMS: [&str; 4] =
     ["_v2-entry-point", "pressure-vessel-wrap", "scout-on-soldier-entry-point-v2", "umu-run"];
@@ -23,20 +19,6 @@ const CONTAINER_PROGRAMS: [&str; 4] =
 /// Whether `command` runs its game in Steam's container.
 pub fn has_container(command: &[OsString]) -> bool {
     command.iter().any(|word| CONTAINER_PROGRAMS.iter().any(|name| Path::new(word).ends_with(name)))
-}
-
-/// The app name for a Steam id. Zero is what games that are not Steam's get.
-pub fn app_name(id: &str) -> Option<String> {
-    let id = id.parse::<NonZeroU64>().ok()?.get();
-    let shortcut = Some(id >> 32).filter(|&high| high != 0 && id as u32 == SHORTCUT);
-    Some(format!("steam-{}", shortcut.unwrap_or(id)))
-}
-
-/// `app`, unless it is a shortcut that one of `apps` names by its 64-bit id, as earlier releases did.
-pub fn existing_name(app: String, apps: &BTreeSet<String>) -> String {
-    let id = app.strip_prefix("steam-").and_then(|id| id.parse::<u32>().ok());
-    let long = id.map(|id| format!("steam-{}", u64::from(id) << 32 | u64::from(SHORTCUT)));
-    long.filter(|long| apps.contains(long)).unwrap_or(app)
 }
 
 /// Each game's app name and its part of `input`, if that is a `shadercache` folder or lies in one.
@@ -59,7 +41,7 @@ pub fn games_in(input: &Path, startup: &Startup) -> Option<Vec<(String, PathBuf)
 }
 
 fn game_of(folder: &Path) -> Option<String> {
-    app_name(folder.file_name()?.to_str()?)
+    steam_id::app_name(folder.file_name()?.to_str()?)
 }
 
 /// Whether `folder` is called `shadercache`, or has nothing but games' folders as Steam fills them.
@@ -162,15 +144,6 @@ mod tests {
         assert_eq!(games_in(&cache), expected);
         assert_eq!(games_in(&cache.join("570")), expected);
         assert_eq!(games_in(root.path()), None);
-    }
-
-    #[test]
-    fn a_shortcut_is_named_by_the_id_of_its_folders_unless_its_app_has_the_long_one() {
-        let (short, long) = ("steam-3501819989", "steam-15040202329267634176");
-        assert_eq!(app_name(&long[6..]).as_deref(), Some(short));
-        assert_eq!(app_name("33554432").as_deref(), Some("steam-33554432"));
-        assert_eq!(existing_name(short.into(), &[short.into()].into()), short);
-        assert_eq!(existing_name(short.into(), &[short.into(), long.into()].into()), long);
     }
 
     #[test]

@@ -7,11 +7,10 @@ use std::{
 
 use vkwarm_cache_format::{self as cache, Folder, Snapshot};
 use vkwarm_platform::temporary::TemporaryFolder;
+use vkwarm_protocol::home::BACKUP_NAME;
 use vkwarm_recipe::Hash;
 
 use crate::error::{Error, Result};
-
-const BACKUP_NAME: &str = "recorded.seed";
 
 /// A program's cache. The file need not exist yet.
 #[derive(Clone, Debug, PartialEq, Eq, serde::Serialize)]

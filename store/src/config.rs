@@ -22,6 +22,8 @@ pub struct Config {
     /// How long one item, or a worker's start or end, may take.
     #[serde(deserialize_with = "positive_seconds")]
     pub stall_timeout: Duration,
+    /// Whether work that has no terminal shows its progress on the desktop.
+    pub notifications: bool,
     /// The quotas.
     pub disk: Disk,
     /// When a launch's warm-up compiles.
@@ -99,6 +101,7 @@ impl Default for Config {
             jobs: None,
             memory_limit: None,
             stall_timeout: Duration::from_secs(180),
+            notifications: true,
             disk: Disk::default(),
             launch: Launch::default(),
             daemon: Daemon::default(),

@@ -22,7 +22,8 @@ const NOTE: &str = "launches";
 /// The keys of the notes that each hold an [`Entry`] start with this, and sort in the order of the
 /// launches. Only a key under [`Record::LAYER_NOTES`] may come from a part.
 const ENTRY_PREFIX: &str = "layer/launch/";
-const MAX_LAUNCHES: usize = 20;
+/// How many launches the history keeps.
+pub const MAX_LAUNCHES: usize = 20;
 const MAX_UNFOLDED_ENTRIES: usize = 7;
 
 /// One launch that has ended.
@@ -47,6 +48,46 @@ pub struct PastLaunch {
     pub recorded: u64,
     /// How many shader module identifiers named no known shader.
     pub unknown_identifiers: u64,
+    /// What the player felt of it.
+    #[serde(flatten)]
+    pub felt: Felt,
+}
+
+/// What the player felt of a launch.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Felt {
+    /// `None` if the program presented nothing.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub frames: Option<Frames>,
+    /// The compile time that its hits saved, in microseconds, if any is known.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub saved_micros: Option<u64>,
+    /// The number of its [stored timelines](crate::timelines), if it has any.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub timeline: Option<u64>,
+}
+
+/// The frames of a launch.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Frames {
+    /// How many there were. A frame runs from one present to the next.
+    pub count: u64,
+    /// The frames of at least 2.5 times the moving average and 20 ms.
+    pub stutters: u64,
+    /// The stutters that spent at least half of their extra time waiting for pipelines.
+    pub pipeline_stutters: u64,
+    /// How long frames waited for pipelines, in microseconds.
+    pub blocked_micros: u64,
+}
+
+impl Frames {
+    /// Counts one frame.
+    pub fn add(&mut self, is_stutter: bool, is_pipeline_stutter: bool, blocked_micros: u64) {
+        self.count += 1;
+        self.stutters += u64::from(is_stutter);
+        self.pipeline_stutters += u64::from(is_pipeline_stutter);
+        self.blocked_micros = self.blocked_micros.saturating_add(blocked_micros);
+    }
 }
 
 /// What a cache remembers of launches.
@@ -163,12 +204,19 @@ impl Entry {
                 costly: counts.costly(),
                 recorded,
                 unknown_identifiers,
+                felt: Felt::default(),
             });
             if asked_for_code && busiest.counts.created > 0 {
                 entry.taught = past.generations.clone();
             }
         }
         entry
+    }
+
+    /// The same entry, with the launch's end in Unix seconds and what the player `felt` of it.
+    pub fn with(mut self, ended: u64, felt: Felt) -> Self {
+        self.launch.iter_mut().for_each(|past| (past.ended, past.felt) = (ended, felt));
+        self
     }
 
     /// Writes the entry to a part of the cache at `path`. The next merge adds it to the history.

@@ -25,6 +25,11 @@ impl Home {
         Self(home::Home { data: root.into(), state: root.into(), config: root.into() })
     }
 
+    /// The folders, as the layer knows them too.
+    pub fn folders(&self) -> &home::Home {
+        &self.0
+    }
+
     /// The file of the user's defaults.
     pub fn config(&self) -> PathBuf {
         self.0.config.join("config.toml")
@@ -32,7 +37,7 @@ impl Home {
 
     /// The file of trusted keys and of the apps' URLs.
     pub fn bundles(&self) -> PathBuf {
-        self.0.config.join("bundles.toml")
+        self.0.bundles()
     }
 
     /// The ledger's file.

@@ -182,7 +182,9 @@ impl Ledger {
     pub fn remember(&self, key: &str, value: &impl Serialize) {
         let Ok(text) = serde_json::to_string(value) else { return };
         self.with(|ledger| {
-            ledger.execute("INSERT OR REPLACE INTO memos VALUES (?, ?)", [key, &text])
+            // A value that is there already is not written, so that no checkpoint follows.
+            let change = "INSERT INTO memos VALUES (?1, ?2) ON CONFLICT DO UPDATE SET value = ?2 WHERE value != ?2";
+            ledger.execute(change, [key, &text])
         });
     }
 

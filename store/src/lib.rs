@@ -39,9 +39,9 @@ mod selection;
 mod startup;
 pub mod text;
 pub mod time;
+pub mod timelines;
 pub mod units;
 pub mod unreadable;
-pub mod user_file;
 
 pub use cache::{Cache, TempCache, is_a_backup, is_a_cache};
 pub use context::Context;
@@ -51,3 +51,4 @@ pub use lock_holder::LockHolder;
 pub use problem::PipelineProblem;
 pub use selection::CacheSelection;
 pub use startup::Startup;
+pub use vkwarm_protocol::user_file;

@@ -5,6 +5,7 @@ use std::{
     ffi::{OsStr, OsString},
     path::PathBuf,
 };
+use vkwarm_programs::Environment;
 use vkwarm_protocol::loader_paths::LinkFolders;
 
 /// A process's environment variables, executable and working folder.
@@ -24,6 +25,33 @@ impl Startup {
     /// The value of the environment variable `name`.
     pub fn variable(&self, name: &str) -> Option<OsString> {
         self.variables.get(OsStr::new(name)).cloned()
+    }
+
+    /// The user's own home folder.
+    pub fn users_home(&self) -> PathBuf {
+        self.variable("HOME").unwrap_or_default().into()
+    }
+
+    /// The folder in which programs keep this user's settings.
+    pub fn config_home(&self) -> PathBuf {
+        self.base_folder("XDG_CONFIG_HOME", ".config")
+    }
+
+    /// The folder in which programs keep this user's data.
+    pub fn data_home(&self) -> PathBuf {
+        self.base_folder("XDG_DATA_HOME", ".local/share")
+    }
+
+    fn base_folder(&self, variable: &str, in_home: &str) -> PathBuf {
+        let named =
+            self.variable(variable).map(PathBuf::from).filter(|folder| folder.is_absolute());
+        named.unwrap_or_else(|| self.users_home().join(in_home))
+    }
+
+    /// Calls `work` with the variables and the working folder.
+    pub fn with_environment<T>(&self, work: impl FnOnce(Environment) -> T) -> T {
+        let variable = |name: &str| self.variable(name);
+        work(Environment { variable: &variable, working_folder: &self.working_folder })
     }
 
     /// The value of the environment variable `name`, unless it is empty.

@@ -90,6 +90,13 @@ impl RealGame {
         command
     }
 
+    /// Its command with nothing of vkwarm's in it, for [`play`](Self::play).
+    pub fn bare(&self) -> Command {
+        let mut command = self.game.machine.command(&self.program);
+        command.args(&self.arguments);
+        command
+    }
+
     /// Its command under `vkwarm run` with these flags, for [`play`](Self::play).
     pub fn run(&self, flags: &str) -> Command {
         let mut command = self.game.machine.vkwarm(&format!("run {flags} --"));

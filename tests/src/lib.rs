@@ -6,6 +6,7 @@
 //! A test that needs data or a tool that a machine may lack is `#[ignore]`d, and has `with_` and
 //! that need in its path, as in `with_corpus`. `scripts/test` selects such tests by those names.
 
+mod browser;
 mod clients;
 mod damage;
 mod display;
@@ -25,6 +26,7 @@ use std::{
     time::{Duration, Instant},
 };
 
+pub use browser::Browser;
 pub use clients::{Client, Direct3d, RealGame};
 pub use damage::damage_object;
 pub use display::Display;

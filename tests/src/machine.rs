@@ -15,8 +15,8 @@ use vkwarm_fault_driver::{Fault, Installed, install};
 use crate::{Driver, built};
 
 /// The commands of `vkwarm` that start workers, and take a target for them.
-const TAKE_A_TARGET: [&str; 8] =
-    ["compact", "doctor", "plan", "precompile", "pull", "push", "run", "verify"];
+const TAKE_A_TARGET: [&str; 9] =
+    ["compact", "daemon", "doctor", "plan", "precompile", "pull", "push", "run", "verify"];
 
 /// An empty home and one driver. Commands run in its folder, and see no other environment.
 ///
@@ -92,6 +92,12 @@ impl Machine {
     /// A path in the machine's folder.
     pub fn path(&self, name: &str) -> PathBuf {
         self.folder.path().join(name)
+    }
+
+    /// Writes a file in the machine's folder, with the folders that it needs.
+    pub fn write(&self, name: &str, content: impl AsRef<[u8]>) {
+        fs::create_dir_all(self.path(name).parent().unwrap()).unwrap();
+        fs::write(self.path(name), content).unwrap();
     }
 
     /// The cache file of `app`.

@@ -13,7 +13,7 @@ const LOOK_INTERVAL: Duration = Duration::from_millis(10);
 
 impl Machine {
     /// The processes whose `HOME` is this machine's, which no other process has.
-    fn processes(&self) -> Vec<i32> {
+    pub fn processes(&self) -> Vec<i32> {
         let mark = [b"HOME=", self.path("home").as_os_str().as_bytes()].concat();
         let has_mark = |pid: &i32| {
             let environment = fs::read(format!("/proc/{pid}/environ")).unwrap_or_default();

@@ -137,7 +137,9 @@ unsafe fn plan<'a>(
     info: &vk::DeviceCreateInfo<'a>,
     lower_layers: BinaryHandling,
 ) -> Option<(Offer, Option<(Amended<'a>, Backend)>)> {
-    instance.settings.as_ref()?;
+    if instance.mode.is_off() {
+        return None;
+    }
     let extensions: Vec<_> = instance.extensions.iter().map(String::as_str).collect();
     // SAFETY: the caller vouches for all of it.
     unsafe {

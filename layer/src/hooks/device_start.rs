@@ -18,6 +18,7 @@ use super::{
     commands::NextFunctions,
     instance_state::Instance,
     lower_layers::{BinaryHandling, WorstLowerLayer, is_usable},
+    present,
 };
 use crate::{
     device::Device,
@@ -52,7 +53,7 @@ pub unsafe fn start(
     next: &NextFunctions,
     created: CreatedDevice,
 ) -> Option<Device> {
-    let (settings, application) = (instance.settings.as_ref()?, instance.application.clone());
+    let (settings, application) = (&instance.mode.settings()?, instance.application.clone());
     let (properties, get) = (&created.offer.properties.core, next.get_device_proc_addr);
     // SAFETY: the caller vouches for the device.
     let Ids { device_uuid, algorithm, driver_id } = unsafe { ids(instance, &created) };
@@ -103,9 +104,13 @@ pub unsafe fn start(
         driver_id,
         old_layer,
         attempt_counter: None,
+        program: Some(environment::process().program),
+        is_timeline_short: false,
     };
     let (profile, generation) = (report.profile.clone(), report.generation.clone());
-    let mut device = Device::start(pipelines, policy, algorithm, report, settings)?;
+    // SAFETY: the caller vouches for both.
+    let presents = unsafe { present::reader(created.handle, next) };
+    let mut device = Device::start(pipelines, policy, algorithm, report, settings, presents)?;
     let loads_ahead = environment::loads_ahead();
     if policy.serves() && loads_ahead != Some(false) {
         let fills_driver_cache = policy.asks_driver_first

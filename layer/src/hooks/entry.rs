@@ -7,7 +7,8 @@ use std::ffi::{CStr, c_char, c_void};
 use ash::vk::{self, Handle};
 
 use super::{
-    bind, commands::Command, device, engine, ffi::untyped, instance, objects, pipelines, registry,
+    bind, commands::Command, device, engine, ffi::untyped, instance, objects, pipelines, present,
+    registry,
 };
 use crate::device::Device;
 
@@ -72,6 +73,10 @@ unsafe extern "system" fn get_device_proc_addr(
     let next = || unsafe { (hooked.next.get_device_proc_addr)(handle, name) };
     if let Some(quick) = hooked.device().and_then(Device::quick).filter(|_| text == bind::NAME) {
         return bind::hook(quick.slot);
+    }
+    if let Some(slot) = hooked.device().and_then(|it| it.presents).filter(|_| text == present::NAME)
+    {
+        return present::hook(slot);
     }
     match hooked.device() {
         Some(_) => engine::named(text).or_else(|| hook_or_next(next(), text)),

@@ -30,6 +30,9 @@ impl HiddenCommands {
         handle: vk::Device,
         get: vk::PFN_vkGetDeviceProcAddr,
     ) -> Self {
+        if instance.mode.is_off() {
+            return Self::default();
+        }
         let find = || {
             // SAFETY: the caller vouches for `info`.
             let own = unsafe { Enabled::of_device(info, instance.application.api_version) };

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use ash::vk;
 use vkwarm_driver::device::instance_version;
-use vkwarm_protocol::launch::{self, Settings};
+use vkwarm_protocol::launch;
 use vkwarm_recipe::Application;
 
 use super::{
@@ -14,7 +14,7 @@ use super::{
     loader_chain::ChainPosition,
     registry,
 };
-use crate::{environment, panics::catch_panic, thread_exit};
+use crate::{bare_launch::Mode, panics::catch_panic, thread_exit};
 
 pub unsafe extern "system" fn create(
     info: &vk::InstanceCreateInfo,
@@ -34,16 +34,22 @@ pub unsafe extern "system" fn create(
         return vk::Result::ERROR_INITIALIZATION_FAILED;
     };
     thread_exit::detect_quit_handler();
-    let settings = catch_panic(read_settings_and_mark_loaded).flatten();
     // SAFETY: the pointer is null or valid.
     let requested = unsafe { info.p_application_info.as_ref() }.copied().unwrap_or_default();
+    // SAFETY: the strings are the program's valid ones.
+    let (application, is_named) = unsafe {
+        let mut layers = (0..info.enabled_layer_count as usize)
+            .filter_map(|at| text(*info.pp_enabled_layer_names.add(at)));
+        (application(&requested), layers.any(|name| name.starts_with(launch::LAYER_NAME)))
+    };
+    let mode = catch_panic(|| choose_mode(&application, is_named)).unwrap_or(Mode::Off);
     let attempt = |info: &vk::InstanceCreateInfo| {
         position.advance();
         // SAFETY: these are the program's arguments, with at most the version changed.
         unsafe { next(info, allocator, out) }
     };
     let mut version = instance_version(requested.api_version);
-    let is_raised = settings.is_some() && version != requested.api_version;
+    let is_raised = !mode.is_off() && version != requested.api_version;
     if !is_raised || attempt(&info.application_info(&requested.api_version(version))).as_raw() < 0 {
         version = requested.api_version;
         let result = attempt(info);
@@ -57,17 +63,10 @@ pub unsafe extern "system" fn create(
             ash::Instance::load(&ash::StaticFn { get_instance_proc_addr: get_proc_addr }, *out);
         let names = (0..info.enabled_extension_count as usize)
             .filter_map(|at| text(*info.pp_enabled_extension_names.add(at)));
-        let (application, extensions) = (application(&requested), names.collect());
+        let extensions = names.collect();
         let has_allocator = !allocator.is_null();
-        let instance = Instance {
-            get_proc_addr,
-            next,
-            settings,
-            application,
-            version,
-            extensions,
-            has_allocator,
-        };
+        let instance =
+            Instance { get_proc_addr, next, mode, application, version, extensions, has_allocator };
         registry::edit(|all| all.instances.insert(dispatch_key(*out), Arc::new(instance)));
     }
     vk::Result::SUCCESS
@@ -85,13 +84,13 @@ pub unsafe extern "system" fn destroy(
     }
 }
 
-fn read_settings_and_mark_loaded() -> Option<Settings> {
-    let settings = environment::settings()?;
-    if let Some(folder) = &settings.launch {
+fn choose_mode(application: &Application, is_named: bool) -> Mode {
+    let mode = Mode::choose(application.engine.as_deref(), is_named);
+    if let Mode::Asked(launch::Settings { launch: Some(folder), .. }) = &mode {
         // A failure is ignored: the launch folder is the only place where it could be reported.
         let _ = launch::mark_loaded(folder);
     }
-    Some(settings)
+    mode
 }
 
 /// # Safety

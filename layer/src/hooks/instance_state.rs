@@ -1,15 +1,15 @@
 //! What the layer keeps for one instance.
 
 use ash::vk;
-use vkwarm_protocol::launch::Settings;
 use vkwarm_recipe::Application;
+
+use crate::bare_launch::Mode;
 
 pub struct Instance {
     pub get_proc_addr: vk::PFN_vkGetInstanceProcAddr,
     /// The next layer's functions.
     pub next: ash::Instance,
-    /// The layer's settings, or `None` if it is turned off.
-    pub settings: Option<Settings>,
+    pub mode: Mode,
     /// The program's `VkApplicationInfo`.
     pub application: Application,
     /// The `apiVersion` that the next layer got, which may be higher than the program's.

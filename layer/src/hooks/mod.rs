@@ -18,4 +18,5 @@ mod loader_chain;
 mod lower_layers;
 mod objects;
 mod pipelines;
+mod present;
 mod registry;

@@ -12,6 +12,8 @@ use super::{
     registry::{HookedDevice, device_and_next},
 };
 use crate::{
+    clock::Span,
+    recorder::{Event, QueueBudget},
     report::counting,
     serve::{self, Call, CreateInfos, Function},
 };
@@ -82,10 +84,14 @@ pub unsafe extern "system" fn create_shader_objects<const COMMAND: usize>(
         let found = device_and_next::<vk::PFN_vkCreateShadersEXT>(device, COMMAND);
         let Some((hooked, next)) = found else { return NO_DEVICE };
         let result = next(device, count, infos, allocator, out);
-        let micros = start.elapsed().as_micros() as u64;
+        let span = Span::new(start, Instant::now());
+        let micros = counting::micros(span.nanos);
         let made = (0..count as usize).filter(|&at| !out.add(at).read().is_null()).count();
         hooked.capture(|capturer| {
             capturer.session.note_attempts(made as u64);
+            if let Some(reservation) = QueueBudget::Other.reserve(0) {
+                capturer.device.queue.post(Event::ShaderObjects(span), Some(reservation));
+            }
             capturer.device.queue.count(|counts| {
                 counting::pass(counts, "shader objects", made as u64);
                 counts.micros += micros;

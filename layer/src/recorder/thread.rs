@@ -7,7 +7,7 @@ use std::{
 };
 
 use vkwarm_platform::signal;
-use vkwarm_protocol::launch::DeviceReport;
+use vkwarm_protocol::launch::{DeviceReport, timeline::Source};
 
 use super::{
     event::{Event, Request},
@@ -17,6 +17,7 @@ use super::{
 };
 use crate::{
     panics::catch_panic,
+    presents::PresentReader,
     report::{CreationStatus, ReportWriter},
     session::Session,
 };
@@ -30,6 +31,7 @@ pub fn start(
     blank: DeviceReport,
     session: Arc<Session>,
     records: bool,
+    presents: Option<PresentReader>,
 ) -> io::Result<Arc<EventQueue>> {
     let queue = Arc::new(EventQueue::default());
     let thread_queue = Arc::clone(&queue);
@@ -37,8 +39,16 @@ pub fn start(
         session.queued_objects.map_pages();
         let reporter = ReportWriter::new(&blank, Arc::clone(&session));
         let part = PartRecorder::new(reporter.report(), Arc::clone(&session), records);
-        RecorderThread { blank, session, records, store: ObjectStore::default(), part, reporter }
-            .run(&thread_queue);
+        RecorderThread {
+            blank,
+            session,
+            records,
+            store: ObjectStore::default(),
+            part,
+            reporter,
+            presents,
+        }
+        .run(&thread_queue);
     })?;
     Ok(queue)
 }
@@ -50,6 +60,7 @@ struct RecorderThread {
     store: ObjectStore,
     part: PartRecorder,
     reporter: ReportWriter,
+    presents: Option<PresentReader>,
 }
 
 impl RecorderThread {
@@ -96,6 +107,9 @@ impl RecorderThread {
                     part.pipeline(identity, &creation, bytes, store);
                 }
             }
+            Event::ShaderObjects(span) => {
+                reporter.add_to_timeline(span, None, None, Source::PassedThrough)
+            }
             Event::Rejected(identity) => part.withdraw(identity),
             Event::Named { pipeline, name } => {
                 if let Some((identity, kind)) = reporter.name(pipeline, &name) {
@@ -137,6 +151,7 @@ impl RecorderThread {
         let Flushed { counts, unwritten } = self.part.flush(may_wait);
         self.reporter.add(&counts);
         self.reporter.set_unwritten(unwritten);
+        self.presents.iter_mut().for_each(|presents| self.reporter.add_presents(presents));
         self.reporter.write();
     }
 }

@@ -33,7 +33,7 @@ pub fn micros(nanos: u64) -> u64 {
 /// The counts of one creation on a device of `variant`.
 pub fn of(creation: &Creation, variant: &Variant, explainer: &mut MissExplainer) -> Counts {
     let Creation { kind, identity, .. } = *creation;
-    let mut counts = Counts { micros: micros(creation.nanos), ..Counts::default() };
+    let mut counts = Counts { micros: micros(creation.span.nanos), ..Counts::default() };
     let mut miss = None;
     match (&creation.status, identity) {
         (CreationStatus::Served | CreationStatus::FoundByDriver, Some(identity)) => {

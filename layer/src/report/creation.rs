@@ -4,6 +4,8 @@ use std::sync::Arc;
 
 use vkwarm_recipe::{Hash, Kind};
 
+use crate::clock::Span;
+
 /// Why quick-first did not apply to a miss, which was then compiled as usual.
 pub type SkipReason = &'static str;
 
@@ -20,8 +22,8 @@ pub struct Creation {
     pub status: CreationStatus,
     /// For a miss under quick-first: whether it was created unoptimised, or why not.
     pub quick: Option<Result<(), SkipReason>>,
-    /// How long the creation took.
-    pub nanos: u64,
+    /// When the creation began, how long it took, and on which thread.
+    pub span: Span,
 }
 
 /// Where a pipeline came from, or why the program did not get one.

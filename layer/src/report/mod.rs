@@ -4,6 +4,7 @@ mod awaited;
 pub mod counting;
 mod creation;
 mod miss_reason;
+mod timeline;
 mod writer;
 
 pub use creation::{Creation, CreationStatus, SkipReason};

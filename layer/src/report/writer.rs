@@ -8,11 +8,20 @@ use std::{
 };
 
 use vkwarm_cache_format::Outcome;
-use vkwarm_protocol::launch::{self, Counts, DeviceReport};
+use vkwarm_protocol::launch::{
+    self, Counts, DeviceReport,
+    timeline::{self, Event, Source},
+};
 use vkwarm_recipe::{Hash, Kind};
 
-use super::{awaited::Backlog, counting, creation::Creation, miss_reason::MissExplainer};
-use crate::session::Session;
+use super::{
+    awaited::Backlog,
+    counting,
+    creation::{Creation, CreationStatus},
+    miss_reason::MissExplainer,
+    timeline::TimelineWriter,
+};
+use crate::{clock::Span, presents::PresentReader, session::Session};
 
 /// A program names a pipeline soon after creating it, so only the latest are remembered.
 const MAX_RECENT: usize = 3584;
@@ -36,6 +45,8 @@ pub struct ReportWriter {
     unwritten: Option<(String, u64)>,
     explainer: MissExplainer,
     backlog: Backlog,
+    /// `None` if the session has no launch folder.
+    timeline: Option<TimelineWriter>,
     /// The latest pipelines by handle, in two generations: the newer map, then the older.
     recent: [HashMap<u64, Recent>; 2],
 }
@@ -46,9 +57,13 @@ impl ReportWriter {
         report.generation.tag.clone_from(&session.tag);
         report.attempt_counter = session.attempts.as_ref().map(|attempts| attempts.token());
         let nanos = SystemTime::now().duration_since(UNIX_EPOCH).unwrap_or_default().as_nanos();
+        let name = format!("{nanos:020}-{}-{:08x}", std::process::id(), fastrand::u32(..));
+        let timeline =
+            session.launch.as_ref().map(|it| it.join(timeline::FILE_PREFIX.to_owned() + &name));
         Self {
             session,
-            name: format!("{nanos:020}-{}-{:08x}", std::process::id(), fastrand::u32(..)),
+            name,
+            timeline: timeline.map(TimelineWriter::new),
             explainer: MissExplainer::new(report.variant.id()),
             report,
             has_changed: true,
@@ -83,6 +98,15 @@ impl ReportWriter {
             let explainer = self.explainer.use_snapshot(self.session.snapshot());
             let counts = counting::of(creation, &self.report.variant, explainer);
             self.add(&counts);
+            let source = match creation.status {
+                CreationStatus::Served => Some(Source::Served),
+                CreationStatus::FoundByDriver => Some(Source::FoundByDriver),
+                CreationStatus::Passed(_) => Some(Source::PassedThrough),
+                _ => counts.miss_reasons.keys().next().copied().map(Source::Missed),
+            };
+            if let Some(source) = source {
+                self.add_to_timeline(creation.span, Some(creation.kind), creation.identity, source);
+            }
         }
         if let (Some(Ok(())), Some(identity)) = (creation.quick, creation.identity) {
             self.backlog.push(identity);
@@ -91,8 +115,31 @@ impl ReportWriter {
             self.recent.swap(0, 1);
             self.recent[0].clear();
         }
-        let Creation { identity, kind, handle, nanos, .. } = *creation;
-        self.recent[0].insert(handle, Recent { identity, kind, micros: counting::micros(nanos) });
+        let Creation { identity, kind, handle, span, .. } = *creation;
+        self.recent[0]
+            .insert(handle, Recent { identity, kind, micros: counting::micros(span.nanos) });
+    }
+
+    pub fn add_to_timeline(
+        &mut self,
+        span: Span,
+        kind: Option<Kind>,
+        identity: Option<Hash>,
+        source: Source,
+    ) {
+        let (Span { start, thread, .. }, micros) = (span, counting::micros(span.nanos));
+        let creation = timeline::Creation { start, micros, thread, kind, identity, source };
+        self.timeline.iter_mut().for_each(|timeline| timeline.add(&Event::Creation(creation)));
+    }
+
+    /// Moves the presents since the last call into the timeline.
+    pub fn add_presents(&mut self, presents: &mut PresentReader) {
+        let timeline = &mut self.timeline;
+        if !presents
+            .drain(|time, thread| timeline.iter_mut().for_each(|it| it.add_present(time, thread)))
+        {
+            timeline.iter_mut().for_each(|timeline| timeline.add(&Event::PresentsLost));
+        }
     }
 
     /// Adds a debug name to the report, and returns the identity and kind of the pipeline that has
@@ -106,7 +153,11 @@ impl ReportWriter {
             it.name = Some(name.into());
             self.has_changed = true;
         }
-        Some((identity?, kind))
+        let identity = identity?;
+        self.timeline
+            .iter_mut()
+            .for_each(|timeline| timeline.add(&Event::Name(identity, name.into())));
+        Some((identity, kind))
     }
 
     pub fn finish(&mut self) {
@@ -120,6 +171,11 @@ impl ReportWriter {
 
     /// Writes the report if it has changed. After a failure it is tried again the next time.
     pub fn write(&mut self) {
+        if let Some(timeline) = &mut self.timeline {
+            timeline.write();
+            let was_short = mem::replace(&mut self.report.is_timeline_short, timeline.is_short());
+            self.has_changed |= was_short != timeline.is_short();
+        }
         let (cache, variant) = (self.session.snapshot(), self.report.variant.id());
         self.has_changed |= self.backlog.refill(&mut self.report.awaited, |identity| {
             let outcome = cache.as_ref().and_then(|it| it.outcome(variant, identity).ok()?);

@@ -12,7 +12,9 @@ use super::{
     request::{PipelineRequest, QuickFirstPlan},
     single,
 };
-use crate::{capture::Capturer, device::Device, panics::catch_panic, report::CreationStatus};
+use crate::{
+    capture::Capturer, clock::Span, device::Device, panics::catch_panic, report::CreationStatus,
+};
 
 /// Answers a call that creates pipelines.
 ///
@@ -46,7 +48,8 @@ pub unsafe fn hand_over(device: &Device, infos: CreateInfos) -> Vec<Option<Hash>
         // SAFETY: the caller vouches for the create-infos.
         let request = unsafe { PipelineRequest::of(&capturer, infos.kind, infos.at(index), false) };
         let identity = request.identity();
-        request.finish(&capturer, 0, CreationStatus::HandedOver, 0);
+        let now = Instant::now();
+        request.finish(&capturer, 0, CreationStatus::HandedOver, Span::new(now, now));
         identity
     };
     (0..infos.count).map(record).collect()
@@ -95,14 +98,14 @@ unsafe fn create_together(
 ) -> vk::Result {
     // SAFETY: the caller vouches for the call.
     let result = unsafe { call.forward() };
-    let nanos = start.elapsed().as_nanos() as u64 / requests.len().max(1) as u64;
+    let (span, count) = (Span::new(start, Instant::now()), requests.len());
     let is_pending = result == vk::Result::OPERATION_DEFERRED_KHR;
     for (index, request) in requests.into_iter().enumerate() {
         // SAFETY: the driver has written every handle, unless it is still at work.
         let handle = if is_pending { 0 } else { unsafe { call.out.add(index).read() }.as_raw() };
         let status =
             if is_pending || handle != 0 { request.unserved_status() } else { failure(result) };
-        catch_panic(|| request.finish(capturer, handle, status, nanos));
+        catch_panic(|| request.finish(capturer, handle, status, span.share(index, count)));
     }
     result
 }
@@ -133,8 +136,8 @@ unsafe fn create_one_by_one(
         let returns_early =
             pipeline.is_null() && request.flags & flag::EARLY_RETURN_ON_FAILURE != 0;
         let end = Instant::now();
-        let nanos = (end - std::mem::replace(&mut start, end)).as_nanos() as u64;
-        catch_panic(|| request.finish(capturer, pipeline.as_raw(), status, nanos));
+        let span = Span::new(std::mem::replace(&mut start, end), end);
+        catch_panic(|| request.finish(capturer, pipeline.as_raw(), status, span));
         if returns_early {
             break;
         }

@@ -11,6 +11,7 @@ use vkwarm_recipe::{Hash, Kind, capture, tree::Node, vk::pipeline_create as flag
 
 use crate::{
     capture::{Capturer, Recipe},
+    clock::Span,
     handle_tracker::Samplers,
     quick_first::rules::{self, Candidate},
     recorder::{Event, QueueBudget, Reservation},
@@ -144,7 +145,7 @@ impl PipelineRequest {
 
     /// Tracks, counts and records the pipeline. `handle` is 0 if its creation failed or is
     /// deferred.
-    pub fn finish(self, capturer: &Capturer, handle: u64, status: CreationStatus, nanos: u64) {
+    pub fn finish(self, capturer: &Capturer, handle: u64, status: CreationStatus, span: Span) {
         let Capturer { device, session, .. } = capturer;
         let (kind, identity, is_library) = (self.kind, self.identity(), self.is_library());
         session.note_attempts(u64::from(status != CreationStatus::Failed));
@@ -170,7 +171,7 @@ impl PipelineRequest {
         };
         let compiles = self.compiles;
         let creation =
-            Creation { kind, identity, is_library, compiles, handle, status, quick, nanos };
+            Creation { kind, identity, is_library, compiles, handle, status, quick, span };
         match reservation
             .or_else(|| capturer.reserve(QueueBudget::Other, bytes.as_ref().map_or(0, Vec::len)))
         {

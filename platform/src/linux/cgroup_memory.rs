@@ -17,7 +17,7 @@ pub struct Limit {
 /// file system, or a folder that stands for it in a test.
 pub fn limits(root: &Path) -> Vec<Limit> {
     let Some((mount, own)) = own_cgroup(root) else { return Vec::new() };
-    own.ancestors().filter_map(|group| limit_of(&mount.join(group))).collect()
+    own.ancestors().filter_map(|group| limit_of(&mount.join(group), group == own)).collect()
 }
 
 /// Where the hierarchy with the memory controller is mounted, and this process's cgroup below that.
@@ -53,17 +53,21 @@ fn unescape(path: &str) -> String {
     path.replace("\\040", " ").replace("\\134", "\\")
 }
 
-fn limit_of(group: &Path) -> Option<Limit> {
-    let statistics = text(&group.join("memory.stat"));
-    let statistic = |name: &str| -> Option<u64> {
-        statistics.lines().find_map(|line| line.strip_prefix(name)?.strip_prefix(' ')?.parse().ok())
-    };
+/// The limit of `group`. Statistics are slow to read, so an ancestor's are read only if it has a limit.
+fn limit_of(group: &Path, is_own: bool) -> Option<Limit> {
     // Past `memory.high` the kernel slows processes to a crawl, so it is a limit too. A file that
     // sets no limit holds `max`, or in version 1 a huge number.
     let files = ["memory.max", "memory.high", "memory.limit_in_bytes"].into_iter();
-    let set = files.filter_map(|name| text(&group.join(name)).trim().parse().ok());
+    let set = files
+        .filter_map(|name| text(&group.join(name)).trim().parse().ok())
+        .filter(|&it: &u64| it < 1 << 62)
+        .min();
+    let statistics = (is_own || set.is_some()).then(|| text(&group.join("memory.stat")))?;
+    let statistic = |name: &str| -> Option<u64> {
+        statistics.lines().find_map(|line| line.strip_prefix(name)?.strip_prefix(' ')?.parse().ok())
+    };
     // Version 1 also tells the limit of ancestors that are outside the mounted part.
-    let limit = set.chain(statistic("hierarchical_memory_limit")).min()?;
+    let limit = set.into_iter().chain(statistic("hierarchical_memory_limit")).min()?;
     let either = |version_1, version_2| statistic(version_1).or(statistic(version_2)).unwrap_or(0);
     let used = either("total_rss", "anon").saturating_add(either("total_shmem", "shmem"));
     Some(Limit { limit, used })

@@ -97,6 +97,19 @@ pub fn spawn_connected(mut command: Command) -> io::Result<(Child, Stream)> {
     Ok((command.spawn()?, ours))
 }
 
+/// Starts `command` in a session of its own, with none of this process's streams or files, so that it
+/// outlasts the terminal and nobody waits for it at the end of a pipe. Returns its id.
+pub fn spawn_detached(mut command: Command) -> io::Result<u32> {
+    let prepare = || {
+        // SAFETY: it takes no pointers, and only marks descriptors.
+        unsafe { libc::syscall(libc::SYS_close_range, 3, u32::MAX, libc::CLOSE_RANGE_CLOEXEC) };
+        Ok(rustix::process::setsid().map(drop)?)
+    };
+    // SAFETY: `prepare` makes only async-signal-safe system calls, and does not allocate.
+    unsafe { command.pre_exec(prepare) };
+    Ok(command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null()).spawn()?.id())
+}
+
 /// Makes `command` start through `execvp`, which also runs a script that has no `#!` line.
 pub fn start_as_a_shell_would(command: &mut Command) {
     // SAFETY: the closure does nothing. Having one keeps `posix_spawn` from being used.

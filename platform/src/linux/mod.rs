@@ -11,6 +11,8 @@ pub mod file_lock;
 pub mod library;
 pub mod machine;
 pub mod memory;
+#[cfg(feature = "notify")]
+pub mod notification;
 pub mod os_str;
 pub mod priority;
 pub mod process;

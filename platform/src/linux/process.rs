@@ -24,6 +24,18 @@ pub fn has_ended(process: u32) -> bool {
     status.is_empty() || status.contains("\nState:\tZ") && status.contains("\nThreads:\t1\n")
 }
 
+/// The parent of `process`, unless it is the first process or is gone.
+pub fn parent(process: u32) -> Option<u32> {
+    let status = text(process, "status");
+    status
+        .lines()
+        .find_map(|line| line.strip_prefix("PPid:"))?
+        .trim()
+        .parse()
+        .ok()
+        .filter(|&it| it != 0)
+}
+
 /// The name of `process`; empty if it is gone.
 pub fn name(process: u32) -> String {
     text(process, "comm").trim_end_matches('\n').into()

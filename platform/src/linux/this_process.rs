@@ -2,6 +2,7 @@
 #![allow(unsafe_code)]
 
 use std::{
+    ffi::OsString,
     fs, io,
     os::unix::process::{CommandExt, ExitStatusExt},
     path::Path,
@@ -78,6 +79,13 @@ pub unsafe fn raw_mmap(
     let [protection, flags, fd] = [protection, flags, fd].map(libc::c_long::from);
     // SAFETY: the caller's promise. A failure gives -1 and sets `errno`, as `mmap` does.
     unsafe { libc::syscall(libc::SYS_mmap, address, length, protection, flags, fd, offset) as _ }
+}
+
+/// The command line as it is now. Wine rewrites it to that of the Windows program.
+pub fn arguments() -> Vec<OsString> {
+    let bytes = fs::read("/proc/self/cmdline").unwrap_or_default();
+    let words = bytes.split(|&byte| byte == 0).filter(|word| !word.is_empty());
+    words.map(|word| super::os_str::from_vec(word.into())).collect()
 }
 
 /// The executable's name as Mesa's driconf matches it. Wine sets the first argument to the

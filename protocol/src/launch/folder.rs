@@ -1,5 +1,5 @@
-//! The launch folder: an empty file `loaded`, one `device-NAME.json` for each report, and the list
-//! `learned`, to which every process appends the identities that were new to the cache.
+//! The launch folder: an empty file `loaded`, one `device-NAME.json` and one `timeline-NAME` for each
+//! report, and the list `learned`, to which every process appends the identities that were new to the cache.
 
 use std::{
     collections::{BTreeMap, HashSet},
@@ -11,7 +11,7 @@ use std::{
 use serde::Deserialize;
 use vkwarm_recipe::Hash;
 
-use super::{Counts, DeviceReport, REPORT_VERSION};
+use super::{Counts, DeviceReport, REPORT_VERSION, timeline};
 
 /// The most bytes that a report may have.
 pub const MAX_REPORT: u64 = 1 << 20;
@@ -64,6 +64,8 @@ pub struct Launch {
     pub learned_list: Option<PathBuf>,
     /// The names of the reports whose latest version has been begun, and not written to its end.
     pub drafts: Vec<String>,
+    /// The [timelines](super::timeline) by the names of their reports.
+    pub timelines: BTreeMap<String, PathBuf>,
 }
 
 impl Launch {
@@ -77,6 +79,8 @@ impl Launch {
             if file == LEARNED {
                 launch.learned_list = Some(entry.path());
             }
+            let timeline = file.strip_prefix(timeline::FILE_PREFIX);
+            launch.timelines.extend(timeline.map(|name| (name.into(), entry.path())));
             launch.drafts.extend(file.strip_prefix(DRAFT_PREFIX).map(String::from));
             let name = file.strip_prefix("device-").and_then(|rest| rest.strip_suffix(".json"));
             let Some(name) = name else { continue };

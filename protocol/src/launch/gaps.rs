@@ -15,6 +15,8 @@ pub enum Gap {
     ReportMissing,
     /// The list of new pipelines lacks some that were recorded.
     LearnedUnlisted,
+    /// A timeline lacks some frames or creations.
+    TimelineShort,
     /// The program has not ended.
     StillRunning,
 }
@@ -38,6 +40,10 @@ impl fmt::Display for Gap {
             Self::LearnedUnlisted => formatter.write_str(
                 "more pipelines may have been learned; the disk had no space for their list",
             ),
+            Self::TimelineShort => formatter.write_str(
+                "they lack some frames, which came too fast or for too long to be noted, or for \
+                 which the disk had no space",
+            ),
             Self::StillRunning => {
                 formatter.write_str("they lack what the command's remaining processes create")
             }
@@ -59,6 +65,7 @@ impl Launch {
         let has_draft_only = self.drafts.iter().any(|name| !self.devices.contains_key(name));
         let gaps = [
             (Gap::Unreported(unreported), unreported > 0),
+            (Gap::TimelineShort, self.devices.values().any(|device| device.is_timeline_short)),
             (Gap::Unfinished, others.iter().any(|device| !device.finished)),
             (Gap::ReportMissing, has_draft_only || !self.unreadable.is_empty()),
             (

@@ -19,7 +19,18 @@ pub fn layer_name(pointer_width: u8) -> &'static str {
 /// In an `implicit_layer.d` folder the layer is loaded where [`variable::ENABLE`] is 1. In an
 /// `explicit_layer.d` folder it is loaded where it is asked for by name.
 pub fn manifest(library: &str, pointer_width: u8) -> String {
-    let manifest = serde_json::json!({
+    let mut manifest = description(library, pointer_width);
+    manifest["layer"]["enable_environment"] = serde_json::json!({ variable::ENABLE: "1" });
+    format!("{manifest:#}\n")
+}
+
+/// As [`manifest`], for an implicit layer that is loaded into every program.
+pub fn manifest_for_all_programs(library: &str, pointer_width: u8) -> String {
+    format!("{:#}\n", description(library, pointer_width))
+}
+
+fn description(library: &str, pointer_width: u8) -> serde_json::Value {
+    serde_json::json!({
         "file_format_version": "1.2.1",
         "layer": {
             "name": layer_name(pointer_width),
@@ -29,11 +40,9 @@ pub fn manifest(library: &str, pointer_width: u8) -> String {
             "api_version": "1.4.366",
             "implementation_version": "1",
             "description": "vkwarm: records pipelines and serves precompiled ones",
-            "enable_environment": { variable::ENABLE: "1" },
             "disable_environment": { variable::DISABLE: "1" },
         },
-    });
-    format!("{manifest:#}\n")
+    })
 }
 
 #[cfg(test)]

@@ -12,13 +12,14 @@ mod manifest;
 pub mod notes;
 mod report;
 mod settings;
+pub mod timeline;
 
 pub use attempts::{AttemptCounter, Attempts};
 pub use folder::{Launch, MAX_REPORT, ReportError, list_learned, mark_loaded, write_report};
 pub use gaps::Gap;
-pub use manifest::{LAYER_LIBRARY, LAYER_NAME, layer_name, manifest};
+pub use manifest::{LAYER_LIBRARY, LAYER_NAME, layer_name, manifest, manifest_for_all_programs};
 pub use report::{
-    Counts, DeviceReport, HITCH_MICROS, MAX_AWAITED, MAX_WORST, MissReason, Offender,
+    Counts, DeviceReport, HITCH_MICROS, MAX_AWAITED, MAX_WORST, MissReason, Offender, Program,
     REPORT_VERSION, describe_problem,
 };
 pub use settings::{Settings, is_driver_variable, variable};

@@ -1,6 +1,6 @@
 //! What the layer says about one device.
 
-use std::collections::BTreeMap;
+use std::{collections::BTreeMap, path::PathBuf};
 
 use serde::{Deserialize, Serialize};
 use vkwarm_cache_format::{Generation, Problem, Variant};
@@ -51,6 +51,22 @@ pub struct DeviceReport {
     /// The token of the [`AttemptCounter`](super::AttemptCounter) that also counts its attempts.
     #[serde(default)]
     pub attempt_counter: Option<u64>,
+    /// The program that made the device.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub program: Option<Program>,
+    /// Whether the device's [timeline](super::timeline) lacks some frames or creations.
+    #[serde(default)]
+    pub is_timeline_short: bool,
+}
+
+/// A program's file, and the name that it was started by.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Program {
+    /// The executable, or the Windows program, script or AppImage that it runs.
+    #[serde(with = "crate::path_bytes")]
+    pub path: PathBuf,
+    /// The name that it would give to an app.
+    pub name: String,
 }
 
 /// Why a pipeline that could have been served was not.

@@ -24,6 +24,8 @@ use crate::error::{Error, Result};
 #[derive(Default, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Settings {
+    /// The URL of every app that has none of its own.
+    pub url: Option<String>,
     /// The keys that may sign for any app.
     #[serde(skip_serializing_if = "BTreeSet::is_empty")]
     pub trusted: BTreeSet<PublicKey>,
@@ -44,7 +46,9 @@ impl Settings {
         let path = home.bundles();
         let mut read = user_file::parse_toml(&user_file::read_or_empty(&path)?, &path);
         if let Err(ConfigError::Mistake { message, .. }) = &mut read {
-            *message = "expected `trusted`, a list of public keys with no typing mistake, or an app's `url`".into();
+            *message =
+                "expected `trusted`, a list of public keys with no typing mistake, or a `url`"
+                    .into();
         }
         Ok(read?)
     }
@@ -80,6 +84,11 @@ impl Settings {
 
     /// The address that the bundles of `app` are pulled from, if the user has set one.
     pub fn address_of(&self, app: &str) -> Result<Option<Address>> {
-        self.apps.get(app).and_then(|app| app.url.as_deref()).map(arguments::parse).transpose()
+        self.own_url(app).or(self.url.as_deref()).map(arguments::parse).transpose()
+    }
+
+    /// The URL that the user has given to `app` itself.
+    pub fn own_url(&self, app: &str) -> Option<&str> {
+        self.apps.get(app)?.url.as_deref()
     }
 }

@@ -4,7 +4,7 @@ use serde::Serialize;
 use vkwarm_bundle::Address;
 use vkwarm_store::{Context, Home};
 
-use super::bundles_toml::Settings;
+use super::{arguments, bundles_toml::Settings};
 use crate::{
     error::{Error, Result},
     notice::Notice,
@@ -13,6 +13,8 @@ use crate::{
 #[derive(Serialize)]
 pub struct Report {
     pub remotes: Vec<Listed>,
+    /// The URL of every other app, without any password or token in it.
+    pub default_url: Option<String>,
 }
 
 #[derive(Serialize)]
@@ -25,11 +27,12 @@ pub struct Listed {
 /// Lists the apps that have a URL.
 pub fn list(home: &Home) -> Result<Report> {
     let (settings, mut remotes) = (Settings::load(home)?, Vec::new());
-    for app in settings.apps.keys() {
+    for app in settings.apps.keys().filter(|app| settings.own_url(app).is_some()) {
         let listed = |address: Address| Listed { app: app.clone(), url: address.to_string() };
         remotes.extend(settings.address_of(app)?.map(listed));
     }
-    Ok(Report { remotes })
+    let default = settings.url.as_deref().map(arguments::parse::<Address>).transpose()?;
+    Ok(Report { remotes, default_url: default.map(|address| address.to_string()) })
 }
 
 /// Makes `address` the URL of `app`, and warns if no key is trusted for that app.
@@ -48,4 +51,22 @@ pub fn set(app: &str, address: &Address, context: &Context) -> Result<()> {
 pub fn unset(app: &str, home: &Home) -> Result<()> {
     let old = Settings::change(home, |settings| settings.apps.get_mut(app)?.url.take())?;
     old.map(drop).ok_or(Error::Usage(format!("{app:?} has no URL")))
+}
+
+/// Makes `address` the URL of every app that has none of its own, and warns if no key is trusted for all.
+pub fn set_default(address: &Address, context: &Context) -> Result<()> {
+    let has_key = Settings::change(context.home()?, |settings| {
+        settings.url = Some(address.reveal().into());
+        !settings.trusted.is_empty()
+    })?;
+    if !has_key {
+        context.notify(Notice::NoKeyForAllApps);
+    }
+    Ok(())
+}
+
+/// Removes the URL for all apps. It is an error if there is none.
+pub fn unset_default(home: &Home) -> Result<()> {
+    let old = Settings::change(home, |settings| settings.url.take())?;
+    old.map(drop).ok_or(Error::Usage("there is no URL for all apps".into()))
 }

@@ -13,7 +13,10 @@ use super::{
     pull::{Request, bits32_driver, pull},
     transfer_watcher::DEFAULT_RETRY_POLICY,
 };
-use crate::{error::Result, notice::Notice};
+use crate::{
+    error::{Error, Result},
+    notice::Notice,
+};
 
 /// Who would be kept waiting by a server that does not answer. It decides the timeout and the
 /// retries.
@@ -41,6 +44,8 @@ impl Urgency {
 #[derive(Default)]
 pub struct Subscription {
     request: Option<Request>,
+    /// Whether the URL is the one for all apps, which has nothing for most of them.
+    is_default: bool,
     /// The stamps whose pull has succeeded or failed. A pull that was stopped is tried again.
     tried: Mutex<BTreeSet<Hash>>,
 }
@@ -48,18 +53,22 @@ pub struct Subscription {
 impl Subscription {
     /// The subscription of the app that owns `cache`. Settings that cannot be read give a warning.
     pub fn of(cache: &Cache, urgency: Urgency, context: &Context) -> Self {
-        let request = |app: &str| -> Result<Option<Request>> {
+        let request = |app: &str| -> Result<Self> {
             let settings = Settings::load(context.home()?)?;
-            Ok(settings.address_of(app)?.map(|address| Request {
+            let is_default = settings.own_url(app).is_none();
+            let address = settings.address_of(app)?;
+            // With no key, the catalogue would learn of the app and could give it nothing.
+            let address = address.filter(|_| !is_default || !settings.trusted_for(app).is_empty());
+            let request = address.map(|address| Request {
                 address,
                 trusted: settings.trusted_for(app),
                 retry_policy: urgency.retry_policy(),
                 allow_older: false,
                 restore: false,
-            }))
+            });
+            Ok(Self { request, is_default, ..Self::default() })
         };
-        let request = cache.app.as_deref().map_or(Ok(None), request);
-        Self { request: context.or_warn(request).flatten(), ..Self::default() }
+        cache.app.as_deref().and_then(|app| context.or_warn(request(app))).unwrap_or_default()
     }
 
     /// Whether the app has a URL to pull from.
@@ -80,6 +89,7 @@ impl Subscription {
             Ok(pulled) if pulled.outcome == Outcome::Current => {}
             Ok(pulled) => context.notify(Notice::Summary(pulled.lines())),
             Err(_) if context.control.must_stop() => return,
+            Err(Error::Bundle(vkwarm_bundle::Error::NoBundle { .. })) if self.is_default => {}
             Err(error) => context.notify(Notice::NothingPulled(error)),
         }
         tried.insert(stamp);

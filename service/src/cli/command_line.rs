@@ -6,8 +6,8 @@ use clap::{Parser, Subcommand};
 
 use super::{
     commands::{
-        catch_up, check, compact, companion, daemon, doctor, forget, key, merge, plan, precompile,
-        pull, push, remote, repro, run, seed, verify, warm_up,
+        attend, catch_up, check, compact, companion, daemon, doctor, forget, key, merge, plan,
+        precompile, pull, push, remote, report, repro, run, seed, setup, verify, warm_up,
     },
     common::Common,
 };
@@ -30,6 +30,12 @@ pub enum Command {
     Precompile(precompile::Arguments),
     /// Show what is stored and how warm it is
     Status,
+    /// Cover every game of this user from now on, with no launch option
+    Setup(setup::Arguments),
+    /// List the installed games, and how warm each is
+    Games,
+    /// Write an app's frames, stutters and misses as a page, a trace or a table
+    Report(report::Arguments),
     /// Show what this machine's drivers, sandbox and layer can do
     Doctor(doctor::Arguments),
     /// Check every record, and load every result with the driver's own cache off
@@ -77,6 +83,8 @@ pub enum Command {
     },
     #[command(hide = true)]
     ManPages { folder: PathBuf },
+    #[command(hide = true)]
+    Attend(attend::Arguments),
     #[command(hide = true)]
     CatchUp(catch_up::Arguments),
     #[command(hide = true)]

@@ -11,7 +11,7 @@ use super::terminal::{ProgressStyle, print};
 #[derive(Clone, Debug, Args)]
 #[command(next_help_heading = "Common options")]
 pub struct Common {
-    /// The program whose cache to use [env: VKWARM_APP]
+    /// The program whose cache to use, or an installed game's title [env: VKWARM_APP]
     #[arg(long, global = true, value_name = "NAME", value_parser = NonEmptyStringValueParser::new())]
     pub app: Option<String>,
     /// The cache file to use, in place of a program's own

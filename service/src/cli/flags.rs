@@ -1,6 +1,11 @@
 //! The flags that several commands share.
 
-use std::{num::NonZeroU16, path::PathBuf, time::Duration};
+use std::{
+    ffi::{OsStr, OsString},
+    num::NonZeroU16,
+    path::PathBuf,
+    time::Duration,
+};
 
 use clap::{
     Args,
@@ -99,4 +104,34 @@ fn backend() -> impl TypedValueParser<Value = Backend> {
     PossibleValuesParser::new(Backend::ALL.map(Backend::name)).map(|name| {
         Backend::ALL.into_iter().find(|it| it.name() == name).expect("the name is a possible one")
     })
+}
+
+/// The argument `--name=value`, for another process of vkwarm.
+pub fn flag(name: &str, value: &dyn AsRef<OsStr>) -> OsString {
+    let mut flag = OsString::from(format!("--{name}="));
+    flag.push(value);
+    flag
+}
+
+/// The driver that the daemon compiles with, where that is not the machine's own.
+#[derive(Clone, Debug, Default, Args)]
+pub struct TargetFlags {
+    /// Have the daemon compile with this driver and GPU of the targets file
+    #[arg(long, value_name = "NAME")]
+    pub target: Option<String>,
+    /// The targets file [env: VKWARM_TARGETS] [default: targets.toml beside config.toml]
+    #[arg(long, value_name = "FILE", requires = "target")]
+    pub targets: Option<PathBuf>,
+}
+
+impl TargetFlags {
+    /// The same flags for another process, which may have another working folder.
+    pub fn arguments(&self) -> Vec<OsString> {
+        let file = self.targets.iter().filter_map(|file| std::path::absolute(file).ok());
+        self.target
+            .iter()
+            .map(|name| flag("target", name))
+            .chain(file.map(|it| flag("targets", &it)))
+            .collect()
+    }
 }

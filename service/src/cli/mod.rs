@@ -8,17 +8,24 @@ mod flags;
 mod terminal;
 mod transfer;
 
-use std::{env, process::ExitCode, sync::Arc};
+use std::{
+    env,
+    io::{self, IsTerminal},
+    process::ExitCode,
+    sync::Arc,
+    time::Duration,
+};
 
 use clap::{CommandFactory, Parser};
 use command_line::{Cli, Command};
 use commands::{
-    catch_up, check, compact, companion, daemon, doctor, forget, key, manuals, merge, pause, plan,
-    precompile, pull, push, remote, repro, run, scan, status, verify, warm_up,
+    attend, catch_up, check, compact, companion, daemon, doctor, forget, games, key, manuals,
+    merge, pause, plan, precompile, pull, push, remote, report, repro, run, scan, setup, status,
+    verify, warm_up,
 };
 use common::Common;
 use exit_code::Status;
-use terminal::{ProgressStyle, Terminal, print};
+use terminal::{NotificationRule, ProgressStyle, Terminal, print};
 use vkwarm::Result;
 use vkwarm_platform::memory;
 use vkwarm_protocol::loader_paths::LinkFolders;
@@ -42,8 +49,13 @@ pub fn main() -> ExitCode {
     ExitCode::from(status as u8)
 }
 
-fn carry_out(Cli { command, common }: Cli) -> Status {
-    let result = context(&command, &common).and_then(|it| dispatch(command, &common, &it));
+fn carry_out(Cli { command, mut common }: Cli) -> Status {
+    let result = context(&command, &common).and_then(|context| {
+        if let (Some(app), None) = (&common.app, &common.cache) {
+            common.app = Some(vkwarm::games::app_of(app, &context)?);
+        }
+        dispatch(command, &common, &context)
+    });
     result.unwrap_or_else(|error| {
         print::error(&error);
         if common.json {
@@ -70,7 +82,7 @@ fn context(command: &Command, common: &Common) -> Result<Context> {
     };
     let config = config.or_else(|error| match command {
         // `run` has warned already, and the manuals need no configuration.
-        Command::WarmUp(_) | Command::Completions { .. } | Command::ManPages { .. } => {
+        Command::WarmUp(_) | Command::Attend(_) | Command::Completions { .. } | Command::ManPages { .. } => {
             Ok(usable_part())
         }
         // A mistake in a file must not keep a game from starting, the daemon from working, or a
@@ -88,16 +100,52 @@ fn context(command: &Command, common: &Common) -> Result<Context> {
     })?;
     let progress = match command {
         Command::Companion(_) => ProgressStyle::Json,
-        Command::CatchUp(_) => ProgressStyle::None,
+        Command::CatchUp(_) | Command::Attend(_) => ProgressStyle::None,
         Command::WarmUp(arguments) if !arguments.is_waited_for() => ProgressStyle::None,
         _ => common.progress,
     };
-    let (startup, events) = (Arc::new(startup), Arc::new(Terminal(progress)));
-    Ok(Context { home, config, is_config_unusable, startup, events, control: Control::default() })
+    let terminal = Terminal { style: progress, notification: None };
+    let (startup, events) = (Arc::new(startup), Arc::new(terminal));
+    let mut context =
+        Context { home, config, is_config_unusable, startup, events, control: Control::default() };
+    if let Some(delay) =
+        notification_delay(command, common).filter(|_| context.config.notifications)
+    {
+        let name = common
+            .app
+            .as_deref()
+            .map_or("a game".into(), |app| vkwarm::games::title_of(app, &context));
+        let rule = NotificationRule {
+            summary: format!("Compiling shaders for {}", print::plain(name)),
+            delay,
+        };
+        context.events = Arc::new(Terminal { style: progress, notification: Some(rule) });
+    }
+    Ok(context)
+}
+
+/// How long `command` compiles before it says so on the desktop, if it ever does.
+fn notification_delay(command: &Command, common: &Common) -> Option<Duration> {
+    let delay = match command {
+        Command::WarmUp(it) if it.is_waited_for() && common.progress == ProgressStyle::Auto => 1,
+        Command::CatchUp(_) => 10,
+        _ => return None,
+    };
+    (!io::stderr().is_terminal()).then_some(Duration::from_secs(delay))
 }
 
 fn dispatch(command: Command, common: &Common, context: &Context) -> Result<Status> {
+    if matches!(
+        command,
+        Command::Status | Command::Games | Command::Report(_) | Command::Precompile(_)
+    ) {
+        vkwarm::launch::bare::store_ended(context);
+    }
     match command {
+        Command::Setup(arguments) => setup::run(&arguments, common, context),
+        Command::Games => games::run(common, context),
+        Command::Report(arguments) => report::run(&arguments, common, context),
+        Command::Attend(arguments) => attend::run(&arguments, context),
         Command::Run(arguments) => run::run(&arguments, common, context),
         Command::Precompile(arguments) => precompile::run(&arguments, common, context),
         Command::Status => status::run(common, context),

@@ -5,8 +5,10 @@
 //!
 //! `queue` decides who has the turn, and `job_schedule` when the daemon's own jobs run. Both are
 //! state machines. [`server`] feeds them from `connection`, `due_jobs` and `machine_state`, and
-//! carries out their decisions. [`catch_up`] is the work of one job.
+//! carries out their decisions. [`catch_up`] is the work of one job, and `attendants` starts a process
+//! for each bare launch.
 
+mod attendants;
 pub mod catch_up;
 mod connection;
 mod due_jobs;

@@ -2,6 +2,7 @@
 
 use std::{
     collections::HashMap,
+    ffi::OsString,
     future::pending,
     io,
     path::Path,
@@ -29,6 +30,7 @@ use vkwarm_protocol::daemon::{Answer, Budget, Overview, Title};
 use vkwarm_store::{Context, Home, control::INTERRUPTED_EXIT_CODE};
 
 use super::{
+    attendants::Attendants,
     connection::{Connection, Message},
     due_jobs,
     job_schedule::{Decision, Event, Job, JobSchedule, Rules},
@@ -48,6 +50,7 @@ const SHUTDOWN_TIMEOUT: Duration = Duration::from_secs(1);
 struct Server<'a> {
     home: &'a Home,
     root: &'a Path,
+    driver_flags: &'a [OsString],
     context: &'a Context,
     budget: Budget,
     began: Instant,
@@ -61,8 +64,9 @@ struct Server<'a> {
     job: Option<Child>,
 }
 
-/// Serves the context's home until a signal ends it. Power and memory are read under `root`.
-pub fn serve(root: &Path, context: &Context) -> Result<()> {
+/// Serves the context's home until a signal ends it. Power and memory are read under `root`, and
+/// `driver_flags` go to each process that compiles.
+pub fn serve(root: &Path, driver_flags: &[OsString], context: &Context) -> Result<()> {
     let home = context.home()?;
     let path = home.daemon();
     let folder = SocketFolder::claim(&path).map_err(Error::file("use", &path))?;
@@ -73,6 +77,7 @@ pub fn serve(root: &Path, context: &Context) -> Result<()> {
     let server = Server {
         home,
         root,
+        driver_flags,
         context,
         budget: Budget { jobs: config.jobs, memory: config.memory_limit },
         began: Instant::now(),
@@ -97,6 +102,8 @@ impl Server<'_> {
         let mut interrupt = AsyncSignal::new(Signal::Interrupt)?;
         let listener = AsyncListener::bind(folder)?;
         self.watch_driver();
+        let mut attendants = Attendants::new(self.home, self.driver_flags, self.context);
+        attendants.start_missing();
         self.context.notify(Notice::DaemonListening(self.home.daemon()));
         loop {
             self.carry_out_decisions();
@@ -106,6 +113,7 @@ impl Server<'_> {
                 Some(message) = inbox.recv() => self.handle(message),
                 () = or_never(self.watch.as_ref().map(Watch::changed)) => self.observe(Event::DriverChanged),
                 status = or_never(self.job.as_mut().map(Child::wait)) => self.job_ended(status),
+                () = attendants.changed() => attendants.start_missing(),
                 () = or_never(deadline) => {}
                 _ = terminate.recv() => break,
                 _ = interrupt.recv() => break,
@@ -193,10 +201,10 @@ impl Server<'_> {
     }
 
     fn start(&self, job: &Job) -> io::Result<Child> {
-        let mut cache = std::ffi::OsString::from("--cache=");
+        let mut cache = OsString::from("--cache=");
         cache.push(&job.title.cache);
         let mut command = Command::new(&self.context.startup.executable);
-        command.arg("catch-up").arg(job.state_hash.to_string()).arg(cache);
+        command.arg("catch-up").arg(job.state_hash.to_string()).arg(cache).args(self.driver_flags);
         command.arg(format!("--app={}", job.title.name));
         command.args(job.gpu.map(|gpu| format!("--device={gpu}")));
         command.args(self.budget.jobs.map(|jobs| format!("--jobs={jobs}")));

@@ -1,6 +1,13 @@
 //! Requests to the daemon. It is no error if the daemon is absent, silent or of another release.
 
-use std::{io, path::Path, thread, time::Duration};
+use std::{
+    io,
+    net::Shutdown,
+    path::Path,
+    sync::{Arc, Mutex, PoisonError},
+    thread,
+    time::Duration,
+};
 
 use serde::{Serialize, de::DeserializeOwned};
 use vkwarm_platform::socket::Stream;
@@ -45,18 +52,42 @@ pub fn join_queue(rank: Rank, cache: &Cache, context: &Context) -> Option<(Strea
     ask(&Request::Work(rank, title(cache)), context).ok()
 }
 
-/// Tells the daemon, and any that starts later, that the program of `cache` is being played for as
-/// long as this process lives. It returns at once.
-pub fn play(cache: &Cache, context: &Context) {
+/// A program that is being played, until this is dropped.
+#[must_use]
+pub struct Playing(Arc<Mutex<PlayState>>);
+
+#[derive(Default)]
+struct PlayState {
+    has_ended: bool,
+    connection: Option<Arc<Stream>>,
+}
+
+impl Drop for Playing {
+    fn drop(&mut self) {
+        let mut state = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        state.has_ended = true;
+        state.connection.iter().for_each(|connection| drop(connection.shutdown(Shutdown::Both)));
+    }
+}
+
+/// Tells the daemon, and any that starts later, that the program of `cache` is being played. It returns
+/// at once.
+pub fn play(cache: &Cache, context: &Context) -> Playing {
     let (request, context) = (Request::Play(title(cache)), context.clone());
+    let playing = Playing(Arc::default());
+    let state = Arc::clone(&playing.0);
     let _ = thread::Builder::new().spawn(move || {
         loop {
-            if let Some(mut connection) = open(&request, &context) {
-                let _ = io::copy(&mut connection, &mut io::sink());
+            let connection = open(&request, &context).map(Arc::new);
+            match state.lock().unwrap_or_else(PoisonError::into_inner) {
+                state if state.has_ended => return,
+                mut state => state.connection.clone_from(&connection),
             }
+            connection.iter().for_each(|it| drop(io::copy(&mut &**it, &mut io::sink())));
             thread::sleep(RECONNECT_INTERVAL);
         }
     });
+    playing
 }
 
 /// The name and path by which the daemon identifies `cache`.

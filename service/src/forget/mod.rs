@@ -8,15 +8,13 @@ use cutoff::Cutoff;
 use serde::Serialize;
 use vkwarm_cache_format::{self as cache, Folder, Part, Snapshot};
 use vkwarm_coordinator::ScratchFolder;
+use vkwarm_programs::app_name::{claims, known_programs};
 use vkwarm_store::{
     Cache, CacheSelection, Context, backup, free_space, full_disk, import, ledger::Ledger,
     leftovers, lock, unreadable,
 };
 
-use crate::{
-    app_name::claims,
-    error::{Error, Result},
-};
+use crate::error::{Error, Result};
 
 /// What to forget. Without a cutoff, it is the whole cache.
 pub struct Request {
@@ -143,6 +141,9 @@ fn remove(cache: Cache, dry_run: bool, context: &Context) -> Result<CacheReport>
         }
         delete(&cache)?;
         Ledger::open(context).forget_runs(&cache.path);
+        if let (Some(home), true) = (&context.home, cache.is_in_home) {
+            known_programs::forget(home.folders(), &cache.title());
+        }
     }
     Ok(CacheReport { cache, removed: true, forgotten, kept: 0, bytes_before, bytes_after: 0 })
 }

@@ -19,7 +19,10 @@ use crate::{
     steam,
 };
 
-const BITS32_MANIFEST: &str = "vkwarm-i686.json";
+/// The file name of the layer's manifest.
+pub const MANIFEST: &str = "vkwarm.json";
+/// The same for 32-bit programs.
+pub const BITS32_MANIFEST: &str = "vkwarm-i686.json";
 
 /// The layer's library is not beside this executable.
 #[derive(Debug, thiserror::Error)]
@@ -68,7 +71,7 @@ impl Installed {
     fn under(root: &Path, library: &Path, startup: &Startup) -> io::Result<Self> {
         let (manifests, launches) = (root.join(MANIFESTS), root.join("launches"));
         [&manifests, &launches].into_iter().try_for_each(fs::create_dir_all)?;
-        write_manifest(root, "vkwarm.json", library, Width::Own, startup)?;
+        write_manifest(root, MANIFEST, library, Width::Own, startup)?;
         match bits32_library(startup) {
             Some(library) => {
                 write_manifest(root, BITS32_MANIFEST, &library, Width::Bits32, startup)?

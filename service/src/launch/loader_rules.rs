@@ -90,7 +90,9 @@ fn has_layer_to_stay_above(folder: &Path, variable: Variables) -> bool {
     manifests.flat_map(|it| it.layer.into_iter().chain(it.layers)).any(|layer| {
         let is_set =
             |(name, value): (&String, &String)| variable(name).is_some_and(|it| it == **value);
-        !layer.name.starts_with("VK_LAYER_MESA_") && layer.enable_environment.iter().all(is_set)
+        !layer.name.starts_with("VK_LAYER_MESA_")
+            && !layer.name.starts_with(LAYER_NAME)
+            && layer.enable_environment.iter().all(is_set)
     })
 }
 

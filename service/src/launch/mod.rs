@@ -1,10 +1,13 @@
 //! Starting a program with the layer in it, warming up beside it, and saying what came of it.
 
+pub mod bare;
 mod descendants;
 pub mod ending;
+pub mod experience;
 pub mod explanation;
+mod finish;
 pub mod layer_setup;
-mod loader_rules;
+pub mod loader_rules;
 mod path_search;
 mod program;
 pub mod program_state;

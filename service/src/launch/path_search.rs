@@ -6,7 +6,7 @@ use vkwarm_store::Startup;
 
 /// The executable that `word` names, by the `PATH` and the working folder in `startup`.
 pub fn executable(word: &OsStr, startup: &Startup) -> Option<PathBuf> {
-    which::which_in(word, startup.variable("PATH"), &startup.working_folder).ok()
+    startup.with_environment(|environment| environment.executable(word))
 }
 
 /// The executable that `word` names, or else `word` itself as a path.

@@ -12,36 +12,34 @@ use serde::Serialize;
 use vkwarm_cache_format::Snapshot;
 use vkwarm_coordinator::targets;
 use vkwarm_platform::child;
+use vkwarm_programs::{
+    app_name::{self, App, Rule},
+    command_line::Invocation,
+};
 use vkwarm_protocol::launch::{AttemptCounter, Counts, Gap, Launch, Settings};
 use vkwarm_store::{
-    Cache, CacheSelection, Context, Startup, backup, damaged_parts, health,
-    history::{self, History},
-    ledger::Ledger,
+    Cache, CacheSelection, Context, Startup,
+    history::{self, Frames, History},
     pause::Announcement,
-    program_version, quota, repair,
+    program_version, repair, time,
 };
 
 use super::{
-    ending, explanation,
+    ending, experience, explanation, finish,
     layer_setup::{self, Installed},
-    path_search,
     program::Program,
     warm_up::{Cancelled, Phase, WarmUpProcess},
 };
 use crate::{
-    app_name::{
-        command_line::Invocation,
-        of_command::{self, App},
-        rules::Rule,
-    },
     daemon_client,
     error::{Error, Result},
     notice::Notice,
+    report::felt,
 };
 
 /// The `VKD3D_CONFIG` option with which vkd3d-proton passes its shaders' code to Vulkan, in place
 /// of the module identifiers in its own cache.
-const VKD3D_SEND_CODE: &str = "pipeline_library_ignore_spirv";
+pub(super) const VKD3D_SEND_CODE: &str = "pipeline_library_ignore_spirv";
 
 /// How long a program that ends at once waits for its seeds to be imported.
 const FINAL_IMPORT_TIMEOUT: Duration = Duration::from_secs(5);
@@ -55,6 +53,7 @@ pub struct Request<'a> {
     pub no_record: bool,
     pub quick_first: bool,
     pub follow: bool,
+    pub finish: bool,
     pub has_seeds: bool,
     pub target: Option<String>,
     pub targets_file: Option<PathBuf>,
@@ -95,6 +94,10 @@ pub struct Report {
     served_rate: Option<f64>,
     /// The distinct pipelines that were new to the cache.
     learned: u64,
+    /// `None` if the program presented nothing.
+    frames: Option<Frames>,
+    /// The compile time that the hits saved, as far as this machine has measured it.
+    saved_micros: u64,
     explanation: Vec<String>,
 }
 
@@ -112,9 +115,7 @@ impl Report {
 /// A launch whose app is named and whose layer is set up.
 pub struct Prepared {
     cache: Cache,
-    rule: Rule,
-    /// Lines for the user about the app's name.
-    name_remarks: Vec<String>,
+    app: App,
     invocation: Option<Invocation>,
     layer: Installed,
     /// `None` if the system gives no shared memory.
@@ -156,7 +157,7 @@ pub fn run(mut request: Request, caches: CacheSelection, context: &Context) -> L
         context.notify(Notice::NoWarmUp(error.to_string()));
         (request.no_warmup, request.quick_first, request.wait) = (true, false, None);
     }
-    daemon_client::play(&prepared.cache, context);
+    let playing = daemon_client::play(&prepared.cache, context);
     program.set(variables(&request, &prepared, &context.startup));
     // This process announces a warm-up of two phases, so that a pause outlasts the first.
     let announcement =
@@ -203,6 +204,14 @@ pub fn run(mut request: Request, caches: CacheSelection, context: &Context) -> L
     let was_game_left =
         !request.follow && ended.descendants.was_game_left(prepared.launch_folder());
     let report = record_launch(&request, &prepared, was_game_left, remarks, context);
+    drop(playing);
+    let is_set_up =
+        context.home.as_ref().is_some_and(|home| home.folders().setup_receipt().exists());
+    if report.counts.created > 0 && (request.finish || is_set_up && !request.no_warmup) {
+        let line =
+            (request.warm_up_arguments)(Phase::After, &WarmUpFiles { pause_file: None, ..files });
+        finish::start(&prepared.cache, &line, request.target.is_some(), context);
+    }
     Launched::Ended { status: ended.status, report: Some(Box::new(report)) }
 }
 
@@ -210,12 +219,18 @@ pub fn run(mut request: Request, caches: CacheSelection, context: &Context) -> L
 pub fn prepare(request: &Request, caches: CacheSelection, context: &Context) -> Result<Prepared> {
     let library = layer_setup::library(&context.startup)
         .map_err(|missing| Error::Usage(missing.to_string()))?;
-    let invocation = Invocation::find(&request.command, |word| {
-        path_search::executable(word, &context.startup).is_some()
-    });
-    let App { cache, rule, remarks: name_remarks } = match caches.flagged()? {
-        Some(cache) => App { cache, rule: Rule::Flag, remarks: Vec::new() },
-        None => of_command::find(invocation.as_ref(), context)?,
+    let startup = &context.startup;
+    let invocation = startup.with_environment(|it| it.invocation(&request.command));
+    let (app, cache) = match caches.flagged()? {
+        Some(cache) => (App { name: cache.title(), rule: Rule::Flag, remarks: Vec::new() }, cache),
+        None => {
+            let home = context.home()?;
+            let app = startup.with_environment(|it| {
+                app_name::of_command(invocation.as_ref(), home.folders(), it)
+            });
+            let cache = home.cache_of(&app.name);
+            (app, cache)
+        }
     };
     // The layer does not record a shader that the cache lists, so a damaged one must go first.
     repair::within_launch_timeout(&cache, context);
@@ -226,7 +241,7 @@ pub fn prepare(request: &Request, caches: CacheSelection, context: &Context) -> 
     let history = Snapshot::open_without_salvage(&cache.path).and_then(|it| History::read(&it));
     let requests_shader_code =
         !request.no_record && history.is_ok_and(|history| history.needs_shader_code());
-    Ok(Prepared { cache, rule, name_remarks, invocation, layer, attempts, requests_shader_code })
+    Ok(Prepared { cache, app, invocation, layer, attempts, requests_shader_code })
 }
 
 fn variables(
@@ -262,13 +277,18 @@ pub fn record_launch(
     remarks: Vec<String>,
     context: &Context,
 ) -> Report {
-    let Prepared { cache, rule, invocation, .. } = prepared;
+    let Prepared { cache, app, invocation, .. } = prepared;
     let launch = Launch::read(prepared.launch_folder()).unwrap_or_default();
     let attempts = prepared.attempts.as_ref().map(AttemptCounter::read);
     let mut gaps = launch.gaps(attempts);
     gaps.extend(was_game_left.then_some(Gap::StillRunning));
-    let mut lines = vec![format!("{} (named by {rule})", cache.title())];
-    lines.extend_from_slice(&prepared.name_remarks);
+    let ended = time::unix_now();
+    let felt = experience::measure_and_store(&launch, ended, cache, context);
+    let mut lines = vec![format!("{} (named by {})", cache.title(), app.rule)];
+    // What a player has felt comes first. A program with no frames is known by its name.
+    lines.splice(if felt.frames.is_some() { 0..0 } else { 1..1 }, felt::headline(&felt));
+    lines.extend_from_slice(&app.remarks);
+    lines.extend(remember_program(&launch, prepared, context));
     lines.extend(explanation::of_launch(
         &launch,
         &request.command,
@@ -283,39 +303,34 @@ pub fn record_launch(
         ));
     }
     context.notify(Notice::Summary(lines.clone()));
-    let is_sound = repair::within_launch_timeout(cache, context);
-    let entry = history::Entry::new(&launch, &lines, prepared.requests_shader_code);
+    let entry =
+        history::Entry::new(&launch, &lines, prepared.requests_shader_code).with(ended, felt);
     let counts = launch.counts();
-    // The lock is kept from here on, so that nothing has to wait for it a second time.
-    if let Some(Some(mut writer)) = context.or_warn(ending::store(&entry, cache, context)) {
-        if request.has_seeds {
-            context.or_warn(check_seeds(request, cache, context));
-        }
-        let ledger = Ledger::open(context);
-        let is_backed_up = request.no_record
-            || context
-                .or_warn(backup::update_after_launch(cache, &mut writer, &ledger, context))
-                .is_some();
-        if is_backed_up && counts.recorded == 0 {
-            context.or_warn(quota::remove_slack_after_launch(cache, &mut writer));
-        }
-        drop(writer);
-        damaged_parts::report(cache, context);
-        if is_sound {
-            // The next launch then need not check the cache before its program starts.
-            health::record(cache, &ledger);
-        }
+    if ending::store_with_upkeep(&entry, &counts, !request.no_record, cache, context)
+        && request.has_seeds
+    {
+        context.or_warn(check_seeds(request, cache, context));
     }
     Report {
         cache: cache.clone(),
-        app_rule: *rule,
+        app_rule: app.rule,
         layer_loaded: launch.loaded || attempts.is_some_and(|attempts| attempts.count > 0),
         complete: gaps.is_empty(),
         served_rate: counts.served_rate(),
         counts,
         learned: launch.learned(),
+        frames: felt.frames,
+        saved_micros: felt.saved_micros.unwrap_or(0),
         explanation: lines,
     }
+}
+
+/// Has the bare launches of the program that created most pipelines share this launch's app.
+fn remember_program(launch: &Launch, prepared: &Prepared, context: &Context) -> Option<String> {
+    let busiest = history::devices_in_use(launch).max_by_key(|device| device.counts.created)?;
+    let home =
+        context.home.as_ref().filter(|home| home.cache_of(&prepared.app.name) == prepared.cache)?;
+    app_name::remember_launch(busiest.program.as_ref()?, &prepared.app, home.folders())
 }
 
 fn check_seeds(request: &Request, cache: &Cache, context: &Context) -> Result<()> {

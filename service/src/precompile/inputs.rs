@@ -3,6 +3,7 @@
 use std::{collections::BTreeMap, path::PathBuf, slice};
 
 use vkwarm_cache_format::Folder;
+use vkwarm_programs::app_name::{self, steam_id};
 use vkwarm_store::{
     Cache, CacheSelection,
     import::{Extras, Sources},
@@ -10,7 +11,6 @@ use vkwarm_store::{
 };
 
 use crate::{
-    app_name::of_command,
     error::{Error, Result},
     steam,
 };
@@ -53,11 +53,11 @@ pub fn find(
     let mut jobs = Vec::new();
     if !by_game.is_empty() {
         let home = caches.context.home()?;
-        let apps = of_command::existing(home);
+        let apps = app_name::existing(home.folders());
         let mut paths_of = BTreeMap::<_, Vec<_>>::new();
         let mut games = Vec::new();
         for (name, paths) in by_game {
-            let cache = home.cache_of(&steam::existing_name(name, &apps));
+            let cache = home.cache_of(&steam_id::existing_name(name, &apps));
             paths_of.entry(cache.path.clone()).or_default().extend(paths);
             games.push(cache);
         }

@@ -1,5 +1,6 @@
 //! Importing inputs, and compiling what one driver or every target lacks.
 
+mod all_games;
 mod inputs;
 mod report;
 
@@ -34,6 +35,7 @@ use crate::{
 /// The options of `vkwarm precompile`, one field for each flag.
 pub struct Request {
     pub inputs: Vec<PathBuf>,
+    pub all_games: bool,
     pub extras: Extras,
     pub limits: ResourceLimits,
     pub time_budget: Option<Duration>,
@@ -55,13 +57,19 @@ pub fn precompile(
 ) -> Result<Vec<Report>> {
     let choices = choices(request, context)?;
     let mut jobs = Vec::new();
-    for (cache, sources) in inputs::find(&request.inputs, &request.extras, caches)? {
+    let found = match request.all_games {
+        true => all_games::find(&choices, context)?,
+        false => inputs::find(&request.inputs, &request.extras, caches)?,
+    };
+    for (cache, sources) in found {
         jobs.push((
             cache,
             sources.scanning(&request.extras.scans)?.deriving(request.extras.derive),
         ));
     }
-    jobs.sort_by_cached_key(|(cache, _)| Reverse(history::last_played(&cache.path)));
+    if !request.all_games && jobs.len() > 1 {
+        jobs.sort_by_cached_key(|(cache, _)| Reverse(history::last_played(&cache.path)));
+    }
 
     let control = &context.control;
     control.catch_signals();

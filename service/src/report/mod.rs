@@ -1,5 +1,6 @@
 //! The parts of reports that several commands share, as JSON and in words.
 
+pub mod felt;
 mod stamp_view;
 pub mod summary;
 pub mod words;

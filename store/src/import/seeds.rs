@@ -29,7 +29,7 @@ pub fn find(path: &Path) -> Result<Vec<Seed>> {
     let is_wanted = |file: &Path| match file == path {
         true => seed::is_seed(file),
         false => {
-            file.is_file() && file.extension().is_some_and(|it| it.eq_ignore_ascii_case("seed"))
+            file.extension().is_some_and(|it| it.eq_ignore_ascii_case("seed")) && file.is_file()
         }
     };
     let files = WalkDir::new(path).sort_by_file_name().into_iter().flatten();

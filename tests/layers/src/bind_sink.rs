@@ -1,7 +1,8 @@
 //! A layer that lets a program bind pipelines on RADV's null device.
 //!
 //! That device crashes when a command buffer begins or is freed. This layer, the lowest of all,
-//! takes those calls and binds, and does nothing; pipelines are still the real driver's.
+//! takes those calls and binds, and does nothing; pipelines are still the real driver's. It
+//! takes presents too, so that what another layer adds to one can be timed.
 //!
 //! On request it also stands for a layer that [drops the structs](CHAINS) that it does not know.
 
@@ -43,6 +44,7 @@ impl Layer for BindSink {
         Some(match name.to_bytes() {
             b"vkBeginCommandBuffer" => begin as _,
             b"vkCmdBindPipeline" => bind as _,
+            b"vkQueuePresentKHR" => present as _,
             b"vkFreeCommandBuffers" => free as _,
             b"vkCreateComputePipelines" if std::env::var_os(CHAINS).is_some() => {
                 create_compute as _
@@ -73,6 +75,10 @@ unsafe extern "system" fn create_compute(
 }
 
 extern "system" fn begin(_: vk::CommandBuffer, _: *const c_void) -> vk::Result {
+    vk::Result::SUCCESS
+}
+
+extern "system" fn present(_: vk::Queue, _: *const c_void) -> vk::Result {
     vk::Result::SUCCESS
 }
 

@@ -36,6 +36,9 @@ pub struct Setup {
     /// Enable VK_EXT_custom_border_color.
     #[arg(skip)]
     pub border_colours: bool,
+    /// Enable VK_KHR_swapchain and VK_EXT_headless_surface.
+    #[arg(skip)]
+    pub presents: bool,
     /// The engine's name.
     #[arg(long, global = true)]
     pub engine: Option<CString>,
@@ -93,6 +96,7 @@ impl Gpu {
         let wanted =
             wanted.chain(setup.statistics.then_some(khr::pipeline_executable_properties::NAME));
         let wanted = wanted.chain(setup.border_colours.then_some(ext::custom_border_color::NAME));
+        let wanted = wanted.chain(setup.presents.then_some(khr::swapchain::NAME));
         let extensions: Vec<_> = wanted.filter(|name| !setup.bare && has(name)).collect();
         let device = create_device(&instance, physical, setup, &extensions);
         let mut gpu = Self {
@@ -250,7 +254,9 @@ fn create_instance(entry: &ash::Entry, setup: &Setup) -> ash::Instance {
         application = application.engine_name(engine);
     }
     let layers: Vec<_> = setup.layers.iter().map(|name| name.as_ptr()).collect();
-    let extensions = [ext::debug_utils::NAME.as_ptr()];
+    let surfaces =
+        [khr::surface::NAME, ext::headless_surface::NAME].into_iter().filter(|_| setup.presents);
+    let extensions = Vec::from_iter(surfaces.chain([ext::debug_utils::NAME]).map(CStr::as_ptr));
     let info = vk::InstanceCreateInfo::default()
         .application_info(&application)
         .enabled_layer_names(&layers)

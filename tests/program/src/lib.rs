@@ -15,6 +15,7 @@ pub mod fingerprints;
 mod gpu;
 pub mod leftovers;
 pub mod play;
+pub mod presents;
 pub mod scenarios;
 pub mod shaders;
 mod state;

@@ -11,7 +11,7 @@ use std::{
 use clap::{Parser, Subcommand, builder::PossibleValuesParser};
 use serde_json::{Map, Value, json};
 use vkwarm_test_program::{
-    Gpu, Setup, binaries, cases, fingerprints, leftovers, play,
+    Gpu, Setup, binaries, cases, fingerprints, leftovers, play, presents,
     scenarios::{self, Work},
     shaders::{Module, Number},
 };
@@ -80,6 +80,18 @@ enum Scenario {
     /// creates the pipelines 0 to 3.
     #[cfg(target_arch = "x86_64")]
     EndThreads { signals: u32 },
+    /// Presents smooth frames with COUNT stutters among them, and prints the frame and cause of each.
+    Stutters {
+        count: u32,
+        /// How many threads compile in the background throughout.
+        #[arg(long, default_value_t = 1)]
+        background: u32,
+        /// The debug name of the pipelines that frames wait for.
+        #[arg(long, default_value = "awaited")]
+        name: CString,
+    },
+    /// Times presents of no swapchain, which a layer beneath must take.
+    EmptyPresents,
     /// Prints the library that each of these device functions leads to.
     Owners { functions: Vec<CString> },
 }
@@ -92,6 +104,7 @@ fn main() {
     let Arguments { mut setup, work, no_destroy, delay, scenario } = Arguments::parse();
     setup.binaries = matches!(scenario, Scenario::Binaries { .. });
     setup.border_colours = matches!(scenario, Scenario::BorderColour);
+    setup.presents = matches!(scenario, Scenario::Stutters { .. } | Scenario::EmptyPresents);
     setup.statistics = matches!(scenario, Scenario::Fingerprints);
     #[cfg(target_arch = "x86_64")]
     if matches!(scenario, Scenario::EndThreads { .. }) {
@@ -125,6 +138,10 @@ fn main() {
             summary["nanos"] = binaries::reload(&other, &gpu, work.shader(), count).into();
             elsewhere = other.created();
         }
+        Scenario::Stutters { count, background, name } => {
+            summary["stutters"] = json!(presents::stutter(&gpu, count, background, &name));
+        }
+        Scenario::EmptyPresents => summary["nanos"] = presents::time_empty(&gpu).into(),
         Scenario::OverLimit => scenarios::over_limit(&gpu),
         Scenario::BorderColour => scenarios::border_colour(&gpu),
         Scenario::Fingerprints => summary["code"] = json!(fingerprints::all(&gpu)),

@@ -1,5 +1,6 @@
 //! Today's drivers and real clients, in the root of `scripts/with-lab`.
 
+mod bare_launches;
 mod pixels;
 mod recordings;
 mod serving;

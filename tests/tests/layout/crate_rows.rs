@@ -10,7 +10,7 @@ const ROWS: &[&[&str]] = &[
     &["vkwarm", "vkwarm-worker", "vkwarm-layer", "vkwarm-client", "vkwarm-priority"],
     &["vkwarm-coordinator", "vkwarm-execute"],
     &["vkwarm-store"],
-    &["vkwarm-driver", "vkwarm-predict", "vkwarm-bundle"],
+    &["vkwarm-driver", "vkwarm-predict", "vkwarm-bundle", "vkwarm-programs"],
     &["vkwarm-protocol"],
     &["vkwarm-cache-format"],
     &["vkwarm-recipe"],

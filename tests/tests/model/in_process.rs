@@ -111,6 +111,7 @@ impl<'a> InProcess<'a> {
     fn launch(&self, launch: Launch, is_killed: bool, random: &mut Rng) -> Result<End> {
         let Self { studio, cache, context, .. } = self;
         let request = launch::Request {
+            finish: false,
             command: vec!["game".into()],
             wait: None,
             no_warmup: !launch.warms_up,

@@ -49,6 +49,8 @@ impl<'a> Layer<'a> {
             driver_id: 0,
             old_layer: None,
             attempt_counter: attempts.as_ref().map(AttemptCounter::token),
+            program: None,
+            is_timeline_short: false,
         };
         let snapshot = Snapshot::open_without_salvage(cache).ok();
         let part = Folder::of(cache).create_layer_part();

@@ -67,6 +67,13 @@ fn the_tarball_and_the_deb_work_wherever_they_are_unpacked() {
 
     command(&machine, "dpkg-deb", "-x").arg(made(".deb")).arg("root").exits(0);
     assert_works(&machine, &machine.path("root/usr"));
+    let control = command(&machine, "dpkg-deb", "--field").arg(made(".deb")).exits(0).stdout;
+    assert!(
+        control.contains("Maintainer: ")
+            && !control.contains("example")
+            && !control.contains("invalid"),
+        "{control}"
+    );
     let files = files_in(&machine.path("root/usr"));
     for file in [
         "include/vkwarm.h",

@@ -21,6 +21,8 @@ enum Command {
     Serve(commands::serve::Arguments),
     Client(commands::client::Arguments),
     QuickFirst(commands::quick_first::Arguments),
+    Stutters(commands::stutters::Arguments),
+    LeftAlone(commands::left_alone::Arguments),
     FrameLoop(commands::frame_loop::Arguments),
     #[command(hide = true)]
     Frames(commands::frames::Arguments),
@@ -48,6 +50,8 @@ fn main() -> ExitCode {
         Command::Serve(arguments) => arguments.run(),
         Command::Client(arguments) => arguments.run(),
         Command::QuickFirst(arguments) => arguments.run(),
+        Command::Stutters(arguments) => arguments.run(),
+        Command::LeftAlone(arguments) => arguments.run(),
         Command::FrameLoop(arguments) => arguments.run(),
         Command::Frames(arguments) => arguments.run(),
         Command::Step(arguments) => arguments.run(),

@@ -1,5 +1,7 @@
 //! Checks and inflates an entry's stored bytes.
 
+use std::cell::RefCell;
+
 use flate2::{Decompress, FlushDecompress, Status};
 
 use super::EntryHeader;
@@ -80,9 +82,14 @@ impl Inflater {
         match header.compression {
             EntryHeader::PLAIN => start.first().copied(),
             EntryHeader::ZLIB => {
-                let (mut inflater, mut byte) = (Decompress::new(true), [0]);
-                inflater.decompress(start, &mut byte, FlushDecompress::None).ok()?;
-                (inflater.total_out() == 1).then_some(byte[0])
+                // Making an inflater for each archive took a tenth of a run with nothing to do.
+                thread_local!(static INFLATER: RefCell<Decompress> = RefCell::new(Decompress::new(true)));
+                INFLATER.with_borrow_mut(|inflater| {
+                    let mut byte = [0];
+                    inflater.reset(true);
+                    inflater.decompress(start, &mut byte, FlushDecompress::None).ok()?;
+                    (inflater.total_out() == 1).then_some(byte[0])
+                })
             }
             _ => None,
         }

@@ -2,7 +2,11 @@
 
 use std::path::PathBuf;
 
-use vkwarm::{Result, check::check, report::words};
+use vkwarm::{
+    Result,
+    check::{Budget, check},
+    report::{felt, words},
+};
 use vkwarm_protocol::launch::{Offender, describe_problem};
 use vkwarm_store::units;
 
@@ -18,14 +22,25 @@ pub struct Arguments {
     /// Fail if the program waited longer than this for any one pipeline
     #[arg(long, value_name = "MS", value_parser = units::milliseconds)]
     max_hitch_ms: Option<f64>,
+    /// Fail on more stutters than this, whatever their cause
+    #[arg(long, value_name = "N")]
+    max_stutters: Option<u64>,
+    /// Fail on more stutters than this that waited for pipelines
+    #[arg(long, value_name = "N")]
+    max_pipeline_stutters: Option<u64>,
 }
 
 pub fn run(arguments: &Arguments, common: &Common) -> Result<Status> {
-    let verdict = check(&arguments.report, arguments.max_misses, arguments.max_hitch_ms)?;
+    let Arguments { ref report, max_misses, max_hitch_ms, max_stutters, max_pipeline_stutters } =
+        *arguments;
+    let verdict =
+        check(report, Budget { max_misses, max_hitch_ms, max_stutters, max_pipeline_stutters })?;
     common.print(&verdict, |verdict| {
         let mut lines = verdict.broken.clone();
         lines.extend(verdict.holds.then(|| {
-            format!("the budget holds: {} of {} missed", verdict.misses, verdict.created)
+            let stutters =
+                verdict.frames.map_or(String::new(), |it| format!("; {}", felt::stutters(&it)));
+            format!("the budget holds: {} of {} missed{stutters}", verdict.misses, verdict.created)
         }));
         lines.extend(verdict.offenders.iter().map(describe));
         lines

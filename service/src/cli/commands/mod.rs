@@ -1,5 +1,6 @@
 //! The commands, one to a module: its flags, one call of the library, and its result in words.
 
+pub mod attend;
 pub mod catch_up;
 pub mod check;
 pub mod compact;
@@ -7,6 +8,7 @@ pub mod companion;
 pub mod daemon;
 pub mod doctor;
 pub mod forget;
+pub mod games;
 pub mod key;
 pub mod manuals;
 pub mod merge;
@@ -16,10 +18,12 @@ pub mod precompile;
 pub mod pull;
 pub mod push;
 pub mod remote;
+pub mod report;
 pub mod repro;
 pub mod run;
 pub mod scan;
 pub mod seed;
+pub mod setup;
 pub mod status;
 pub mod verify;
 pub mod warm_up;

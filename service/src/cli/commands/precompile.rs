@@ -24,6 +24,9 @@ pub struct Arguments {
     /// Seeds, .foz archives, and folders of them. With none, every app's cache is brought up to date
     #[arg(value_name = "INPUT")]
     inputs: Vec<PathBuf>,
+    /// Compile every installed game, with the pipelines that Steam has downloaded for it
+    #[arg(long, conflicts_with_all = ["inputs", "app", "cache", "scans"])]
+    all_games: bool,
     #[command(flatten)]
     extras: ExtraFlags,
     #[command(flatten)]
@@ -67,6 +70,7 @@ struct AllTargets {
 pub fn run(arguments: &Arguments, common: &Common, context: &Context) -> Result<Status> {
     let request = Request {
         inputs: arguments.inputs.clone(),
+        all_games: arguments.all_games,
         extras: arguments.extras.extras(),
         limits: arguments.jobs.limits(),
         time_budget: arguments.time_budget,

@@ -2,7 +2,6 @@
 
 use std::{ffi::OsString, path::PathBuf, time::Duration};
 
-use clap::ValueEnum;
 use vkwarm::{
     Result,
     launch::{self, Launched, WarmUpFiles, warm_up::Phase},
@@ -10,10 +9,11 @@ use vkwarm::{
 use vkwarm_platform::this_process;
 use vkwarm_store::{Context, units};
 
+use super::warm_up;
 use crate::cli::{
     common::Common,
     exit_code::Status,
-    flags::{ExtraFlags, JobFlags},
+    flags::{ExtraFlags, JobFlags, flag},
     terminal::print,
 };
 
@@ -37,6 +37,9 @@ pub struct Arguments {
     /// If the command is a launcher that exits, stay and warm up until its game has gone
     #[arg(long)]
     follow: bool,
+    /// Once the program has gone, compile what it has taught vkwarm, in the background
+    #[arg(long)]
+    finish: bool,
     /// Warm up with this driver and GPU of the targets file. The program keeps its own
     #[arg(long, value_name = "NAME")]
     target: Option<String>,
@@ -67,6 +70,7 @@ pub fn run(arguments: &Arguments, common: &Common, context: &Context) -> Result<
         no_record: arguments.no_record,
         quick_first: arguments.quick_first,
         follow: arguments.follow,
+        finish: arguments.finish,
         has_seeds: !arguments.seeds.is_empty(),
         target: arguments.target.clone(),
         targets_file: arguments.targets.clone(),
@@ -93,22 +97,7 @@ fn warm_up_arguments(
     arguments: &Arguments,
     common: &Common,
 ) -> Vec<OsString> {
-    let WarmUpFiles { cache, launch, pause_file } = files;
-    let flag = |name: &str, value: &dyn AsRef<std::ffi::OsStr>| {
-        let mut flag = OsString::from(format!("--{name}="));
-        flag.push(value);
-        flag
-    };
-    let progress = common.progress.to_possible_value().expect("no style is hidden");
-    let mut line = vec![
-        "warm-up".into(),
-        phase.name().into(),
-        flag("cache", &cache.path),
-        flag("launch", &launch),
-        flag("progress", &progress.get_name()),
-    ];
-    line.extend(cache.app.iter().map(|app| flag("app", app)));
-    line.extend(pause_file.iter().map(|file| flag("pause-file", file)));
+    let mut line = warm_up::command_line(phase, files, common.progress);
     line.extend(arguments.seeds.iter().map(|seed| flag("seed", seed)));
     line.extend(arguments.extras.scans.iter().map(|folder| flag("scan", folder)));
     line.extend(arguments.target.iter().map(|target| flag("target", target)));

@@ -1,15 +1,22 @@
-//! `vkwarm warm-up`: the hidden command that `run` starts before and beside a program.
+//! `vkwarm warm-up`: the hidden command that `run` starts before, beside and after a program.
 
-use std::{path::PathBuf, sync::Arc};
+use std::{ffi::OsString, path::PathBuf, sync::Arc};
 
-use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
-use vkwarm::{Result, launch::warm_up::Phase};
+use clap::{
+    ValueEnum,
+    builder::{PossibleValue, PossibleValuesParser, TypedValueParser},
+};
+use vkwarm::{
+    Result,
+    launch::{WarmUpFiles, warm_up::Phase},
+};
 use vkwarm_store::{Context, events::Discard};
 
 use crate::cli::{
     common::Common,
     exit_code::Status,
-    flags::{DriverFlags, ExtraFlags, JobFlags},
+    flags::{DriverFlags, ExtraFlags, JobFlags, flag},
+    terminal::ProgressStyle,
 };
 
 #[derive(Debug, clap::Args)]
@@ -43,11 +50,28 @@ impl Arguments {
     }
 }
 
+/// The first arguments of a `vkwarm warm-up` process.
+pub fn command_line(phase: Phase, files: &WarmUpFiles, progress: ProgressStyle) -> Vec<OsString> {
+    let WarmUpFiles { cache, launch, pause_file } = files;
+    let progress = progress.to_possible_value().expect("no style is hidden");
+    let mut line = vec![
+        "warm-up".into(),
+        phase.name().into(),
+        flag("cache", &cache.path),
+        flag("launch", &launch),
+        flag("progress", &progress.get_name()),
+    ];
+    line.extend(cache.app.iter().map(|app| flag("app", app)));
+    line.extend(pause_file.iter().map(|file| flag("pause-file", file)));
+    line
+}
+
 fn phase() -> impl TypedValueParser<Value = Phase> {
     let values = Phase::ALL.map(|phase| {
         PossibleValue::new(phase.name()).help(match phase {
             Phase::Before => "The user waits: use the whole machine, and exit when done",
             Phase::Beside => "The program runs: use what it leaves idle, and follow what it does",
+            Phase::After => "The program has gone: use what is idle, and exit when done",
             Phase::Import => "Only import",
         })
     });

@@ -3,12 +3,17 @@
 use vkwarm_store::events::{Event, Message, Progress, Sink, Total};
 
 use super::{
+    notification::{NotificationRule, Notified},
     print,
     progress::{ProgressDisplay, ProgressStyle},
 };
 
-/// The sink of the `vkwarm` executable, which shows progress in this style.
-pub struct Terminal(pub ProgressStyle);
+/// The sink of the `vkwarm` executable.
+pub struct Terminal {
+    pub style: ProgressStyle,
+    /// With this, compiling is shown on the desktop too.
+    pub notification: Option<NotificationRule>,
+}
 
 impl Sink for Terminal {
     fn send(&self, event: &dyn Event) {
@@ -17,6 +22,12 @@ impl Sink for Terminal {
     }
 
     fn begin(&self, task: &'static str, total: Total) -> Box<dyn Progress> {
-        Box::new(ProgressDisplay::new(self.0, task, total))
+        let display = Box::new(ProgressDisplay::new(self.style, task, total));
+        match (&self.notification, total) {
+            (Some(rule), Total::Items(items)) if task == "compiling" => {
+                Box::new(Notified::new(display, items, rule.clone()))
+            }
+            _ => display,
+        }
     }
 }

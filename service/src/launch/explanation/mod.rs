@@ -8,10 +8,9 @@ use std::ffi::OsString;
 
 use no_device::Facts;
 use vkwarm_coordinator::workers::Width;
+use vkwarm_programs::command_line::Invocation;
 use vkwarm_protocol::launch::{Gap, LAYER_LIBRARY, Launch};
 use vkwarm_store::Startup;
-
-use crate::app_name::{command_line::Invocation, of_command};
 
 /// What became of the program's pipelines, or why none was seen.
 pub fn of_launch(
@@ -32,6 +31,7 @@ pub fn of_launch(
             .collect();
     }
     let layer = Width::Bits32.file(LAYER_LIBRARY, &startup.executable);
+    let windows_program = invocation.filter(|it| it.is_windows);
     let facts = Facts {
         was_loaded: launch.loaded,
         is_game_running: was_game_left,
@@ -39,7 +39,8 @@ pub fn of_launch(
         missing_32_bit_layer: Some(layer).filter(|layer| !layer.is_file()),
         program_32: bits32::program_32(
             command,
-            invocation.and_then(|it| of_command::windows_file(it, startup)),
+            windows_program
+                .map(|it| startup.with_environment(|environment| environment.file_of(it))),
             startup,
         ),
     };

@@ -1,4 +1,4 @@
-//! What the warm-up process does before a program starts, and beside it.
+//! What the warm-up process does before a program starts, beside it and after it.
 
 use std::{
     path::{Path, PathBuf},
@@ -44,18 +44,21 @@ pub enum Phase {
     Before,
     /// The program runs. The warm-up uses idle CPU time, and follows the program's state.
     Beside,
+    /// The program has gone. The warm-up uses idle CPU time, and exits when done.
+    After,
     /// The seeds are imported, and nothing is compiled.
     Import,
 }
 
 impl Phase {
-    pub const ALL: [Self; 3] = [Self::Before, Self::Beside, Self::Import];
+    pub const ALL: [Self; 4] = [Self::Before, Self::Beside, Self::After, Self::Import];
 
     /// The phase's name on the command line of `vkwarm warm-up`.
     pub fn name(self) -> &'static str {
         match self {
             Self::Before => "before",
             Self::Beside => "beside",
+            Self::After => "after",
             Self::Import => "import",
         }
     }
@@ -80,7 +83,7 @@ pub struct Request {
     pub system_root: PathBuf,
 }
 
-/// Imports, then compiles: once before the program, or until a signal comes beside it.
+/// Imports, then compiles: once before or after the program, or until a signal comes beside it.
 pub fn warm_up(request: &Request, context: &Context) -> Result<()> {
     let Request { phase, cache, limits, extras, .. } = request;
     context.control.catch_signals();
@@ -91,6 +94,7 @@ pub fn warm_up(request: &Request, context: &Context) -> Result<()> {
     let (share, priority, urgency) = match phase {
         Phase::Before => (Share::All, Priority::Normal, Urgency::Launch),
         Phase::Beside | Phase::Import => (Share::Half, Priority::Idle, Urgency::WarmUp),
+        Phase::After => (Share::Half, Priority::Idle, Urgency::Idle),
     };
     if priority == Priority::Idle {
         priority::set(priority::Priority::Idle);
@@ -100,7 +104,7 @@ pub fn warm_up(request: &Request, context: &Context) -> Result<()> {
         Options { priority, retry: Retry::Nothing, derived: extras.derive.is_some(), ..usual };
     let options = WarmOptions {
         compile,
-        rank: Some(Rank::Launch),
+        rank: Some(if *phase == Phase::After { Rank::User } else { Rank::Launch }),
         back_up: BackUp::Nothing,
         is_build: false,
     };
@@ -115,13 +119,17 @@ pub fn warm_up(request: &Request, context: &Context) -> Result<()> {
 
     let subscription = Subscription::of(cache, urgency, context);
     let is_awaited = request.quick_first && *phase == Phase::Beside;
-    let has_work = was_known || subscription.is_active() || !inputs.is_empty() || is_awaited;
+    let has_work = was_known
+        || *phase == Phase::After
+        || subscription.is_active()
+        || !inputs.is_empty()
+        || is_awaited;
     if *phase == Phase::Import || !has_work {
         return Ok(());
     }
     let mut battery = Battery::new(&request.system_root, context);
     if battery.holds_warm_up() {
-        if *phase == Phase::Before {
+        if *phase != Phase::Beside {
             return Ok(());
         }
         // The backup is otherwise made by the first full pass, which may now never come.
@@ -137,6 +145,7 @@ pub fn warm_up(request: &Request, context: &Context) -> Result<()> {
     let warm_up = WarmUp { cache, choice, options, subscription, context };
     match phase {
         Phase::Before => warm_up.pass(&ProgramDevices::default(), false),
+        Phase::After => warm_up.pass(&ProgramDevices::default(), true),
         _ => warm_up.follow(&request.launch, battery),
     }
     Ok(())

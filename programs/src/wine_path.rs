@@ -8,7 +8,7 @@ use std::{
 
 use vkwarm_platform::os_str;
 
-use super::command_line::Invocation;
+use crate::command_line::Invocation;
 
 /// What Wine and `cmd.exe` add to a program's name that has no ending.
 const IMPLIED_ENDINGS: [&str; 3] = ["", ".exe", ".bat"];

@@ -4,8 +4,8 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-use super::command_line::Invocation;
-use crate::steam;
+use super::steam_id;
+use crate::Environment;
 
 /// The rule that named an app.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -21,6 +21,8 @@ pub enum Rule {
     Steam,
     /// The program's file name.
     Command,
+    /// The program of a bare launch, or the app that an earlier launch of that program had.
+    Program,
 }
 
 impl fmt::Display for Rule {
@@ -31,37 +33,34 @@ impl fmt::Display for Rule {
             Self::Heroic => "HEROIC_APP_NAME",
             Self::Steam => "its Steam id",
             Self::Command => "the command",
+            Self::Program => "its program",
         })
     }
 }
 
-/// The name of the app whose command starts its game by `invocation`, and the rule that gave it. A
-/// Windows program's name may already [belong to another program](super::ownership).
-pub fn name(
-    invocation: Option<&Invocation>,
-    variable: impl Fn(&str) -> Option<String>,
-) -> (String, Rule) {
-    let set = |name| variable(name).filter(|value| !value.is_empty());
+/// The app that the user's or a launcher's variables name, and the rule that gave it.
+pub fn from_variables(environment: Environment) -> Option<(String, Rule)> {
+    let set = |name| environment.text(name);
     let steam_ids = ["SteamAppId", "STEAM_COMPAT_APP_ID", "SteamGameId"];
-    let steam_app = || steam_ids.into_iter().filter_map(set).find_map(|id| steam::app_name(&id));
+    let steam_app = || steam_ids.into_iter().filter_map(set).find_map(|id| steam_id::app_name(&id));
     (set("VKWARM_APP").map(|name| (name, Rule::Variable)))
         .or_else(|| Some((set("HEROIC_APP_NAME")?, Rule::Heroic)))
         .or_else(|| Some((steam_app()?, Rule::Steam)))
-        .unwrap_or_else(|| {
-            (invocation.and_then(Invocation::name).unwrap_or("unnamed".into()), Rule::Command)
-        })
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::command_line::Invocation;
 
     fn named(command: &[&str], variables: &[(&str, &str)]) -> (String, Rule) {
         let command: Vec<_> = command.iter().map(|&word| word.into()).collect();
         let variable = |name: &str| Some(variables.iter().find(|v| v.0 == name)?.1.into());
         let invocation =
             Invocation::find(&command, |word| word.to_string_lossy().ends_with("quake"));
-        name(invocation.as_ref(), variable)
+        let name = invocation.and_then(|it| it.name()).unwrap_or("unnamed".into());
+        from_variables(Environment { variable: &variable, working_folder: "/".as_ref() })
+            .unwrap_or((name, Rule::Command))
     }
 
     #[test]

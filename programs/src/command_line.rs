@@ -5,7 +5,7 @@ use std::ffi::{OsStr, OsString};
 
 use vkwarm_platform::os_str;
 
-use super::shell_words;
+use crate::shell_words;
 
 /// Programs that run another program, without their version numbers.
 const WRAPPERS: &[&str] = &[
@@ -69,7 +69,7 @@ const WINDOWS_ENDINGS: &[&str] = &[".exe", ".bat", ".cmd", ".lnk", ".msi"];
 const LOADED_ENDINGS: &[&str] = &[".jar", ".dll", ".py", ".sh"];
 
 /// File names that many games share, so that their folder's name is taken.
-const GENERIC: &[&str] = &["AppRun", "launch.sh", "run", "run.sh", "start", "start.sh"];
+pub(crate) const GENERIC: &[&str] = &["AppRun", "launch.sh", "run", "run.sh", "start", "start.sh"];
 /// The shell commands that a script may run before its game, other than `cd` and `export`.
 const SHELL_BUILTINS: &[&str] = &["echo", "exit", "mkdir", "set", "sleep", "ulimit", "unset"];
 const CMD_BUILTINS: &[&str] = &["@echo", "chcp", "echo", "exit", "set", "title"];

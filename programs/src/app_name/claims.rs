@@ -10,8 +10,8 @@ use std::{
 };
 
 use vkwarm_platform::file;
+use vkwarm_protocol::{home::Home, user_file};
 use vkwarm_recipe::Hash;
-use vkwarm_store::{Home, control::POLL_INTERVAL, user_file};
 
 use super::ownership::{self, Claim, Executable};
 
@@ -19,12 +19,10 @@ use super::ownership::{self, Claim, Executable};
 pub const FILE_NAME: &str = "executable.json";
 /// How much of an executable is hashed. Its headers, with the time of its build, come first.
 const HASHED_BYTES: u64 = 64 << 10;
-/// How long the lock on the apps' folder is waited for. A launch that was suspended while it held
-/// the lock must not delay another game for longer.
-const LOCK_TIMEOUT: Duration = Duration::from_secs(5);
+const LOCK_POLL_INTERVAL: Duration = Duration::from_millis(5);
 
 /// The app of a Windows program.
-pub struct Claimed {
+pub(super) struct Claimed {
     /// The app's name.
     pub app: String,
     /// The program that has the plain name, if this one has just been given a suffix.
@@ -35,10 +33,16 @@ pub struct Claimed {
 
 /// Finds or claims the app of the program at `path`, which its command calls `name`. `apps` names
 /// every existing app, including those without a claim.
-pub fn claim(home: &Home, name: &str, path: PathBuf, apps: &BTreeSet<String>) -> Claimed {
+pub(super) fn claim(
+    home: &Home,
+    name: &str,
+    path: PathBuf,
+    apps: &BTreeSet<String>,
+    lock_timeout: Duration,
+) -> Claimed {
     let executable = describe(path);
     // Of two first launches at once, the second must see the claim of the first.
-    let _lock = lock(&home.apps());
+    let _lock = lock(&home.apps(), lock_timeout);
     let claims = read_all(&home.apps());
     let app = ownership::app_of(name, &executable, &claims, apps, Path::exists);
     let is_namesake = |app: &str| app.to_lowercase() == name.to_lowercase();
@@ -48,6 +52,11 @@ pub fn claim(home: &Home, name: &str, path: PathBuf, apps: &BTreeSet<String>) ->
     let claim = Claim { app, executable };
     let saved = if claims.contains(&claim) { Ok(()) } else { write(home, &claim) };
     Claimed { app: claim.app, namesake, saved }
+}
+
+/// The app that [`claim`] would give now.
+pub(super) fn foresee(home: &Home, name: &str, path: PathBuf, apps: &BTreeSet<String>) -> String {
+    ownership::app_of(name, &describe(path), &read_all(&home.apps()), apps, Path::exists)
 }
 
 fn describe(path: PathBuf) -> Executable {
@@ -70,13 +79,11 @@ fn describe(path: PathBuf) -> Executable {
     Executable { content, folder: content.and_then(|_| folder()), path }
 }
 
-fn lock(apps: &Path) -> Option<File> {
+fn lock(apps: &Path, timeout: Duration) -> Option<File> {
     let folder = fs::create_dir_all(apps).and_then(|()| File::open(apps)).ok()?;
     let began = Instant::now();
-    while matches!(folder.try_lock(), Err(TryLockError::WouldBlock))
-        && began.elapsed() < LOCK_TIMEOUT
-    {
-        thread::sleep(POLL_INTERVAL / 10);
+    while matches!(folder.try_lock(), Err(TryLockError::WouldBlock)) && began.elapsed() < timeout {
+        thread::sleep(LOCK_POLL_INTERVAL);
     }
     Some(folder)
 }
@@ -93,7 +100,7 @@ fn read_all(apps: &Path) -> Vec<Claim> {
 }
 
 fn write(home: &Home, claim: &Claim) -> io::Result<()> {
-    let path = home.cache_of(&claim.app).path.with_file_name(FILE_NAME);
+    let path = home.cache(&claim.app).with_file_name(FILE_NAME);
     let folder = path.with_file_name("");
     fs::create_dir_all(&folder)?;
     let draft = vkwarm_platform::temporary::file_in(&folder)?;

@@ -9,7 +9,7 @@ use std::{
 use serde::{Deserialize, Serialize};
 use vkwarm_recipe::Hash;
 
-use super::wine_path::lower_case;
+use crate::wine_path::lower_case;
 
 /// How many hexadecimal digits tell an app from others of its name.
 const SUFFIX_DIGITS: usize = 6;
@@ -17,7 +17,7 @@ const SUFFIX_DIGITS: usize = 6;
 /// A Windows program's file, with the hashes by which it is recognised after a move.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Executable {
-    /// Its path, as [`locate`](super::wine_path::locate) gives it.
+    /// Its path, as [`locate`](crate::wine_path::locate) gives it.
     #[serde(with = "vkwarm_protocol::path_bytes")]
     pub path: PathBuf,
     /// A hash of its size and its first bytes. `None` if the file was not found.

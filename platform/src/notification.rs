@@ -1,0 +1,3 @@
+//! Showing progress on the desktop.
+
+pub use crate::system::notification::ProgressNotification;

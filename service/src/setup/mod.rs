@@ -1,0 +1,9 @@
+//! `vkwarm setup`: the layer in all of a user's programs, and the daemon at login.
+
+mod flatpak;
+mod login;
+mod plan;
+mod receipt;
+pub mod rules;
+
+pub use plan::{Plan, Report, Step};

@@ -1,0 +1,199 @@
+//! What setting up or undoing it will change, and doing that.
+
+use std::{ffi::OsString, path::PathBuf};
+
+use serde::Serialize;
+use vkwarm_programs::coverage::Rules;
+use vkwarm_protocol::launch::manifest_for_all_programs;
+use vkwarm_store::{Context, text};
+
+use super::{
+    flatpak, login,
+    receipt::{Change, Content, Receipt},
+};
+use crate::{
+    daemon_client::{self, Presence},
+    error::{Error, Result},
+    launch::{layer_setup, loader_rules::MANIFESTS},
+};
+
+/// One thing that is changed.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[serde(tag = "action", rename_all = "kebab-case")]
+pub enum Step {
+    Write {
+        #[serde(serialize_with = "text::lossy_path")]
+        path: PathBuf,
+        purpose: &'static str,
+    },
+    Remove {
+        #[serde(serialize_with = "text::lossy_path")]
+        path: PathBuf,
+    },
+    /// A file gets back what it had before.
+    Restore {
+        #[serde(serialize_with = "text::lossy_path")]
+        path: PathBuf,
+    },
+    StartDaemon,
+    StopDaemon,
+}
+
+/// The steps, and what the user should know beside them.
+#[derive(Clone, Debug, Default, Serialize)]
+pub struct Report {
+    pub steps: Vec<Step>,
+    pub advice: Vec<String>,
+}
+
+/// Changes that have been worked out, and not yet made.
+#[derive(Default)]
+pub struct Plan {
+    pub report: Report,
+    files: Vec<(PathBuf, Content)>,
+    receipt: Receipt,
+    is_undoing: bool,
+    daemon_flags: Vec<OsString>,
+}
+
+impl Plan {
+    /// The plan that sets vkwarm up, with a daemon that gets `daemon_flags`. What is in place is left.
+    pub fn set_up(daemon_flags: Vec<OsString>, context: &Context) -> Result<Self> {
+        let (home, startup) = (context.home()?.folders(), &context.startup);
+        Rules::load(home)?;
+        let earlier = Receipt::read(&home.setup_receipt())?;
+        let has_daemon = !matches!(daemon_client::describe(context), Presence::Absent);
+        let mut receipt =
+            earlier.clone().unwrap_or(Receipt { had_daemon: has_daemon, ..Receipt::default() });
+        // A shell that cannot reach systemd, as over ssh, must not undo what the desktop's has set up.
+        receipt.uses_systemd |= login::has_systemd();
+
+        let mut wanted = manifests(context)?;
+        let at_login = login::files(receipt.uses_systemd, &daemon_flags, startup)?;
+        wanted.extend(
+            at_login.into_iter().map(|(path, it)| (path, it, "starts the daemon at login")),
+        );
+
+        let mut plan = Self { daemon_flags, ..Self::default() };
+        let (kept, dropped): (Vec<_>, _) = receipt
+            .changes
+            .drain(..)
+            .partition(|change| wanted.iter().any(|it| it.0 == change.path));
+        dropped.iter().try_for_each(|change| plan.reverse(change))?;
+        for (path, after, purpose) in wanted {
+            let now = Content::at(&path)?;
+            if now != after {
+                receipt.note_folders_of(&path);
+                plan.report.steps.push(Step::Write { path: path.clone(), purpose });
+                plan.files.push((path.clone(), after.clone()));
+            }
+            let before = kept.iter().find(|it| it.path == path).map_or(now, |it| it.before.clone());
+            receipt.changes.push(Change { path, before, after });
+        }
+        receipt.note_folders_of(&home.setup_receipt());
+        if earlier.as_ref() != Some(&receipt) {
+            plan.report.steps.push(Step::Write {
+                path: home.setup_receipt(),
+                purpose: "lists all this for --undo",
+            });
+        }
+        if !has_daemon || receipt.uses_systemd && !plan.files.is_empty() {
+            plan.report.steps.push(Step::StartDaemon);
+        }
+        plan.report
+            .advice
+            .extend(advice(has_daemon && earlier.is_none() && !receipt.uses_systemd, context));
+        Ok(Self { receipt, ..plan })
+    }
+
+    /// The plan that reverses all earlier set-ups. It has no steps if there were none.
+    pub fn undo(context: &Context) -> Result<Self> {
+        let path = context.home()?.folders().setup_receipt();
+        let mut plan = Self { is_undoing: true, ..Self::default() };
+        let Some(receipt) = Receipt::read(&path)? else { return Ok(plan) };
+        if !receipt.had_daemon && !matches!(daemon_client::describe(context), Presence::Absent) {
+            plan.report.steps.push(Step::StopDaemon);
+        }
+        receipt.changes.iter().rev().try_for_each(|change| plan.reverse(change))?;
+        plan.report.steps.push(Step::Remove { path: path.clone() });
+        plan.files.push((path, Content::Nothing));
+        Ok(Self { receipt, ..plan })
+    }
+
+    fn reverse(&mut self, Change { path, before, after }: &Change) -> Result<()> {
+        let (now, path) = (Content::at(path)?, path.clone());
+        if now == *after && now != *before {
+            self.files.push((path.clone(), before.clone()));
+            self.report.steps.push(if *before == Content::Nothing {
+                Step::Remove { path }
+            } else {
+                Step::Restore { path }
+            });
+        } else if now != *before && now != Content::Nothing {
+            self.report
+                .advice
+                .push(format!("{} has been edited since, and is left as it is", path.display()));
+        }
+        Ok(())
+    }
+
+    /// Makes the changes. The receipt is written first and removed last, so that `--undo` can follow any
+    /// failure.
+    pub fn carry_out(&self, context: &Context) -> Result<()> {
+        let (steps, uses_systemd) = (&self.report.steps, self.receipt.uses_systemd);
+        if steps.contains(&Step::StopDaemon) {
+            login::stop(uses_systemd, context);
+        }
+        if !self.is_undoing && !steps.is_empty() {
+            self.receipt.write(&context.home()?.folders().setup_receipt())?;
+        }
+        self.files.iter().try_for_each(|(path, content)| content.put(path))?;
+        if self.is_undoing {
+            self.receipt.remove_empty_folders();
+            uses_systemd.then(login::reload_units);
+        }
+        match steps.contains(&Step::StartDaemon) {
+            true => login::start(uses_systemd, &self.daemon_flags, context),
+            false => Ok(()),
+        }
+    }
+}
+
+/// The manifest of the layer for each width that is installed, with its path and its purpose.
+fn manifests(context: &Context) -> Result<Vec<(PathBuf, Content, &'static str)>> {
+    let startup = &context.startup;
+    let own = layer_setup::library(startup).map_err(|missing| Error::Usage(missing.to_string()))?;
+    let own =
+        (own, layer_setup::MANIFEST, usize::BITS as u8, "turns the layer on in your programs");
+    let bits32 = layer_setup::bits32_library(startup).map(|library| {
+        (library, layer_setup::BITS32_MANIFEST, 32, "turns it on in your 32-bit programs")
+    });
+    let manifest = |(library, name, bits, purpose): (PathBuf, &str, u8, _)| {
+        let named = startup
+            .link_folders
+            .for_manifest(&library)
+            .map_err(Error::file("link to", &library))?;
+        let path = startup.data_home().join(MANIFESTS).join(name);
+        Ok((path, Content::Text(manifest_for_all_programs(&named, bits)), purpose))
+    };
+    [own].into_iter().chain(bits32).map(manifest).collect()
+}
+
+fn advice(has_own_daemon: bool, context: &Context) -> Vec<String> {
+    let startup = &context.startup;
+    let is_set = |name| startup.non_empty_variable(name).is_some();
+    let all = [
+        (
+            is_set("SUDO_USER"),
+            "under sudo this covers root's programs alone; run it as the user who plays",
+        ),
+        (is_set("VKWARM_HOME"), "only programs that have this VKWARM_HOME too are covered"),
+        (
+            layer_setup::bits32_library(startup).is_none(),
+            "this vkwarm has no layer for 32-bit programs",
+        ),
+        (has_own_daemon, "a daemon is running already; restart it if it is of an earlier release"),
+    ];
+    let applying = all.into_iter().filter(|(applies, _)| *applies).map(|(_, text)| text.into());
+    applying.chain(flatpak::advice(startup)).collect()
+}

@@ -1,0 +1,140 @@
+//! The files that `vkwarm setup` has written, and what was there before each.
+
+use std::{
+    fs, io,
+    path::{Path, PathBuf},
+};
+
+use serde::{Deserialize, Serialize};
+use vkwarm_platform::{file, temporary};
+use vkwarm_protocol::path_bytes;
+use vkwarm_store::user_file;
+
+use crate::error::{Error, Result};
+
+/// What is at a path.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Content {
+    Nothing,
+    Text(String),
+    Link(#[serde(with = "path_bytes")] PathBuf),
+}
+
+impl Content {
+    /// What is at `path` now. Anything that could not be put back is an error.
+    pub fn at(path: &Path) -> Result<Self> {
+        let found = match fs::symlink_metadata(path) {
+            Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(Self::Nothing),
+            Ok(found) if found.is_symlink() => fs::read_link(path).map(Self::Link),
+            _ => user_file::read_text(path).and_then(|_| fs::read_to_string(path)).map(Self::Text),
+        };
+        found.map_err(Error::file("read", path))
+    }
+
+    /// Puts it at `path`, in place of what is there.
+    pub fn put(&self, path: &Path) -> Result<()> {
+        let folder = path.parent().unwrap_or(path);
+        let remove = || {
+            fs::remove_file(path)
+                .or_else(|it| if it.kind() == io::ErrorKind::NotFound { Ok(()) } else { Err(it) })
+        };
+        let put = || match self {
+            Self::Nothing => remove(),
+            Self::Link(target) => fs::create_dir_all(folder)
+                .and_then(|()| remove())
+                .and_then(|()| file::symlink(target, path)),
+            Self::Text(text) => {
+                fs::create_dir_all(folder)?;
+                let draft = temporary::file_in(folder)?;
+                fs::write(&draft, text)?;
+                draft.as_file().sync_all()?;
+                Ok(draft.persist(path).map(drop)?)
+            }
+        };
+        put().map_err(Error::file("write", path))
+    }
+}
+
+/// One file that was written.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Change {
+    #[serde(with = "path_bytes")]
+    pub path: PathBuf,
+    pub before: Content,
+    pub after: Content,
+}
+
+/// All that `--undo` reverses.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Receipt {
+    pub changes: Vec<Change>,
+    /// The folders that were made for those files.
+    #[serde(with = "path_bytes::list")]
+    pub folders: Vec<PathBuf>,
+    /// Whether systemd runs the daemon.
+    pub uses_systemd: bool,
+    /// Whether a daemon was running before.
+    pub had_daemon: bool,
+}
+
+impl Receipt {
+    /// The receipt at `path`, if there is one.
+    pub fn read(path: &Path) -> Result<Option<Self>> {
+        let Content::Text(text) = Content::at(&path.canonicalize().unwrap_or(path.into()))? else {
+            return Ok(None);
+        };
+        serde_json::from_str(text.trim_start_matches('\u{feff}')).map(Some).map_err(|error| {
+            let path = path.display();
+            Error::Usage(format!(
+                "{path} is damaged ({error}); deleting it turns the layer off in bare launches"
+            ))
+        })
+    }
+
+    pub fn write(&self, path: &Path) -> Result<()> {
+        Content::Text(serde_json::to_string_pretty(self).expect("a receipt is plain data") + "\n")
+            .put(path)
+    }
+
+    /// Notes the folders that writing `file` will make.
+    pub fn note_folders_of(&mut self, file: &Path) {
+        self.folders
+            .extend(file.ancestors().skip(1).take_while(|folder| !folder.exists()).map(Into::into));
+        self.folders.sort();
+        self.folders.dedup();
+    }
+
+    /// Removes the folders that were made, unless something else has come into them.
+    pub fn remove_empty_folders(&self) {
+        self.folders.iter().rev().for_each(|folder| drop(fs::remove_dir(folder)));
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_receipt_of_version_1_opens_whole() {
+        let text = r#"{"changes": [{"path": "/a", "before": "nothing", "after": {"text": "b"}},
+            {"path": "/c", "before": {"link": "/d"}, "after": {"link": "/e"}}],
+            "folders": ["/f"], "uses_systemd": true, "had_daemon": true}"#;
+        let changes = vec![
+            Change {
+                path: "/a".into(),
+                before: Content::Nothing,
+                after: Content::Text("b".into()),
+            },
+            Change {
+                path: "/c".into(),
+                before: Content::Link("/d".into()),
+                after: Content::Link("/e".into()),
+            },
+        ];
+        let expected =
+            Receipt { changes, folders: vec!["/f".into()], uses_systemd: true, had_daemon: true };
+        assert_eq!(serde_json::from_str::<Receipt>(text).unwrap(), expected);
+    }
+}
