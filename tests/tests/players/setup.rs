@@ -88,15 +88,18 @@ fn launches_with_and_without_run_share_a_cache_through_a_script_and_count_once()
 #[test]
 fn a_program_that_is_left_alone_gets_no_file_until_the_user_opts_in() {
     let desktop = Desktop::new();
-    ["Shooter/Binaries/shooter", "browser/firefox", "Editor/editor"]
-        .map(|it| desktop.install_game(it));
+    let programs = ["Shooter/Binaries/shooter", "browser/firefox", "Editor/editor"];
+    for program in programs {
+        desktop.install_game(program);
+    }
     desktop.write("Shooter/EasyAntiCheat/settings.json", "");
     desktop.vkwarm("setup").exits(0);
     desktop.vkwarm("setup --leave-alone EDIT*").exits(0);
     desktop.vkwarm("setup --rules").exits(0).says("EDIT*").says("EasyAntiCheat");
 
-    ["Shooter/Binaries/shooter", "browser/firefox", "Editor/editor"]
-        .map(|it| desktop.game(it).exits(0));
+    for program in programs {
+        desktop.game(program).exits(0);
+    }
     desktop.install_game("Notes/notes");
     desktop.game("Notes/notes").args(["--engine", "GTK"]).exits(0);
     // Rules that cannot be read may be meant to leave any program alone.
