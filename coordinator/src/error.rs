@@ -84,6 +84,11 @@ impl From<SpawnError> for Error {
 }
 
 impl Error {
+    /// Whether a worker was asked for something that its driver does not offer.
+    pub fn is_not_offered(&self) -> bool {
+        matches!(self, Self::Probe(ProbeError::Refused(Refusal::NotOffered(_))))
+    }
+
     /// For `map_err` on an operation that does `action` to `path`.
     pub(crate) fn file(
         action: &'static str,

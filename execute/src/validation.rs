@@ -1,4 +1,4 @@
-//! Validates SPIR-V with spirv-tools, by rules that hold for every driver.
+//! Validates SPIR-V with spirv-tools, by rules that hold for every driver, and disassembles it.
 #![allow(unsafe_code)]
 
 use std::{
@@ -8,6 +8,7 @@ use std::{
 
 use spirv::{AddressingModel, Capability, ExecutionModel, MemoryModel, Op};
 use spirv_tools_sys::{
+    assembler::{self, DisassembleOptions},
     diagnostics::{self, Diagnostic},
     shared::{self, SpirvResult, TargetEnv, ToolContext},
     val::{self, ValidatorOptions},
@@ -75,6 +76,25 @@ pub fn parses(code: &[u8]) -> bool {
     Module::parse(code)
         .is_ok_and(|module| !module.entry_points.is_empty() && module.has_every_callee())
         && VALIDATOR.with(|validator| validator.parse(&words(code)).is_ok())
+}
+
+/// The module `code` as `spirv-dis` prints it, or why it does not parse.
+pub fn disassemble(code: &[u8]) -> Result<String, String> {
+    let (words, mut text) = (words(code), ptr::null_mut());
+    let options = DisassembleOptions::Indent as u32 | DisassembleOptions::FriendlyNames as u32;
+    VALIDATOR.with(|Validator { context, .. }| {
+        // SAFETY: the context is live, the words are a slice, and `out` comes from `last_message`.
+        diagnose(|out| unsafe {
+            assembler::disassemble(*context, words.as_ptr(), words.len(), options, &mut text, out)
+        })
+    })?;
+    // SAFETY: after a success the library has left a text, which is ours to destroy.
+    unsafe {
+        let bytes = std::slice::from_raw_parts((*text).data.cast(), (*text).length);
+        let copy = String::from_utf8_lossy(bytes).into_owned();
+        assembler::text_destroy(text);
+        Ok(copy)
+    }
 }
 
 /// Whether the parser stopped at an instruction set or an enum value, such as a

@@ -3,6 +3,7 @@
 pub mod companion;
 mod compat;
 pub mod daemon;
+pub mod description;
 pub mod frame;
 pub mod home;
 pub mod launch;

@@ -20,9 +20,11 @@ use serde::{Deserialize, Serialize};
 use vkwarm_cache_format::{Backend, Problem, Stamp, Variant};
 use vkwarm_recipe::{Hash, Profile};
 
+use crate::description::{Detail, Piece};
+
 /// The protocol's version, which is raised with any change to these messages. Both sides must have
 /// the same.
-pub const VERSION: u32 = 3;
+pub const VERSION: u32 = 4;
 /// The descriptor on which a worker finds the cache.
 pub const CACHE_FD: i32 = 3;
 /// The descriptor on which a worker finds its part file.
@@ -51,6 +53,20 @@ pub enum Task {
     /// Run each item's stored result and a fresh compile, and compare what they do. If that leaves
     /// the device hung or lost, the worker answers for the item and exits.
     Execute(Limits),
+    /// Send a [description](crate::description) of each item, and store nothing.
+    Describe(Detail),
+}
+
+impl Task {
+    /// Whether it works on stored results, and not on recipes alone.
+    pub fn needs_results(self) -> bool {
+        matches!(self, Self::Verify | Self::Execute(_))
+    }
+
+    /// Whether it is [`Describe`](Self::Describe).
+    pub fn describes(self) -> bool {
+        matches!(self, Self::Describe(_))
+    }
 }
 
 /// What running one pipeline may take.
@@ -107,6 +123,9 @@ pub const SELF_TEST_VARIABLE: &str = "VKWARM_WORKER_SELF_TEST";
 /// just on those that do not parse and on those of a pipeline that the driver refuses.
 pub const LAZY_VALIDATION_VARIABLE: &str = "VKWARM_WORKER_LAZY_VALIDATION";
 
+/// Set in a worker's environment, it has the worker leave its memory open to a debugger.
+pub const DEBUGGED_VARIABLE: &str = "VKWARM_WORKER_DEBUGGED";
+
 /// A worker's message. None of it is to be trusted.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum FromWorker {
@@ -120,6 +139,8 @@ pub enum FromWorker {
     Started(Hash),
     /// The worker has finished an item that it had started.
     Done(Done),
+    /// A piece of an item's description. All of them come before the item's [`Done`].
+    Description(Piece),
 }
 
 /// Why a worker cannot go on. Each variant holds a message for the user.

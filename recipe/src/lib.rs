@@ -12,6 +12,7 @@ pub mod needs;
 mod object;
 pub mod options;
 mod profile;
+pub mod readable;
 pub mod schema;
 pub mod spirv;
 pub mod tree;

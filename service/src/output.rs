@@ -1,9 +1,14 @@
-//! Which files an output may replace.
+//! Which files an output may replace, and replacing one.
 
-use std::{collections::BTreeSet, path::Path};
+use std::{
+    collections::BTreeSet,
+    io::{self, BufWriter, Write},
+    path::Path,
+};
 
 use vkwarm_bundle::SecretKey;
 use vkwarm_cache_format::seed;
+use vkwarm_platform::temporary;
 use vkwarm_recipe::foz::{self, Imported, Inputs};
 use vkwarm_store::user_file;
 
@@ -48,6 +53,43 @@ pub fn check_replaceable_by_repro(path: &Path, force: bool) -> Result<()> {
         )));
     }
     Ok(())
+}
+
+/// A file that is being written, and replaces the one at its path only once it is whole.
+pub struct Draft<'a> {
+    path: &'a Path,
+    real_path: std::path::PathBuf,
+    file: tempfile::NamedTempFile,
+}
+
+impl<'a> Draft<'a> {
+    /// Fails if no file can be written at `path`.
+    pub fn new(path: &'a Path) -> Result<Self> {
+        let begin = || {
+            let real_path = path.canonicalize().or_else(|_| std::path::absolute(path))?;
+            if real_path.exists() && !real_path.is_file() {
+                return Err(io::Error::other("it is not a plain file"));
+            }
+            Ok(Self {
+                path,
+                file: temporary::file_in(real_path.parent().unwrap_or(&real_path))?,
+                real_path,
+            })
+        };
+        begin().map_err(unwritable(path))
+    }
+
+    /// Has `write` fill the file, and puts it in place.
+    pub fn finish(self, write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<()> {
+        let mut output = BufWriter::new(self.file.as_file());
+        write(&mut output).and_then(|()| output.flush()).map_err(unwritable(self.path))?;
+        drop(output);
+        self.file.persist(self.real_path).map(drop).map_err(|it| unwritable(self.path)(it.error))
+    }
+}
+
+fn unwritable(path: &Path) -> impl FnOnce(io::Error) -> Error {
+    move |source| vkwarm_store::Error::Output { path: path.into(), source }.into()
 }
 
 fn occupied(path: &Path, what: &str) -> Error {

@@ -1,4 +1,4 @@
-//! Compiles, verifies or executes one pipeline, and says how it went.
+//! Compiles, verifies, executes or describes one pipeline, and says how it went.
 
 use std::{
     collections::BTreeSet,
@@ -9,12 +9,14 @@ use vkwarm_cache_format::{Backend, Compiled, Problem, Record, Snapshot, Stamp};
 use vkwarm_driver::{Fit, Quirks};
 use vkwarm_execute::Executor;
 use vkwarm_protocol::{
+    description::{Description, Detail},
     launch::notes,
     worker::{Done, Finding},
 };
 use vkwarm_recipe::{Hash, Kind};
 
 use crate::{
+    describe::{self, Describer},
     execution::StoredPipeline,
     gpu::Device,
     objects::{Checked, ObjectError, Objects, Prepared, ShaderInspector},
@@ -41,6 +43,8 @@ pub struct ItemRunner<'a> {
     part: Option<&'a PartFile>,
     /// If this is set, verifying a pipeline also runs it.
     executor: Option<Executor<'a>>,
+    /// If this is set, each pipeline is described, and neither stored nor verified.
+    describer: Option<Describer<'a>>,
     variant: Hash,
     /// The variant under which this device's results were stored without their keys.
     unkeyed_variant: Option<Hash>,
@@ -55,6 +59,7 @@ pub struct ItemRunner<'a> {
 struct ItemNotes {
     driver_time: Duration,
     warning: Option<String>,
+    description: Option<Description>,
 }
 
 impl ItemNotes {
@@ -85,6 +90,7 @@ impl<'a> ItemRunner<'a> {
             snapshot,
             part,
             executor: None,
+            describer: None,
             variant: device.variant.id(),
             unkeyed_variant: device.variant.unkeyed().map(|variant| variant.id()),
             stamp: &device.stamp,
@@ -97,17 +103,25 @@ impl<'a> ItemRunner<'a> {
         Self { executor, ..self }
     }
 
+    pub fn with_describer(mut self, describer: Option<Describer<'a>>) -> Self {
+        let flags = describer.as_ref().map_or(0, |it| describe::capture_flags(it.detail));
+        self.objects.add_pipeline_flags(flags);
+        self.unchecked.add_pipeline_flags(flags);
+        Self { describer, ..self }
+    }
+
     /// Whether the process must end without another call to the driver.
     pub fn is_device_unusable(&self) -> bool {
         self.executor.as_ref().is_some_and(Executor::is_unusable)
     }
 
-    /// Compiles or verifies the pipeline with this `identity`. Fails only if the cache or the part
+    /// Does the worker's task for the pipeline with this `identity`. Fails only if the cache or the part
     /// file cannot be used, which is no fault of the pipeline.
-    pub fn run_item(&self, identity: Hash) -> Result<Done, String> {
+    pub fn run_item(&self, identity: Hash) -> Result<(Done, Option<Description>), String> {
         let mut notes = ItemNotes::default();
-        let outcome = match self.part {
-            Some(part) => {
+        let outcome = match (self.part, &self.describer) {
+            (_, Some(describer)) => self.describe(identity, describer, &mut notes),
+            (Some(part), None) => {
                 let outcome = self.compile(identity, part, &mut notes);
                 if let Err(ObjectError::Problem(Problem::Failed, _)) = &outcome
                     && notes.warning.is_none()
@@ -117,7 +131,7 @@ impl<'a> ItemRunner<'a> {
                 part.flush().map_err(|error| error.to_string())?;
                 outcome
             }
-            None => self.verify(identity, &mut notes),
+            (None, None) => self.verify(identity, &mut notes),
         };
         let finding = match outcome {
             Ok(finding) => finding,
@@ -131,7 +145,8 @@ impl<'a> ItemRunner<'a> {
             Err(ObjectError::Storage(cause)) => return Err(cause),
         };
         let micros = notes.driver_time.as_micros() as u64;
-        Ok(Done { identity, finding, micros, warning: notes.warning.as_deref().map(truncated) })
+        let warning = notes.warning.as_deref().map(truncated);
+        Ok((Done { identity, finding, micros, warning }, notes.description))
     }
 
     /// Has `prepare` create the objects that a pipeline refers to. The support checks are there to stop
@@ -224,6 +239,19 @@ impl<'a> ItemRunner<'a> {
         let mut read = || self.snapshot.result(self.variant, identity, stored).unwrap_or(false);
         // The result may have been withdrawn since this worker last looked.
         Ok(self.stamp.backend == Backend::Binary && read() && (!self.snapshot.refresh()? || read()))
+    }
+
+    fn describe(
+        &self,
+        identity: Hash,
+        describer: &Describer,
+        notes: &mut ItemNotes,
+    ) -> Result<Finding, ObjectError> {
+        notes.description = Some(match describer.detail {
+            Detail::Shaders => describe::disassemble(&self.objects, identity)?,
+            _ => describer.compile(&self.prepare(identity, Objects::prepare)?.1)?,
+        });
+        Ok(Finding::Good)
     }
 
     fn verify(&self, identity: Hash, notes: &mut ItemNotes) -> Result<Finding, ObjectError> {

@@ -4,6 +4,7 @@
 //! coordinator or a sandbox, for benchmarks.
 
 mod compat;
+mod describe;
 mod environment;
 mod execution;
 mod gpu;

@@ -31,7 +31,13 @@ use vkwarm_protocol::{
 use vkwarm_recipe::Hash;
 
 use crate::{
-    environment::Environment, execution, gpu::Device, items::ItemRunner, part::PartFile, sandbox,
+    describe::{self, Describer},
+    environment::Environment,
+    execution,
+    gpu::Device,
+    items::ItemRunner,
+    part::PartFile,
+    sandbox,
 };
 
 /// The exit code after a [`Refusal`], or when the coordinator has gone.
@@ -61,7 +67,7 @@ pub unsafe fn serve() -> ExitCode {
     let coordinator = Coordinator(Mutex::new(socket));
     coordinator.send(&FromWorker::Hello(VERSION));
     let mut incoming = BufReader::new(socket);
-    let Ok(Some(ToWorker::Start(start))) = frame::read(&mut incoming) else {
+    let Ok(Some(ToWorker::Start(mut start))) = frame::read(&mut incoming) else {
         return EXIT_FAILURE.into();
     };
 
@@ -75,6 +81,8 @@ pub unsafe fn serve() -> ExitCode {
 
     let (snapshot, part) = open_files(start.task, cache, part)
         .unwrap_or_else(|cause| coordinator.refuse(Refusal::Storage(cause)));
+    let detail = if let Task::Describe(detail) = start.task { Some(detail) } else { None };
+    detail.into_iter().for_each(|detail| describe::add_features(&mut start.profile, detail));
     // SAFETY: the only other thread listens, and does not use the environment.
     let device = unsafe {
         Device::create(&environment, &start.profile, start.device.as_deref(), start.backend)
@@ -88,12 +96,14 @@ pub unsafe fn serve() -> ExitCode {
         _ => Ok(None),
     };
     let executor = executor.unwrap_or_else(|refusal| coordinator.refuse(refusal));
+    let describer = detail.map(|detail| Describer::new(&device, detail)).transpose();
+    let describer = describer.unwrap_or_else(|refusal| coordinator.refuse(refusal));
     coordinator.send(&FromWorker::Ready(Box::new(ready_message(&start, &device, sandbox_gaps))));
     match &snapshot {
         Some(snapshot) => {
             let is_lazy = environment.get(LAZY_VALIDATION_VARIABLE).is_some() && !start.strict;
             let items = ItemRunner::new(&device, snapshot, part.as_ref(), start.strict, is_lazy);
-            let items = items.with_executor(executor);
+            let items = items.with_executor(executor).with_describer(describer);
             run_compile_threads(&start, &items, queue, &coordinator);
             // Only on `driver-cache` has the driver anything to save when its device is destroyed.
             if device.stamp.backend != Backend::DriverCache {
@@ -148,7 +158,7 @@ fn open_files(
     let part = || PartFile::new(part.ok_or("no part file was given")?).map_err(text);
     Ok(match task {
         Task::Probe => (None, None),
-        Task::Verify | Task::Execute(_) => (Some(snapshot()?), None),
+        Task::Verify | Task::Execute(_) | Task::Describe(_) => (Some(snapshot()?), None),
         Task::Compile => (Some(snapshot()?), Some(part()?)),
     })
 }
@@ -186,7 +196,11 @@ fn run_compile_threads(
             coordinator.send(&FromWorker::Started(identity));
             let _yield_timer = priority::yield_often();
             match items.run_item(identity) {
-                Ok(done) => coordinator.send(&FromWorker::Done(done)),
+                Ok((done, description)) => {
+                    let pieces = description.iter().flat_map(|it| it.pieces(identity));
+                    pieces.for_each(|piece| coordinator.send(&FromWorker::Description(piece)));
+                    coordinator.send(&FromWorker::Done(done));
+                }
                 Err(cause) => coordinator.refuse(Refusal::Storage(cause)),
             }
             if items.is_device_unusable() {

@@ -166,6 +166,15 @@ impl Plan {
         self.lanes.retain(|lane| !lane.items.is_empty());
     }
 
+    /// Leaves each pipeline only in the most urgent of its lanes.
+    pub fn keep_first_lanes(&mut self) {
+        let mut is_left = vec![true; self.pipelines.len()];
+        for lane in &mut self.lanes {
+            lane.items.retain(|&index| std::mem::take(&mut is_left[index as usize]));
+        }
+        self.lanes.retain(|lane| !lane.items.is_empty());
+    }
+
     /// The index in [`pipelines`](Self::pipelines) of a pipeline, which must be in the plan.
     pub fn index_of(&self, identity: Hash) -> u32 {
         self.pipelines.binary_search(&identity).expect("only planned items are scheduled") as u32

@@ -3,7 +3,11 @@
 use std::collections::HashSet;
 
 use vkwarm_cache_format::{Result, Snapshot, Verdict};
-use vkwarm_recipe::{Hash, Kind, Reference};
+use vkwarm_recipe::{
+    Hash, Kind, Reference,
+    readable::{self, Stage},
+    tree::Node,
+};
 
 /// The objects that a pipeline's recipe refers to. An unreadable recipe gives none; a worker will
 /// report why.
@@ -58,6 +62,13 @@ pub fn libraries_of(snapshot: &Snapshot, identity: Hash) -> Result<Vec<Hash>> {
     }
     found.pop();
     Ok(found)
+}
+
+/// The stages of a pipeline's libraries, and then its own.
+pub fn all_stages(snapshot: &Snapshot, identity: Hash) -> Result<Vec<Stage>> {
+    let pipelines = libraries_of(snapshot, identity)?.into_iter().chain([identity]);
+    let nodes = pipelines.filter_map(|it| Node::decode(&snapshot.object(it).ok()??).ok());
+    Ok(nodes.flat_map(|node| readable::stages(&node)).collect())
 }
 
 /// The first stored warning of the validator about the shaders of a pipeline or of its libraries.

@@ -2,7 +2,10 @@
 //! needs that.
 
 use vkwarm_cache_format::{Backend, Snapshot};
-use vkwarm_protocol::worker::{Limits, Task};
+use vkwarm_protocol::{
+    description::Detail,
+    worker::{Limits, Task},
+};
 use vkwarm_store::{Cache, Context, ledger::Ledger};
 
 use super::{
@@ -83,6 +86,11 @@ impl<'a> Coordinator<'a> {
         finished
     }
 
+    /// Has workers describe each pipeline once, whether or not it has a result. Nothing is stored.
+    pub fn describe(&mut self, cache: &Cache, detail: Detail) -> Result<Finished> {
+        self.run_for_each_width(cache, Task::Describe(detail))
+    }
+
     /// Runs `task` for the driver, and then with 32-bit workers if the cache has a 32-bit program's
     /// profile.
     fn run_for_each_width(&mut self, cache: &Cache, task: Task) -> Result<Finished> {
@@ -99,7 +107,7 @@ impl<'a> Coordinator<'a> {
             return Ok(own_run);
         }
         let driver = match self.driver.bits32(self.ledger, &self.context.control) {
-            Ok(it) if task != Task::Compile && it.stamp().backend == Backend::DriverCache => {
+            Ok(it) if task.needs_results() && it.stamp().backend == Backend::DriverCache => {
                 return Ok(own_run);
             }
             Ok(driver) => driver,
@@ -117,7 +125,7 @@ impl<'a> Coordinator<'a> {
         self.driver = own;
         let (Finished { totals: bits32, error }, mut totals) = (bits32?, own_run.totals);
         match task {
-            Task::Compile => totals = both_widths::join(totals, bits32),
+            Task::Compile | Task::Describe(_) => totals = both_widths::join(totals, bits32),
             _ => totals.add(bits32),
         }
         Ok(Finished { totals, error })

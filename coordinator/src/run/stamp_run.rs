@@ -126,7 +126,7 @@ impl StampRun<'_> {
             totals.problems.sort_by_key(|problem| problem.identity);
         }
         // A run that was stopped keeps the checkpoint of its unfinished import.
-        if totals.counts.invalid > 0 && !self.context.control.must_stop() {
+        if totals.counts.invalid > 0 && !task.describes() && !self.context.control.must_stop() {
             import::forget_imports(&snapshot)?
                 .into_iter()
                 .for_each(|record| merge_thread.put(record));
@@ -181,10 +181,13 @@ impl StampRun<'_> {
     ) -> Result<Plan> {
         let _yielding = priority::yield_often();
         let wanted = Scope::Wanted { focus, derived: self.options.derived };
-        let scope = if task == Task::Compile { wanted } else { Scope::Everything };
+        let scope = if task.needs_results() { Scope::Everything } else { wanted };
         let should_continue = || !self.context.control.is_past_interrupt_timeout();
         let stamp = self.driver.stamp();
         let mut plan = Plan::make_while(snapshot, scope, stamp.pointer_width, &should_continue)?;
+        if task.describes() {
+            plan.keep_first_lanes();
+        }
         if let Some(shard) = self.options.shard {
             let split = shards::restrict(&mut plan, snapshot, shard, &should_continue)?;
             let begun = shard_record::begin(snapshot, stamp.id(), split, shard.index)?;

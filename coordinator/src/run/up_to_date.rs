@@ -95,6 +95,7 @@ impl UpToDateCheck {
             is_order_free: _,
             memory_limit: _,
             priority: _,
+            debugger: _,
         } = options;
         if *strict
             || *validation == Validation::OfAll

@@ -5,7 +5,9 @@ use std::fs::{self, File};
 use tempfile::TempDir;
 use tokio::sync::mpsc;
 use vkwarm_cache_format::{Folder, Part};
-use vkwarm_protocol::worker::{LAZY_VALIDATION_VARIABLE, SELF_TEST_VARIABLE, Start, Task};
+use vkwarm_protocol::worker::{
+    DEBUGGED_VARIABLE, LAZY_VALIDATION_VARIABLE, SELF_TEST_VARIABLE, Start, Task,
+};
 use vkwarm_recipe::Profile;
 use vkwarm_store::Cache;
 
@@ -68,6 +70,8 @@ impl WorkerSpawner<'_> {
         let is_lazy =
             options.validation == Validation::OfProblems && !(self.self_test && threads == 1);
         environment.extend(is_lazy.then(|| (LAZY_VALIDATION_VARIABLE.into(), "1".into())));
+        environment
+            .extend((!options.debugger.is_empty()).then(|| (DEBUGGED_VARIABLE.into(), "1".into())));
         let start = Start {
             profile: profile.clone(),
             threads: threads as u32,
@@ -82,8 +86,9 @@ impl WorkerSpawner<'_> {
         let part = (task == Task::Compile).then(|| Folder::of(path).create_worker_part());
         let (part, file) = part.transpose()?.unzip();
         let files = Files { cache: Some(&cache), part: file.as_ref() };
+        let command_line = [&options.debugger[..], &[choice.worker().into()]].concat();
         let process =
-            Process::spawn(id, choice.worker(), start, &environment, files, self.events.clone())?;
+            Process::spawn(id, &command_line, start, &environment, files, self.events.clone())?;
         Ok(Worker { process, part, _disk_cache: private })
     }
 }

@@ -12,8 +12,10 @@ pub fn join(own: Totals, bits32: Totals) -> Totals {
         warnings: own.warnings + bits32.warnings,
         unkeyed: own.unkeyed + bits32.unkeyed,
         unreproduced: own.unreproduced + bits32.unreproduced,
+        descriptions: own.descriptions,
         ..Totals::default()
     };
+    joined.descriptions.join(bits32.descriptions);
     let mut problems = [own.problems, bits32.problems].concat();
     problems.sort_by_key(|problem| problem.outcome);
     let problems: BTreeMap<_, _> = problems.into_iter().map(|it| (it.identity, it)).collect();

@@ -7,7 +7,7 @@ use vkwarm_cache_format::Problem;
 use vkwarm_recipe::Hash;
 use vkwarm_store::PipelineProblem;
 
-use super::executions::Executions;
+use super::{descriptions::Descriptions, executions::Executions};
 
 /// What became of a pipeline under one variant.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -80,6 +80,9 @@ pub struct Totals {
     /// What running the pipelines showed, if that was the task.
     #[serde(skip)]
     pub executions: Executions,
+    /// What workers told of the pipelines, if that was the task.
+    #[serde(skip)]
+    pub descriptions: Descriptions,
 }
 
 impl Totals {

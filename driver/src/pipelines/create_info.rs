@@ -102,6 +102,20 @@ impl CreateInfo {
         self.chained::<vk::GraphicsPipelineCreateInfo>().is_some_and(|info| info.stage_count > 0)
     }
 
+    /// The flag of each of its own stages.
+    pub(super) fn stages(self) -> Vec<u32> {
+        let compute = self.chained::<vk::ComputePipelineCreateInfo>().map(|it| it.stage.stage);
+        let graphics = self
+            .chained::<vk::GraphicsPipelineCreateInfo>()
+            .map(|it| (it.p_stages, it.stage_count));
+        let ray_tracing = self
+            .chained::<vk::RayTracingPipelineCreateInfoKHR>()
+            .map(|it| (it.p_stages, it.stage_count));
+        let (first, count) = graphics.or(ray_tracing).unwrap_or((ptr::null(), 0));
+        // SAFETY: a valid create-info has as many stages as it counts.
+        (0..count as usize).map(|at| unsafe { (*first.add(at)).stage }).chain(compute).collect()
+    }
+
     pub(super) fn as_ptr<T>(self) -> *const T {
         self.start.cast()
     }

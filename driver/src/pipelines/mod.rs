@@ -9,6 +9,7 @@ mod key;
 mod loaded;
 mod pipeline_cache;
 mod probe;
+mod timed;
 
 use std::{collections::BTreeMap, ptr};
 
@@ -19,6 +20,7 @@ use creator::{Allocator, Creator};
 pub use key::PipelineKey;
 pub use loaded::{Loaded, LoadedFrom};
 use probe::Probe;
+pub use timed::CreationTimes;
 use vkwarm_cache_format::{Backend, Compiled, Variant};
 use vkwarm_recipe::{Hash, Kind, vk::pipeline_create as flags};
 
@@ -243,6 +245,18 @@ impl Pipelines {
         allocator: Allocator,
     ) -> Result<vk::Pipeline, DriverError> {
         self.creator.create_edited(&EditedCreateInfo::new(info, more_flags, 0)?, cache, allocator)
+    }
+
+    /// As [`create`](Self::create) with no cache and no allocator, and it gives the times too.
+    ///
+    /// # Safety
+    /// `info` must be valid for this device, and must not ask for creation feedback itself.
+    pub unsafe fn create_timed(
+        &self,
+        info: CreateInfo,
+        more_flags: u64,
+    ) -> Result<(vk::Pipeline, CreationTimes), DriverError> {
+        timed::create(&self.creator, info, more_flags)
     }
 
     /// Compiles one pipeline, and returns it with its result. The caller destroys the pipeline, and

@@ -75,7 +75,13 @@ impl<'a> Envelope<'a> {
             let mut objects = self.json.get(key)?.members().iter();
             Some((kind, objects.find(|it| Json::Text(it.0).handle() == Some(name.hash))?.1))
         });
-        found.ok_or(Damage::WrongObject)
+        match found.ok_or(Damage::WrongObject)? {
+            // RenderDoc writes both forms in the first one's section. Only the second has this count.
+            (Kind::RenderPass, json) if json.get("correlatedViewMaskCount").is_some() => {
+                Ok((Kind::RenderPass2, json))
+            }
+            object => Ok(object),
+        }
     }
 
     /// The application that a version 5 payload names in place of a link.

@@ -12,6 +12,7 @@ use serde_json::json;
 use super::{
     Tag, Writer, application, envelope, limits,
     mapping::{self, Handles},
+    names::name_of,
 };
 use crate::{Hash, Kind, Object, Profile, Reference, tree::Node};
 
@@ -107,7 +108,7 @@ impl<W: Write, E, S: FnMut(Hash) -> Result<Option<Object>, E>> Exporter<W, S> {
         let mut names = HashMap::new();
         for (rank, profile) in (0..).zip(ranked) {
             let payload = application::write(profile).to_string();
-            let rest = short(Hash::of(payload.as_bytes())) >> 1;
+            let rest = name_of(Hash::of(payload.as_bytes())) >> 1;
             let name = self.names.claim(u64::from(rank > 0) << 63 | rest);
             self.writer.entry(Tag::Application, name, payload.as_bytes())?;
             names.insert(profile.id(), name);
@@ -120,7 +121,7 @@ impl<W: Write, E, S: FnMut(Hash) -> Result<Option<Object>, E>> Exporter<W, S> {
         let [application, hash] = [application, hash].map(|name| format!("{name:016x}"));
         let link = json!({"application": application, "tag": tag as u8, "hash": hash});
         let payload = json!({"version": 6, "link": link}).to_string();
-        self.writer.entry(Tag::Link, short(Hash::of(payload.as_bytes())), payload.as_bytes())
+        self.writer.entry(Tag::Link, name_of(Hash::of(payload.as_bytes())), payload.as_bytes())
     }
 
     fn object(&mut self, hash: Hash, depth: u8) -> Result<Outcome, ExportError<E>> {
@@ -171,7 +172,7 @@ impl<W: Write, E, S: FnMut(Hash) -> Result<Option<Object>, E>> Exporter<W, S> {
             Err(unrepresentable) => return Ok(Err(unrepresentable.to_string().into())),
         };
         let name =
-            self.names.reserved.remove(&hash).unwrap_or_else(|| self.names.claim(short(hash)));
+            self.names.reserved.remove(&hash).unwrap_or_else(|| self.names.claim(name_of(hash)));
         let payload = format!(r#"{{"version":6,"{section}":{{"{name:016x}":{json}}}}}"#);
         self.writer.entry(tag, name, payload.as_bytes())?;
         self.report.pipelines += u64::from(object.kind.is_pipeline());
@@ -217,10 +218,6 @@ impl Handles for Names {
             _ => None,
         }
     }
-}
-
-fn short(hash: Hash) -> u64 {
-    u128::from_be_bytes(hash.0) as u64
 }
 
 /// The name that Fossilize's recorder gives a shader: FNV-1 over its words, then its zero flags.

@@ -53,6 +53,9 @@ pub enum Cause {
     /// It only says more about pipelines that no input holds.
     #[error("is a sidecar; name the archive that holds its pipelines too")]
     LoneSidecar,
+    /// It is a folder database, and its temporary copy could not be written.
+    #[error("cannot be copied to the folder for temporary files: {0}")]
+    NotPacked(io::Error),
     /// It is a folder, and all in it was skipped.
     #[error("holds no .foz archive of pipelines ({skipped} skipped)")]
     NothingUsable {

@@ -30,7 +30,7 @@ pub use extensions::{Extension, commands, extension, promotions};
 pub use need::Need;
 use need::{NOT_VULKAN, Needs};
 pub use shader::of_module;
-pub use state::{formats, is_extension_value, of_node};
+pub use state::{formats, is_extension_value, of_node, value_name};
 
 use crate::{DecodeError, Kind, Object, spirv, tree::Node};
 

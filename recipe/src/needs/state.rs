@@ -29,6 +29,27 @@ pub fn is_extension_value(number: u64) -> bool {
     (1_000_000_000..1_100_000_000).contains(&number)
 }
 
+/// `number` as Vulkan names it in `member` of `schema`, with flags joined by `|`. `None` if the
+/// member is no enum and no set of flags. A value or bit that has no name stays a number.
+pub fn value_name(schema: &Struct, member: &str, number: u64) -> Option<String> {
+    static ENUMS: LazyLock<HashMap<(usize, &str), &Enum>> = LazyLock::new(|| {
+        generated::MEMBERS.iter().map(|it| ((it.0 as usize, it.1), it.2)).collect()
+    });
+    let Enum { is_flags, values } = ENUMS.get(&(schema.id as usize, member))?;
+    if !is_flags {
+        return Some(
+            values.iter().find(|it| it.0 == number).map_or(number.to_string(), |it| it.1.into()),
+        );
+    }
+    if number == 0 || number & ALL_BITS == ALL_BITS {
+        return Some(if number == 0 { "0".into() } else { format!("{number:#x}") });
+    }
+    let bits = values.iter().filter(|it| it.0.is_power_of_two() && it.0 & number != 0);
+    let rest = bits.clone().fold(number, |rest, bit| rest & !bit.0);
+    let names = bits.map(|bit| bit.1.to_owned()).chain((rest != 0).then(|| format!("{rest:#x}")));
+    Some(Vec::from_iter(names).join("|"))
+}
+
 /// What the create-info `root` asks of a device.
 pub fn of_node(root: &Node) -> Vec<Need> {
     static CHECKS: LazyLock<Vec<Checks>> =

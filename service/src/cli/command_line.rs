@@ -6,8 +6,9 @@ use clap::{Parser, Subcommand};
 
 use super::{
     commands::{
-        attend, catch_up, check, compact, companion, daemon, doctor, forget, key, merge, plan,
-        precompile, pull, push, remote, report, repro, run, seed, setup, verify, warm_up,
+        attend, catch_up, check, compact, companion, daemon, doctor, forget, inspect, key, merge,
+        plan, precompile, pull, push, remote, report, repro, run, seed, setup, stats, verify,
+        warm_up,
     },
     common::Common,
 };
@@ -68,6 +69,10 @@ pub enum Command {
     Check(check::Arguments),
     /// Share the machine among warm-ups, and warm programs again after a driver update
     Daemon(daemon::Arguments),
+    /// Write the driver's statistics of each pipeline as CSV, and show where the compile time goes
+    Stats(stats::Arguments),
+    /// Show one pipeline's state, shaders, outcomes and statistics, and why it missed
+    Inspect(inspect::Arguments),
     /// Write one pipeline as a small .foz, for a driver's bug report
     Repro(repro::Arguments),
     /// Drop an app, or its old recordings

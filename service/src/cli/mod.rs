@@ -19,9 +19,9 @@ use std::{
 use clap::{CommandFactory, Parser};
 use command_line::{Cli, Command};
 use commands::{
-    attend, catch_up, check, compact, companion, daemon, doctor, forget, games, key, manuals,
-    merge, pause, plan, precompile, pull, push, remote, report, repro, run, scan, setup, status,
-    verify, warm_up,
+    attend, catch_up, check, compact, companion, daemon, doctor, forget, games, inspect, key,
+    manuals, merge, pause, plan, precompile, pull, push, remote, report, repro, run, scan, setup,
+    stats, status, verify, warm_up,
 };
 use common::Common;
 use exit_code::Status;
@@ -137,7 +137,11 @@ fn notification_delay(command: &Command, common: &Common) -> Option<Duration> {
 fn dispatch(command: Command, common: &Common, context: &Context) -> Result<Status> {
     if matches!(
         command,
-        Command::Status | Command::Games | Command::Report(_) | Command::Precompile(_)
+        Command::Status
+            | Command::Games
+            | Command::Report(_)
+            | Command::Precompile(_)
+            | Command::Inspect(_)
     ) {
         vkwarm::launch::bare::store_ended(context);
     }
@@ -163,6 +167,8 @@ fn dispatch(command: Command, common: &Common, context: &Context) -> Result<Stat
         Command::Check(arguments) => check::run(&arguments, common),
         Command::Daemon(arguments) => daemon::run(&arguments, context),
         Command::CatchUp(arguments) => catch_up::run(&arguments, common, context),
+        Command::Stats(arguments) => stats::run(&arguments, common, context),
+        Command::Inspect(arguments) => inspect::run(&arguments, common, context),
         Command::Repro(arguments) => repro::run(&arguments, common, context),
         Command::Forget(arguments) => forget::run(&arguments, common, context),
         Command::Pause => pause::run(true, common, context),

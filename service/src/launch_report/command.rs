@@ -1,13 +1,9 @@
 //! Choosing the launch and the format, and writing the file.
 
-use std::{
-    io::{BufWriter, Write},
-    path::{Path, PathBuf},
-};
+use std::path::{Path, PathBuf};
 
 use serde::Serialize;
 use vkwarm_cache_format::Snapshot;
-use vkwarm_platform::temporary;
 use vkwarm_store::{
     Cache, Context,
     history::{Frames, History},
@@ -76,35 +72,26 @@ pub fn write(cache: Cache, back: usize, path: &Path, context: &Context) -> Resul
     };
     let launch = stored.and_then(Result::ok).as_ref().map(Timed::of).unwrap_or_default();
 
-    let write = || {
-        let real = path.canonicalize().unwrap_or(std::path::absolute(path)?);
-        let draft = temporary::file_in(real.parent().unwrap_or(&real))?;
-        let mut file = BufWriter::new(draft.as_file());
-        match format {
-            Format::Table => frame_table::write(&launch, &mut file)?,
-            Format::Trace => trace::write(&title, &launch, &mut file)?,
-            Format::Page => {
-                let first = StoredLaunch::read_first(&cache.path)
-                    .ok()
-                    .filter(|it| Some(it.number) != felt.timeline);
-                let first = first.as_ref().map(Timed::of);
-                let (launches, note) = (&launches[..], note.as_deref());
-                Page {
-                    title: &title,
-                    launches,
-                    shown: back,
-                    launch: &launch,
-                    first: first.as_ref(),
-                    note,
-                }
-                .write(&mut file)?
+    output::Draft::new(path)?.finish(|mut file| match format {
+        Format::Table => frame_table::write(&launch, &mut file),
+        Format::Trace => trace::write(&title, &launch, &mut file),
+        Format::Page => {
+            let first = StoredLaunch::read_first(&cache.path)
+                .ok()
+                .filter(|it| Some(it.number) != felt.timeline);
+            let first = first.as_ref().map(Timed::of);
+            let (launches, note) = (&launches[..], note.as_deref());
+            Page {
+                title: &title,
+                launches,
+                shown: back,
+                launch: &launch,
+                first: first.as_ref(),
+                note,
             }
+            .write(&mut file)
         }
-        file.flush()?;
-        drop(file);
-        Ok(draft.persist(real).map(drop)?)
-    };
-    write().map_err(|source| vkwarm_store::Error::Output { path: path.into(), source })?;
+    })?;
     Ok(Written {
         cache,
         title,

@@ -4,7 +4,7 @@ mod all_games;
 mod inputs;
 mod report;
 
-use std::{cmp::Reverse, path::PathBuf, time::Duration};
+use std::{cmp::Reverse, collections::BTreeSet, path::PathBuf, time::Duration};
 
 pub use report::{CacheReport, Report};
 use vkwarm_cache_format::{Snapshot, seed::Seed};
@@ -17,6 +17,7 @@ use vkwarm_coordinator::{
     targets,
 };
 use vkwarm_protocol::daemon::Rank;
+use vkwarm_recipe::Hash;
 use vkwarm_store::{
     Cache, CacheSelection, Context, DEFAULT_APP,
     config::Config,
@@ -28,6 +29,7 @@ use vkwarm_store::{
 
 use crate::{
     error::{Error, Result},
+    lookup,
     notice::Notice,
     warm::{self, AfterImport, BackUp, Job, WantedDriver, WarmOptions},
 };
@@ -36,6 +38,7 @@ use crate::{
 pub struct Request {
     pub inputs: Vec<PathBuf>,
     pub all_games: bool,
+    pub only: Vec<String>,
     pub extras: Extras,
     pub limits: ResourceLimits,
     pub time_budget: Option<Duration>,
@@ -75,10 +78,15 @@ pub fn precompile(
     control.catch_signals();
     request.time_budget.into_iter().for_each(|budget| control.set_time_budget(budget));
     let _announcement = Announcement::new(jobs.iter().map(|(cache, _)| cache), context);
-    let jobs =
+    let mut jobs =
         jobs.into_iter().map(|(cache, sources)| job(cache, sources, request, context)).collect();
+    let mut options = options(request, &context.config);
+    if !request.only.is_empty() {
+        (jobs, options.compile.focus.only) =
+            import_and_choose(jobs, &request.only, &options, context)?;
+    }
     let drivers = Vec::from_iter(choices.iter().cloned().map(WantedDriver::Chosen));
-    let results = warm::warm(jobs, &drivers, &options(request, &context.config), context)?;
+    let results = warm::warm(jobs, &drivers, &options, context)?;
 
     let mut reports = Vec::new();
     for (warmed, choice) in results.into_iter().zip(choices) {
@@ -116,6 +124,28 @@ fn job<'a>(cache: Cache, sources: Sources, request: &'a Request, context: &'a Co
     Job { after_import, ..Job::new(cache, sources) }
 }
 
+/// Imports what `jobs` have, and finds the pipelines that `names` fit. Returns a job with nothing to
+/// import for each cache that has one of them, and their identities.
+fn import_and_choose<'a>(
+    jobs: Vec<Job<'a>>,
+    names: &[String],
+    options: &WarmOptions,
+    context: &Context,
+) -> Result<(Vec<Job<'a>>, BTreeSet<Hash>)> {
+    let mut caches = Vec::from_iter(jobs.iter().map(|job| job.cache.clone()));
+    warm::warm(jobs, &[], options, context)?;
+    if context.control.is_interrupted() {
+        return Err(Error::Interrupted);
+    }
+    let found = names
+        .iter()
+        .map(|name| lookup::find(name, &caches, context))
+        .collect::<Result<Vec<_>>>()?;
+    caches.retain(|cache| found.iter().flat_map(|it| &it.holders).any(|holder| holder.0 == *cache));
+    let job = |cache| Job { sources: None, ..Job::new(cache, Sources::default()) };
+    Ok((caches.into_iter().map(job).collect(), found.iter().map(|it| it.identity).collect()))
+}
+
 /// The drivers to build for: at least one.
 fn choices(request: &Request, context: &Context) -> Result<Vec<Choice>> {
     let driver = &request.driver;
@@ -131,7 +161,7 @@ fn options(request: &Request, config: &Config) -> WarmOptions {
         strict: request.strict,
         validation: request.validation,
         is_order_free: request.time_budget.is_none(),
-        derived: request.extras.derive.is_some(),
+        derived: request.extras.derive.is_some() || !request.only.is_empty(),
         shard: request.shard,
         retry: if request.retry { Retry::Everything } else { Retry::Harmless },
         ..Options::new(request.limits, Share::Half, config)

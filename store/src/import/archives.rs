@@ -1,4 +1,4 @@
-//! Importing `.foz` archives.
+//! Importing `.foz` archives, and Fossilize's folder databases.
 
 use std::collections::{BTreeMap, HashMap};
 
@@ -6,7 +6,7 @@ use vkwarm_cache_format::{Generation, KnownProfile, Problem, Record, Source, Usa
 use vkwarm_platform::file::FileVersion;
 use vkwarm_recipe::{
     Hash,
-    foz::{self, ArchiveReport, ImportError, Imported, Inputs, Step},
+    foz::{self, ArchiveReport, Checkpoint, FolderDatabase, ImportError, Imported, Inputs, Step},
 };
 
 use super::{
@@ -15,6 +15,7 @@ use super::{
     checkpoint::CheckpointNote,
 };
 use crate::{
+    cache::TempCache,
     context::Context,
     error::{Error, Result},
     events::{Progress, Total},
@@ -43,28 +44,13 @@ pub fn import(mut inputs: Inputs, batch: &mut Batch) -> Result<Vec<PipelineProbl
     let note = CheckpointNote::new(paths, &(&versions, starts));
     let start = note.read(&snapshot)?;
     batch.continue_to_checkpoint();
-    let context = batch.context;
-    let progress = context.events.begin("importing", Total::Unknown);
-    let mut importer =
-        Importer { batch, progress, generations: HashMap::new(), broken: BTreeMap::new() };
-    let take = |step| match step {
-        Step::Item(item) => importer.take(item),
-        Step::Reached(checkpoint) => {
-            note.set(&checkpoint, importer.batch);
-            Ok(())
-        }
-    };
-    let should_continue = || !context.control.is_interrupted();
-    let report = match foz::import_from(&inputs, &start, &should_continue, take) {
-        Ok(Some(report)) => report,
-        Ok(None) => return Ok(Vec::new()),
-        Err(ImportError::Input(error)) => return Err(error.into()),
-        Err(ImportError::Sink(stop)) => return stop.into_result().map(|()| Vec::new()),
-    };
+    let mut importer = Importer::new(batch);
+    let Some(report) = importer.run(&inputs, &start, Some(&note))? else { return Ok(Vec::new()) };
+
     let mut bookmarks = Vec::new();
     for ((found, version), archive) in report.archives.iter().zip(versions).zip(&inputs.archives) {
         if found.reached > archive.imported_until {
-            report_damage(found, context);
+            report_damage(found, importer.batch.context);
         }
         // The bookmark stays before the first broken pipeline, so that every import reports it
         // again or completes it from another input.
@@ -76,18 +62,31 @@ pub fn import(mut inputs: Inputs, batch: &mut Batch) -> Result<Vec<PipelineProbl
         bookmarks.extend(bookmark::place(&found.path, version, offset, is_cut_off));
     }
     note.finish(&bookmarks, importer.batch).or_else(BatchStop::into_result)?;
-    if !importer.broken.is_empty() {
-        // A pipeline that the cache has whole from an earlier import is not reported as broken.
-        for entry in snapshot.usages() {
-            let (_, usage) = entry?;
-            for name in usage.foz_names {
-                importer.broken.remove(&foz::Pipeline::stand_in(usage.kind, name));
-            }
-        }
+    importer.into_broken()
+}
+
+/// Imports all of `folder`, and returns the pipelines that it does not hold whole. Each folder
+/// stands alone, because RenderDoc's hashes name different objects in different captures.
+pub fn import_folder(folder: &FolderDatabase, batch: &mut Batch) -> Result<Vec<PipelineProblem>> {
+    if batch.has_stopped() {
+        return Ok(Vec::new());
     }
-    let problem =
-        |(identity, reason)| PipelineProblem { identity, outcome: Problem::Invalid, reason };
-    Ok(importer.broken.into_iter().map(problem).collect())
+    let temporary = TempCache::new()?;
+    let inputs = Inputs {
+        archives: vec![folder.pack(&temporary.folder().join("packed.foz"))?],
+        skipped: Vec::new(),
+    };
+    let mut importer = Importer::new(batch);
+    let Some(report) = importer.run(&inputs, &Checkpoint::default(), None)? else {
+        return Ok(Vec::new());
+    };
+    for found in report.archives {
+        report_damage(
+            &ArchiveReport { path: folder.path.clone(), ..found },
+            importer.batch.context,
+        );
+    }
+    importer.into_broken()
 }
 
 fn report_damage(archive: &ArchiveReport, context: &Context) {
@@ -110,7 +109,49 @@ struct Importer<'a, 'b> {
     broken: BTreeMap<Hash, String>,
 }
 
-impl Importer<'_, '_> {
+impl<'a, 'b> Importer<'a, 'b> {
+    fn new(batch: &'a mut Batch<'b>) -> Self {
+        let progress = batch.context.events.begin("importing", Total::Unknown);
+        Self { batch, progress, generations: HashMap::new(), broken: BTreeMap::new() }
+    }
+
+    /// Reads `inputs` from `start`, and keeps the place reached in `note`. `None` if it was stopped.
+    fn run(
+        &mut self,
+        inputs: &Inputs,
+        start: &Checkpoint,
+        note: Option<&CheckpointNote>,
+    ) -> Result<Option<foz::Report>> {
+        let control = &self.batch.context.control;
+        let take = |step| match step {
+            Step::Item(item) => self.take(item),
+            Step::Reached(checkpoint) => {
+                note.into_iter().for_each(|note| note.set(&checkpoint, self.batch));
+                Ok(())
+            }
+        };
+        match foz::import_from(inputs, start, &|| !control.is_interrupted(), take) {
+            Ok(report) => Ok(report),
+            Err(ImportError::Input(error)) => Err(error.into()),
+            Err(ImportError::Sink(stop)) => stop.into_result().map(|()| None),
+        }
+    }
+
+    /// The broken pipelines, less those that the cache has whole from an earlier import.
+    fn into_broken(mut self) -> Result<Vec<PipelineProblem>> {
+        if !self.broken.is_empty() {
+            for entry in self.batch.snapshot()?.usages() {
+                let (_, usage) = entry?;
+                for name in usage.foz_names {
+                    self.broken.remove(&foz::Pipeline::stand_in(usage.kind, name));
+                }
+            }
+        }
+        let problem =
+            |(identity, reason)| PipelineProblem { identity, outcome: Problem::Invalid, reason };
+        Ok(self.broken.into_iter().map(problem).collect())
+    }
+
     fn take(&mut self, item: Imported) -> Result<(), BatchStop> {
         let record = match item {
             Imported::Object { object, .. } => Record::Object(object),

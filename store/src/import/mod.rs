@@ -42,6 +42,7 @@ pub struct Extras {
 #[derive(Default)]
 pub struct Sources {
     archives: foz::Inputs,
+    folders: Vec<foz::FolderDatabase>,
     seeds: Vec<Seed>,
     scans: Vec<scan::Tree>,
     /// How many pipelines to derive at most, if any.
@@ -49,26 +50,27 @@ pub struct Sources {
 }
 
 impl Sources {
-    /// Finds and checks the seeds and archives at `paths`, and changes nothing.
+    /// Finds and checks the seeds, archives and folder databases at `paths`, and changes nothing.
     pub fn find(paths: &[PathBuf]) -> Result<Self> {
-        let (mut seeds, mut others) = (Vec::new(), Vec::new());
+        let (mut seeds, mut folders, mut others) = (Vec::new(), Vec::new(), Vec::new());
         for path in paths {
-            let found = seeds::find(path)?;
+            let (found, databases) = (seeds::find(path)?, foz::FolderDatabase::find(path));
             let has_archives = || {
                 !foz::Inputs::find(std::slice::from_ref(path))
                     .map_err(Error::from)
                     .is_err_and(|it| it.is_empty_folder())
             };
-            if found.is_empty() || path.is_dir() && has_archives() {
+            if found.is_empty() && databases.is_empty() || path.is_dir() && has_archives() {
                 others.push(path.clone());
             }
             seeds.extend(found);
+            folders.extend(databases);
         }
         let archives = foz::Inputs::find(&others).map_err(|error| match error.cause {
             foz::Cause::Foreign => Error::NotAnInput(error.path),
             _ => error.into(),
         })?;
-        Ok(Self { archives, seeds, ..Self::default() })
+        Ok(Self { archives, folders, seeds, ..Self::default() })
     }
 
     /// Adds the shaders in these `folders` of the program's files. Each is listed now.
@@ -87,6 +89,24 @@ impl Sources {
         &self.seeds
     }
 
+    /// The hashes that the archives and folder databases have for pipelines, with the path of each.
+    pub fn foz_names(&self) -> Result<Vec<(PathBuf, Vec<u64>)>> {
+        let of_archive = |it: &foz::Archive| {
+            Ok((it.path.clone(), foz::pipeline_names(it).map_err(Error::file("read", &it.path))?))
+        };
+        let archives = self
+            .archives
+            .archives
+            .iter()
+            .filter(|it| it.role == foz::Role::Recipes)
+            .map(of_archive);
+        archives
+            .chain(
+                self.folders.iter().map(|it| Ok((it.path.clone(), it.pipeline_names().collect()))),
+            )
+            .collect()
+    }
+
     /// Separates the seeds from all other sources.
     pub fn split_off_seeds(mut self) -> (Vec<Seed>, Self) {
         (std::mem::take(&mut self.seeds), self)
@@ -95,6 +115,7 @@ impl Sources {
     /// Whether there is nothing to add.
     pub fn is_empty(&self) -> bool {
         self.archives.archives.is_empty()
+            && self.folders.is_empty()
             && self.seeds.is_empty()
             && self.scans.is_empty()
             && self.derive.is_none()
@@ -106,7 +127,7 @@ impl Sources {
         if let Some(first) = skipped.next() {
             context.notify(Notice::InputsSkipped { first, others: skipped.len() });
         }
-        let has_inputs = !self.archives.archives.is_empty() || !self.seeds.is_empty();
+        let has_inputs = self.archives.archives.len() + self.folders.len() + self.seeds.len() > 0;
         let mut batch = match Batch::begin(&cache.path, context) {
             // The time budget was spent in the wait for the lock, which is no failure.
             Err(Error::Locked { .. }) if cache.path.exists() => {
@@ -116,7 +137,10 @@ impl Sources {
             begun => begun?,
         };
         seeds::import(&mut self.seeds, &mut batch)?;
-        let broken = archives::import(self.archives, &mut batch)?;
+        let mut broken = archives::import(self.archives, &mut batch)?;
+        for folder in &self.folders {
+            broken.extend(archives::import_folder(folder, &mut batch)?);
+        }
         if has_inputs && context.control.must_stop() {
             context.notify(Notice::ImportCutShort);
         }

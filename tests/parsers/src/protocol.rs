@@ -6,7 +6,9 @@ use serde::{Serialize, de::DeserializeOwned};
 use vkwarm_cache_format::{Backend, Problem, Variant};
 use vkwarm_protocol::{
     companion::{self, Event, Request, Round},
-    daemon, frame,
+    daemon,
+    description::Description,
+    frame,
     launch::Launch,
     worker::*,
 };
@@ -114,6 +116,7 @@ fn from_worker() -> Vec<FromWorker> {
         FromWorker::Hello(VERSION),
         FromWorker::Ready(ready.into()),
         FromWorker::Started(identity),
+        FromWorker::Description(Description::default().pieces(identity).remove(0)),
         done(Finding::Good),
         done(Finding::Problem(Problem::Failed, "why".into())),
         done(Finding::MissingShaders(vec![identity])),

@@ -2,6 +2,7 @@
 
 mod choice;
 mod device;
+pub mod executables;
 mod instance;
 
 pub use device::Device;

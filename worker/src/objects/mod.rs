@@ -67,6 +67,11 @@ impl<'a> Objects<'a> {
         Self { shaders, ..self }
     }
 
+    /// Has every pipeline and library created with `flags` too.
+    pub(crate) fn add_pipeline_flags(&mut self, flags: u64) {
+        self.pool.pipeline_flags |= flags;
+    }
+
     /// Checks a pipeline against the device, and creates all the objects that it refers to.
     /// Libraries among those are compiled and never loaded, because only then can a link optimise
     /// across them.
@@ -98,14 +103,23 @@ impl<'a> Objects<'a> {
     pub(crate) fn first_warning(&self, identity: Hash) -> Result<Option<String>, ObjectError> {
         let Some(lazy) = self.shaders else { return Ok(None) };
         let inspector = ShaderInspector { is_lazy: false, strict: false, ..lazy };
-        let (mut waiting, mut seen) = (vec![identity], BTreeSet::new());
+        for (hash, code) in self.shaders_under(identity)? {
+            if let Some(warning) = inspector.validate(hash, &code)? {
+                return Ok(Some(warning));
+            }
+        }
+        Ok(None)
+    }
+
+    /// The shaders of a pipeline and of its libraries, as far as the cache has their code.
+    pub(crate) fn shaders_under(
+        &self,
+        identity: Hash,
+    ) -> Result<Vec<(Hash, Vec<u8>)>, ObjectError> {
+        let (mut waiting, mut seen, mut shaders) = (vec![identity], BTreeSet::new(), Vec::new());
         while let Some(hash) = waiting.pop() {
             match self.read(hash)? {
-                Some(object) if object.kind == Kind::Shader => {
-                    if let Some(warning) = inspector.validate(hash, &object.bytes)? {
-                        return Ok(Some(warning));
-                    }
-                }
+                Some(object) if object.kind == Kind::Shader => shaders.push((hash, object.bytes)),
                 Some(object) => {
                     let references = object.references().unwrap_or_default().into_iter();
                     waiting.extend(references.map(|it| it.hash).filter(|&it| seen.insert(it)));
@@ -113,7 +127,7 @@ impl<'a> Objects<'a> {
                 None => {}
             }
         }
-        Ok(None)
+        Ok(shaders)
     }
 
     /// Creates an object that a pipeline refers to, or finds it in the pool.

@@ -51,6 +51,8 @@ pub struct Pool<'a> {
     /// Locked for reading while a library is compiled for a link, and for writing while a library
     /// is loaded. NVIDIA's driver refuses to load a library that another thread is compiling.
     pub libraries: RwLock<()>,
+    /// The flags that are added to each pipeline that is compiled and not stored.
+    pub pipeline_flags: u64,
 }
 
 impl<'a> Pool<'a> {
@@ -59,6 +61,7 @@ impl<'a> Pool<'a> {
             device,
             recent: Mutex::new(RecentMap::new(MEMORY_LIMIT)),
             libraries: RwLock::default(),
+            pipeline_flags: 0,
         }
     }
 

@@ -6,11 +6,12 @@
 
 use std::{collections::BTreeMap, ffi::c_void, ptr, sync::Arc};
 
-use ash::vk;
+use ash::vk::{self, Handle as _};
 use bumpalo::Bump;
 use vkwarm_cache_format::{Compiled, Problem};
 use vkwarm_driver::{CreateInfo, Fit, LoadedFrom, Pipelines, support::Facts};
 use vkwarm_execute::OwnedHandle;
+use vkwarm_protocol::description::Description;
 use vkwarm_recipe::{Hash, Kind, Object, Reference, materialise, vk::pipeline_create::LIBRARY_KHR};
 
 use super::{
@@ -18,6 +19,7 @@ use super::{
     handle::Handle,
     pool::{LiveObject, MIN_WEIGHT, Pool},
 };
+use crate::gpu::executables::ExecutableQueries;
 
 /// The bytes that are counted for a sampler. It is high, to keep the number of live samplers under
 /// the 4,000 that some drivers allow.
@@ -60,6 +62,33 @@ impl<'a> Prepared<'_, 'a> {
             self.keep(handle);
         }
         Ok(compiled)
+    }
+
+    /// Compiles the pipeline, and gives its times and what `queries` find in it.
+    pub(crate) fn describe(
+        &self,
+        queries: Option<&ExecutableQueries>,
+        with_representations: bool,
+    ) -> Result<Description, ObjectError> {
+        // SAFETY: see the module's comment. Recipes never hold a request for feedback.
+        let (handle, times) = self.pipeline(None, |on, info| unsafe {
+            on.create_timed(info, self.pool.pipeline_flags)
+        })?;
+        let pipeline = vk::Pipeline::from_raw(handle.raw());
+        // SAFETY: the pool's flags capture what the worker's describer asks for.
+        let executables =
+            queries.map(|it| unsafe { it.executables(pipeline, with_representations) });
+        let executables = executables.transpose()?.unwrap_or_default();
+        if self.is_library() {
+            self.keep(handle);
+        }
+        Ok(Description {
+            wall_nanos: times.wall.as_nanos() as u64,
+            driver_nanos: times.driver_nanos,
+            stage_nanos: times.stage_nanos,
+            executables,
+            ..Description::default()
+        })
     }
 
     /// Whether `compiled` has the key that the driver now gives for the pipeline.
@@ -141,7 +170,10 @@ impl<'a> Prepared<'_, 'a> {
     fn compiled(&self, shader: Option<&Handle>) -> Result<Handle<'a>, ObjectError> {
         let (handle, ()) = self.pipeline(shader, |on, info| {
             // SAFETY: the object was checked as far as it can be; see the module's comment.
-            unsafe { on.create(info, vk::PipelineCache::null(), 0, ptr::null()) }.map(|it| (it, ()))
+            unsafe {
+                on.create(info, vk::PipelineCache::null(), self.pool.pipeline_flags, ptr::null())
+            }
+            .map(|it| (it, ()))
         })?;
         Ok(handle)
     }

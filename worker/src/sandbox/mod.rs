@@ -15,6 +15,7 @@ mod seccomp_filter;
 use std::path::PathBuf;
 
 use vkwarm_platform::this_process;
+use vkwarm_protocol::worker::DEBUGGED_VARIABLE;
 
 use crate::environment::Environment;
 
@@ -24,7 +25,10 @@ pub fn enter(environment: &Environment, writable: &[PathBuf]) -> Vec<String> {
     let steps = [
         (
             "core dumps are possible",
-            this_process::forbid_core_dumps().map_err(|error| error.to_string()),
+            match environment.get(DEBUGGED_VARIABLE) {
+                Some(_) => Err("a debugger needs to read its memory".into()),
+                None => this_process::forbid_core_dumps().map_err(|error| error.to_string()),
+            },
         ),
         (
             "files are not confined",

@@ -42,9 +42,15 @@ impl Supervisor<'_, '_> {
             }
             WorkerOutput::Message(FromWorker::Started(identity)) => Event::Started(identity),
             WorkerOutput::Message(FromWorker::Done(done)) => Event::Done(done),
-            WorkerOutput::Message(FromWorker::Hello(_) | FromWorker::Ready(_)) => {
-                Event::Misbehaved("spoke out of turn".into())
+            WorkerOutput::Message(FromWorker::Description(piece)) if self.work.task.describes() => {
+                match self.work.descriptions.add(piece, &self.work.plan.pipelines) {
+                    Ok(()) => return Ok(()),
+                    Err(what) => Event::Misbehaved(what),
+                }
             }
+            WorkerOutput::Message(
+                FromWorker::Hello(_) | FromWorker::Ready(_) | FromWorker::Description(_),
+            ) => Event::Misbehaved("spoke out of turn".into()),
         };
         self.scheduler.observe(id, event, self.now);
         Ok(())
@@ -63,11 +69,15 @@ impl Supervisor<'_, '_> {
         {
             return Err(Error::StampChanged(difference));
         }
-        if self.work.variant(lane).is_some_and(|known| known != variant) {
-            return Err(Error::StampChanged("the same profile gave another global key".into()));
+        // A worker that describes has a feature more than the profile and no disk cache, either of
+        // which may change its variant.
+        if !self.work.task.describes() {
+            if self.work.variant(lane).is_some_and(|known| known != variant) {
+                return Err(Error::StampChanged("the same profile gave another global key".into()));
+            }
+            driver.learn_variant(&self.work.plan.lanes[lane].profile, ready.variant.clone());
         }
         driver.remembered = false;
-        driver.learn_variant(&self.work.plan.lanes[lane].profile, ready.variant.clone());
         if let Some(part) = &mut worker.part {
             self.work
                 .save_variant(KnownVariant { variant: ready.variant.clone(), stamp: stamp.id() });

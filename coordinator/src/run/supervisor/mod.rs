@@ -86,7 +86,8 @@ impl<'a, 'w> Supervisor<'a, 'w> {
                 .max_threads_per_worker(work.plan.pipelines.len())
                 .unwrap_or(MAX_THREADS),
             stall_timeout: driver.choice.stall_timeout,
-            needs_clean_exit: driver.stamp().backend == Backend::DriverCache,
+            needs_clean_exit: driver.stamp().backend == Backend::DriverCache
+                && !work.task.describes(),
             memory_limit: setting.options.memory_limit,
         };
         let scheduler = Scheduler::new(rules, work.plan.lanes.len());
@@ -266,7 +267,7 @@ impl<'a, 'w> Supervisor<'a, 'w> {
             options: self.setting.options,
             cache: self.setting.cache,
             scratch: self.setting.scratch,
-            shares_disk_cache: task != Task::Verify
+            shares_disk_cache: matches!(task, Task::Compile | Task::Execute(_))
                 && driver.stamp().backend == Backend::DriverCache,
             self_test: self.has_lost_a_worker,
             events: &self.events,

@@ -114,7 +114,10 @@ impl WorkItems<'_> {
         identity: Hash,
         reviews_keys: bool,
     ) -> Result<Option<ItemStatus>> {
-        if self.task != Task::Compile {
+        if self.task.describes() {
+            return Ok(None);
+        }
+        if self.task.needs_results() {
             return Ok(outcomes
                 .result_holder(identity)?
                 .is_none()

@@ -22,7 +22,7 @@ use crate::{
     },
     schedule::Lane,
     totals::{
-        Executions,
+        Descriptions, Executions,
         tally::{ItemStatus, Tally},
     },
 };
@@ -67,6 +67,7 @@ pub struct WorkItems<'a> {
     /// The variant and identity of each pipeline that has crashed or hung a worker.
     quarantined: HashSet<(Hash, Hash)>,
     executions: Executions,
+    pub descriptions: Descriptions,
     /// For each lane, the listed items that the scheduler has yet to get.
     backlogs: Vec<Backlog<'a>>,
 }
@@ -85,7 +86,7 @@ impl<'a> WorkItems<'a> {
         let activity = match task {
             Task::Verify => "loading",
             Task::Execute(_) => "executing",
-            Task::Probe | Task::Compile => "compiling",
+            Task::Probe | Task::Compile | Task::Describe(_) => "compiling",
         };
         Self {
             task,
@@ -111,6 +112,7 @@ impl<'a> WorkItems<'a> {
             reported_compiles: Vec::new(),
             quarantined: HashSet::new(),
             executions: Executions::default(),
+            descriptions: Descriptions::default(),
             backlogs: plan.lanes.iter().map(|_| Backlog::default()).collect(),
         }
     }

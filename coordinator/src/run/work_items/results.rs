@@ -24,7 +24,7 @@ impl WorkItems<'_> {
         let Done { identity, finding, micros, warning } = done;
         let outcomes = self.outcomes[lane].as_ref().expect("only a listed lane has items");
         // A result that fails verification is withdrawn from the variant that holds it.
-        let holder = (self.task != Task::Compile).then(|| outcomes.result_holder(identity).ok()?);
+        let holder = self.task.needs_results().then(|| outcomes.result_holder(identity).ok()?);
         let variant = holder.flatten().unwrap_or(outcomes.variant);
         let index = self.plan.index_of(identity);
         let store = |outcome| self.merge_thread.put(Record::Outcome { variant, identity, outcome });
@@ -44,7 +44,11 @@ impl WorkItems<'_> {
                 ItemStatus::Compiled
             }
             (Task::Compile, Finding::Current) => ItemStatus::FromStore,
-            (Task::Execute(_), Finding::Good) | (_, Finding::Executed(_) | Finding::Current) => {
+            (Task::Describe(_), Finding::Good) if self.descriptions.get(identity).is_some() => {
+                ItemStatus::Compiled
+            }
+            (Task::Execute(_) | Task::Describe(_), Finding::Good)
+            | (_, Finding::Executed(_) | Finding::Current) => {
                 ItemStatus::Problem(Problem::Failed, "its worker answered for another task".into())
             }
             (_, Finding::Good) => {
@@ -71,9 +75,9 @@ impl WorkItems<'_> {
                     }
                 }
                 reason.truncate(reason.floor_char_boundary(MAX_REASON_BYTES));
-                if task != Task::Compile {
+                if task.needs_results() {
                     store(Outcome::Withdrawn);
-                } else if !(self.strict && problem == Problem::Invalid) {
+                } else if task == Task::Compile && !(self.strict && problem == Problem::Invalid) {
                     // What only `--strict` finds is not held against a pipeline in other runs.
                     store(Outcome::Problem { problem, reason: reason.clone() });
                 }
@@ -140,6 +144,7 @@ impl WorkItems<'_> {
         }
         let mut totals = self.tally.totals(&self.plan.pipelines);
         totals.executions = self.executions;
+        totals.descriptions = self.descriptions;
         totals.unreproduced = unreproduced;
         totals.dormant = self.plan.dormant;
         totals.other_width = self.plan.other_width;

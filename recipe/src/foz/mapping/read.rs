@@ -95,8 +95,10 @@ impl Reader<'_> {
         let json = match field.form {
             Form::Implied => return Some(Value::Number(0)),
             Form::Tuple => return self.tuple(member, parent.get(&field.key)?),
-            Form::Flattened | Form::Bare => Some(parent),
-            _ => parent.get(&field.key),
+            Form::Bare => Some(parent),
+            // RenderDoc flattens no struct, and leaves some pointers under their Vulkan names.
+            Form::Flattened => parent.get(&field.key).or(Some(parent)),
+            _ => parent.get(&field.key).or_else(|| parent.get(member.name)),
         };
         match (json, member.shape) {
             (None, Shape::One | Shape::Fixed(_)) => {

@@ -21,12 +21,15 @@ use vkwarm_coordinator::options::Validation;
 
 #[derive(Debug, clap::Args)]
 pub struct Arguments {
-    /// Seeds, .foz archives, and folders of them. With none, every app's cache is brought up to date
+    /// Seeds, .foz archives, folder databases, and folders of them. With none, every app's cache is brought up to date
     #[arg(value_name = "INPUT")]
     inputs: Vec<PathBuf>,
     /// Compile every installed game, with the pipelines that Steam has downloaded for it
     #[arg(long, conflicts_with_all = ["inputs", "app", "cache", "scans"])]
     all_games: bool,
+    /// Compile only this pipeline: its identity or the start of that, its Fossilize hash, or its debug name
+    #[arg(long, value_name = "PIPELINE", conflicts_with_all = ["all_games", "shard"])]
+    only: Vec<String>,
     #[command(flatten)]
     extras: ExtraFlags,
     #[command(flatten)]
@@ -71,6 +74,7 @@ pub fn run(arguments: &Arguments, common: &Common, context: &Context) -> Result<
     let request = Request {
         inputs: arguments.inputs.clone(),
         all_games: arguments.all_games,
+        only: arguments.only.clone(),
         extras: arguments.extras.extras(),
         limits: arguments.jobs.limits(),
         time_budget: arguments.time_budget,

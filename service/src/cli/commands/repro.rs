@@ -14,9 +14,8 @@ use crate::cli::{common::Common, exit_code::Status};
 
 #[derive(Debug, clap::Args)]
 pub struct Arguments {
-    /// The pipeline's identity, or enough of its start to tell it from the others
-    #[arg(value_parser = prefix)]
-    identity: String,
+    /// Its identity or the start of that, its Fossilize hash, or its debug name
+    pipeline: String,
     /// The .foz archive to write
     #[arg(long, short, value_name = "FILE")]
     output: PathBuf,
@@ -25,16 +24,9 @@ pub struct Arguments {
     force: bool,
 }
 
-fn prefix(text: &str) -> Result<String, String> {
-    match (1..=32).contains(&text.len()) && text.bytes().all(|it| it.is_ascii_hexdigit()) {
-        true => Ok(text.to_ascii_lowercase()),
-        false => Err("expected up to 32 hexadecimal digits, as `vkwarm precompile` shows".into()),
-    }
-}
-
 pub fn run(arguments: &Arguments, common: &Common, context: &Context) -> Result<Status> {
-    let Arguments { identity, output, force } = arguments;
-    let report = repro(identity, output.clone(), *force, common.caches(context), context)?;
+    let Arguments { pipeline, output, force } = arguments;
+    let report = repro(pipeline, output.clone(), *force, common.caches(context), context)?;
     common.print(&report, lines);
     Ok(Status::Done)
 }

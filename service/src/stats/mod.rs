@@ -1,0 +1,13 @@
+//! The driver's statistics of pipelines: making them, writing them as CSV, and comparing two such
+//! files.
+
+mod command;
+pub mod compare;
+mod compile_time;
+mod origins;
+mod read;
+mod write;
+
+pub use command::{Report, Request, stats};
+pub use compile_time::{CompileTime, PipelineTime, ShaderTime};
+pub use write::cell;
