@@ -15,8 +15,19 @@ use vkwarm_fault_driver::{Fault, Installed, install};
 use crate::{Driver, built};
 
 /// The commands of `vkwarm` that start workers, and take a target for them.
-const TAKE_A_TARGET: [&str; 9] =
-    ["compact", "daemon", "doctor", "plan", "precompile", "pull", "push", "run", "verify"];
+const TAKE_A_TARGET: [&str; 11] = [
+    "compact",
+    "daemon",
+    "doctor",
+    "inspect",
+    "plan",
+    "precompile",
+    "pull",
+    "push",
+    "run",
+    "stats",
+    "verify",
+];
 
 /// An empty home and one driver. Commands run in its folder, and see no other environment.
 ///

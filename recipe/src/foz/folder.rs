@@ -30,12 +30,7 @@ impl FolderDatabase {
             }
         }
         let all = folders.into_iter().map(|(path, entries)| Self { path, entries });
-        all.filter(|it| it.pipeline_names().next().is_some()).collect()
-    }
-
-    /// The hashes of its pipelines.
-    pub fn pipeline_names(&self) -> impl Iterator<Item = u64> {
-        self.entries.iter().filter(|entry| entry.0.pipeline_kind().is_some()).map(|entry| entry.1)
+        all.filter(|it| it.entries.iter().any(|entry| entry.0.pipeline_kind().is_some())).collect()
     }
 
     /// Copies its entries into a new archive at `path`, which can then be imported.

@@ -89,6 +89,7 @@ fn read(cache: &Path) -> cache::Result<(History, bool, u64)> {
 fn job_inputs(history: &History, driver: Hash, since: u64) -> Option<(u64, Option<Hash>, Hash)> {
     let last = history.launches.first().filter(|last| last.ended > since)?;
     let lacking = history.launches.iter().find(|past| past.recorded > 0 || past.misses > 0);
+    let lacking = lacking.map(|past| (past.ended, past.felt.timeline, past.recorded, past.misses));
     Some((last.ended, Some(last.gpu?), Hash::of_value(&(driver, last.gpu, lacking))))
 }
 

@@ -83,7 +83,7 @@ fn store(
     context: &Context,
 ) -> Result<Vec<String>> {
     let launch = Launch::read(&attendance.folder).unwrap_or_default();
-    let (counts, mut lines) = (launch.counts(), Vec::new());
+    let (counts, mut lines, mut entry) = (launch.counts(), Vec::new(), None);
     if let Some(rule) =
         attendance.description.rule.filter(|_| counts.attempts() > 0 && cache.has_anything())
     {
@@ -93,11 +93,15 @@ fn store(
         lines.extend(felt::headline(&felt));
         lines.extend(explain(&launch, rule, cache, attempts));
         lines.extend(remarks);
-        let entry = history::Entry::new(&launch, &lines, false).with(ended, felt);
+        entry = Some(history::Entry::new(&launch, &lines, false).with(ended, felt));
+    }
+    // The folder goes first, so that a process which is killed here has no launch counted twice.
+    let folder = attendance.folder.clone();
+    let removed = attendance.remove().map_err(Error::file("remove", folder));
+    if let Some(entry) = entry {
         ending::store_with_upkeep(&entry, &counts, true, cache, context);
     }
-    let folder = attendance.folder.clone();
-    attendance.remove().map(|()| lines).map_err(Error::file("remove", folder))
+    removed.map(|()| lines)
 }
 
 fn explain(

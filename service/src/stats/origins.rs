@@ -2,9 +2,8 @@
 
 use std::collections::HashMap;
 
-use vkwarm_cache_format::Record;
 use vkwarm_recipe::Hash;
-use vkwarm_store::import::Sources;
+use vkwarm_store::import::{Listing, Sources};
 
 use crate::error::Result;
 
@@ -26,19 +25,14 @@ impl Origins {
     /// Reads the names of the pipelines in `sources`, which must not be empty.
     pub fn of(sources: &Sources) -> Result<Self> {
         let mut origins = Self::default();
-        for (path, foz_names) in sources.foz_names()? {
-            for name in foz_names {
-                origins.by_foz_name.entry(name).or_insert(origins.names.len());
-            }
+        for (input, Listing { path, foz_names, identities }) in
+            sources.listings()?.into_iter().enumerate()
+        {
+            foz_names.into_iter().for_each(|it| _ = origins.by_foz_name.entry(it).or_insert(input));
+            identities
+                .into_iter()
+                .for_each(|it| _ = origins.by_identity.entry(it).or_insert(input));
             origins.names.push(path.display().to_string());
-        }
-        for seed in sources.seeds() {
-            for record in seed.records() {
-                if let Record::Usage { identity, .. } = record? {
-                    origins.by_identity.entry(identity).or_insert(origins.names.len());
-                }
-            }
-            origins.names.push(seed.path().display().to_string());
         }
         Ok(origins)
     }

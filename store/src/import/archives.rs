@@ -71,11 +71,7 @@ pub fn import_folder(folder: &FolderDatabase, batch: &mut Batch) -> Result<Vec<P
     if batch.has_stopped() {
         return Ok(Vec::new());
     }
-    let temporary = TempCache::new()?;
-    let inputs = Inputs {
-        archives: vec![folder.pack(&temporary.folder().join("packed.foz"))?],
-        skipped: Vec::new(),
-    };
+    let (inputs, _temporary) = pack(folder)?;
     let mut importer = Importer::new(batch);
     let Some(report) = importer.run(&inputs, &Checkpoint::default(), None)? else {
         return Ok(Vec::new());
@@ -87,6 +83,13 @@ pub fn import_folder(folder: &FolderDatabase, batch: &mut Batch) -> Result<Vec<P
         );
     }
     importer.into_broken()
+}
+
+/// A copy of `folder` as an archive, which lasts as long as the second value.
+pub fn pack(folder: &FolderDatabase) -> Result<(Inputs, TempCache)> {
+    let temporary = TempCache::new()?;
+    let archive = folder.pack(&temporary.folder().join("packed.foz"))?;
+    Ok((Inputs { archives: vec![archive], skipped: Vec::new() }, temporary))
 }
 
 fn report_damage(archive: &ArchiveReport, context: &Context) {

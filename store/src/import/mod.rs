@@ -6,6 +6,7 @@ mod batch;
 mod bookmark;
 mod checkpoint;
 pub mod derive;
+mod listing;
 pub mod scan;
 mod seeds;
 #[cfg(test)]
@@ -16,6 +17,7 @@ use std::path::PathBuf;
 pub use batch::{Batch, BatchStop};
 pub use bookmark::forget_imports;
 pub use checkpoint::forget_checkpoints;
+pub use listing::Listing;
 use vkwarm_cache_format::seed::Seed;
 use vkwarm_recipe::foz;
 
@@ -89,22 +91,15 @@ impl Sources {
         &self.seeds
     }
 
-    /// The hashes that the archives and folder databases have for pipelines, with the path of each.
-    pub fn foz_names(&self) -> Result<Vec<(PathBuf, Vec<u64>)>> {
-        let of_archive = |it: &foz::Archive| {
-            Ok((it.path.clone(), foz::pipeline_names(it).map_err(Error::file("read", &it.path))?))
-        };
-        let archives = self
-            .archives
-            .archives
+    /// The pipelines of each archive, folder database and seed.
+    pub fn listings(&self) -> Result<Vec<Listing>> {
+        let archives = self.archives.archives.iter().filter(|it| it.role == foz::Role::Recipes);
+        let others = self
+            .folders
             .iter()
-            .filter(|it| it.role == foz::Role::Recipes)
-            .map(of_archive);
-        archives
-            .chain(
-                self.folders.iter().map(|it| Ok((it.path.clone(), it.pipeline_names().collect()))),
-            )
-            .collect()
+            .map(Listing::of_folder)
+            .chain(self.seeds.iter().map(Listing::of_seed));
+        archives.map(Listing::of_archive).chain(others).collect()
     }
 
     /// Separates the seeds from all other sources.

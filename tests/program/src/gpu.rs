@@ -218,6 +218,14 @@ impl Gpu {
         }))
     }
 
+    /// Gives a pipeline a debug name.
+    pub fn name(&self, pipeline: vk::Pipeline, name: &CStr) {
+        let info =
+            vk::DebugUtilsObjectNameInfoEXT::default().object_handle(pipeline).object_name(name);
+        let names = ext::debug_utils::Device::new(&self.instance, &self.device);
+        unsafe { names.set_debug_utils_object_name(&info) }.expect("a name");
+    }
+
     /// Destroys pipelines.
     pub fn destroy(&self, pipelines: Vec<vk::Pipeline>) {
         for pipeline in pipelines {

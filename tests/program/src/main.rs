@@ -72,6 +72,8 @@ enum Scenario {
     Binaries { count: u32 },
     /// Creates one pipeline of each sort, and prints the compiler's statistics for each.
     Fingerprints,
+    /// Creates a graphics pipeline called `blend FACTOR` for each source colour blend FACTOR.
+    Blend { factors: Vec<i32> },
     /// Creates a pipeline with more push constants than RADV offers, which it takes all the same.
     OverLimit,
     /// Creates a pipeline whose layout has an immutable sampler with a custom border colour.
@@ -142,6 +144,9 @@ fn main() {
             summary["stutters"] = json!(presents::stutter(&gpu, count, background, &name));
         }
         Scenario::EmptyPresents => summary["nanos"] = presents::time_empty(&gpu).into(),
+        Scenario::Blend { factors } => {
+            factors.iter().for_each(|&factor| scenarios::blend(&gpu, factor))
+        }
         Scenario::OverLimit => scenarios::over_limit(&gpu),
         Scenario::BorderColour => scenarios::border_colour(&gpu),
         Scenario::Fingerprints => summary["code"] = json!(fingerprints::all(&gpu)),

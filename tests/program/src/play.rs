@@ -108,12 +108,8 @@ impl Player<'_> {
     }
 
     fn name(&self, name: &str) {
-        let utils = ext::debug_utils::Device::new(&self.gpu.instance, &self.gpu.device);
         let name = CString::new(name).expect("a name");
-        for &(_, pipeline) in &self.kept {
-            let info = vk::DebugUtilsObjectNameInfoEXT::default().object_handle(pipeline);
-            unsafe { utils.set_debug_utils_object_name(&info.object_name(&name)) }.expect("a name");
-        }
+        self.kept.iter().for_each(|&(_, pipeline)| self.gpu.name(pipeline, &name));
     }
 
     fn begin(&self) -> vk::CommandBuffer {

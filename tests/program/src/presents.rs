@@ -3,7 +3,8 @@
 use std::{
     ffi::CStr,
     sync::{
-        atomic::{AtomicBool, AtomicU32, Ordering::Relaxed},
+        Arc,
+        atomic::{AtomicU32, Ordering::Relaxed},
         mpsc,
     },
     thread,
@@ -28,25 +29,24 @@ const CAUSES: [&str; 3] = ["presenting thread", "other thread", "sleep"];
 /// Presents `count` stutters among smooth frames, while `background` threads compile without a pause.
 /// Returns each one's cause, and its frame's number: frame 0 ends with the second present.
 pub fn stutter(gpu: &Gpu, count: u32, background: u32, name: &CStr) -> Vec<(u32, &'static str)> {
-    let (module, numbers, has_ended) =
-        (Module::new(gpu, HEAVY), AtomicU32::new(0), AtomicBool::new(false));
-    let names = ext::debug_utils::Device::new(&gpu.instance, &gpu.device);
+    let (module, numbers) = (Module::new(gpu, HEAVY), AtomicU32::new(0));
     let compile_for = |time: Duration, name: &CStr| {
         let start = Instant::now();
         while start.elapsed() < time {
             let made = gpu
                 .compute(&[gpu.compute_info(&module, &Number::new(numbers.fetch_add(1, Relaxed)))]);
-            let info =
-                vk::DebugUtilsObjectNameInfoEXT::default().object_handle(made[0]).object_name(name);
-            unsafe { names.set_debug_utils_object_name(&info) }.expect("a name");
+            gpu.name(made[0], name);
             gpu.destroy(made);
         }
     };
     let mut window = Window::new(gpu);
     thread::scope(|scope| {
+        // The background threads end when this is dropped, also by a panic.
+        let is_presenting = Arc::new(());
         for _ in 0..background {
-            scope.spawn(|| {
-                while !has_ended.load(Relaxed) {
+            let presenter = Arc::downgrade(&is_presenting);
+            scope.spawn(move || {
+                while presenter.strong_count() > 0 {
                     compile_for(FRAME_TIME, c"background");
                 }
             });
@@ -77,7 +77,6 @@ pub fn stutter(gpu: &Gpu, count: u32, background: u32, name: &CStr) -> Vec<(u32,
             window.present();
             causes.push((window.presents - 2, cause));
         }
-        has_ended.store(true, Relaxed);
         causes
     })
 }

@@ -1,12 +1,20 @@
 //! Whole launches, made of numbered compute pipelines.
 
-use std::{ffi::CStr, fs, ops::Range, path::Path, thread, time::Instant};
+use std::{
+    ffi::{CStr, CString},
+    fs,
+    ops::Range,
+    path::Path,
+    thread,
+    time::Instant,
+};
 
 use ash::{ext, vk, vk::Handle};
 
 use crate::{
     Gpu,
     shaders::{self, Module, Number, Shader},
+    state::{self, State},
 };
 
 /// Which compute pipelines to create, and how.
@@ -168,4 +176,20 @@ pub fn owner(gpu: &Gpu, function: &CStr) -> String {
         assert_ne!(libc::dladdr(address.expect("a function") as *const _, &mut found), 0);
         CStr::from_ptr(found.dli_fname).to_string_lossy().into_owned()
     }
+}
+
+/// Creates a graphics pipeline that blends with this source colour `factor`, and names it for that.
+pub fn blend(gpu: &Gpu, factor: i32) {
+    let (state, number, mut rendering) = (State::new(), Number::new(9), state::rendering());
+    let modules = [shaders::VERTEX, shaders::ROOT].map(|shader| Module::new(gpu, shader));
+    let stages = modules.each_ref().map(|module| module.stage(&number));
+    let attachments = [vk::PipelineColorBlendAttachmentState::default()
+        .blend_enable(true)
+        .src_color_blend_factor(vk::BlendFactor::from_raw(factor))
+        .color_write_mask(vk::ColorComponentFlags::RGBA)];
+    let blend = vk::PipelineColorBlendStateCreateInfo::default().attachments(&attachments);
+    let info = state.info().stages(&stages).color_blend_state(&blend).layout(gpu.layout);
+    let made = gpu.graphics(&[info.push_next(&mut rendering)]);
+    gpu.name(made[0], &CString::new(format!("blend {factor}")).unwrap());
+    gpu.destroy(made);
 }

@@ -22,7 +22,7 @@ fn read_json(machine: &Machine, name: &str) -> Value {
 
 #[test]
 fn stutters_get_their_causes_in_the_report_the_table_and_the_trace() {
-    let machine = Machine::new(Driver::LabRadv);
+    let machine = Machine::new(Driver::LabNvk);
     let causes = stutter(&machine, 12, 1);
     let report = read_json(&machine, "run.json");
     let frames = &report["frames"];
@@ -96,7 +96,7 @@ fn with_no_launch_or_no_frame_it_says_so() {
 #[test]
 #[ignore = "needs Chromium"]
 fn with_chromium_the_page_needs_no_network_keeps_names_as_text_and_works_by_keyboard() {
-    let machine = Machine::new(Driver::LabRadv);
+    let machine = Machine::new(Driver::LabNvk);
     stutter(&machine, 3, 0);
     stutter(&machine, 2, 0);
     machine.vkwarm("report --output page.html").exits(0);

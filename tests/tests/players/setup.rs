@@ -146,6 +146,7 @@ fn with_systemd_it_enables_a_unit_and_says_what_a_flatpak_needs() {
     desktop.write_script("bin/systemctl", systemctl);
     desktop.0.set("PATH", format!("{}:/usr/bin:/bin", desktop.path("bin").display()));
     desktop.write("home/.var/app/com.valvesoftware.Steam/data", "");
+    desktop.write("home/.local/share/other", "");
     let before = settings(&desktop);
 
     desktop.vkwarm("setup").exits(0).says("Steam is a Flatpak").says("run -- %command%");

@@ -31,8 +31,8 @@ fn a_repro_needs_one_pipeline_and_else_writes_nothing() {
     let snapshot = Snapshot::open(machine.cache("default")).unwrap();
     let digits: Vec<_> = snapshot.usages().map(|it| it.unwrap().0.0[0] >> 4).collect();
     let shared = digits.windows(2).find(|pair| pair[0] == pair[1]).unwrap()[0];
-    machine.vkwarm(&format!("repro {shared:x} -o bug.foz")).exits(2).says("pipelines start with");
+    machine.vkwarm(&format!("repro {shared:x} -o bug.foz")).exits(2).says("pipelines match");
     machine.vkwarm("repro 0123456789abcdef -o bug.foz").exits(2).says("no pipeline");
-    machine.vkwarm("repro ../x -o bug.foz").exits(2).says("hexadecimal");
+    machine.vkwarm("repro ../x -o bug.foz").exits(2).says("debug name");
     assert!(!machine.path("bug.foz").exists());
 }

@@ -13,6 +13,7 @@ use clap::Parser;
 enum Command {
     Generate(commands::generate::Arguments),
     Precompile(commands::precompile::Arguments),
+    Stats(commands::stats::Arguments),
     Update(commands::update::Arguments),
     Scale(commands::scale::Arguments),
     Bundle(commands::bundle::Arguments),
@@ -42,6 +43,7 @@ fn main() -> ExitCode {
     let outcome = match Command::parse() {
         Command::Generate(arguments) => arguments.run(),
         Command::Precompile(arguments) => arguments.run(),
+        Command::Stats(arguments) => arguments.run(),
         Command::Update(arguments) => arguments.run(),
         Command::Scale(arguments) => arguments.run(),
         Command::Bundle(arguments) => arguments.run(),

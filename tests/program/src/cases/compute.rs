@@ -149,9 +149,7 @@ pub fn immutable_sampler(gpu: &Gpu) {
 pub fn debug_name(gpu: &Gpu) {
     let (module, number) = (Module::new(gpu, shaders::HEAVY), Number::new(200));
     let made = gpu.compute(&[gpu.compute_info(&module, &number)]);
-    let name = vk::DebugUtilsObjectNameInfoEXT::default().object_handle(made[0]);
-    let utils = ext::debug_utils::Device::new(&gpu.instance, &gpu.device);
-    unsafe { utils.set_debug_utils_object_name(&name.object_name(c"heavy blur")) }.expect("a name");
+    gpu.name(made[0], c"heavy blur");
     gpu.destroy(made);
 }
 

@@ -15,6 +15,7 @@ pub mod precompile;
 pub mod quick_first;
 pub mod scale;
 pub mod serve;
+pub mod stats;
 pub mod step;
 pub mod store;
 pub mod stutters;
