@@ -95,11 +95,15 @@ pub(super) const CORE_WITHOUT_FEATURE: &[(&str, &str)] =
 /// The features that DXVK and vkd3d-proton enable wherever they can, but that an archive lacks if
 /// it is old or comes from another GPU. A group of features is assumed only if the profile has none
 /// of that group.
+///
+/// No archive records `smoothLines`. It changes RADV's code for a pipeline whose line mode is dynamic,
+/// and is assumed of a program that has such pipelines, as Zink does.
 pub(super) fn assumed_features(
     profile: &Profile,
     offer: &Offer,
 ) -> impl Iterator<Item = &'static str> {
     const ROBUSTNESS: &[&str] = &["robustBufferAccess2", "robustImageAccess2", "nullDescriptor"];
+    const DYNAMIC_LINE_MODE: &str = "extendedDynamicState3LineRasterizationMode";
     const MAINTENANCE_8: &[&str] = &["maintenance8"];
     let application = &profile.application;
     let since = |major, minor, patch, group: &'static [&'static str]| {
@@ -117,5 +121,11 @@ pub(super) fn assumed_features(
         _ => Vec::new(),
     };
     let is_unrecorded = |group: &&[&str]| !group.iter().any(|&it| profile.features.contains(it));
-    groups.into_iter().filter(is_unrecorded).flatten().copied()
+    let has_dynamic_lines = profile.needs.iter().any(|need| need.contains(DYNAMIC_LINE_MODE));
+    groups
+        .into_iter()
+        .filter(is_unrecorded)
+        .flatten()
+        .copied()
+        .chain(has_dynamic_lines.then_some("smoothLines"))
 }

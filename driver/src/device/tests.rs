@@ -88,6 +88,12 @@ fn robustness_is_assumed_for_dxvk_only_where_the_archive_is_silent() {
 }
 
 #[test]
+fn smooth_lines_are_assumed_where_the_line_mode_is_dynamic() {
+    let profile = inferred(&["extendedDynamicState3LineRasterizationMode and VK_VERSION_1_4"]);
+    assert_eq!(planned(&profile, 4).features, set("smoothLines"));
+}
+
+#[test]
 fn mesh_shader_queries_are_assumed_where_vkd3d_proton_enables_them() {
     let has_queries = |(major, minor), extensions| {
         let mut profile = Profile::default();

@@ -8,9 +8,12 @@ use vkwarm_tests::{Driver, Machine, Run, assert_counts, built, corpus, recording
 
 use crate::{crash, machine, rows};
 
-/// The heading and the rows, without the three columns of times.
-fn untimed(machine: &Machine, name: &str) -> BTreeSet<Vec<String>> {
-    rows(machine, name).iter().map(|row| [&row[..3], &row[6..]].concat()).collect()
+/// The heading and the rows, without the three columns of times and RADV's hash of its input. That
+/// hash covers the unused bytes of specialization data, which a recipe holds as zeros.
+fn comparable(machine: &Machine, name: &str) -> BTreeSet<Vec<String>> {
+    let rows = rows(machine, name);
+    assert_eq!(rows[0][8], "Driver pipeline hash");
+    rows.iter().map(|row| [&row[..3], &row[6..8], &row[9..]].concat()).collect()
 }
 
 #[test]
@@ -137,8 +140,8 @@ fn two_compilers_differ_and_a_spreadsheets_copy_does_not() {
 fn the_rows_are_those_of_fossilize() {
     let replay =
         env::var_os("FOSSILIZE_REPLAY").expect("FOSSILIZE_REPLAY must name fossilize-replay");
-    let (machine, mut compared) = (Machine::new(Driver::Radv25), 0);
-    let mut differing = Vec::new();
+    let machine = Machine::new(Driver::Radv25);
+    let (mut equal, mut only_ours) = (0, 0);
     for archive in Inputs::find(&[corpus(), recordings().join("godot.foz")]).unwrap().archives {
         machine
             .command(&replay)
@@ -146,15 +149,11 @@ fn the_rows_are_those_of_fossilize() {
             .arg(&archive.path)
             .exits(0);
         machine.vkwarm("stats -o ours.csv").arg(&archive.path).exits(0);
-        let (ours, theirs) = (untimed(&machine, "ours.csv"), untimed(&machine, "theirs.csv"));
-        compared += theirs.len() - 1;
-        differing.extend((ours != theirs).then(|| {
-            (archive.path, ours.difference(&theirs).count(), theirs.difference(&ours).count())
-        }));
+        let (ours, theirs) = (comparable(&machine, "ours.csv"), comparable(&machine, "theirs.csv"));
+        assert_eq!(theirs.difference(&ours).next(), None, "in {}", archive.path.display());
+        equal += theirs.len() - 1;
+        only_ours += ours.len() - theirs.len();
     }
-    println!("{compared} rows compared");
-    assert!(
-        differing.is_empty() && compared > 0,
-        "rows that only we have, and only Fossilize: {differing:#?}"
-    );
+    println!("{equal} rows are equal, and {only_ours} more are of pipelines that Fossilize skips");
+    assert!(equal > 1000);
 }
