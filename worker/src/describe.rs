@@ -27,6 +27,7 @@ pub struct Describer<'a> {
 
 /// Adds to `profile` what a device needs to give `detail`.
 pub fn add_features(profile: &mut Profile, detail: Detail) {
+    profile.extensions.insert("VK_EXT_pipeline_creation_feedback".into());
     profile.features.extend((capture_flags(detail) != 0).then(|| executables::FEATURE.into()));
 }
 

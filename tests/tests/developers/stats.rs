@@ -8,12 +8,16 @@ use vkwarm_tests::{Driver, Machine, Run, assert_counts, built, corpus, recording
 
 use crate::{crash, machine, rows};
 
-/// The heading and the rows, without the three columns of times and RADV's hash of its input. That
-/// hash covers the unused bytes of specialization data, which a recipe holds as zeros.
+/// The heading and the rows, with only whether each time is zero, and without RADV's hash of its
+/// input. That hash covers the unused bytes of specialization data, which a recipe holds as zeros.
 fn comparable(machine: &Machine, name: &str) -> BTreeSet<Vec<String>> {
     let rows = rows(machine, name);
     assert_eq!(rows[0][8], "Driver pipeline hash");
-    rows.iter().map(|row| [&row[..3], &row[6..8], &row[9..]].concat()).collect()
+    let are_zero =
+        |times: &[String]| Vec::from_iter(times.iter().map(|it| (it == "0").to_string()));
+    rows.iter()
+        .map(|row| [&row[..3], &are_zero(&row[3..6]), &row[6..8], &row[9..]].concat())
+        .collect()
 }
 
 #[test]
@@ -29,6 +33,7 @@ fn each_executable_has_a_row_under_its_archives_name_and_hash() {
         );
         assert!(rows[0].len() > 12 && rows.iter().all(|row| row.len() == rows[0].len()));
         assert_eq!(report["rows"], rows.len() - 1);
+        assert!(rows.iter().all(|row| row[3] != "0" && row[4] != "0"), "on {driver:?}");
         let archive = &Inputs::find(&[machine.path("a.foz")]).unwrap().archives[0];
         let hashes =
             foz::pipeline_names(archive).unwrap().into_iter().map(|it| format!("{it:016x}"));

@@ -3,6 +3,8 @@
 use std::fs;
 
 use serde_json::{Value, json};
+use vkwarm_protocol::launch::timeline::Event;
+use vkwarm_store::timelines::StoredLaunch;
 use vkwarm_tests::{Browser, Driver, Machine, Run, built};
 
 /// A debug name that would do harm in a page or a spreadsheet, if it did not stay text.
@@ -149,4 +151,38 @@ fn with_chromium_the_page_needs_no_network_keeps_names_as_text_and_works_by_keyb
 
     let events = |method: &str| browser.events.iter().filter(|it| it["method"] == method).count();
     assert_eq!((events("Network.requestWillBeSent"), events("Runtime.exceptionThrown")), (2, 0));
+}
+
+#[test]
+#[ignore = "needs Chromium"]
+fn with_chromium_an_hour_at_240_frames_a_second_keeps_its_one_spike() {
+    const FRAMES: u64 = 240 * 3600;
+    let machine = Machine::new(Driver::LabNvk);
+    stutter(&machine, 0, 0);
+    let cache = machine.cache("vkwarm-test-program");
+    let mut timeline = Vec::new();
+    for frame in 0..=FRAMES {
+        let since_previous = if frame == 500_001 { 987_000 } else { 4000 + frame % 331 };
+        Event::Present { since_previous, thread: 1 }.append_to(&mut timeline);
+    }
+    let hour =
+        StoredLaunch { timelines: vec![timeline], ..StoredLaunch::read_first(&cache).unwrap() };
+    hour.write(&cache, true).unwrap();
+    machine.vkwarm("report --output page.html").exits(0);
+
+    let mut browser = Browser::start();
+    browser.open(&machine.path("page.html"), (1280, 800), "light");
+    let text = browser.evaluate("document.body.innerText");
+    assert!(text.as_str().unwrap().contains("864,000 frames; the longest took 987 ms"), "{text}");
+    assert_eq!(
+        browser.evaluate(
+            "[...document.querySelectorAll('svg path.other')].some((it) => it.getTotalLength() > 0)"
+        ),
+        true
+    );
+    let millis = browser.evaluate("performance.getEntriesByType('navigation')[0].loadEventStart");
+    println!(
+        "the page has {} bytes, and loaded in {millis} ms",
+        fs::metadata(machine.path("page.html")).unwrap().len()
+    );
 }
