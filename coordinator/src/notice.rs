@@ -24,6 +24,8 @@ pub enum Notice {
     No32BitDriver(Cache, Error),
     /// A folder of a target's libraries does not exist.
     LibraryFolderMissing(ConfigError),
+    /// The worker with this process id waits for a debugger.
+    WaitingForDebugger(u32),
     /// Two targets turned out to have one stamp.
     EqualStamps(String, String),
 }
@@ -55,6 +57,9 @@ impl Event for Notice {
             )),
             Self::LibraryFolderMissing(error) => Message::warning(format_args!(
                 "{error}; the system's libraries may be used instead"
+            )),
+            Self::WaitingForDebugger(id) => Message::note(format_args!(
+                "worker {id} waits for a debugger, such as `gdb -p {id}`"
             )),
             Self::EqualStamps(first, second) => Message::warning(format_args!(
                 "targets {first:?} and {second:?} have the same stamp, and so make one bundle"

@@ -1,6 +1,6 @@
 //! The options of a run: its resources, and which pipelines it compiles.
 
-use std::{ffi::OsString, num::NonZeroU16};
+use std::num::NonZeroU16;
 
 use vkwarm_protocol::worker::Priority;
 use vkwarm_store::config::Config;
@@ -35,8 +35,8 @@ pub struct Options {
     pub derived: bool,
     /// The shard of the plan to compile. `None` for the whole plan.
     pub shard: Option<Shard>,
-    /// A program and its arguments, which starts each worker. Empty for none.
-    pub debugger: Vec<OsString>,
+    /// Whether a worker that describes a pipeline first waits for a debugger.
+    pub waits_for_debugger: bool,
 }
 
 /// What the user has allowed the workers. The configuration or the machine decides what is `None`.
@@ -75,7 +75,7 @@ impl Options {
             focus: Focus::default(),
             derived: false,
             shard: None,
-            debugger: Vec::new(),
+            waits_for_debugger: false,
         }
     }
 }

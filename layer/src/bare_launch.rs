@@ -58,12 +58,18 @@ impl Mode {
 
 /// Rules that cannot be read cover nothing, since they may be meant to leave this program alone.
 fn is_covered(engine: Option<&str>, home: &Home) -> bool {
-    let program = environment::process().program;
-    let app = environment::with(app_name::from_variables).map(|(name, _)| name);
-    let names = [program.name].into_iter().chain(app).collect();
-    let mut subject = Subject::new(program.path, names, environment::users_home());
+    let Ok(rules) = Rules::load(home) else { return false };
+    let process = environment::process();
+    let mut names = vec![process.program.name.clone()];
+    match environment::with(app_name::from_variables) {
+        Some((app, _)) => names.push(app),
+        // Only a user's rule can name an app, and finding one reads files.
+        None if rules.has_own() => names.extend(app_name::possible_apps(&process, home)),
+        None => {}
+    }
+    let mut subject = Subject::new(process.program.path, names, environment::users_home());
     subject.engine = engine.map(String::from);
-    Rules::load(home).is_ok_and(|rules| rules.why_left_alone(&subject).is_none())
+    rules.why_left_alone(&subject).is_none()
 }
 
 fn join_launch(home: &Home) -> (String, Option<Membership>) {

@@ -123,7 +123,8 @@ pub const SELF_TEST_VARIABLE: &str = "VKWARM_WORKER_SELF_TEST";
 /// just on those that do not parse and on those of a pipeline that the driver refuses.
 pub const LAZY_VALIDATION_VARIABLE: &str = "VKWARM_WORKER_LAZY_VALIDATION";
 
-/// Set in a worker's environment, it has the worker leave its memory open to a debugger.
+/// Set in a worker's environment, it has the worker let a debugger attach, and wait for one before
+/// it describes a pipeline.
 pub const DEBUGGED_VARIABLE: &str = "VKWARM_WORKER_DEBUGGED";
 
 /// A worker's message. None of it is to be trusted.

@@ -15,6 +15,9 @@ use crate::{
 /// How many of the pipelines that an ambiguous name fits are listed.
 const MAX_MATCHES_SHOWN: usize = 20;
 
+/// The fewest digits that count as the start of a Fossilize hash. Fewer are only an identity's.
+const MIN_HASH_PREFIX: usize = 8;
+
 /// One pipeline, and the caches that have it: at least one.
 pub struct Found {
     pub identity: Hash,
@@ -66,6 +69,16 @@ pub fn foz_names(identity: Hash, usage: &Usage) -> Vec<u64> {
     }
 }
 
+/// `name` as a whole Fossilize hash: 16 digits, or `0x` and any number of them.
+pub fn parse_foz_name(name: &str) -> Option<u64> {
+    let digits = name.trim().to_ascii_lowercase();
+    u64::from_str_radix(
+        digits.strip_prefix("0x").or(Some(&*digits).filter(|it| it.len() == 16))?,
+        16,
+    )
+    .ok()
+}
+
 /// A pipeline's identity, with its kind and its debug name.
 fn label(identity: Hash, usage: &Usage) -> String {
     let name = usage.name.as_ref().map_or(String::new(), |name| format!(" {name:?}"));
@@ -75,16 +88,21 @@ fn label(identity: Hash, usage: &Usage) -> String {
 /// The pipelines of one cache that `name` fits, by their present identities.
 fn matches(snapshot: &Snapshot, name: &str) -> Result<BTreeMap<Hash, Usage>> {
     let digits = name.trim().to_ascii_lowercase();
-    // Fossilize prints 16 digits. With `0x`, leading zeros may be missing.
-    let foz_name = digits.strip_prefix("0x").or(Some(&*digits).filter(|it| it.len() == 16));
-    let foz_name = foz_name.and_then(|it| u64::from_str_radix(it, 16).ok());
+    let foz_name = parse_foz_name(name);
     let starts = |identity: Hash| !digits.is_empty() && identity.to_string().starts_with(&digits);
     let mut found = BTreeMap::new();
     for entry in snapshot.usages() {
         let (identity, usage) = entry?;
         let has_hash = foz_name
             .is_some_and(|it| usage.foz_names.contains(&it) || it == foz::name_of(identity));
-        if starts(identity) || has_hash || usage.name.as_deref() == Some(name) {
+        let starts_hash = || {
+            foz_names(identity, &usage).iter().any(|it| format!("{it:016x}").starts_with(&digits))
+        };
+        if starts(identity)
+            || has_hash
+            || digits.len() >= MIN_HASH_PREFIX && starts_hash()
+            || usage.name.as_deref() == Some(name)
+        {
             found.insert(identity, usage);
         }
     }

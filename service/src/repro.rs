@@ -10,16 +10,18 @@ use vkwarm_store::{Cache, CacheSelection, Context, export};
 
 use crate::{
     error::Result,
-    lookup::{self, Found},
+    lookup::Found,
     notice::Notice,
     output,
     report::StampView,
+    subject::{self, Imported},
 };
 
 #[derive(Serialize)]
 pub struct Report {
+    /// `None` if the pipeline is from the inputs.
     #[serde(flatten)]
-    pub cache: Cache,
+    pub cache: Option<Cache>,
     pub identity: Hash,
     #[serde(serialize_with = "vkwarm_store::text::lossy_path")]
     pub output: PathBuf,
@@ -41,13 +43,17 @@ pub struct StampProblem {
 /// With `force`, it replaces a file that is not an earlier output of this kind.
 pub fn repro(
     name: &str,
+    inputs: &[PathBuf],
     output: PathBuf,
     force: bool,
     caches: CacheSelection,
     context: &Context,
 ) -> Result<Report> {
     output::check_replaceable_by_repro(&output, force)?;
-    let Found { identity, holders } = lookup::find(name, &caches.some_existing()?, context)?;
+    let imported = subject::sources(inputs, caches)?
+        .map(|sources| Imported::new(sources, caches))
+        .transpose()?;
+    let Found { identity, holders } = subject::find(name, imported.as_ref(), caches)?;
     let mut problems = Vec::new();
     // Several apps can have the pipeline. One in which it had a problem is preferred, for that
     // app's profile.
@@ -63,7 +69,7 @@ pub fn repro(
     let written =
         export::foz::write(&Snapshot::open(&cache.path)?, vec![(identity, usage)], &output)?;
     written.lost.into_iter().for_each(|what| context.notify(Notice::NotInReplay(what)));
-    Ok(Report { cache, identity, output, problems })
+    Ok(Report { cache: imported.is_none().then_some(cache), identity, output, problems })
 }
 
 fn stamp_problems(snapshot: &Snapshot, identity: Hash) -> Result<Vec<StampProblem>> {

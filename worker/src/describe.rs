@@ -21,6 +21,8 @@ use crate::{
 /// What a worker asks its driver about each pipeline.
 pub struct Describer<'a> {
     pub detail: Detail,
+    /// Whether it stops in a debugger before it gives the driver anything of a pipeline.
+    pub is_debugged: bool,
     /// `None` if the detail needs no executables.
     queries: Option<ExecutableQueries<'a>>,
 }
@@ -42,7 +44,7 @@ pub fn capture_flags(detail: Detail) -> u64 {
 
 impl<'a> Describer<'a> {
     /// `device` must have been made for a profile that [`add_features`] has seen.
-    pub fn new(device: &'a Device, detail: Detail) -> Result<Self, Refusal> {
+    pub fn new(device: &'a Device, detail: Detail, is_debugged: bool) -> Result<Self, Refusal> {
         let lacking = || {
             Refusal::NotOffered(
                 "this driver gives no statistics: it lacks VK_KHR_pipeline_executable_properties"
@@ -51,7 +53,7 @@ impl<'a> Describer<'a> {
         };
         let queries =
             (capture_flags(detail) != 0).then(|| ExecutableQueries::of(device).ok_or_else(lacking));
-        Ok(Self { detail, queries: queries.transpose()? })
+        Ok(Self { detail, is_debugged, queries: queries.transpose()? })
     }
 
     /// Compiles a pipeline whose objects were made with the [`capture_flags`].

@@ -8,6 +8,7 @@ use std::{
 use vkwarm_cache_format::{Backend, Compiled, Problem, Record, Snapshot, Stamp};
 use vkwarm_driver::{Fit, Quirks};
 use vkwarm_execute::Executor;
+use vkwarm_platform::this_process;
 use vkwarm_protocol::{
     description::{Description, Detail},
     launch::notes,
@@ -247,6 +248,7 @@ impl<'a> ItemRunner<'a> {
         describer: &Describer,
         notes: &mut ItemNotes,
     ) -> Result<Finding, ObjectError> {
+        describer.is_debugged.then(this_process::break_into_debugger);
         notes.description = Some(match describer.detail {
             Detail::Shaders => describe::disassemble(&self.objects, identity)?,
             _ => describer.compile(&self.prepare(identity, Objects::prepare)?.1)?,

@@ -24,8 +24,8 @@ use vkwarm_platform::{
 use vkwarm_protocol::{
     frame,
     worker::{
-        CACHE_FD, FromWorker, LAZY_VALIDATION_VARIABLE, PART_FD, Priority, Ready, Refusal,
-        SELF_TEST_VARIABLE, Start, Task, ToWorker, VERSION,
+        CACHE_FD, DEBUGGED_VARIABLE, FromWorker, LAZY_VALIDATION_VARIABLE, PART_FD, Priority,
+        Ready, Refusal, SELF_TEST_VARIABLE, Start, Task, ToWorker, VERSION,
     },
 };
 use vkwarm_recipe::Hash;
@@ -96,7 +96,9 @@ pub unsafe fn serve() -> ExitCode {
         _ => Ok(None),
     };
     let executor = executor.unwrap_or_else(|refusal| coordinator.refuse(refusal));
-    let describer = detail.map(|detail| Describer::new(&device, detail)).transpose();
+    let describer = detail
+        .map(|detail| Describer::new(&device, detail, environment.get(DEBUGGED_VARIABLE).is_some()))
+        .transpose();
     let describer = describer.unwrap_or_else(|refusal| coordinator.refuse(refusal));
     coordinator.send(&FromWorker::Ready(Box::new(ready_message(&start, &device, sandbox_gaps))));
     match &snapshot {

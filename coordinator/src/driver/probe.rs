@@ -34,14 +34,8 @@ async fn ask_once(choice: &Choice, profile: &Profile) -> Result<Ready, ProbeErro
     let environment = choice.environment_for(profile, DiskCache::Shared);
     let (events, mut outputs) = mpsc::channel(4);
     let start = Start { profile: profile.clone(), ..choice.start(Task::Probe) };
-    let _worker = Process::spawn(
-        0,
-        &[choice.worker().into()],
-        start,
-        &environment,
-        Files::default(),
-        events,
-    )?;
+    let _worker =
+        Process::spawn(0, choice.worker(), start, &environment, Files::default(), events)?;
     wait_until_ready(choice, &mut outputs).await
 }
 

@@ -95,7 +95,7 @@ impl UpToDateCheck {
             is_order_free: _,
             memory_limit: _,
             priority: _,
-            debugger: _,
+            waits_for_debugger: _,
         } = options;
         if *strict
             || *validation == Validation::OfAll

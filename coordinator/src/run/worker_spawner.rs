@@ -71,7 +71,7 @@ impl WorkerSpawner<'_> {
             options.validation == Validation::OfProblems && !(self.self_test && threads == 1);
         environment.extend(is_lazy.then(|| (LAZY_VALIDATION_VARIABLE.into(), "1".into())));
         environment
-            .extend((!options.debugger.is_empty()).then(|| (DEBUGGED_VARIABLE.into(), "1".into())));
+            .extend(options.waits_for_debugger.then(|| (DEBUGGED_VARIABLE.into(), "1".into())));
         let start = Start {
             profile: profile.clone(),
             threads: threads as u32,
@@ -86,9 +86,8 @@ impl WorkerSpawner<'_> {
         let part = (task == Task::Compile).then(|| Folder::of(path).create_worker_part());
         let (part, file) = part.transpose()?.unzip();
         let files = Files { cache: Some(&cache), part: file.as_ref() };
-        let command_line = [&options.debugger[..], &[choice.worker().into()]].concat();
         let process =
-            Process::spawn(id, &command_line, start, &environment, files, self.events.clone())?;
+            Process::spawn(id, choice.worker(), start, &environment, files, self.events.clone())?;
         Ok(Worker { process, part, _disk_cache: private })
     }
 }

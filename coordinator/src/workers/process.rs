@@ -1,9 +1,9 @@
 //! One worker process. Nothing that it sends can block the coordinator or fill its memory.
 
 use std::{
-    ffi::OsString,
     fs::File,
     io,
+    path::PathBuf,
     process::{Command, ExitStatus},
     time::Duration,
 };
@@ -62,21 +62,19 @@ pub struct Process {
 }
 
 impl Process {
-    /// Starts a worker, whose messages and exit arrive on `events` with `id`. `command_line` is the
-    /// worker's executable, with a debugger before it if there is one.
+    /// Starts a worker, whose messages and exit arrive on `events` with `id`.
     pub fn spawn(
         id: WorkerId,
-        command_line: &[OsString],
+        executable: PathBuf,
         start: Start,
         environment: &Environment,
         files: Files,
         events: mpsc::Sender<(WorkerId, WorkerOutput)>,
     ) -> Result<Self, SpawnError> {
-        let mut command = Command::new(&command_line[0]);
-        command.args(&command_line[1..]).env_clear().envs(environment);
+        let mut command = Command::new(&executable);
+        command.env_clear().envs(environment);
         let process = Self::launch(id, command, files, events);
-        let process = process
-            .map_err(|source| SpawnError { path: command_line[0].clone().into(), source })?;
+        let process = process.map_err(|source| SpawnError { path: executable, source })?;
         process.send(ToWorker::Start(Box::new(start)));
         Ok(process)
     }
@@ -129,6 +127,11 @@ impl Process {
             let _ = events.send((id, WorkerOutput::Exited(exit))).await;
         });
         Ok(Self { pid, outbox, signals, starved: Duration::ZERO })
+    }
+
+    /// The worker's process id.
+    pub fn id(&self) -> u32 {
+        self.pid
     }
 
     /// Queues a message for the worker.

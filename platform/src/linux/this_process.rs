@@ -63,6 +63,23 @@ pub fn forbid_core_dumps() -> io::Result<()> {
     Ok(limited.and(process::set_dumpable_behavior(DumpableBehavior::NotDumpable))?)
 }
 
+/// Lets any process of this user attach as a debugger, even where Yama allows only an ancestor.
+pub fn allow_debugger() {
+    let _ = process::set_ptracer(process::PTracer::Any);
+}
+
+/// Waits until a debugger has attached, and then stops this thread in it.
+pub fn break_into_debugger() {
+    let is_traced = |status: String| {
+        status.lines().any(|it| it.starts_with("TracerPid:") && !it.ends_with("\t0"))
+    };
+    while !fs::read_to_string("/proc/self/status").is_ok_and(is_traced) {
+        std::thread::sleep(std::time::Duration::from_millis(100));
+    }
+    // SAFETY: a debugger takes the signal, and does not pass it on.
+    unsafe { libc::raise(libc::SIGTRAP) };
+}
+
 /// The kernel's `mmap`, past any `mmap` that a preloaded library defines. Only Linux has it.
 ///
 /// # Safety

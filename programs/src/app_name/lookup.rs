@@ -110,7 +110,8 @@ pub fn of_process(process: &Process, home: &Home, environment: Environment) -> A
     if let Some(known) = KnownProgram::read(home, &program) {
         return App::new(known.app, Rule::Program);
     }
-    let app = match app_of_start_script(&program.path, &existing(home)) {
+    let apps = existing(home);
+    let app = match app_of_start_script(&program.path, |name| apps.contains(name)) {
         Some(name) => App::new(name, Rule::Program),
         None if process.is_windows => {
             claim(program.clone(), Rule::Program, home, PROCESS_LOCK_TIMEOUT)
@@ -120,6 +121,16 @@ pub fn of_process(process: &Process, home: &Home, environment: Environment) -> A
     // The next launch comes to the same name without this, unless a script of another name starts it.
     let _ = KnownProgram { program, app: app.name.clone(), is_from_bare_launch: true }.write(home);
     app
+}
+
+/// The apps by which `vkwarm games` may know a process that no variable names, whether or not it has
+/// been played. This writes nothing.
+pub fn possible_apps(process: &Process, home: &Home) -> Vec<String> {
+    let Process { program, is_windows } = process;
+    let known = KnownProgram::read(home, program).map(|known| known.app);
+    let foreseen = || claims::foresee(home, &program.name, program.path.clone(), &existing(home));
+    let app = known.or_else(|| is_windows.then(foreseen));
+    app.into_iter().chain(app_of_start_script(&program.path, |_| true)).collect()
 }
 
 /// Notes that `vkwarm run` has played `program` as `app`, so that its bare launches share that app.
@@ -175,11 +186,10 @@ fn game_folder(script: &Path) -> Option<&Path> {
     script.ancestors().skip(1).find(|folder| !folder.ends_with("bin"))
 }
 
-/// The app that `vkwarm run` has named after the start script in a folder above `program`.
-fn app_of_start_script(program: &Path, apps: &BTreeSet<String>) -> Option<String> {
+/// The app that `vkwarm run` names after the start script in a folder above `program`, if that `exists`.
+fn app_of_start_script(program: &Path, exists: impl Fn(&str) -> bool) -> Option<String> {
     program.ancestors().skip(1).take(MAX_DEPTH_BELOW_SCRIPT).find_map(|folder| {
-        let name =
-            folder.file_name()?.to_str().filter(|&name| name != "bin" && apps.contains(name))?;
+        let name = folder.file_name()?.to_str().filter(|&name| name != "bin" && exists(name))?;
         GENERIC.iter().any(|script| folder.join(script).is_file()).then(|| name.into())
     })
 }

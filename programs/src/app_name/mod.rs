@@ -9,5 +9,5 @@ mod rules;
 pub mod steam_id;
 
 pub use existing::existing;
-pub use lookup::{App, of_command, of_installed, of_process, remember_launch};
+pub use lookup::{App, of_command, of_installed, of_process, possible_apps, remember_launch};
 pub use rules::{Rule, from_variables};

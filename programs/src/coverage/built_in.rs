@@ -24,15 +24,16 @@ const DESKTOP: &str = "a desktop program";
 pub const RULES: &[Rule] = &[
     programs(
         COMPOSITOR,
-        "gnome-shell, mutter, kwin_*, plasmashell, gamescope*, sway, Hyprland, weston, wayfire, labwc, \
-         niri, river, cosmic-*, cinnamon, muffin, marco, xfwm4, picom, compiz, Xorg, Xwayland, \
+        "gnome-shell, mutter, kwin_*, plasmashell, gamescope*, */bin/sway, Hyprland, weston, wayfire, labwc, \
+         niri, */bin/river, cosmic-comp, */bin/cinnamon, */bin/muffin, */bin/marco, xfwm4, picom, compiz, Xorg, Xwayland, \
          monado-service, vrcompositor, wivrn-server",
     ),
     engines(COMPOSITOR, "wlroots"),
     programs(
         BROWSER,
-        "firefox*, librewolf*, thunderbird*, chrome, chromium*, google-chrome*, brave*, vivaldi*, opera, \
-         msedge*, electron*, QtWebEngineProcess*, WebKit*Process",
+        "firefox*, librewolf*, thunderbird, thunderbird-*, chrome, chromium, chromium-browser, \
+         google-chrome*, brave, brave-browser*, vivaldi, vivaldi-*, opera, msedge*, electron, electron??, \
+         QtWebEngineProcess*, WebKit*Process",
     ),
     // Chromium, and so every Electron program, reaches Vulkan through these.
     engines(BROWSER, "ANGLE, Dawn, Chromium"),

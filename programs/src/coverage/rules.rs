@@ -61,6 +61,11 @@ impl Rules {
         self
     }
 
+    /// Whether the user has added any.
+    pub fn has_own(&self) -> bool {
+        !self.cover.is_empty() || self.leave_alone.len() > built_in::RULES.len()
+    }
+
     /// Why `subject` is left alone. `None` if it is covered.
     pub fn why_left_alone(&self, subject: &Subject) -> Option<&str> {
         if matches_program(&self.cover, subject) {
@@ -121,6 +126,11 @@ mod tests {
             ("/usr/bin/kate", "mesa zink", Some("a desktop program")),
             ("/c/windows/system32/Explorer.EXE", "", Some("a part of Steam or Wine")),
             ("/usr/lib/vkwarm/vkwarm-worker", "", Some("a tool")),
+            ("/usr/bin/river", "", Some("a compositor")),
+            ("/games/River/River", "Unity", None),
+            ("/games/Bravely_Default_II-Win64-Shipping.exe", "DXVK", None),
+            ("/games/ElectronicSuperJoy.x86_64", "Unity", None),
+            ("/games/Cosmic-Frontier.x86_64", "Unity", None),
             ("/usr/bin/godot", "Godot Engine", None),
             ("/usr/bin/dolphin-emu", "Dolphin Emulator", None),
             ("/usr/games/supertux", "mesa zink", None),

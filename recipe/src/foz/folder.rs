@@ -23,7 +23,13 @@ impl FolderDatabase {
     /// The databases at `path` and under it.
     pub fn find(path: &Path) -> Vec<Self> {
         let mut folders = BTreeMap::<PathBuf, Vec<_>>::new();
-        for file in WalkDir::new(path).min_depth(1).sort_by_file_name().into_iter().flatten() {
+        for file in WalkDir::new(path)
+            .min_depth(1)
+            .follow_links(true)
+            .sort_by_file_name()
+            .into_iter()
+            .flatten()
+        {
             if let Some((tag, hash)) = entry_name(file.path()).filter(|_| file.path().is_file()) {
                 let folder = file.path().parent().unwrap_or(path).into();
                 folders.entry(folder).or_default().push((tag, hash, file.into_path()));

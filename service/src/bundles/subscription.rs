@@ -1,6 +1,13 @@
 //! The automatic pull before compiling, for an app that has a URL.
 
-use std::{collections::BTreeSet, sync::Mutex, time::Duration};
+use std::{
+    collections::BTreeSet,
+    sync::{
+        Mutex,
+        atomic::{AtomicBool, Ordering::Relaxed},
+    },
+    time::Duration,
+};
 
 use vkwarm_bundle::RetryPolicy;
 use vkwarm_coordinator::driver::Driver;
@@ -48,6 +55,7 @@ pub struct Subscription {
     is_default: bool,
     /// The stamps whose pull has succeeded or failed. A pull that was stopped is tried again.
     tried: Mutex<BTreeSet<Hash>>,
+    has_met_outage: AtomicBool,
 }
 
 impl Subscription {
@@ -76,6 +84,16 @@ impl Subscription {
         self.request.is_some()
     }
 
+    /// Whether the URL is the one for all apps.
+    pub fn is_default(&self) -> bool {
+        self.is_default
+    }
+
+    /// Whether a pull has found the server unavailable.
+    pub fn has_met_outage(&self) -> bool {
+        self.has_met_outage.load(Relaxed)
+    }
+
     /// Pulls for `driver`, once. Whatever goes wrong is only a warning, as compiling comes next.
     pub fn pull(&self, cache: &Cache, driver: &Driver, context: &Context) {
         let mut tried = self.tried.lock().unwrap_or_else(|poisoned| poisoned.into_inner());
@@ -85,6 +103,10 @@ impl Subscription {
         };
         let pulled = pull(cache, driver.known_stamp(), request, context);
         let has_worked = pulled.is_ok();
+        self.has_met_outage.fetch_or(
+            matches!(pulled, Err(Error::Bundle(vkwarm_bundle::Error::Outage { .. }))),
+            Relaxed,
+        );
         match pulled {
             Ok(pulled) if pulled.outcome == Outcome::Current => {}
             Ok(pulled) => context.notify(Notice::Summary(pulled.lines())),

@@ -22,10 +22,15 @@ pub fn installed(context: &Context) -> Vec<Game> {
                 Launcher::Heroic => heroic::games(&place, context),
                 Launcher::Lutris => lutris::games(&place, context),
             };
-            games.extend(found.into_iter().map(|game| Game {
-                app: game.app.map(|app| steam_id::existing_name(app, &apps)),
-                is_in_flatpak: place.is_flatpak,
-                ..game
+            games.extend(found.into_iter().map(|game| {
+                Game {
+                    app: game
+                        .app
+                        .map(|app| steam_id::existing_name(app, &apps))
+                        .or_else(|| apps.get(&game.title).cloned()),
+                    is_in_flatpak: place.is_flatpak,
+                    ..game
+                }
             }));
         }
     }

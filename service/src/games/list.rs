@@ -1,6 +1,10 @@
 //! `vkwarm games`: each installed game, beside what vkwarm has for it.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    fs,
+    path::Path,
+};
 
 use serde::Serialize;
 use vkwarm_programs::coverage::{Rules, Subject};
@@ -14,7 +18,7 @@ use super::{
     library::installed,
 };
 use crate::{
-    error::Result,
+    error::{Error, Result},
     status::{self, CacheReport},
 };
 
@@ -32,7 +36,7 @@ pub struct Listed {
     pub app: Option<String>,
     pub launcher: Option<Launcher>,
     pub flatpak: bool,
-    /// Why its bare launches are left alone, if the rules say so of its top folder or its app.
+    /// Why its bare launches are left alone, if the rules say so of its top folders or its app.
     pub left_alone: Option<String>,
     /// Whether Steam has downloaded or recorded pipelines for it.
     pub has_archives: bool,
@@ -62,7 +66,11 @@ pub fn list(only: Option<&str>, context: &Context) -> Result<Report> {
     let described = status::status(all, context)?.caches;
     let caches: BTreeMap<_, _> =
         described.iter().filter_map(|it| Some((it.cache.app.as_deref()?, it))).collect();
-    let rules = context.or_warn(Rules::load(home.folders())).unwrap_or_default();
+    let rules = context.or_warn(Rules::load(home.folders()));
+    let why_not = |app: Option<&str>, folder: Option<&Path>| match &rules {
+        Some(rules) => why_left_alone(app, folder, rules, context),
+        None => Some("programs.toml cannot be read".into()),
+    };
 
     let games = installed(context);
     let with_game = BTreeSet::from_iter(games.iter().filter_map(|game| game.app.as_deref()));
@@ -75,17 +83,22 @@ pub fn list(only: Option<&str>, context: &Context) -> Result<Report> {
         Listed {
             launcher: Some(game.launcher),
             flatpak: game.is_in_flatpak,
-            left_alone: why_left_alone(game, &rules, context),
+            left_alone: why_not(game.app.as_deref(), game.folder.as_deref()),
             has_archives: game.archives.is_some(),
             last_played: game.last_played.max(bare.last_played),
             ..bare
         }
     };
     let others = caches.iter().filter(|(app, _)| !with_game.contains(*app));
-    let mut games = Vec::from_iter(
-        games.iter().map(of_game).chain(others.map(|(app, it)| listed(app, Some(app), Some(it)))),
-    );
+    let mut games = Vec::from_iter(games.iter().map(of_game).chain(others.map(|(app, it)| {
+        Listed { left_alone: why_not(Some(app), None), ..listed(app, Some(app), Some(it)) }
+    })));
     games.retain(|game| only.is_none() || game.app.as_deref() == only);
+    if let Some(name) = only.filter(|_| games.is_empty()) {
+        return Err(Error::Usage(format!(
+            "no game or app is called {name:?}; `vkwarm games` lists them"
+        )));
+    }
     Ok(Report { set_up: home.folders().setup_receipt().exists(), games })
 }
 
@@ -111,10 +124,21 @@ fn listed(title: &str, app: Option<&str>, cache: Option<&CacheReport>) -> Listed
     }
 }
 
-/// The launcher does not say which program will draw, so the rules are asked about one in the top folder.
-fn why_left_alone(game: &Game, rules: &Rules, context: &Context) -> Option<String> {
-    let path = game.folder.as_ref().map(|folder| folder.join("(its program)")).unwrap_or_default();
-    let subject =
-        Subject::new(path, Vec::from_iter(game.app.clone()), context.startup.users_home());
-    rules.why_left_alone(&subject).map(String::from)
+/// The launcher does not say which program will draw, so the rules are asked about one in the game's
+/// `folder`, and one in each of the first folders in that.
+pub fn why_left_alone(
+    app: Option<&str>,
+    folder: Option<&Path>,
+    rules: &Rules,
+    context: &Context,
+) -> Option<String> {
+    const MAX_FOLDERS: usize = 32;
+    let entries = folder.into_iter().flat_map(fs::read_dir).flatten().flatten().map(|it| it.path());
+    let inner = entries.filter(|it| it.is_dir()).take(MAX_FOLDERS);
+    [folder.unwrap_or(Path::new("")).into()].into_iter().chain(inner).find_map(|folder| {
+        let names = Vec::from_iter(app.map(String::from));
+        let subject =
+            Subject::new(folder.join("(its program)"), names, context.startup.users_home());
+        rules.why_left_alone(&subject).map(String::from)
+    })
 }

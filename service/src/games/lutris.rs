@@ -56,7 +56,10 @@ fn program(
     let documents = places::read(&path, YamlLoader::load_from_str, context)?;
     let game = &documents.first()?["game"];
     let start = folder.or_else(|| game["prefix"].as_str().map(Path::new)).unwrap_or(Path::new(""));
-    Some(start.join(game["exe"].as_str().filter(|it| !it.is_empty())?))
+    let in_home = |path: &Path| {
+        path.strip_prefix("~").map_or(path.into(), |rest| context.startup.users_home().join(rest))
+    };
+    Some(in_home(start).join(in_home(Path::new(game["exe"].as_str().filter(|it| !it.is_empty())?))))
 }
 
 fn app(program: &Path, is_windows: bool, context: &Context) -> Option<String> {

@@ -11,6 +11,6 @@ mod titles;
 
 pub use game::{Game, Launcher};
 pub use library::{installed, steam_archives};
-pub use list::{LastLaunch, Listed, Report, list};
+pub use list::{LastLaunch, Listed, Report, list, why_left_alone};
 pub use places::installed_flatpaks;
-pub use titles::{app_of, title_of};
+pub use titles::{app_of, is_installed, title_of};

@@ -17,6 +17,8 @@ use super::{
 
 /// Steamworks' redistributables, which are installed as an app and are none.
 const REDISTRIBUTABLES: &str = "228980";
+/// The bit of a manifest's `StateFlags` that is set once a game has been downloaded.
+const FULLY_INSTALLED: u32 = 4;
 /// The deepest nesting of a file, which the parser follows by recursion. Steam's have four levels.
 const MAX_DEPTH: usize = 64;
 
@@ -69,6 +71,8 @@ fn game(manifest: &str, library: &Path) -> Result<Option<Game>, String> {
         let id = field(state, "appid")?;
         let folder = library.join("common").join(field(state, "installdir")?);
         let is_tool = id == REDISTRIBUTABLES || folder.join("toolmanifest.vdf").exists();
+        let flags = field(state, "StateFlags").and_then(|it| it.parse::<u32>().ok());
+        let is_only_queued = flags.is_some_and(|it| it & FULLY_INSTALLED == 0) && !folder.exists();
         let game = Game {
             folder: Some(folder),
             last_played: field(state, "LastPlayed")
@@ -77,7 +81,7 @@ fn game(manifest: &str, library: &Path) -> Result<Option<Game>, String> {
             archives: archives(library, id),
             ..Game::new(field(state, "name"), Launcher::Steam, Some(steam_id::app_name(id)?))
         };
-        Some((!is_tool).then_some(game))
+        Some((!is_tool && !is_only_queued).then_some(game))
     });
     described?.ok_or_else(|| {
         "it has no appid or no installdir; have Steam verify the game's files".into()

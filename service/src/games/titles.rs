@@ -28,6 +28,11 @@ pub fn title_of(app: &str, context: &Context) -> String {
     game.map_or_else(|| app.into(), |game| game.title)
 }
 
+/// Whether `app` is an installed game's.
+pub fn is_installed(app: &str, context: &Context) -> bool {
+    installed(&silent(context)).iter().any(|game| game.app.as_deref() == Some(app))
+}
+
 fn choose(name: &str, games: &[Game]) -> Result<String> {
     if games.iter().any(|game| game.app.as_deref() == Some(name)) {
         return Ok(name.into());
@@ -39,8 +44,9 @@ fn choose(name: &str, games: &[Game]) -> Result<String> {
     }
     let apps = Vec::from_iter(BTreeSet::from_iter(matches.iter().map(|game| game.app.as_deref())));
     match apps[..] {
-        // A game that has no app of its own yet gets its title as one, as any new name does.
-        [] | [None] => Ok(name.into()),
+        [] => Ok(name.into()),
+        // A game that has no app of its own yet gets its title as one.
+        [None] => Ok(matches[0].title.clone()),
         [Some(app)] => Ok(app.into()),
         _ => {
             let describe = |it: &&Game| {

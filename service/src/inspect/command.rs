@@ -1,6 +1,6 @@
 //! Gathering what a cache holds of one pipeline, and what the driver makes of it.
 
-use std::{ffi::OsString, path::PathBuf, time::Duration};
+use std::{path::PathBuf, time::Duration};
 
 use serde::{Serialize, Serializer};
 use vkwarm_cache_format::{Problem, Snapshot, Source, Verdict};
@@ -36,8 +36,7 @@ pub struct Request {
     pub inputs: Vec<PathBuf>,
     pub disassemble: bool,
     pub no_compile: bool,
-    /// A program and its arguments, or nothing.
-    pub debugger: Vec<String>,
+    pub wait_for_debugger: bool,
     pub driver: DriverRequest,
 }
 
@@ -93,12 +92,10 @@ pub struct Compiled {
 pub fn inspect(request: &Request, caches: CacheSelection, context: &Context) -> Result<Report> {
     let (mut choice, sources) =
         (request.driver.choice(context)?, subject::sources(&request.inputs, caches)?);
-    let debugger = debugger(&request.debugger, context)?;
     context.control.catch_signals();
     let imported = sources.map(|sources| Imported::new(sources, caches)).transpose()?;
-    let all =
-        imported.as_ref().map_or_else(|| caches.some_existing(), |it| Ok(vec![it.cache()]))?;
-    let Found { identity, mut holders } = lookup::find(&request.pipeline, &all, context)?;
+    let Found { identity, mut holders } =
+        subject::find(&request.pipeline, imported.as_ref(), caches)?;
     holders.sort_by_key(|(_, usage)| usage.last_use);
     let (cache, usage) = holders.pop().expect("a pipeline is found in some cache");
     let snapshot = Snapshot::open(&cache.path)?;
@@ -125,7 +122,7 @@ pub fn inspect(request: &Request, caches: CacheSelection, context: &Context) -> 
     };
     if request.disassemble || !request.no_compile {
         let ledger = Ledger::open(context);
-        if !debugger.is_empty() {
+        if request.wait_for_debugger {
             choice.stall_timeout = request.driver.stall_timeout.unwrap_or(DEBUGGER_TIMEOUT);
         }
         let limits =
@@ -139,13 +136,12 @@ pub fn inspect(request: &Request, caches: CacheSelection, context: &Context) -> 
                     Coordinator::new(driver, options, &ledger, context),
                     &cache,
                     request,
-                    debugger,
                 )
             },
         );
         match asked {
             _ if context.control.is_interrupted() => return Err(Error::Interrupted),
-            Err(error) if request.disassemble || !request.debugger.is_empty() => return Err(error),
+            Err(error) if request.disassemble || request.wait_for_debugger => return Err(error),
             Err(error) => report.notes.push(format!("it was not compiled: {error}")),
             Ok(()) => {}
         }
@@ -161,7 +157,6 @@ impl Report {
         mut coordinator: Coordinator,
         cache: &Cache,
         request: &Request,
-        debugger: Vec<OsString>,
     ) -> Result<()> {
         if request.disassemble {
             let Finished { totals, error } = coordinator.describe(cache, Detail::Shaders)?;
@@ -178,12 +173,12 @@ impl Report {
         if request.no_compile {
             return Ok(());
         }
-        let detail = match (request.disassemble, debugger.is_empty()) {
+        let detail = match (request.disassemble, request.wait_for_debugger) {
             (true, _) => Detail::Representations,
-            (false, true) => Detail::Statistics,
-            (false, false) => Detail::Times,
+            (false, false) => Detail::Statistics,
+            (false, true) => Detail::Times,
         };
-        coordinator.options.debugger = debugger;
+        coordinator.options.waits_for_debugger = request.wait_for_debugger;
         let mut finished = coordinator.describe(cache, detail)?;
         if let Some(error) = finished.error.as_ref().filter(|it| it.is_not_offered()) {
             self.notes.push(error.to_string());
@@ -215,18 +210,6 @@ impl Report {
         });
         Ok(())
     }
-}
-
-/// The debugger's command line, with its program found on the `PATH`, which a worker lacks.
-fn debugger(words: &[String], context: &Context) -> Result<Vec<OsString>> {
-    let mut words = Vec::from_iter(words.iter().map(OsString::from));
-    if let Some(program) = words.first_mut() {
-        let found = context.startup.with_environment(|it| it.executable(program));
-        *program = found
-            .ok_or_else(|| Error::Usage(format!("--debugger: there is no program {program:?}")))?
-            .into();
-    }
-    Ok(words)
 }
 
 fn shaders(snapshot: &Snapshot, identity: Hash) -> Result<Vec<Shader>> {

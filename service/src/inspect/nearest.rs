@@ -31,7 +31,8 @@ pub struct Nearest {
 pub struct FirstMiss {
     /// When the launch ended, in Unix seconds.
     pub ended: u64,
-    /// The pipelines that were new in that launch or a later one.
+    /// The pipelines that were new in that launch or a later one, and those that were not looked up
+    /// and so may have been.
     new_since: HashSet<Hash>,
 }
 
@@ -42,16 +43,18 @@ impl FirstMiss {
         for past in History::read(snapshot)?.launches {
             let stored =
                 past.felt.timeline.and_then(|number| StoredLaunch::read(&cache.path, number).ok());
-            let creations = stored
-                .iter()
-                .flat_map(|it| &it.timelines)
-                .flat_map(|bytes| Timeline::decode(bytes).creations);
-            new_since.extend(
-                creations
-                    .filter(|it| it.source == Source::Missed(MissReason::NeverSeen))
-                    .flat_map(|it| it.identity),
-            );
-            if new_since.contains(&identity) {
+            let timelines = stored.iter().flat_map(|it| &it.timelines);
+            let mut has_missed = false;
+            for creation in timelines.flat_map(|bytes| Timeline::decode(bytes).creations) {
+                let is_new = creation.source == Source::Missed(MissReason::NeverSeen);
+                has_missed |= is_new && creation.identity == Some(identity);
+                new_since.extend(
+                    creation
+                        .identity
+                        .filter(|_| is_new || creation.source == Source::PassedThrough),
+                );
+            }
+            if has_missed {
                 return Ok(Some(Self { ended: past.ended, new_since }));
             }
         }

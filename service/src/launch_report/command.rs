@@ -45,8 +45,11 @@ pub struct Written {
 pub fn write(cache: Cache, back: usize, path: &Path, context: &Context) -> Result<Written> {
     let format = format_of(path)?;
     output::check_replaceable_by_report(path)?;
-    lock::merge_parts_unless_busy(&cache, context);
-    let launches = History::read(&Snapshot::open(&cache.path)?)?.launches;
+    let mut launches = Vec::new();
+    if cache.has_anything() {
+        lock::merge_parts_unless_busy(&cache, context);
+        launches = History::read(&Snapshot::open(&cache.path)?)?.launches;
+    }
     let title =
         cache.app.as_deref().map_or_else(|| cache.title(), |app| games::title_of(app, context));
     if back > 0 && back >= launches.len() {

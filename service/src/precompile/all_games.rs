@@ -3,6 +3,7 @@
 use std::{cmp::Reverse, collections::BTreeMap, path::PathBuf, slice};
 
 use vkwarm_coordinator::driver::{Choice, Driver};
+use vkwarm_programs::coverage::Rules;
 use vkwarm_store::{Cache, Context, history, import::Sources, ledger::Ledger, rebuild, unreadable};
 
 use crate::{
@@ -15,9 +16,17 @@ use crate::{
 /// recently played comes first. What a game's URL offers for `choices` is pulled now.
 pub fn find(choices: &[Choice], context: &Context) -> Result<Vec<(Cache, Sources)>> {
     let home = context.home()?;
+    let rules = context.or_warn(Rules::load(home.folders()));
     let mut by_app = BTreeMap::<String, (Option<u64>, Vec<PathBuf>)>::new();
     for game in games::installed(context) {
-        let Some(app) = game.app else { continue };
+        // A Flatpak's games have its driver. One that is left alone has a cache only if `run` plays it.
+        let Some(app) = game.app.filter(|_| !game.is_in_flatpak) else { continue };
+        let is_left_alone = |rules| {
+            games::why_left_alone(Some(&app), game.folder.as_deref(), rules, context).is_some()
+        };
+        if !home.cache_of(&app).has_anything() && rules.as_ref().is_some_and(is_left_alone) {
+            continue;
+        }
         let (last_played, archives) = by_app.entry(app).or_default();
         *last_played = game.last_played.max(*last_played);
         archives.extend(game.archives.filter(|folder| is_usable(folder, context)));
@@ -29,13 +38,18 @@ pub fn find(choices: &[Choice], context: &Context) -> Result<Vec<(Cache, Sources
     });
 
     let (ledger, mut drivers, mut jobs) = (Ledger::open(context), Vec::new(), Vec::new());
+    let mut is_catalogue_down = false;
     for (cache, _, archives) in all {
         let subscription = Subscription::of(&cache, Urgency::WarmUp, context);
-        if subscription.is_active() && !context.control.must_stop() {
+        if subscription.is_active()
+            && !(is_catalogue_down && subscription.is_default())
+            && !context.control.must_stop()
+        {
             for choice in &choices[drivers.len()..] {
                 drivers.push(Driver::find(choice.clone(), &ledger, &context.control)?);
             }
             drivers.iter().for_each(|driver| subscription.pull(&cache, driver, context));
+            is_catalogue_down |= subscription.is_default() && subscription.has_met_outage();
         }
         if cache.has_anything() || !archives.is_empty() {
             jobs.push((cache, archives));

@@ -15,7 +15,7 @@ use vkwarm_platform::{
 };
 use vkwarm_store::{Context, Startup, control::POLL_INTERVAL};
 
-use super::receipt::Content;
+use super::receipt::{Content, HEADER};
 use crate::{
     daemon_client::{self, Presence},
     error::{Error, Result},
@@ -138,10 +138,7 @@ fn unit(words: &[String]) -> String {
     let start = format!("ExecStart=\":{}", &Vec::from_iter(words.iter().map(quote)).join(" ")[1..]);
     let settings = UNIT_TEMPLATE.lines().filter(|line| !line.starts_with('#'));
     let lines = settings.map(|line| if line.starts_with("ExecStart=") { &start } else { line });
-    format!(
-        "# Written by `vkwarm setup`, and removed by its --undo.{}\n",
-        Vec::from_iter(lines).join("\n")
-    )
+    format!("{HEADER}{}\n", Vec::from_iter(lines).join("\n"))
 }
 
 fn desktop_entry(words: &[String]) -> String {
@@ -157,7 +154,7 @@ fn desktop_entry(words: &[String]) -> String {
     };
     let command = Vec::from_iter(words.iter().map(quote)).join(" ");
     format!(
-        "# Written by `vkwarm setup`, and removed by its --undo.\n[Desktop Entry]\nType=Application\nName=vkwarm\n\
+        "{HEADER}\n[Desktop Entry]\nType=Application\nName=vkwarm\n\
          Comment=Compiles games' shaders ahead of time\nExec={command}\nNoDisplay=true\n"
     )
 }

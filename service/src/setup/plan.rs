@@ -87,7 +87,12 @@ impl Plan {
                 plan.report.steps.push(Step::Write { path: path.clone(), purpose });
                 plan.files.push((path.clone(), after.clone()));
             }
-            let before = kept.iter().find(|it| it.path == path).map_or(now, |it| it.before.clone());
+            // The files of a set-up whose receipt was lost are not the user's, and nor is its daemon.
+            let is_orphan = earlier.is_none() && now.is_from_setup();
+            receipt.had_daemon &= !is_orphan;
+            let users = if is_orphan { Content::Nothing } else { now };
+            let before =
+                kept.iter().find(|it| it.path == path).map_or(users, |it| it.before.clone());
             receipt.changes.push(Change { path, before, after });
         }
         receipt.note_folders_of(&home.setup_receipt());
@@ -97,12 +102,18 @@ impl Plan {
                 purpose: "lists all this for --undo",
             });
         }
-        if !has_daemon || receipt.uses_systemd && !plan.files.is_empty() {
+        // A running daemon may be of an executable that has moved since.
+        let restarts = !plan.files.is_empty() && (receipt.uses_systemd || !receipt.had_daemon);
+        plan.report
+            .steps
+            .extend((has_daemon && restarts && !receipt.uses_systemd).then_some(Step::StopDaemon));
+        if !has_daemon || restarts {
             plan.report.steps.push(Step::StartDaemon);
         }
-        plan.report
-            .advice
-            .extend(advice(has_daemon && earlier.is_none() && !receipt.uses_systemd, context));
+        plan.report.advice.extend(advice(
+            receipt.had_daemon && earlier.is_none() && !receipt.uses_systemd,
+            context,
+        ));
         Ok(Self { receipt, ..plan })
     }
 
@@ -110,19 +121,30 @@ impl Plan {
     pub fn undo(context: &Context) -> Result<Self> {
         let path = context.home()?.folders().setup_receipt();
         let mut plan = Self { is_undoing: true, ..Self::default() };
-        let Some(receipt) = Receipt::read(&path)? else { return Ok(plan) };
+        let Some(receipt) = Receipt::read(&path)?.or_else(|| Self::lost_receipt(context)) else {
+            return Ok(plan);
+        };
         if !receipt.had_daemon && !matches!(daemon_client::describe(context), Presence::Absent) {
             plan.report.steps.push(Step::StopDaemon);
         }
         receipt.changes.iter().rev().try_for_each(|change| plan.reverse(change))?;
-        plan.report.steps.push(Step::Remove { path: path.clone() });
+        plan.report.steps.extend(path.exists().then(|| Step::Remove { path: path.clone() }));
         plan.files.push((path, Content::Nothing));
         Ok(Self { receipt, ..plan })
     }
 
+    /// A receipt for the files that a set-up has left, if there are any.
+    fn lost_receipt(context: &Context) -> Option<Receipt> {
+        let mut receipt = Self::set_up(Vec::new(), context).ok()?.receipt;
+        receipt.changes.retain(|it| Content::at(&it.path).is_ok_and(|now| now.is_from_setup()));
+        receipt.folders.clear();
+        (!receipt.changes.is_empty()).then_some(receipt)
+    }
+
     fn reverse(&mut self, Change { path, before, after }: &Change) -> Result<()> {
         let (now, path) = (Content::at(path)?, path.clone());
-        if now == *after && now != *before {
+        // A desktop adds its own lines to an autostart entry.
+        if (now == *after || now.is_from_setup()) && now != *before {
             self.files.push((path.clone(), before.clone()));
             self.report.steps.push(if *before == Content::Nothing {
                 Step::Remove { path }

@@ -7,10 +7,13 @@ use std::{
 
 use serde::{Deserialize, Serialize};
 use vkwarm_platform::{file, temporary};
-use vkwarm_protocol::path_bytes;
+use vkwarm_protocol::{launch::LAYER_NAME, path_bytes};
 use vkwarm_store::user_file;
 
 use crate::error::{Error, Result};
+
+/// The first line of a unit or an autostart entry.
+pub const HEADER: &str = "# Written by `vkwarm setup`, and removed by its --undo.";
 
 /// What is at a path.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -30,6 +33,20 @@ impl Content {
             _ => user_file::read_text(path).and_then(|_| fs::read_to_string(path)).map(Self::Text),
         };
         found.map_err(Error::file("read", path))
+    }
+
+    /// Whether `vkwarm setup` wrote it: a file that says so, the link to its unit, or a manifest that turns
+    /// our layer on in every program.
+    pub fn is_from_setup(&self) -> bool {
+        match self {
+            Self::Text(text) => {
+                text.contains(HEADER)
+                    || text.contains(LAYER_NAME) && !text.contains("enable_environment")
+            }
+            Self::Link(target) => Self::at(target)
+                .is_ok_and(|it| matches!(it, Self::Text(text) if text.contains(HEADER))),
+            _ => false,
+        }
     }
 
     /// Puts it at `path`, in place of what is there.

@@ -75,6 +75,8 @@ pub struct Unmatched {
     /// The executables of pipelines that both have.
     pub executables: Vec<ExecutableName>,
     pub statistics: Vec<String>,
+    /// How many cells are empty only in the other file, among the rows and columns that both have.
+    pub values: usize,
 }
 
 impl FromStr for Limit {
@@ -98,7 +100,13 @@ impl FromStr for Limit {
 
 /// Compares the file `b` with `a`, and names the `top` worst executables for each statistic.
 pub fn compare(a: &Path, b: &Path, limits: &[Limit], top: usize) -> Result<Comparison> {
-    let mut comparison = Comparison::of(&read::read(a)?, &read::read(b)?, top);
+    let (first, second) = (read::read(a)?, read::read(b)?);
+    for (path, table, other) in [(b, &second, &first), (a, &first, &second)] {
+        if let Some(what) = read::spreadsheet_damage(table, other) {
+            return Err(Error::Usage(format!("{}: {what}", path.display())));
+        }
+    }
+    let mut comparison = Comparison::of(&first, &second, top);
     comparison.hold_to(limits)?;
     Ok(comparison)
 }
@@ -114,7 +122,8 @@ impl Comparison {
             let values = shared.iter().filter_map(|(key, a, b)| {
                 Some((*key, Change::of((*a.get(in_a)?)?, (*b.get(in_b)?)?)))
             });
-            Some(Total::of(name, values, top))
+            let mut values = values.peekable();
+            values.peek().is_some().then(|| Total::of(name, values, top))
         };
         Self {
             executables: shared.len(),
@@ -129,7 +138,8 @@ impl Comparison {
         }
     }
 
-    /// With any limit, a comparison also fails if it has nothing to compare or has lost a pipeline.
+    /// With any limit, a comparison also fails if it has nothing to compare or if B lacks anything
+    /// that A has.
     fn hold_to(&mut self, limits: &[Limit]) -> Result<()> {
         let names = || self.statistics.iter().map(|it| &*it.name);
         if let Some(unknown) = limits
@@ -158,8 +168,19 @@ impl Comparison {
             }
         }
         if !limits.is_empty() {
-            let lost = self.only_in_a.pipelines.len();
-            self.failures.extend((lost > 0).then(|| format!("B lacks {lost} of A's pipelines")));
+            let Unmatched { pipelines, executables, statistics, values } = &self.only_in_a;
+            let is_general = limits.iter().any(|it| it.statistic.is_none());
+            let lost = [
+                (pipelines.len(), "pipelines"),
+                (executables.len(), "executables"),
+                (if is_general { statistics.len() } else { 0 }, "statistics"),
+                (*values, "values"),
+            ];
+            self.failures.extend(
+                lost.iter()
+                    .filter(|it| it.0 > 0)
+                    .map(|(number, what)| format!("B lacks {number} of A's {what}")),
+            );
             let is_empty = self.executables == 0 || self.statistics.is_empty();
             self.failures.extend(is_empty.then(|| "the files have nothing to compare".into()));
         }
@@ -214,7 +235,21 @@ impl Unmatched {
     fn of(own: &Table, other: &Table) -> Self {
         let is_unmatched =
             |key: &&Key| other.nanos.contains_key(&key.pipeline) && !other.rows.contains_key(key);
+        let in_other = Vec::from_iter(
+            own.statistics.iter().map(|name| other.statistics.iter().position(|it| it == name)),
+        );
+        let lacking = |(key, row): (&Key, &Vec<Option<f64>>)| {
+            let theirs = other.rows.get(key)?;
+            let is_empty = |at: usize| theirs.get(at).is_none_or(Option::is_none);
+            Some(
+                row.iter()
+                    .zip(&in_other)
+                    .filter(|(value, at)| value.is_some() && at.is_some_and(is_empty))
+                    .count(),
+            )
+        };
         Self {
+            values: own.rows.iter().filter_map(lacking).sum(),
             pipelines: own
                 .nanos
                 .keys()
@@ -290,5 +325,8 @@ mod tests {
             ["B lacks 1 of A's pipelines", "the files have nothing to compare"]
         );
         assert_eq!(failures(&a, &table(&[]), &[]), [""; 0]);
+        let mut cut_short = table(&[(1, [100.0, 8.0, 0.0])]);
+        cut_short.rows.values_mut().for_each(|row| row.truncate(1));
+        assert_eq!(failures(&a, &cut_short, &["5"]), ["B lacks 2 of A's values"]);
     }
 }

@@ -1,7 +1,7 @@
 //! Reading a CSV file of statistics, ours or Fossilize's.
 
 use std::{
-    collections::{BTreeMap, HashMap},
+    collections::{BTreeMap, HashMap, HashSet},
     fs,
     path::Path,
 };
@@ -13,6 +13,8 @@ use crate::error::{Error, Result};
 const MAX_FILE_SIZE: u64 = 1 << 30;
 /// The most statistics in a file. Drivers have about 30.
 const MAX_STATISTICS: usize = 1000;
+
+const IMPORT_AS_TEXT: &str = "use the original file, or import the column of hashes as text";
 
 /// One executable, in any file. The database is no part of it, because its path differs by machine.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -43,6 +45,50 @@ pub fn read(path: &Path) -> Result<Table> {
     parse(&encoding_rs::UTF_8.decode(&bytes).0).map_err(mistake)
 }
 
+/// What a spreadsheet has done to `table`, where only the `other` file shows it.
+pub fn spreadsheet_damage(table: &Table, other: &Table) -> Option<String> {
+    let has_fraction = |table: &Table, name: &String| {
+        let column = table.statistics.iter().position(|it| it == name)?;
+        let mut values = table.rows.values().filter_map(|row| *row.get(column)?).peekable();
+        values.peek()?;
+        Some(values.any(|value| value.fract() != 0.0))
+    };
+    let is_grouped = |name: &&String| {
+        (has_fraction(table, name), has_fraction(other, name)) == (Some(true), Some(false))
+    };
+    let is_in_thousandths = |name: &&String| {
+        let column = table.statistics.iter().position(|it| it == *name).unwrap_or(0);
+        let mut values = table.rows.values().filter_map(|row| *row.get(column)?);
+        values.all(|it| {
+            it.fract() == 0.0 || (1.0..1000.0).contains(&it) && format!("{it:.3}").parse() == Ok(it)
+        })
+    };
+    if let Some(name) = table.statistics.iter().filter(is_grouped).find(is_in_thousandths) {
+        return Some(format!(
+            "{name:?} has points in it, and whole numbers in the other file; turn off the spreadsheet's grouping of digits"
+        ));
+    }
+    // A spreadsheet keeps the first 15 digits of a number.
+    let as_number = |hash: u64| {
+        format!("{:.15}", format!("{hash:016x}")).parse::<u64>().ok().filter(|_| hash % 16 < 10)
+    };
+    let exponent = |hash: u64| {
+        format!("{hash:016x}").parse::<f64>().ok().filter(|it| *it < 1e15).map(|it| it as u64)
+    };
+    let unmatched = |own: &Table, other: &Table| {
+        Vec::from_iter(own.nanos.keys().copied().filter(|it| !other.nanos.contains_key(it)))
+    };
+    let (new, lost) = (unmatched(table, other), unmatched(other, table));
+    let forms = HashSet::<_>::from_iter(
+        lost.iter().flat_map(|&it| [as_number(it).map(|it| it * 10), exponent(it)]).flatten(),
+    );
+    let rounded =
+        new.into_iter().find(|it| format!("{it:x}").parse().is_ok_and(|it| forms.contains(&it)))?;
+    Some(format!(
+        "a spreadsheet has turned a pipeline's hash into the number {rounded:x}; {IMPORT_AS_TEXT}"
+    ))
+}
+
 fn parse(text: &str) -> Result<Table, String> {
     let mut reader =
         csv::ReaderBuilder::new().flexible(true).trim(csv::Trim::All).from_reader(text.as_bytes());
@@ -70,7 +116,7 @@ fn parse(text: &str) -> Result<Table, String> {
             continue;
         }
         let at_line =
-            |what| format!("line {}: {what}", row.position().map_or(0, csv::Position::line));
+            |what| format!("row {}: {what}", row.position().map_or(0, |it| it.record() + 1));
         if row.iter().skip(heading.len()).any(|it| !it.is_empty()) {
             return Err(at_line(
                 "it has more cells than the heading; a name with a comma needs quotes".into(),
@@ -108,6 +154,9 @@ fn why_no_heading(text: &str) -> String {
         Some((_, name)) => format!(
             "its cells are separated by {name}, as some spreadsheets save them; save it with commas between the cells and points in the numbers"
         ),
+        None if text.lines().skip(1).take(5).any(|line| line.contains(HASH)) => {
+            "there are lines above its heading; remove them".into()
+        }
         None if text.trim().is_empty() => "it is empty".into(),
         None => format!(
             "its first line has no {HASH:?} and {EXECUTABLE:?}, so it is not the CSV of `vkwarm stats` or of Fossilize"
@@ -120,7 +169,7 @@ fn why_no_heading(text: &str) -> String {
 fn pipeline_hash(cell: &str) -> Result<u64, String> {
     let is_whole = cell.len() == 16 || cell.bytes().all(|it| it.is_ascii_digit());
     u64::from_str_radix(cell, 16).ok().filter(|_| is_whole).ok_or_else(|| match cell.replace(',', ".").parse::<f64>() {
-        Ok(_) => format!("a spreadsheet has turned a pipeline's hash into the number {cell:.40}; use the original file, or import the column {HASH:?} as text"),
+        Ok(_) => format!("a spreadsheet has turned a pipeline's hash into the number {cell:.40}; {IMPORT_AS_TEXT}"),
         Err(_) => format!("{:?} is no pipeline hash", format!("{cell:.40}")),
     })
 }
@@ -139,7 +188,7 @@ fn number(cell: &str, column: &str) -> Result<Option<f64>, String> {
 
 #[cfg(test)]
 mod tests {
-    use super::parse;
+    use super::{parse, spreadsheet_damage};
 
     const CLEAN: &str = "Database,Pipeline hash,Executable name,Driver pipeline hash,VGPRs,Fast\n\
                          a.foz,0012345678901234,Vertex,0x1,8,true\na.foz,abcdef0123456789,Hit,0x2,16.5,\n";
@@ -157,15 +206,35 @@ mod tests {
         for (text, cause) in [
             (CLEAN.replace(',', ";"), "semicolons"),
             (CLEAN.replace(',', "\t"), "tabs"),
-            (CLEAN.replace("0012345678901234", "1.23457E+15"), "line 2: a spreadsheet has turned"),
+            (CLEAN.replace("0012345678901234", "1.23457E+15"), "row 2: a spreadsheet has turned"),
             (CLEAN.replace("16.5", "\"16,5\""), "decimal comma"),
             (CLEAN.replace("Vertex", "Vertex, merged"), "more cells"),
-            (format!("{CLEAN}a.foz,abc"), "line 4: it is cut short"),
+            (format!("{CLEAN}a.foz,abc"), "row 4: it is cut short"),
+            (format!("sep=,\n{CLEAN}"), "above its heading"),
             (String::new(), "empty"),
         ] {
             let message = parse(&text).unwrap_err();
             assert!(message.contains(cause), "{message}");
         }
+    }
+
+    #[test]
+    fn what_it_changes_into_another_number_is_found_by_the_other_file() {
+        let damage = |original: &str, saved: &str| {
+            let [original, saved] = [original, saved]
+                .map(|it| parse(&format!("Pipeline hash,Executable name,Size\n{it}")).unwrap());
+            spreadsheet_damage(&saved, &original).unwrap_or_default()
+        };
+        assert!(damage("1,a,1260", "1,a,1.260").contains("grouping"));
+        assert!(
+            damage("1234567890123456,a,1", "1234567890123450,a,1")
+                .contains("number 1234567890123450")
+        );
+        assert!(
+            damage("12345678901234e1,a,1", "123456789012340,a,1")
+                .contains("number 123456789012340")
+        );
+        assert_eq!(damage("1,a,1\n2,a,1", "1,a,0.125\n3,a,1"), "");
     }
 
     #[test]

@@ -114,6 +114,7 @@ fn a_missing_or_damaged_file_is_named_as_the_pipelines_problem() {
     let layout = machine.path(&format!("a/03.{}.json", hash(4)));
     fs::write(&layout, "{").unwrap();
     machine.vkwarm("precompile a").exits(1).says("does not parse").says("a is damaged");
+    machine.vkwarm("inspect 0x8 a").exits(2).says("does not parse");
     fs::remove_file(&layout).unwrap();
     machine.vkwarm("precompile a").exits(1).says(&hash(4));
 }

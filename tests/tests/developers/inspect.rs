@@ -1,7 +1,7 @@
 //! `vkwarm inspect`, and the names of a pipeline in each command.
 
 use serde_json::json;
-use vkwarm_tests::{Driver, Machine, Run, assert_counts, built};
+use vkwarm_tests::{Driver, Machine, Run, assert_counts, built, eventually};
 
 use crate::{crash, machine, rows};
 
@@ -57,7 +57,14 @@ fn each_command_takes_each_name_of_a_pipeline() {
     let (identity, hash) =
         (found["identity"].as_str().unwrap(), found["fossilize_hashes"][0].as_str().unwrap());
     assert_counts(&machine.vkwarm("precompile --only").arg("blend 2").json(0), &[("compiled", 1)]);
-    for name in ["blend 2", identity, &identity[..10].to_uppercase(), hash, &format!("0x{hash}")] {
+    for name in [
+        "blend 2",
+        identity,
+        &identity[..10].to_uppercase(),
+        hash,
+        &hash[..8],
+        &format!("0x{hash}"),
+    ] {
         assert_eq!(machine.vkwarm("inspect --no-compile").arg(name).json(0)["identity"], identity);
         assert_eq!(machine.vkwarm("repro -o bug.foz").arg(name).json(0)["identity"], identity);
         assert_counts(&machine.vkwarm("precompile --only").arg(name).json(0), &[("from_store", 1)]);
@@ -97,7 +104,9 @@ fn an_archives_pipeline_is_found_by_the_hash_in_its_statistics_and_disassembled(
             .json(0),
         &[("compiled", 1)],
     );
+    machine.vkwarm(&format!("repro {} a.foz -o one.foz", rows(&machine, "s.csv")[4][2])).exits(0);
     machine.inject(&[crash()]);
+    assert_counts(&machine.vkwarm("stats one.foz").json(1), &[("crashed", 1)]);
     machine
         .vkwarm(&inspect)
         .exits(1)
@@ -126,16 +135,18 @@ fn a_driver_with_no_statistics_still_compiles_and_disassembles() {
 }
 
 #[test]
-fn a_debugger_starts_the_worker_that_compiles() {
+#[ignore = "needs gdb"]
+fn with_gdb_the_worker_waits_and_stops_just_before_it_compiles() {
     let machine = Machine::new(Driver::Radv25);
     launch(&machine, &["1"]);
-    let inspect = |debugger: &str| {
-        let mut command = machine.vkwarm("inspect --debugger");
-        command.args([debugger, "blend 1"]);
-        command
-    };
-    inspect(r#"sh -c 'echo "$0" >>started; exec "$0"'"#).exits(0).says("compiled just now");
-    let started = std::fs::read_to_string(machine.path("started")).unwrap();
-    assert_eq!(started.trim_end(), built("vkwarm-worker").to_str().unwrap());
-    inspect("no-such-debugger").exits(2).says("no program");
+    let inspect = machine.vkwarm("inspect --wait-for-debugger").arg("blend 1").start();
+    eventually("the worker waits", || inspect.stderr().contains("`gdb -p"));
+    let worker = inspect.children()[0].to_string();
+    assert!(inspect.stderr().contains(&format!("`gdb -p {worker}`")));
+    let debugged = machine
+        .command("gdb")
+        .args(["-batch", "-p", &worker, "-ex", "continue", "-ex", "backtrace", "-ex", "detach"])
+        .exits(0);
+    debugged.says("\"compile\" received signal SIGTRAP").says("break_into_debugger");
+    inspect.exits(0).says("compiled just now");
 }

@@ -160,3 +160,35 @@ fn with_systemd_it_enables_a_unit_and_says_what_a_flatpak_needs() {
     let log = fs::read_to_string(desktop.path("systemctl.log")).unwrap();
     assert!(log.ends_with("--user stop vkwarm.service\n--user daemon-reload\n"), "{log}");
 }
+
+#[test]
+fn a_rule_for_an_app_holds_for_the_program_that_its_script_starts() {
+    let desktop = Desktop::new();
+    desktop.install_game("Quake/bin/quake.x86_64");
+    desktop.write_script("Quake/start.sh", r#"exec "$(dirname "$0")/bin/quake.x86_64" "$@""#);
+    desktop.vkwarm("setup").exits(0);
+    desktop.vkwarm("setup --leave-alone Quake").exits(0).says("counts as a program's name");
+    desktop.game("Quake/start.sh").exits(0);
+    assert!(!desktop.path("home/.local/share/vkwarm/apps").exists());
+}
+
+#[test]
+fn undoing_removes_what_a_desktop_has_edited_and_what_has_lost_its_receipt() {
+    for sets_up_again in [false, true] {
+        let desktop = Desktop::new();
+        desktop.vkwarm("setup").exits(0);
+        let entry = desktop.path("home/.config/autostart/vkwarm.desktop");
+        fs::write(&entry, fs::read_to_string(&entry).unwrap() + "X-GNOME-Autostart-enabled=true\n")
+            .unwrap();
+        fs::remove_dir_all(desktop.path("home/.config/vkwarm")).unwrap();
+        if sets_up_again {
+            desktop.vkwarm("setup").exits(0).says("stop the daemon").says("start the daemon");
+        }
+        desktop.vkwarm("setup --undo").exits(0);
+        assert!(
+            !entry.exists()
+                && !desktop.path("home/.local/share/vulkan/implicit_layer.d/vkwarm.json").exists()
+        );
+        eventually("nothing of vkwarm runs", || desktop.processes().is_empty());
+    }
+}

@@ -26,7 +26,10 @@ pub fn enter(environment: &Environment, writable: &[PathBuf]) -> Vec<String> {
         (
             "core dumps are possible",
             match environment.get(DEBUGGED_VARIABLE) {
-                Some(_) => Err("a debugger needs to read its memory".into()),
+                Some(_) => {
+                    this_process::allow_debugger();
+                    Err("a debugger needs to read its memory".into())
+                }
                 None => this_process::forbid_core_dumps().map_err(|error| error.to_string()),
             },
         ),

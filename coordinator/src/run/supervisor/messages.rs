@@ -8,6 +8,7 @@ use super::{RunningWorker, Supervisor};
 use crate::{
     driver::probe,
     error::{Error, ProbeError, Result},
+    notice::Notice,
     schedule::{Event, Exit, WorkerId},
     stamp_difference,
     workers::WorkerOutput,
@@ -78,6 +79,9 @@ impl Supervisor<'_, '_> {
             driver.learn_variant(&self.work.plan.lanes[lane].profile, ready.variant.clone());
         }
         driver.remembered = false;
+        if self.setting.options.waits_for_debugger {
+            self.setting.context.notify(Notice::WaitingForDebugger(worker.process.id()));
+        }
         if let Some(part) = &mut worker.part {
             self.work
                 .save_variant(KnownVariant { variant: ready.variant.clone(), stamp: stamp.id() });

@@ -56,7 +56,7 @@ fn row(game: &Listed) -> [String; 7] {
         if_known(format!("{}%", game.ready * 100 / game.pipelines.max(1))),
         if_known(ByteSize(game.bytes).to_string()),
         match (&game.left_alone, &game.last_launch, game.last_played) {
-            (Some(why), None, _) => format!("left alone: {why}"),
+            (Some(why), ..) => format!("left alone: {why}"),
             (_, Some(LastLaunch { ended, hits, misses, felt }), _) => {
                 let what =
                     felt::headline(felt).unwrap_or_else(|| format!("{hits} hit, {misses} missed"));

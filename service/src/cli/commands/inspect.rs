@@ -6,7 +6,7 @@ use std::{
 };
 
 use vkwarm::{
-    Error, Result,
+    Result,
     inspect::{Compiled, Nearest, Report, Request, Shader, StampOutcome, inspect},
     report::words::word,
     stats,
@@ -33,21 +33,20 @@ pub struct Arguments {
     /// Do not give it to the driver, and so show no statistics
     #[arg(long)]
     no_compile: bool,
-    /// Start the worker that compiles it under this command, such as 'gdbserver localhost:2345'
-    #[arg(long, value_name = "COMMAND", conflicts_with = "no_compile")]
-    debugger: Option<String>,
+    /// Have the worker wait for a debugger to attach, and stop in it just before it compiles
+    #[arg(long, conflicts_with = "no_compile")]
+    wait_for_debugger: bool,
     #[command(flatten)]
     driver: DriverFlags,
 }
 
 pub fn run(arguments: &Arguments, common: &Common, context: &Context) -> Result<Status> {
-    let debugger = shlex::split(arguments.debugger.as_deref().unwrap_or_default());
     let request = Request {
         pipeline: arguments.pipeline.clone(),
         inputs: arguments.inputs.clone(),
         disassemble: arguments.disassemble,
         no_compile: arguments.no_compile,
-        debugger: debugger.ok_or(Error::Usage("--debugger: a quote is not closed".into()))?,
+        wait_for_debugger: arguments.wait_for_debugger,
         driver: arguments.driver.request(),
     };
     let report = inspect(&request, common.caches(context), context)?;

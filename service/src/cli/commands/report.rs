@@ -2,8 +2,8 @@
 
 use std::path::PathBuf;
 
-use vkwarm::{Result, launch_report, report::felt};
-use vkwarm_store::Context;
+use vkwarm::{Result, games, launch_report, report::felt};
+use vkwarm_store::{Cache, Context};
 
 use crate::cli::{common::Common, exit_code::Status};
 
@@ -18,7 +18,11 @@ pub struct Arguments {
 }
 
 pub fn run(arguments: &Arguments, common: &Common, context: &Context) -> Result<Status> {
-    let cache = common.caches(context).only_existing()?;
+    // An installed game that was never played has no cache, and gets a report that says so.
+    let is_game =
+        |cache: &Cache| cache.app.as_ref().is_some_and(|app| games::is_installed(app, context));
+    let unplayed = common.caches(context).flagged()?.filter(|it| !it.has_anything() && is_game(it));
+    let cache = unplayed.map_or_else(|| common.caches(context).only_existing(), Ok)?;
     let written = launch_report::write(cache, arguments.launch, &arguments.output, context)?;
     common.print(&written, |written| {
         let said = written

@@ -16,6 +16,9 @@ use crate::cli::{common::Common, exit_code::Status};
 pub struct Arguments {
     /// Its identity or the start of that, its Fossilize hash, or its debug name
     pipeline: String,
+    /// Seeds, .foz archives and folders to look in, in place of the apps' caches
+    #[arg(value_name = "INPUT")]
+    inputs: Vec<PathBuf>,
     /// The .foz archive to write
     #[arg(long, short, value_name = "FILE")]
     output: PathBuf,
@@ -25,15 +28,16 @@ pub struct Arguments {
 }
 
 pub fn run(arguments: &Arguments, common: &Common, context: &Context) -> Result<Status> {
-    let Arguments { pipeline, output, force } = arguments;
-    let report = repro(pipeline, output.clone(), *force, common.caches(context), context)?;
+    let Arguments { pipeline, inputs, output, force } = arguments;
+    let report = repro(pipeline, inputs, output.clone(), *force, common.caches(context), context)?;
     common.print(&report, lines);
     Ok(Status::Done)
 }
 
 fn lines(report: &Report) -> Vec<String> {
     let (identity, output) = (report.identity, report.output.display());
-    let mut lines = vec![format!("wrote {identity} of {} to {output}", report.cache.title())];
+    let app = report.cache.as_ref().map_or(String::new(), |cache| format!(" of {}", cache.title()));
+    let mut lines = vec![format!("wrote {identity}{app} to {output}")];
     for StampProblem { stamp, outcome, reason, death } in &report.problems {
         lines.push(format!("{} on {stamp}", words::word(outcome)));
         lines.push(match &death.signal {
@@ -45,6 +49,9 @@ fn lines(report: &Report) -> Vec<String> {
             lines.extend(output.lines().map(|line| format!("    {line}")));
         }
     }
-    lines.extend(report.problems.is_empty().then(|| "no driver has had trouble with it".into()));
+    lines.extend(
+        (report.problems.is_empty() && report.cache.is_some())
+            .then(|| "no driver has had trouble with it".into()),
+    );
     lines
 }

@@ -3,7 +3,7 @@
 use clap::builder::NonEmptyStringValueParser;
 use serde_json::json;
 use vkwarm::{
-    Result,
+    Result, games,
     setup::{Plan, Step, rules},
 };
 use vkwarm_store::Context;
@@ -38,6 +38,14 @@ pub fn run(arguments: &Arguments, common: &Common, context: &Context) -> Result<
         common.print(&rules, |_| text.lines().map(String::from).collect());
     } else if !cover.is_empty() || !leave_alone.is_empty() {
         let [cover, leave_alone] = rules::add(cover, leave_alone, *dry_run, context)?;
+        for name in cover.iter().chain(&leave_alone).filter(|it| !it.contains(['*', '?', '/'])) {
+            if !context.home()?.cache_of(name).has_anything() && !games::is_installed(name, context)
+            {
+                print::note(format_args!(
+                    "no game or app is called {name:?}, so it counts as a program's name"
+                ));
+            }
+        }
         let verb = if *dry_run { "would be" } else { "is" };
         common.print(
             &json!({ "dry_run": dry_run, "cover": cover, "leave_alone": leave_alone }),

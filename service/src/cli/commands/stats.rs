@@ -6,7 +6,7 @@ use std::{
 };
 
 use vkwarm::{
-    Result, output,
+    Error, Result, output,
     report::{summary, words::word},
     stats::{CompileTime, Report, Request, stats},
 };
@@ -22,7 +22,6 @@ use crate::cli::{
 };
 
 #[derive(Debug, clap::Args)]
-#[command(args_conflicts_with_subcommands = true)]
 pub struct Arguments {
     #[command(subcommand)]
     command: Option<Command>,
@@ -54,14 +53,25 @@ enum Command {
 }
 
 pub fn run(arguments: &Arguments, common: &Common, context: &Context) -> Result<Status> {
-    if let Some(Command::Compare(arguments)) = &arguments.command {
-        return stats_compare::run(arguments, common);
+    if let Some(Command::Compare(files)) = &arguments.command {
+        return match arguments.inputs.is_empty() && arguments.output.is_none() {
+            true => stats_compare::run(files, common),
+            false => Err(Error::Usage(
+                "`stats compare` takes only two CSV files and its own flags".into(),
+            )),
+        };
     }
-    let path = arguments.output.as_deref();
+    let is_dash = arguments.output.as_deref() == Some("-".as_ref());
+    if is_dash && common.json {
+        return Err(Error::Usage(
+            "the CSV and --json cannot both go to standard output; name a file".into(),
+        ));
+    }
+    let path = arguments.output.as_deref().filter(|_| !is_dash);
     path.map_or(Ok(()), output::check_replaceable_by_report)?;
     let draft = path.map(output::Draft::new).transpose()?;
-    let is_piped =
-        path.is_none() && !arguments.times && !common.json && !io::stdout().is_terminal();
+    let is_piped = is_dash
+        || path.is_none() && !arguments.times && !common.json && !io::stdout().is_terminal();
     let request = Request {
         inputs: arguments.inputs.clone(),
         only: arguments.only.clone(),
@@ -85,7 +95,7 @@ pub fn run(arguments: &Arguments, common: &Common, context: &Context) -> Result<
         };
         common.print(&report, |report| lines(report).into_iter().chain(last).collect());
     }
-    Ok(Status::of(report.totals.is_sound()))
+    Ok(Status::of(report.totals.is_sound() && report.totals.counts.compiled > 0))
 }
 
 fn lines(Report { stamp, totals, compile_time, .. }: &Report) -> Vec<String> {

@@ -19,7 +19,7 @@ pub struct Arguments {
     a: PathBuf,
     /// The file from after it
     b: PathBuf,
-    /// Fail if a statistic's total gets worse by more than this, or if B lacks a pipeline of A
+    /// Fail if a statistic's total gets worse by more than this, or if B lacks anything of A
     #[arg(long, value_name = "[STATISTIC=]PERCENT")]
     max_regression: Vec<Limit>,
     /// How many of the worst executables to name for each statistic
@@ -108,5 +108,7 @@ fn unmatched_lines(side: &str, unmatched: &Unmatched) -> Vec<String> {
         ("executable", &executables, MAX_UNMATCHED_SHOWN),
         ("statistic", &unmatched.statistics, usize::MAX),
     ];
-    sorts.into_iter().filter(|it| !it.1.is_empty()).map(line).collect()
+    let values = (unmatched.values > 0)
+        .then(|| format!("only in {side}, {}", count(unmatched.values as u64, "value")));
+    sorts.into_iter().filter(|it| !it.1.is_empty()).map(line).chain(values).collect()
 }
