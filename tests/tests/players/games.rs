@@ -76,6 +76,8 @@ fn a_title_names_an_app_unless_an_app_has_that_name_or_two_games_have_the_title(
     let app = |name: &str| {
         desktop.vkwarm("precompile a.foz --app").arg(name).json(0)["caches"][0]["app"].take()
     };
+    desktop.vkwarm("report --app wiedźmin").exits(0).says("no launch has been recorded");
+    desktop.vkwarm("games --app Portl").exits(2).says("no game or app is called");
     assert_eq!(app("wiedźmin"), "1207");
     desktop
         .vkwarm("precompile a.foz --app Portal")
