@@ -19,8 +19,8 @@ pub use compat::{is_null_device, stamp};
 pub use environment::{DriverEnvironment, EXECUTABLE_OVERRIDE_VARIABLE, NULL_DEVICE_VARIABLE};
 pub use error::DriverError;
 pub use pipelines::{
-    CreateInfo, CreationTimes, Fit, Loaded, LoadedFrom, PipelineKey, Pipelines, can_serve,
-    compiles_code,
+    CreateInfo, CreationTimes, Fit, Loaded, LoadedFrom, LoadedShaders, PipelineKey, Pipelines,
+    ShaderBinaries, ShaderObjects, can_serve, compiles_code,
 };
 pub use quirks::Quirks;
 pub use stamp::{best_backend, stamp_in};

@@ -28,6 +28,9 @@ const DRIVERS: &[(DriverId, &str, Quirks)] = &[
             keys_decide_binaries: true,
             ray_tracing_binaries_are_partial: true,
             compiles_in_border_colour_slots: true,
+            probe_keys_cover_shader_objects: true,
+            shader_objects_borrow_binaries: true,
+            dumps_change_shader_objects: true,
             ..NONE
         },
     ),
@@ -41,10 +44,19 @@ const DRIVERS: &[(DriverId, &str, Quirks)] = &[
             serialises_creation: true,
             always_optimises: true,
             ignores_driconf: true,
+            probe_keys_cover_shader_objects: true,
             ..NONE
         },
     ),
-    (DriverId::MESA_NVK, "NVK", Quirks { keys_decide_binaries: true, ..MESA_COMMON_RUNTIME }),
+    (
+        DriverId::MESA_NVK,
+        "NVK",
+        Quirks {
+            keys_decide_binaries: true,
+            probe_keys_cover_shader_objects: true,
+            ..MESA_COMMON_RUNTIME
+        },
+    ),
     (DriverId::INTEL_OPEN_SOURCE_MESA, "Intel open-source Mesa driver", MESA_COMMON_RUNTIME),
     (DriverId::MESA_PANVK, "panvk", MESA_COMMON_RUNTIME),
     (MESA_HONEYKRISP, "Honeykrisp", MESA_COMMON_RUNTIME),
@@ -59,6 +71,9 @@ const MESA_COMMON_RUNTIME: Quirks =
 const NONE: Quirks = Quirks {
     internal_cache_is_whole: false,
     keys_decide_binaries: false,
+    probe_keys_cover_shader_objects: false,
+    shader_objects_borrow_binaries: false,
+    dumps_change_shader_objects: false,
     ray_tracing_binaries_are_partial: false,
     links_have_no_binaries: false,
     binaries_keep_link_time_info: false,
@@ -83,6 +98,16 @@ pub struct Quirks {
     /// Pipelines that are not links, and have equal keys, kinds, flags and library parts, have equal
     /// binaries. Set it only for a driver on which the test of equal keys has passed.
     pub keys_decide_binaries: bool,
+    /// Whatever changes a shader object's code also changes the variant, or the key of a probe
+    /// pipeline with the shader's set layouts. Set it only for a driver on which the tests for wrong
+    /// code have passed: on any other, shader objects pass through.
+    pub probe_keys_cover_shader_objects: bool,
+    /// A shader object that was made from a binary keeps a pointer into it, which
+    /// `vkGetShaderBinaryDataEXT` follows.
+    pub shader_objects_borrow_binaries: bool,
+    /// An option that prints shaders changes their binaries and no key. It shows only in that the
+    /// driver's caches are off.
+    pub dumps_change_shader_objects: bool,
     /// The binaries of a ray-tracing pipeline leave out shaders, or what links need of a library.
     pub ray_tracing_binaries_are_partial: bool,
     /// The driver gives no binaries for an optimised link, although such a link compiles code.
@@ -127,6 +152,11 @@ impl Quirks {
     pub fn exhausts_address_space(self, stamp: &Stamp) -> bool {
         self.binaries_exhaust_32_bits
             && (stamp.pointer_width, stamp.backend) == (32, Backend::Binary)
+    }
+
+    /// Whether a key can show that a shader object's binary fits a device with this `backend`.
+    pub fn has_shader_object_keys(self, backend: Backend) -> bool {
+        self.probe_keys_cover_shader_objects && backend == Backend::Binary
     }
 
     /// The most compile threads that one worker should have in a run of this many `pipelines`.

@@ -2,7 +2,7 @@
 
 use std::{
     path::PathBuf,
-    sync::{Arc, RwLock},
+    sync::{Arc, OnceLock, RwLock},
 };
 
 use vkwarm_cache_format::Variant;
@@ -13,6 +13,7 @@ use vkwarm_recipe::Hash;
 use crate::{
     clock,
     handle_tracker::HandleTracker,
+    lent_binaries::LentBinaries,
     load_ahead::LoadAhead,
     panics::ignore_poison,
     presents::{PresentReader, PresentSlot},
@@ -36,6 +37,9 @@ pub struct Device {
     /// Whether pipelines are recorded. `vkwarm run --no-record` turns this off.
     pub records: bool,
     pub tracker: HandleTracker,
+    pub lent_binaries: LentBinaries,
+    /// Whether the driver's own caches are off. It is found out when a shader object first needs it.
+    pub is_caching_off: OnceLock<bool>,
     /// The queue to this device's recorder thread.
     pub queue: Arc<EventQueue>,
     /// The state of quick-first, or why this device cannot have it. `None` if it was not asked for,
@@ -79,6 +83,8 @@ impl Device {
             algorithm,
             records,
             tracker,
+            lent_binaries: LentBinaries::default(),
+            is_caching_off: OnceLock::new(),
             queue,
             quick_first: None,
             load_ahead: None,

@@ -26,6 +26,7 @@ mod driver_access;
 mod environment;
 mod handle_tracker;
 mod hooks;
+mod lent_binaries;
 mod load_ahead;
 mod panics;
 mod presents;

@@ -9,6 +9,9 @@ use crate::handle_tracker::Samplers;
 /// The reason given for pipelines that pass through because a lower layer cannot handle binaries.
 pub const OLD_LAYER: &str = "a layer beneath does not know pipeline binaries";
 
+/// The reason given for what is not served while an option has turned the driver's caches off.
+pub const CACHING_OFF: &str = "the driver's own caching is off";
+
 /// What the policy needs to know of a pipeline.
 #[derive(Clone, Copy)]
 pub struct PipelineTraits {
@@ -59,6 +62,16 @@ impl ServePolicy {
         self.disabled_reason.is_none()
     }
 
+    /// Whether a served shader object's binary must outlive it.
+    pub fn lends_shader_binaries(&self) -> bool {
+        self.quirks.shader_objects_borrow_binaries
+    }
+
+    /// Whether shader objects are served only while the driver's own caches are on.
+    pub fn shader_objects_need_caching(&self) -> bool {
+        self.quirks.dumps_change_shader_objects
+    }
+
     /// Why the pipeline goes straight to the driver, if it does.
     pub fn pass_reason(&self, traits: PipelineTraits) -> Option<&'static str> {
         let has = |flags| traits.flags & flags != 0;
@@ -73,6 +86,10 @@ impl ServePolicy {
             | flag::CAPTURE_INTERNAL_REPRESENTATIONS_KHR)
         {
             Some("the program captures the compiler's output")
+        } else if traits.kind == Kind::ShaderObjects
+            && !self.quirks.has_shader_object_keys(self.backend)
+        {
+            Some("shader objects on a driver with no key for them")
         } else if traits.samplers == Samplers::CustomBorder
             && self.quirks.compiles_in_border_colour_slots
         {
@@ -136,6 +153,16 @@ mod tests {
         let traits = PipelineTraits { samplers: Samplers::CustomBorder, ..WHOLE };
         assert!(!serves(&stamp(RADV, 64, Backend::Binary), traits));
         assert!(serves(&stamp(NVK, 64, Backend::Binary), traits));
+    }
+
+    #[test]
+    fn shader_objects_are_served_only_where_a_key_is_known_to_cover_them() {
+        let traits = PipelineTraits { kind: Kind::ShaderObjects, ..WHOLE };
+        assert!(serves(&stamp(RADV, 64, Backend::Binary), traits));
+        assert!(!serves(&stamp(RADV, 64, Backend::PipelineCache), traits));
+        assert!(!serves(&stamp(DriverId::INTEL_OPEN_SOURCE_MESA, 64, Backend::Binary), traits));
+        let with_border = PipelineTraits { samplers: Samplers::CustomBorder, ..traits };
+        assert!(!serves(&stamp(RADV, 64, Backend::Binary), with_border));
     }
 
     #[test]

@@ -150,6 +150,6 @@ impl Object {
 
     /// A pipeline's `VkPipelineCreateFlags2`, however they were given. Other objects give zero.
     pub fn flags(&self) -> Result<u64, DecodeError> {
-        if self.kind.is_pipeline() { Head::read(self)?.body.number() } else { Ok(0) }
+        if self.kind.is_vk_pipeline() { Head::read(self)?.body.number() } else { Ok(0) }
     }
 }

@@ -29,10 +29,12 @@ pub enum Kind {
     Compute = 8,
     /// A ray-tracing pipeline, library or link.
     RayTracing = 9,
+    /// One unlinked shader object, or all those of one call that links.
+    ShaderObjects = 10,
 }
 
 impl Kind {
-    const ALL: [Self; 10] = [
+    const ALL: [Self; 11] = [
         Self::Shader,
         Self::Sampler,
         Self::YcbcrConversion,
@@ -43,6 +45,7 @@ impl Kind {
         Self::Graphics,
         Self::Compute,
         Self::RayTracing,
+        Self::ShaderObjects,
     ];
 
     /// The kind that is stored as `byte`.
@@ -50,8 +53,14 @@ impl Kind {
         Self::ALL.get(usize::from(byte)).copied()
     }
 
-    /// Whether objects of this kind are compiled.
+    /// Whether objects of this kind are compiled, and so have usages and results. Shader objects
+    /// count as pipelines in this sense.
     pub fn is_pipeline(self) -> bool {
+        self.is_vk_pipeline() || self == Self::ShaderObjects
+    }
+
+    /// Whether an object of this kind is a `VkPipeline`.
+    pub fn is_vk_pipeline(self) -> bool {
         matches!(self, Self::Graphics | Self::Compute | Self::RayTracing)
     }
 }

@@ -68,17 +68,18 @@ pub fn fields(pipeline: &Node, source: &dyn Fn(Hash) -> Option<Object>) -> Vec<F
 
 /// The pipeline's own stages, in order.
 pub fn stages(pipeline: &Node) -> Vec<Stage> {
-    let mut stages = Vec::new();
-    pipeline.walk(&mut |node| {
-        let shader =
-            node.values.iter().filter_map(Value::reference).find(|it| it.kind == Kind::Shader);
-        stages.extend(shader.map(|shader| Stage {
-            stage:
-                needs::value_name(node.schema, "stage", node.number("stage")).unwrap_or_default(),
-            shader: shader.hash,
-            entry_point: String::from_utf8_lossy(node.get("pName").bytes()).into(),
-        }));
-    });
+    let stage = |info: &Node, module: &Value| {
+        Some(Stage {
+            shader: module.reference()?.hash,
+            stage: needs::value_name(info.schema, "stage", info.number("stage"))
+                .unwrap_or_default(),
+            entry_point: String::from_utf8_lossy(info.get("pName").bytes()).into(),
+        })
+    };
+    let shader_objects = pipeline.nodes("pCreateInfos").zip(pipeline.get("pModules").elements());
+    let mut stages =
+        Vec::from_iter(shader_objects.filter_map(|(info, module)| stage(info, module)));
+    pipeline.walk(&mut |node| stages.extend(stage(node, node.get("module"))));
     stages
 }
 

@@ -180,7 +180,7 @@ pub fn plan(request: &Request, caches: CacheSelection, context: &Context) -> Res
         by_source: [Source::Recorded, Source::Seed, Source::Derived]
             .map(|it| (it, PlanCounts::default()))
             .into(),
-        by_kind: [Kind::Graphics, Kind::Compute, Kind::RayTracing]
+        by_kind: [Kind::Graphics, Kind::Compute, Kind::RayTracing, Kind::ShaderObjects]
             .map(|it| (it, PlanCounts::default()))
             .into(),
         invalid,

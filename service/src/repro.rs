@@ -5,11 +5,11 @@ use std::path::PathBuf;
 use serde::Serialize;
 use vkwarm_cache_format::{Outcome, Problem, Snapshot};
 use vkwarm_coordinator::workers::WorkerExit;
-use vkwarm_recipe::Hash;
+use vkwarm_recipe::{Hash, Kind};
 use vkwarm_store::{Cache, CacheSelection, Context, export};
 
 use crate::{
-    error::Result,
+    error::{Error, Result},
     lookup::Found,
     notice::Notice,
     output,
@@ -66,6 +66,11 @@ pub fn repro(
         }
     }
     let (cache, usage) = chosen.clone();
+    if usage.kind == Kind::ShaderObjects {
+        return Err(Error::Usage(format!(
+            "{identity} holds shader objects, which a .foz cannot carry; `vkwarm seed export` can"
+        )));
+    }
     let written =
         export::foz::write(&Snapshot::open(&cache.path)?, vec![(identity, usage)], &output)?;
     written.lost.into_iter().for_each(|what| context.notify(Notice::NotInReplay(what)));

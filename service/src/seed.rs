@@ -64,6 +64,8 @@ pub enum FileContents {
 pub struct ArchiveReport {
     pub pipelines: u64,
     pub left_out: Vec<LeftOut>,
+    /// How many recipes of shader objects were not written, because a `.foz` has no place for them.
+    pub shader_objects_left_out: u64,
     /// The kinds of data that a `.foz` cannot hold.
     pub not_carried: Vec<String>,
 }
@@ -182,6 +184,7 @@ fn export_archive(cache: &Cache, output: &Path) -> Result<Described> {
             .into_iter()
             .map(|(identity, reason)| LeftOut { identity, reason })
             .collect(),
+        shader_objects_left_out: exported.shader_objects,
         not_carried: exported.lost.into_iter().chain([history]).collect(),
     };
     Ok(Described { is_whole: report.left_out.is_empty(), contents: FileContents::Archive(report) })

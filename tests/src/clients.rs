@@ -1,7 +1,7 @@
 //! Real clients of Vulkan in the lab: DXVK, Wine, Godot and Zink.
 
 use std::{
-    fs,
+    env, fs,
     path::{Path, PathBuf},
     process::{Command, Stdio},
 };
@@ -46,6 +46,9 @@ pub enum Client {
     Godot,
     /// A few frames of glmark2, on Mesa's OpenGL over Vulkan.
     Zink,
+    /// The same on Mesa 25's Zink, with shader objects in place of pipelines. The lab's own Zink uses
+    /// them only with `VK_KHR_maintenance11`, which its NVK lacks.
+    ZinkWithShaderObjects,
 }
 
 /// A game that is a real client. It makes the same pipelines at each launch.
@@ -74,6 +77,10 @@ impl RealGame {
             Client::DxvkOnWine(version) => ("wine".into(), install_wine(machine, version)),
             Client::Godot => ("godot".into(), install_godot(machine)),
             Client::Zink => ("glmark2".into(), install_zink(machine, driver)),
+            Client::ZinkWithShaderObjects => {
+                use_zink_25(machine);
+                ("glmark2".into(), install_zink(machine, driver))
+            }
         };
         Self { game, client, program, arguments, _display: display }
     }
@@ -109,7 +116,7 @@ impl RealGame {
     #[track_caller]
     pub fn play(&self, command: &mut Command) -> Ran {
         // Zink waits for a background compile before it destroys the shaders.
-        if self.client == Client::Zink {
+        if matches!(self.client, Client::Zink | Client::ZinkWithShaderObjects) {
             return command.exits(0);
         }
         let mut running = command.stdin(Stdio::piped()).start();
@@ -189,6 +196,16 @@ fn install_godot(machine: &Machine) -> Vec<String> {
     let method = quick_or_long("mobile", "forward_plus");
     let flags = "--path godot --audio-driver Dummy --rendering-driver vulkan --rendering-method";
     flags.split(' ').chain([method]).map(Into::into).collect()
+}
+
+/// Puts Mesa 25's OpenGL, which `scripts/setup lab` unpacks, before the lab's own.
+fn use_zink_25(machine: &mut Machine) {
+    let drivers = env::var_os("VULKAN_DRIVERS_DIR").unwrap_or("/var/tmp/vulkan-drivers".into());
+    let folders = ["zink25", "llvm15"]
+        .map(|it| Path::new(&drivers).join(it).join("usr/lib/x86_64-linux-gnu"));
+    assert!(folders.iter().all(|it| it.exists()), "Zink 25 is missing: run scripts/setup lab");
+    machine.set("LD_LIBRARY_PATH", env::join_paths(folders).unwrap());
+    machine.set("zink_shader_object_enable", "true");
 }
 
 /// Gives the arguments for `glmark2`.

@@ -224,9 +224,13 @@ impl<'a> ItemRunner<'a> {
 
     /// Whether the driver gives no usable result for the pipeline, so that compiling it gains nothing.
     fn is_never_served(&self, prepared: &Prepared) -> bool {
-        self.quirks.ray_tracing_results_are_unusable
-            && self.stamp.backend != Backend::DriverCache
-            && prepared.object().kind == Kind::RayTracing
+        let backend = self.stamp.backend;
+        backend != Backend::DriverCache
+            && match prepared.object().kind {
+                Kind::RayTracing => self.quirks.ray_tracing_results_are_unusable,
+                Kind::ShaderObjects => !self.quirks.has_shader_object_keys(backend),
+                _ => false,
+            }
     }
 
     /// Whether the pipeline already has a result, with the key that the driver gives now.

@@ -2,7 +2,7 @@
 
 use std::{
     fs::{self, File},
-    io::Write,
+    io::{self, Read, Seek, SeekFrom, Write},
     path::{Path, PathBuf},
     sync::Arc,
 };
@@ -22,11 +22,17 @@ use crate::{
 };
 
 const MAGIC: [u8; 8] = *b"vkwarm\0S";
-const VERSION: u32 = 1;
+/// The version of a seed with no shader objects, which every release reads.
+const FIRST_VERSION: u32 = 1;
+/// The version of a seed with shader objects. A release that does not know them then asks for an
+/// update, and does not call the seed damaged.
+const VERSION: u32 = 2;
 /// Where the first block is.
 pub const START: u64 = 12;
 const BLOCK_HEAD_SIZE: usize = 8;
 const CHECKSUM_SIZE: usize = 8;
+/// How much of a file is read at a time for its checksum.
+const CHUNK_SIZE: usize = 256 << 10;
 /// The zstd level of the blocks. A seed's bytes must be repeatable, and changing this changes them.
 const ZSTD_LEVEL: i32 = 9;
 
@@ -83,7 +89,7 @@ impl Blocks {
 
     fn check_sum(&self) -> Result<()> {
         within(&self.path, "its size", self.end, MAX_TOTAL)?;
-        let (mut hasher, mut chunk) = (Xxh3::new(), vec![0; 256 << 10]);
+        let (mut hasher, mut chunk) = (Xxh3::new(), vec![0; CHUNK_SIZE]);
         for offset in (0..self.end).step_by(chunk.len()) {
             chunk.truncate((self.end - offset).min(chunk.len() as u64) as usize);
             self.read_exact(&mut chunk, offset)?;
@@ -154,7 +160,7 @@ impl BlockWriter {
         let file = temporary::file_in(parent_folder(&path));
         let file = file.map_err(SeedError::io("create", output))?;
         let mut writer = Self { file, path, hasher: Xxh3::new(), size: 0, inflated: 0 };
-        writer.write(&[&MAGIC[..], &VERSION.to_le_bytes()].concat())?;
+        writer.write(&[&MAGIC[..], &FIRST_VERSION.to_le_bytes()].concat())?;
         Ok(writer)
     }
 
@@ -172,6 +178,24 @@ impl BlockWriter {
             zstd::bulk::compress(block, ZSTD_LEVEL).map_err(SeedError::io("write", &self.path))?;
         self.write([stored.len(), block.len()].map(|it| (it as u32).to_le_bytes()).as_flattened())?;
         self.write(&stored)
+    }
+
+    /// Gives the file the version that has shader objects. Those come last, so this is known only
+    /// once the rest is written, and the checksum must be worked out again.
+    pub fn raise_version(&mut self) -> Result<()> {
+        let Self { file, hasher, path, .. } = self;
+        let mut rewrite = || -> io::Result<()> {
+            file.seek(SeekFrom::Start(MAGIC.len() as u64))?;
+            file.write_all(&VERSION.to_le_bytes())?;
+            file.rewind()?;
+            hasher.reset();
+            let mut chunk = vec![0; CHUNK_SIZE];
+            while let count @ 1.. = file.read(&mut chunk)? {
+                hasher.update(&chunk[..count]);
+            }
+            Ok(())
+        };
+        rewrite().map_err(SeedError::io("write", path))
     }
 
     /// Puts the file in the output's place, and gives its size.

@@ -2,6 +2,8 @@
 
 use std::path::Path;
 
+use vkwarm_recipe::Kind;
+
 use super::{
     Result, Summary,
     blocks::BlockWriter,
@@ -52,6 +54,9 @@ impl SeedWriter {
 
     pub fn finish(mut self) -> Result<Summary> {
         self.end_block()?;
+        if self.counter.summary.kinds.contains_key(&Kind::ShaderObjects) {
+            self.blocks.raise_version()?;
+        }
         Ok(Summary { size: self.blocks.finish()?, ..self.counter.summary })
     }
 }

@@ -45,6 +45,12 @@ functions!(RayTracing {
     create: vk::PFN_vkCreateRayTracingPipelinesKHR = "vkCreateRayTracingPipelinesKHR",
 });
 
+functions!(ShaderObjects {
+    create: vk::PFN_vkCreateShadersEXT = "vkCreateShadersEXT",
+    destroy: vk::PFN_vkDestroyShaderEXT = "vkDestroyShaderEXT",
+    data: vk::PFN_vkGetShaderBinaryDataEXT = "vkGetShaderBinaryDataEXT",
+});
+
 functions!(Binaries {
     create: newer::CreatePipelineBinariesKHR = "vkCreatePipelineBinariesKHR",
     destroy: newer::DestroyPipelineBinaryKHR = "vkDestroyPipelineBinaryKHR",

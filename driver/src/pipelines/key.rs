@@ -3,7 +3,10 @@
 //! Some NVIDIA drivers return from `vkGetPipelineKeyKHR` with a callee-saved register changed.
 
 use ash::vk::{Device, Result as VkResult};
-use vkwarm_recipe::vk::{GetPipelineKeyKHR, PipelineBinaryKeyKHR, PipelineCreateInfoKHR};
+use vkwarm_recipe::{
+    Hash,
+    vk::{GetPipelineKeyKHR, PipelineBinaryKeyKHR, PipelineCreateInfoKHR},
+};
 
 use crate::DriverError;
 
@@ -18,6 +21,19 @@ impl PipelineKey {
     pub(super) fn new(key: &PipelineBinaryKeyKHR) -> Result<Self, DriverError> {
         let size = Some(key.key_size as usize).filter(|&size| size <= key.key.len());
         Ok(Self { bytes: key.key, size: size.ok_or(DriverError::Malformed)? })
+    }
+
+    /// A key that is made from other keys.
+    pub(super) fn of_keys(keys: &[Self]) -> Self {
+        let Hash(hash) = Hash::of_value(&Vec::from_iter(keys.iter().map(Self::as_bytes)));
+        let mut bytes = [0; 32];
+        bytes[..hash.len()].copy_from_slice(&hash);
+        Self { bytes, size: hash.len() }
+    }
+
+    /// Whether it is all zeros, and so tells nothing apart.
+    pub(super) fn is_blank(&self) -> bool {
+        self.as_bytes().iter().all(|&byte| byte == 0)
     }
 
     /// The key's bytes.

@@ -4,11 +4,13 @@
 mod binary;
 mod create_info;
 mod creator;
+mod fit;
 mod functions;
 mod key;
 mod loaded;
 mod pipeline_cache;
 mod probe;
+mod shader_objects;
 mod timed;
 
 use std::{collections::BTreeMap, ptr};
@@ -17,9 +19,11 @@ use ash::vk;
 use create_info::EditedCreateInfo;
 pub use create_info::{CreateInfo, compiles_code};
 use creator::{Allocator, Creator};
+pub use fit::Fit;
 pub use key::PipelineKey;
 pub use loaded::{Loaded, LoadedFrom};
 use probe::Probe;
+pub use shader_objects::{LoadedShaders, ShaderBinaries, ShaderObjects};
 pub use timed::CreationTimes;
 use vkwarm_cache_format::{Backend, Compiled, Variant};
 use vkwarm_recipe::{Hash, Kind, vk::pipeline_create as flags};
@@ -30,24 +34,14 @@ use crate::{
     stamp::{feature_settings, stamp_in},
 };
 
-/// Whether a result is the code that a device would compile for a create-info.
-#[derive(Clone, Copy, Debug)]
-pub enum Fit {
-    /// The stored key equals the device's, or the result is `VkPipelineCache` data, in which the
-    /// driver itself looks the code up by its key.
-    Same,
-    /// The device gives this key, which differs from the stored one.
-    OtherKey(PipelineKey),
-    /// The result is binaries, and either the result or the device has no key to compare.
-    Unkeyed,
-}
-
 /// Creates, stores and loads the pipelines of one device. It owns no Vulkan object, and must not
 /// outlive the device.
 pub struct Pipelines {
     creator: Creator,
     backend: Backend,
     binaries: Option<binary::BinaryBackend>,
+    /// An error if the device has no shader objects. It is returned when some are asked for.
+    shader_objects: Result<functions::ShaderObjects, DriverError>,
     /// The settings of the variant that come from the device's features.
     feature_settings: BTreeMap<String, String>,
     quirks: Quirks,
@@ -85,6 +79,8 @@ impl Pipelines {
             creator,
             backend,
             binaries: binaries.transpose()?.map(binary::BinaryBackend::new),
+            // SAFETY: the caller guarantees that `get` belongs to `device`.
+            shader_objects: unsafe { functions::ShaderObjects::load(device, get) },
             feature_settings: feature_settings(&enabled.features),
             quirks: Quirks::default(),
             guards_loads: false,
@@ -184,17 +180,19 @@ impl Pipelines {
         })
     }
 
+    /// The device's shader objects, if it has them.
+    pub fn shader_objects(&self) -> Result<ShaderObjects<'_>, DriverError> {
+        let Self { creator, binaries, quirks, .. } = self;
+        let keys = binaries.as_ref().filter(|_| quirks.has_shader_object_keys(self.backend));
+        Ok(ShaderObjects { creator, functions: self.shader_objects.clone()?, keys })
+    }
+
     /// Compares a result with what this device would compile for `info`, without compiling.
     ///
     /// # Safety
     /// `info` must be valid for this device.
     pub unsafe fn fit(&self, info: CreateInfo, compiled: &Compiled) -> Result<Fit, DriverError> {
-        Ok(match (self.pipeline_key(info)?, compiled.pipeline_key()) {
-            (Some(own), Some(stored)) if own.as_bytes() == stored => Fit::Same,
-            (Some(own), Some(_)) => Fit::OtherKey(own),
-            _ if compiled.code().iter().all(|piece| piece.key.is_empty()) => Fit::Same,
-            _ => Fit::Unkeyed,
-        })
+        Ok(Fit::of(self.pipeline_key(info)?, compiled))
     }
 
     /// A hash that is equal for two create-infos only if [`store`](Self::store) gives equal results
@@ -224,7 +222,7 @@ impl Pipelines {
         let binaries = self.binaries.as_ref().filter(|_| info.compiles());
         let key =
             binaries.map(|binaries| binaries.key(self.creator.device, Some(info))).transpose()?;
-        Ok(key.filter(|key| key.as_bytes().iter().any(|&byte| byte != 0)))
+        Ok(key.filter(|key| !key.is_blank()))
     }
 
     /// Whether the driver's binaries for `info` would hold all of its code.

@@ -44,10 +44,23 @@ pub(super) struct Probe<'a> {
 
 impl<'a> Probe<'a> {
     pub fn new(creator: &'a Creator) -> Result<Self, DriverError> {
+        // SAFETY: there is no set layout to vouch for.
+        unsafe { Self::with_sets(creator, &[]) }
+    }
+
+    /// A probe whose pipelines have these descriptor sets.
+    ///
+    /// # Safety
+    /// `sets` must be valid together in a pipeline layout of the device.
+    pub unsafe fn with_sets(
+        creator: &'a Creator,
+        sets: &[vk::DescriptorSetLayout],
+    ) -> Result<Self, DriverError> {
         let (layout, pass, modules) = Default::default();
         let mut probe = Self { creator, layout, pass, modules };
-        let (create, info) = (creator.core.create_layout, Default::default());
-        // SAFETY: a layout with nothing in it is valid.
+        let (create, info) =
+            (creator.core.create_layout, vk::PipelineLayoutCreateInfo::default().set_layouts(sets));
+        // SAFETY: the caller vouches for the sets.
         let result = unsafe { create(creator.device, &info, ptr::null(), &mut probe.layout) };
         check("vkCreatePipelineLayout", result).map(|()| probe)
     }

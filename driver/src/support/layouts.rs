@@ -44,6 +44,7 @@ impl Support {
         Ok(counts)
     }
 
+    /// Checks a pipeline layout, or the same members of a shader object.
     pub(super) fn check_pipeline_layout(&self, layout: &Node, lookup: Lookup<'_>) -> Checked {
         let limits = self.limits();
         ensure_within_limit(
@@ -58,7 +59,8 @@ impl Support {
         let mut counts = DescriptorCounts::default();
         for set in layout.get("pSetLayouts").elements() {
             if set.reference().is_none() {
-                self.capabilities.require("graphicsPipelineLibrary", "a null set layout")?;
+                self.capabilities
+                    .require("graphicsPipelineLibrary or maintenance11", "a null set layout")?;
             } else if let Summary::SetLayout(more) = &*facts(set, "a set layout", lookup)?.0 {
                 counts.add(more);
             }

@@ -15,6 +15,7 @@ mod pipeline;
 mod ray_tracing;
 mod refusal;
 mod render_passes;
+mod shader_objects;
 mod stages;
 
 #[cfg(test)]
@@ -63,9 +64,10 @@ impl Support {
             Kind::Graphics => self.check_graphics(node, lookup)?,
             Kind::Compute => self.check_compute(node, lookup)?,
             Kind::RayTracing => stages = self.check_ray_tracing(node, lookup)?,
+            Kind::ShaderObjects => self.check_shader_objects(node, lookup)?,
             Kind::Shader | Kind::Sampler => {}
         }
-        Ok(match kind.is_pipeline() {
+        Ok(match kind.is_vk_pipeline() {
             true => Summary::Pipeline { is_library: is_library(node), stages },
             false => Summary::Other,
         })

@@ -4,7 +4,7 @@ use ash::vk::ShaderStageFlags as Stage;
 use vkwarm_recipe::{
     schema,
     spirv::{EntryPoint, ExecutionMode, ExecutionModel, Module, Workgroup},
-    tree::Node,
+    tree::{Node, Value},
 };
 
 use super::{
@@ -84,9 +84,19 @@ impl Support {
 
     /// Checks one `VkPipelineShaderStageCreateInfo`, and says which stage it is.
     pub(super) fn check_stage(&self, info: &Node, lookup: Lookup<'_>) -> Checked<Stage> {
+        self.check_stage_of(info.get("module"), info, lookup)
+    }
+
+    /// Checks a pipeline's stage or a shader object, whose code is `module`.
+    pub(super) fn check_stage_of(
+        &self,
+        module: &Value,
+        info: &Node,
+        lookup: Lookup<'_>,
+    ) -> Checked<Stage> {
         let stage = Stage::from_raw(info.number("stage") as u32);
         let name = String::from_utf8_lossy(info.get("pName").bytes());
-        let found = facts(info.get("module"), "a shader", lookup)?;
+        let found = facts(module, "a shader", lookup)?;
         // An entry point whose execution model is not known has an empty stage.
         let expected = if is_unknown_stage(stage) { Stage::empty() } else { stage };
         let is_named = |it: &(Box<str>, Stage)| *it.0 == name && it.1 == expected;

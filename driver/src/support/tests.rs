@@ -24,9 +24,11 @@ impl Device {
         let names = |text: &str| text.split(' ').map(str::to_owned).collect();
         let mut offer = Offer {
             version: ash::vk::API_VERSION_1_3,
-            extensions: names("VK_EXT_depth_clip_enable VK_KHR_ray_tracing_pipeline"),
+            extensions: names(
+                "VK_EXT_depth_clip_enable VK_EXT_shader_object VK_KHR_ray_tracing_pipeline",
+            ),
             features: names(
-                "shaderInt64 logicOp depthClipEnable dynamicRendering multiViewport subgroupSizeControl rayTracingPipeline",
+                "shaderInt64 logicOp depthClipEnable dynamicRendering multiViewport subgroupSizeControl rayTracingPipeline shaderObject",
             ),
             ..Offer::default()
         };
@@ -139,6 +141,37 @@ fn compute_stages_are_held_to_their_shader_and_the_limits() {
         (Node::new(&COMPUTE_PIPELINE_CREATE_INFO).with("stage", good), "Invalid no layout"),
     ];
     device.refuses(Kind::Compute, cases);
+}
+
+#[test]
+fn shader_objects_are_held_to_their_stages_and_the_limits() {
+    let mut device = Device::enabling("VK_EXT_shader_object");
+    let mut shader = |stage: Stage, model, size, flags: u32| {
+        let info = Node::new(&SHADER_CREATE_INFO_EXT).with("stage", stage.as_raw());
+        let module = device.shader(Capability::Shader, model, size).unwrap();
+        (info.with("pName", "main").with("flags", flags), module)
+    };
+    let (vertex, fragment) =
+        (shader(Stage::VERTEX, 0, [1; 3], 1), shader(Stage::FRAGMENT, 4, [1; 3], 1));
+    let [compute, wide, linked_compute] = [(1, 0), (65, 0), (1, 1)]
+        .map(|(width, flags)| shader(Stage::COMPUTE, 5, [width, 1, 1], flags));
+    let of = |shaders: &[&(Node, Reference)]| {
+        let (infos, modules): (Vec<_>, Vec<_>) = shaders.iter().map(|&it| it.clone()).unzip();
+        Node::new(&SHADER_OBJECTS_CREATE_INFO).with("pCreateInfos", infos).with("pModules", modules)
+    };
+    device.add(Kind::ShaderObjects, &of(&[&vertex, &fragment, &compute, &compute])).unwrap();
+    let range = Node::new(&PUSH_CONSTANT_RANGE).with("size", 256);
+    let pushing = (compute.0.clone().with("pPushConstantRanges", vec![range]), compute.1);
+    let cases = [
+        (of(&[]), "Invalid no shader"),
+        (of(&[&vertex, &vertex]), "Invalid one stage twice"),
+        (of(&[&vertex, &linked_compute]), "Invalid not for graphics"),
+        (of(&[&(vertex.0.clone(), fragment.1)]), "Invalid no entry point"),
+        (of(&[&wide]), "Unsupported maxComputeWorkGroupSize[0] of 65"),
+        (of(&[&pushing]), "Unsupported maxPushConstantsSize of 256"),
+    ];
+    device.refuses(Kind::ShaderObjects, cases);
+    Device::new().refuses(Kind::ShaderObjects, [(of(&[&compute]), "Unsupported shader_object")]);
 }
 
 #[test]

@@ -60,6 +60,7 @@ commands! {
     CreateComputePipelines for Compute,
     CreateRayTracingPipelinesKHR,
     CreateShadersEXT,
+    DestroyShaderEXT,
 }
 
 const fn c_name(name: &'static str) -> &'static CStr {

@@ -8,7 +8,7 @@ use ash::vk::{self, Handle};
 
 use super::{
     bind, commands::Command, device, engine, ffi::untyped, instance, objects, pipelines, present,
-    registry,
+    registry, shader_objects,
 };
 use crate::device::Device;
 
@@ -113,6 +113,7 @@ fn hook(command: Command) -> vk::PFN_vkVoidFunction {
         objects::name for SetDebugUtilsObjectNameEXT;
         pipelines::create for CreateGraphicsPipelines, CreateComputePipelines;
         pipelines::create_ray_tracing for CreateRayTracingPipelinesKHR;
-        pipelines::create_shader_objects for CreateShadersEXT;
+        shader_objects::create for CreateShadersEXT;
+        shader_objects::destroy for DestroyShaderEXT;
     }
 }

@@ -20,3 +20,4 @@ mod objects;
 mod pipelines;
 mod present;
 mod registry;
+mod shader_objects;

@@ -126,7 +126,7 @@ pub unsafe extern "system" fn name<const COMMAND: usize>(
     unsafe {
         let found = device_and_next::<vk::PFN_vkSetDebugUtilsObjectNameEXT>(handle, COMMAND);
         let Some((hooked, next)) = found else { return vk::Result::SUCCESS };
-        if info.object_type == vk::ObjectType::PIPELINE
+        if matches!(info.object_type, vk::ObjectType::PIPELINE | vk::ObjectType::SHADER_EXT)
             && let Some(name) = text(info.p_object_name).filter(|name| !name.is_empty())
         {
             let name = &name[..name.floor_char_boundary(MAX_NAME_BYTES)];

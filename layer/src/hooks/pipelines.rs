@@ -1,22 +1,16 @@
-//! The hooks that create pipelines and shader objects.
+//! The hooks that create pipelines.
 #![allow(unsafe_code)]
 
-use std::{ffi::c_void, time::Instant};
+use std::ffi::c_void;
 
-use ash::vk::{self, Handle};
-use vkwarm_protocol::launch::HITCH_MICROS;
+use ash::vk;
 use vkwarm_recipe::Kind;
 
 use super::{
     commands::Command,
     registry::{HookedDevice, device_and_next},
 };
-use crate::{
-    clock::Span,
-    recorder::{Event, QueueBudget},
-    report::counting,
-    serve::{self, Call, CreateInfos, Function},
-};
+use crate::serve::{self, Call, CreateInfos, Function};
 
 const NO_DEVICE: vk::Result = vk::Result::ERROR_INITIALIZATION_FAILED;
 
@@ -67,37 +61,5 @@ pub unsafe extern "system" fn create_ray_tracing<const COMMAND: usize>(
         let Some((hooked, next)) = device_and_next(device, COMMAND) else { return NO_DEVICE };
         let next = Function::RayTracing(next);
         serve_or_forward(&hooked, &Call { next, device, operation, cache, infos, allocator, out })
-    }
-}
-
-/// Shader objects have no pipeline to store, so they are only counted and timed.
-pub unsafe extern "system" fn create_shader_objects<const COMMAND: usize>(
-    device: vk::Device,
-    count: u32,
-    infos: *const vk::ShaderCreateInfoEXT,
-    allocator: *const vk::AllocationCallbacks,
-    out: *mut vk::ShaderEXT,
-) -> vk::Result {
-    let start = Instant::now();
-    // SAFETY: the type is the command's, and the driver writes every handle before it is read.
-    unsafe {
-        let found = device_and_next::<vk::PFN_vkCreateShadersEXT>(device, COMMAND);
-        let Some((hooked, next)) = found else { return NO_DEVICE };
-        let result = next(device, count, infos, allocator, out);
-        let span = Span::new(start, Instant::now());
-        let micros = counting::micros(span.nanos);
-        let made = (0..count as usize).filter(|&at| !out.add(at).read().is_null()).count();
-        hooked.capture(|capturer| {
-            capturer.session.note_attempts(made as u64);
-            if let Some(reservation) = QueueBudget::Other.reserve(0) {
-                capturer.device.queue.post(Event::ShaderObjects(span), Some(reservation));
-            }
-            capturer.device.queue.count(|counts| {
-                counting::pass(counts, "shader objects", made as u64);
-                counts.micros += micros;
-                counts.hitches += u64::from(micros > HITCH_MICROS);
-            });
-        });
-        result
     }
 }

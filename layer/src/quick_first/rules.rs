@@ -54,6 +54,8 @@ pub fn of_pipeline(it: Candidate) -> Result<(), SkipReason> {
     first_of(flags.into_iter().chain([
         // The program has copied the pipeline's shader group handles into its own buffers.
         (it.kind == Kind::RayTracing, "ray tracing"),
+        // They are bound by another command.
+        (it.kind == Kind::ShaderObjects, "shader objects"),
         (it.has_libraries, "a link of libraries"),
         (it.flags & !BIND_ONLY_FLAGS != 0, "it has an unusual flag"),
         // A replacement's layout would need samplers of its own, and a device allows only few.

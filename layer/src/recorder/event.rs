@@ -4,7 +4,7 @@ use std::sync::{Arc, mpsc::SyncSender};
 
 use vkwarm_recipe::{Hash, Object};
 
-use crate::{clock::Span, report::Creation, session::Session};
+use crate::{report::Creation, session::Session};
 
 pub enum Event {
     /// A shader that the cache lacks, or a layout, sampler or render pass.
@@ -15,8 +15,6 @@ pub enum Event {
     Identifier { algorithm: Hash, identifier: Vec<u8>, shader: Hash },
     /// The program asked for a pipeline. The bytes are its recipe, if it is to be recorded.
     Pipeline(Creation, Option<Vec<u8>>),
-    /// The program created shader objects, which were passed through.
-    ShaderObjects(Span),
     /// A pipeline's result is damaged, or the driver did not take it.
     Rejected(Hash),
     /// The program gave a pipeline a debug name.

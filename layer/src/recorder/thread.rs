@@ -7,7 +7,7 @@ use std::{
 };
 
 use vkwarm_platform::signal;
-use vkwarm_protocol::launch::{DeviceReport, timeline::Source};
+use vkwarm_protocol::launch::DeviceReport;
 
 use super::{
     event::{Event, Request},
@@ -106,9 +106,6 @@ impl RecorderThread {
                 if let Some((identity, bytes)) = creation.identity.zip(bytes) {
                     part.pipeline(identity, &creation, bytes, store);
                 }
-            }
-            Event::ShaderObjects(span) => {
-                reporter.add_to_timeline(span, None, None, Source::PassedThrough)
             }
             Event::Rejected(identity) => part.withdraw(identity),
             Event::Named { pipeline, name } => {

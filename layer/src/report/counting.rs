@@ -19,13 +19,6 @@ pub fn add(reasons: &mut BTreeMap<String, u64>, reason: &str, count: u64) {
     *reasons.entry(if has_place { reason } else { "other" }.into()).or_default() += count;
 }
 
-/// Counts `count` creations as passed through for `reason`.
-pub fn pass(counts: &mut Counts, reason: &str, count: u64) {
-    counts.created += count;
-    counts.passed_through += count;
-    add(&mut counts.pass_reasons, reason, count);
-}
-
 pub fn micros(nanos: u64) -> u64 {
     (nanos + 500) / 1000
 }
@@ -45,7 +38,8 @@ pub fn of(creation: &Creation, variant: &Variant, explainer: &mut MissExplainer)
         (CreationStatus::Rejected, _) => miss = Some((MissReason::Rejected, Vec::new())),
         (CreationStatus::KeyChanged(_), _) => miss = Some((MissReason::KeyChanged, Vec::new())),
         (CreationStatus::Passed(reason), _) => {
-            pass(&mut counts, reason, 1);
+            (counts.created, counts.passed_through) = (1, 1);
+            add(&mut counts.pass_reasons, reason, 1);
             counts.compile_free = u64::from(!creation.compiles);
         }
         (CreationStatus::CompileRequired, _) => counts.compile_required = 1,

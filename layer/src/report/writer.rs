@@ -105,7 +105,7 @@ impl ReportWriter {
                 _ => counts.miss_reasons.keys().next().copied().map(Source::Missed),
             };
             if let Some(source) = source {
-                self.add_to_timeline(creation.span, Some(creation.kind), creation.identity, source);
+                self.add_to_timeline(creation, source);
             }
         }
         if let (Some(Ok(())), Some(identity)) = (creation.quick, creation.identity) {
@@ -120,13 +120,8 @@ impl ReportWriter {
             .insert(handle, Recent { identity, kind, micros: counting::micros(span.nanos) });
     }
 
-    pub fn add_to_timeline(
-        &mut self,
-        span: Span,
-        kind: Option<Kind>,
-        identity: Option<Hash>,
-        source: Source,
-    ) {
+    fn add_to_timeline(&mut self, creation: &Creation, source: Source) {
+        let (span, kind, identity) = (creation.span, Some(creation.kind), creation.identity);
         let (Span { start, thread, .. }, micros) = (span, counting::micros(span.nanos));
         let creation = timeline::Creation { start, micros, thread, kind, identity, source };
         self.timeline.iter_mut().for_each(|timeline| timeline.add(&Event::Creation(creation)));

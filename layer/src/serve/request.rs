@@ -34,7 +34,8 @@ pub enum QuickFirstPlan {
 
 pub struct PipelineRequest {
     kind: Kind,
-    /// The pipeline's creation flags, from `VkPipelineCreateFlags2CreateInfo` if it has that.
+    /// The pipeline's creation flags, from `VkPipelineCreateFlags2CreateInfo` if it has that. Shader
+    /// objects have none.
     pub flags: u64,
     /// The captured create-info, or why it cannot be recorded.
     recipe: Result<Recipe, Arc<str>>,
@@ -54,8 +55,11 @@ impl PipelineRequest {
         info: *const c_void,
         has_allocator: bool,
     ) -> Self {
-        // SAFETY: the caller vouches for `info`.
-        let flags = unsafe { capture::pipeline_flags(info) };
+        let flags = match kind.is_vk_pipeline() {
+            // SAFETY: the caller vouches for `info`.
+            true => unsafe { capture::pipeline_flags(info) },
+            false => 0,
+        };
         let has_cache = capturer.session.cache.is_some();
         let no_cache = || Arc::from("no cache is set");
         // With no cache only libraries matter, since a link may need them once there is one.
@@ -146,9 +150,23 @@ impl PipelineRequest {
     /// Tracks, counts and records the pipeline. `handle` is 0 if its creation failed or is
     /// deferred.
     pub fn finish(self, capturer: &Capturer, handle: u64, status: CreationStatus, span: Span) {
+        self.finish_linked(capturer, handle, &[], status, span);
+    }
+
+    /// As [`finish`](Self::finish), for a shader object and the `others` of a call that links.
+    /// Each is counted, with an equal share of the time, and their recipe is recorded once.
+    pub fn finish_linked(
+        self,
+        capturer: &Capturer,
+        handle: u64,
+        others: &[u64],
+        status: CreationStatus,
+        whole: Span,
+    ) {
         let Capturer { device, session, .. } = capturer;
+        let count = 1 + others.len();
         let (kind, identity, is_library) = (self.kind, self.identity(), self.is_library());
-        session.note_attempts(u64::from(status != CreationStatus::Failed));
+        session.note_attempts(if status == CreationStatus::Failed { 0 } else { count as u64 });
         if is_library && handle != 0 {
             let tracked = self.recipe.as_ref().map(Recipe::tracked).map_err(Arc::clone);
             device.tracker.insert(kind, handle, tracked);
@@ -169,27 +187,42 @@ impl PipelineRequest {
             QuickFirstPlan::Skipped(skip) => (Some(Err(skip)), None),
             QuickFirstPlan::Taken(reservation) => (Some(Ok(())), Some(reservation)),
         };
-        let compiles = self.compiles;
+        let (compiles, span) = (self.compiles, whole.share(0, count));
         let creation =
             Creation { kind, identity, is_library, compiles, handle, status, quick, span };
-        match reservation
-            .or_else(|| capturer.reserve(QueueBudget::Other, bytes.as_ref().map_or(0, Vec::len)))
-        {
-            Some(reservation) => {
-                device.queue.post(Event::Pipeline(creation, bytes), Some(reservation))
-            }
-            // The recorder's queue is full. The creation is counted here, so that the counts still
-            // add up.
-            None => {
-                let mut explainer = MissExplainer::new(device.variant_id);
-                let counts = counting::of(
-                    &creation,
-                    &device.variant,
-                    explainer.use_snapshot(session.snapshot()),
-                );
-                device.queue.count(|sum| sum.add(&counts));
-                bytes.inspect(|_| device.queue.count_drop());
-            }
+        let others = Vec::from_iter((1..).zip(others).map(|(index, &handle)| Creation {
+            handle,
+            span: whole.share(index, count),
+            ..creation.clone()
+        }));
+        post(capturer, creation, bytes, reservation);
+        others.into_iter().for_each(|other| post(capturer, other, None, None));
+    }
+}
+
+/// Queues a creation for the recorder thread, with the `bytes` of its recipe if that is to be recorded.
+fn post(
+    capturer: &Capturer,
+    creation: Creation,
+    bytes: Option<Vec<u8>>,
+    reservation: Option<Reservation>,
+) {
+    let Capturer { device, session, .. } = capturer;
+    match reservation
+        .or_else(|| capturer.reserve(QueueBudget::Other, bytes.as_ref().map_or(0, Vec::len)))
+    {
+        Some(reservation) => device.queue.post(Event::Pipeline(creation, bytes), Some(reservation)),
+        // The recorder's queue is full. The creation is counted here, so that the counts still
+        // add up.
+        None => {
+            let mut explainer = MissExplainer::new(device.variant_id);
+            let counts = counting::of(
+                &creation,
+                &device.variant,
+                explainer.use_snapshot(session.snapshot()),
+            );
+            device.queue.count(|sum| sum.add(&counts));
+            bytes.inspect(|_| device.queue.count_drop());
         }
     }
 }

@@ -2,35 +2,25 @@
 //! result, else by compiling it.
 #![allow(unsafe_code)]
 
-use std::{cell::Cell, time::Duration};
+use std::time::Duration;
 
 use ash::{
     prelude::VkResult,
     vk::{self, Handle},
 };
 use bumpalo::Bump;
-use vkwarm_cache_format::{Compiled, Outcome};
-use vkwarm_driver::{DriverError, Fit, Loaded, LoadedFrom};
+use vkwarm_cache_format::Compiled;
+use vkwarm_driver::{DriverError, Loaded, LoadedFrom};
 use vkwarm_recipe::{Hash, tree::Node, vk::pipeline_create as flag};
 
-use super::{call::Call, feedback::Feedback, request::PipelineRequest, unoptimised};
-use crate::{
-    capture::Capturer, load_ahead::Decoded, panics::catch_panic, report::CreationStatus,
-    serve_policy,
-};
-
-/// A thread reuses its buffers from one result to the next, unless they have grown beyond this.
-const MAX_KEPT_BYTES: usize = 128 << 10;
+use super::{call::Call, feedback::Feedback, request::PipelineRequest, stored, unoptimised};
+use crate::{capture::Capturer, panics::catch_panic, report::CreationStatus, serve_policy};
 
 /// The first size of the arena that a create-info is rebuilt in. Most need no more.
 const ARENA_BYTES: usize = 4 << 10;
 
 /// The longest wait for a load ahead of the same pipeline. It is less than a compile on NVIDIA.
 const MAX_RACE_WAIT: Duration = Duration::from_millis(40);
-
-thread_local! {
-    static BUFFERS: Cell<Compiled> = const { Cell::new(Compiled { binaries: Vec::new() }) };
-}
 
 type Created = (vk::Pipeline, CreationStatus);
 
@@ -121,60 +111,10 @@ unsafe fn serve(
     {
         return Ok((pipeline, CreationStatus::FoundByDriver));
     }
-    // If a result that was decoded earlier fails, the cache may have a better one by now.
-    if let Some(decoded) = decoded.filter(|it| is_current(capturer, it))
-        // SAFETY: as above.
-        && let Ok(created) = unsafe { load(capturer, call, request, &decoded.compiled, decoded.recipe) }
-    {
-        match created.1 {
-            CreationStatus::Served => {
-                capturer.device.queue.count(|counts| counts.loaded_ahead += 1)
-            }
-            CreationStatus::Rejected => capturer.device.queue.withdraw(identity),
-            _ => {}
-        }
-        return Ok(created);
-    }
-    let mut compiled = BUFFERS.try_with(Cell::take).unwrap_or_default();
-    // SAFETY: as above.
-    let created = read(capturer, identity, &mut compiled)
-        .and_then(|()| unsafe { load(capturer, call, request, &compiled, None) });
-    if compiled.binaries.iter().map(|binary| binary.data.capacity()).sum::<usize>()
-        <= MAX_KEPT_BYTES
-    {
-        let _ = BUFFERS.try_with(|kept| kept.set(compiled));
-    }
-    if matches!(created, Ok((_, CreationStatus::Rejected)) | Err(CreationStatus::Rejected))
-        && is_listed(capturer, identity)
-    {
-        capturer.device.queue.withdraw(identity);
-    }
-    created
-}
-
-fn read(
-    capturer: &Capturer,
-    identity: Hash,
-    compiled: &mut Compiled,
-) -> Result<(), CreationStatus> {
-    capturer.session.find_or_refresh(|| {
-        let cache = capturer.session.snapshot().ok_or(CreationStatus::Missed)?;
-        let found = cache.result(capturer.device.variant_id, identity, compiled);
-        found.map_err(|_| CreationStatus::Rejected)?.then_some(()).ok_or(CreationStatus::Missed)
+    stored::load(capturer, identity, 1, decoded, |compiled, recipe| {
+        // SAFETY: the caller vouches for the call, and the result is this pipeline's.
+        unsafe { load(capturer, call, request, compiled, recipe) }
     })
-}
-
-/// Whether no outcome has changed since a result was decoded, so that it is not withdrawn or replaced.
-fn is_current(capturer: &Capturer, decoded: &Decoded) -> bool {
-    capturer.session.snapshot().is_some_and(|cache| cache.revision().outcomes == decoded.revision)
-}
-
-/// Whether the cache's index lists a result. If the index itself is damaged, the result may be
-/// sound, and must not be withdrawn.
-fn is_listed(capturer: &Capturer, identity: Hash) -> bool {
-    let outcome =
-        capturer.session.snapshot().map(|it| it.outcome(capturer.device.variant_id, identity));
-    matches!(outcome, Some(Ok(Some(Outcome::Compiled))))
 }
 
 /// # Safety
@@ -187,20 +127,11 @@ unsafe fn load(
     compiled: &Compiled,
     recipe: Option<Node>,
 ) -> Result<Created, CreationStatus> {
-    if compiled.binaries.is_empty() {
-        return Err(CreationStatus::Passed("the driver keeps nothing of it".into()));
-    }
     let (pipelines, arena) = (&capturer.device.pipelines, Bump::with_capacity(ARENA_BYTES));
     // SAFETY: the caller vouches for both, and the cache has checked the result's bytes.
     let (feedback, loaded) = unsafe {
         let info = request.normalised(recipe, &arena).ok_or(CreationStatus::Missed)?;
-        match pipelines.fit(info, compiled) {
-            Ok(Fit::Same) => {}
-            Ok(Fit::OtherKey(key)) => {
-                return Err(CreationStatus::KeyChanged(key.as_bytes().into()));
-            }
-            Ok(Fit::Unkeyed) | Err(_) => return Err(CreationStatus::Rejected),
-        }
+        stored::require_fit(pipelines.fit(info, compiled))?;
         (Feedback::clear(call.infos.first), pipelines.load(info, compiled, call.allocator))
     };
     let is_binaries = compiled.code().iter().any(|piece| !piece.key.is_empty());
@@ -208,7 +139,7 @@ unsafe fn load(
     // only have it compiled again after every launch.
     // SAFETY: the program is in a call on the device.
     let unused = || match unsafe { pipelines.ignores_pipeline_caches() } {
-        true => CreationStatus::Passed("the driver's own caching is off".into()),
+        true => CreationStatus::Passed(serve_policy::CACHING_OFF.into()),
         false => CreationStatus::Rejected,
     };
     let Loaded { pipeline, from } = loaded.map_err(|error| match error {

@@ -6,7 +6,7 @@
 
 use std::ffi::c_void;
 
-use ash::vk::{ATTACHMENT_UNUSED, FragmentShadingRateTypeNV};
+use ash::vk::{ATTACHMENT_UNUSED, FragmentShadingRateTypeNV, ShaderCodeTypeEXT};
 
 use super::{
     CaptureError, Resolver,
@@ -19,7 +19,7 @@ use super::{
 use crate::{
     Facts, Kind,
     facts::Contents,
-    vk::{self, DynamicState, blend_factor, pipeline_create},
+    vk::{self, DynamicState, blend_factor, pipeline_create, shader_create},
 };
 
 /// Flags that say how one call behaves, and not what it compiles.
@@ -53,7 +53,7 @@ pub unsafe fn object(
     }
     // SAFETY: `info` is this kind's create-info, and no pointer in a render pass is ever ignored.
     unsafe {
-        if kind.is_pipeline() {
+        if kind.is_vk_pipeline() {
             pipeline(info, context)?;
         }
         match kind {
@@ -64,6 +64,9 @@ pub unsafe fn object(
             }
             Kind::Graphics => graphics(&*info.cast(), resolver, context),
             Kind::RayTracing => ray_tracing(&*info.cast(), context).map(|()| Facts::default()),
+            Kind::ShaderObjects => {
+                shader_objects(&*info.cast(), context).map(|()| Facts::default())
+            }
             _ => Ok(Facts::default()),
         }
     }
@@ -115,6 +118,24 @@ unsafe fn pipeline(info: *const c_void, context: &mut Context) -> Result<(), Cap
         }
     }
     context.uses_layout = !context.uses_heaps();
+    Ok(())
+}
+
+/// The structs that a shader object shares with pipelines apply as in a library of a fragment shader.
+unsafe fn shader_objects(
+    info: &vk::ShaderObjectsCreateInfo,
+    context: &mut Context,
+) -> Result<(), CaptureError> {
+    // SAFETY: the create-infos are never ignored.
+    let shaders = unsafe { array(info.p_create_infos, info.create_info_count) };
+    let binary = ShaderCodeTypeEXT::BINARY.as_raw().cast_unsigned();
+    if shaders.iter().any(|it| it.code_type == binary && !it.p_code.is_null()) {
+        return Err(CaptureError::OwnBinaries);
+    }
+    if shaders.iter().any(|it| it.flags & shader_create::DESCRIPTOR_HEAP_EXT != 0) {
+        context.flags = pipeline_create::DESCRIPTOR_HEAP_EXT;
+    }
+    context.parts = FRAGMENT_SHADER;
     Ok(())
 }
 

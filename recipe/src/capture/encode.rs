@@ -218,7 +218,7 @@ impl Encoder<'_> {
                 Type::Struct(inner) => {
                     return self.write_struct(inner, at, owner.place(member.name, index));
                 }
-                Type::Handle(kind) => return self.handle(owner, member, kind, read(at)),
+                Type::Handle(kind) => return self.handle(owner, member, index, kind, read(at)),
                 Type::Union { selector, variants } => {
                     let value = owner.number(selector);
                     let unknown = CaptureError::UnknownValue {
@@ -242,9 +242,21 @@ impl Encoder<'_> {
         Ok(())
     }
 
-    unsafe fn handle(&mut self, owner: Owner, member: &Member, kind: Kind, handle: u64) -> Written {
+    unsafe fn handle(
+        &mut self,
+        owner: Owner,
+        member: &Member,
+        index: usize,
+        kind: Kind,
+        handle: u64,
+    ) -> Written {
         let known = match (kind, handle) {
-            // SAFETY: only a stage has a module, and its chain is valid.
+            // SAFETY: the root of shader objects has a create-info for each module.
+            (Kind::Shader, 0) if self.kind == Kind::ShaderObjects => unsafe {
+                let root = read::<vk::ShaderObjectsCreateInfo>(owner.base);
+                self.shader_object_code(&*root.p_create_infos.add(index))
+            },
+            // SAFETY: elsewhere only a stage has a module, and its chain is valid.
             (Kind::Shader, 0) => unsafe { self.shader(read::<vk::Header>(owner.base).p_next)? },
             (_, 0) => None,
             _ => Some(resolve(self.resolver, kind_of_handle(kind, self.kind), handle)?),
@@ -274,6 +286,13 @@ impl Encoder<'_> {
             }
         };
         Ok(Some(Known::shader(hash)))
+    }
+
+    /// The shader that a shader object's create-info gives in place of a module.
+    unsafe fn shader_object_code(&mut self, info: &vk::ShaderCreateInfoEXT) -> Option<Known> {
+        // SAFETY: the code is never ignored.
+        let code = || unsafe { slice::from_raw_parts(info.p_code.cast(), info.code_size) };
+        (!info.p_code.is_null()).then(|| Known::shader(self.resolver.code(code())))
     }
 
     #[inline]

@@ -33,6 +33,8 @@ pub struct Selected {
 pub struct ExportReport {
     /// The pipelines written, with the libraries that came along.
     pub pipelines: u64,
+    /// The recipes of shader objects, for which the format has no place. They are not in `left_out`.
+    pub shader_objects: u64,
     /// The identities that were not written, each with its reason.
     pub left_out: Vec<(Hash, String)>,
     /// The parts of the profiles that a replay will not have, as phrases for a person.
@@ -67,6 +69,7 @@ pub fn export<E>(
     let applications = exporter.applications(profiles)?;
     for pipeline in pipelines {
         match exporter.object(pipeline.identity, 0)? {
+            Ok(Placed::Nowhere) => exporter.report.shader_objects += 1,
             Ok(entry) => {
                 for &application in pipeline.profiles.iter().filter_map(|id| applications.get(id)) {
                     exporter.link(application, &entry)?;
@@ -84,6 +87,8 @@ enum Placed {
     Entry(Tag, u64),
     /// The object has no entry of its own, and is written inside each object that refers to it.
     Inlined(Arc<Node>),
+    /// It holds shader objects, which the format does not know.
+    Nowhere,
 }
 
 /// Where an object was written, or why it was left out.
@@ -132,6 +137,7 @@ impl<W: Write, E, S: FnMut(Hash) -> Result<Option<Object>, E>> Exporter<W, S> {
             None => Err(format!("the object {hash} is missing").into()),
             Some(_) if depth > limits::REFERENCE_DEPTH => Err("its libraries nest too deep".into()),
             Some(Object { kind: Kind::Shader, bytes }) => self.shader(&bytes)?,
+            Some(Object { kind: Kind::ShaderObjects, .. }) => Ok(Placed::Nowhere),
             Some(object) => self.create_info(hash, &object, depth)?,
         };
         self.names.outcomes.insert(hash, outcome.clone());

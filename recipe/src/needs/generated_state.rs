@@ -80,6 +80,7 @@ pub(super) static STRUCTS: &[(Id, &str)] = &[
     (Id::SamplerYcbcrConversionCreateInfo, "VK_VERSION_1_1 or VK_KHR_sampler_ycbcr_conversion"),
     (Id::SamplerYcbcrConversionInfo, "VK_VERSION_1_1 or VK_KHR_sampler_ycbcr_conversion"),
     (Id::SamplerYcbcrConversionYcbcrDegammaCreateInfoQCOM, "VK_QCOM_ycbcr_degamma"),
+    (Id::ShaderCreateInfoEXT, "VK_EXT_shader_object"),
     (Id::ShaderDescriptorSetAndBindingMappingInfoEXT, "VK_EXT_descriptor_heap"),
     (Id::SubpassDependency2, "VK_VERSION_1_2 or VK_KHR_create_renderpass2"),
     (Id::SubpassDescription2, "VK_VERSION_1_2 or VK_KHR_create_renderpass2"),
@@ -210,6 +211,9 @@ pub(super) static MEMBERS: &[(Id, &str, &Enum)] = &[
     (Id::SamplerYcbcrConversionCreateInfo, "xChromaOffset", &CHROMA_LOCATION),
     (Id::SamplerYcbcrConversionCreateInfo, "yChromaOffset", &CHROMA_LOCATION),
     (Id::SamplerYcbcrConversionCreateInfo, "chromaFilter", &FILTER),
+    (Id::ShaderCreateInfoEXT, "flags", &SHADER_CREATE_FLAG_BITS_EXT),
+    (Id::ShaderCreateInfoEXT, "stage", &SHADER_STAGE_FLAG_BITS),
+    (Id::ShaderCreateInfoEXT, "nextStage", &SHADER_STAGE_FLAG_BITS),
     (Id::ShadingRatePaletteNV, "pShadingRatePaletteEntries", &SHADING_RATE_PALETTE_ENTRY_NV),
     (Id::StencilOpState, "failOp", &STENCIL_OP),
     (Id::StencilOpState, "passOp", &STENCIL_OP),
@@ -1353,6 +1357,22 @@ pub(super) static SAMPLER_YCBCR_MODEL_CONVERSION: Enum = Enum { is_flags: false,
 pub(super) static SAMPLER_YCBCR_RANGE: Enum = Enum { is_flags: false, values: &[
     (0, "VK_SAMPLER_YCBCR_RANGE_ITU_FULL", ""),
     (1, "VK_SAMPLER_YCBCR_RANGE_ITU_NARROW", ""),
+] };
+
+pub(super) static SHADER_CREATE_FLAG_BITS_EXT: Enum = Enum { is_flags: true, values: &[
+    (1, "VK_SHADER_CREATE_LINK_STAGE_BIT_EXT", ""),
+    (2, "VK_SHADER_CREATE_ALLOW_VARYING_SUBGROUP_SIZE_BIT_EXT", "VK_EXT_shader_object and VK_EXT_subgroup_size_control or VK_EXT_shader_object and VK_VERSION_1_3"),
+    (4, "VK_SHADER_CREATE_REQUIRE_FULL_SUBGROUPS_BIT_EXT", "VK_EXT_shader_object and VK_EXT_subgroup_size_control or VK_EXT_shader_object and VK_VERSION_1_3"),
+    (8, "VK_SHADER_CREATE_NO_TASK_SHADER_BIT_EXT", "VK_EXT_shader_object and VK_EXT_mesh_shader or VK_EXT_shader_object and VK_NV_mesh_shader"),
+    (16, "VK_SHADER_CREATE_DISPATCH_BASE_BIT_EXT", "VK_EXT_shader_object and VK_KHR_device_group or VK_EXT_shader_object and VK_VERSION_1_1"),
+    (32, "VK_SHADER_CREATE_FRAGMENT_SHADING_RATE_ATTACHMENT_BIT_EXT", "VK_EXT_shader_object and VK_KHR_fragment_shading_rate"),
+    (64, "VK_SHADER_CREATE_FRAGMENT_DENSITY_MAP_ATTACHMENT_BIT_EXT", "VK_EXT_shader_object and VK_EXT_fragment_density_map"),
+    (128, "VK_SHADER_CREATE_INDIRECT_BINDABLE_BIT_EXT", "VK_EXT_device_generated_commands"),
+    (1024, "VK_SHADER_CREATE_DESCRIPTOR_HEAP_BIT_EXT", "VK_EXT_descriptor_heap and VK_EXT_shader_object"),
+    (2048, "VK_SHADER_CREATE_INSTRUMENT_SHADER_BIT_ARM", "VK_KHR_maintenance5 and VK_ARM_shader_instrumentation or VK_VERSION_1_4 and VK_ARM_shader_instrumentation or VK_ARM_shader_instrumentation and VK_EXT_shader_object"),
+    (4096, "VK_SHADER_CREATE_OPACITY_MICROMAP_DISALLOW_MIXED_SPECIAL_INDEX_BIT_EXT", "VK_KHR_opacity_micromap and VK_EXT_shader_object"),
+    (32768, "VK_SHADER_CREATE_64_BIT_INDEXING_BIT_EXT", "VK_EXT_shader_64bit_indexing"),
+    (262144, "VK_SHADER_CREATE_INDEPENDENT_SETS_BIT_KHR", "VK_KHR_maintenance11 and VK_EXT_shader_object"),
 ] };
 
 pub(super) static SHADER_STAGE_FLAG_BITS: Enum = Enum { is_flags: true, values: &[

@@ -14,7 +14,7 @@ pub(super) const NOT_COMPILED: &[&str] =
 /// Whether a member's bits select among things, as of `resourceMask` and `srcAccessMask3`, and do
 /// not switch things on. A bit for a thing that the device lacks then selects nothing.
 pub(super) fn is_mask(member: &str) -> bool {
-    member.contains("Mask")
+    member.contains("Mask") || member == "nextStage"
 }
 
 /// Members whose values drivers use as indices. An unknown value there is refused, unless a newer
@@ -36,6 +36,7 @@ pub(super) const STRUCTS: &[(Id, &str)] = &[
     (Id::RenderingInputAttachmentIndexInfo, "dynamicRenderingLocalRead"),
     (Id::SamplerBorderColorComponentMappingCreateInfoEXT, "borderColorSwizzle"),
     (Id::SamplerYcbcrConversionCreateInfo, "samplerYcbcrConversion"),
+    (Id::ShaderCreateInfoEXT, "shaderObject"),
     (Id::MemoryBarrier2, "synchronization2"),
 ];
 
@@ -71,6 +72,15 @@ pub(super) const VALUES: &[(&str, &[&str])] = &[
     ]),
     ("subgroupSizeControl", &["VK_PIPELINE_SHADER_STAGE_CREATE_ALLOW_VARYING_SUBGROUP_SIZE_BIT"]),
     ("computeFullSubgroups", &["VK_PIPELINE_SHADER_STAGE_CREATE_REQUIRE_FULL_SUBGROUPS_BIT"]),
+
+    // Flags of shader objects
+    ("subgroupSizeControl", &["VK_SHADER_CREATE_ALLOW_VARYING_SUBGROUP_SIZE_BIT_EXT"]),
+    ("computeFullSubgroups", &["VK_SHADER_CREATE_REQUIRE_FULL_SUBGROUPS_BIT_EXT"]),
+    ("attachmentFragmentShadingRate", &["VK_SHADER_CREATE_FRAGMENT_SHADING_RATE_ATTACHMENT_BIT_EXT"]),
+    ("fragmentDensityMap", &["VK_SHADER_CREATE_FRAGMENT_DENSITY_MAP_ATTACHMENT_BIT_EXT"]),
+    ("descriptorHeap", &["VK_SHADER_CREATE_DESCRIPTOR_HEAP_BIT_EXT"]),
+    ("deviceGeneratedCommands", &["VK_SHADER_CREATE_INDIRECT_BINDABLE_BIT_EXT"]),
+    ("shader64BitIndexing", &["VK_SHADER_CREATE_64_BIT_INDEXING_BIT_EXT"]),
 
     // Pipeline flags
     ("descriptorHeap", &["VK_PIPELINE_CREATE_2_DESCRIPTOR_HEAP_BIT_EXT"]),

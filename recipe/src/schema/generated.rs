@@ -661,9 +661,25 @@ SAMPLER_YCBCR_CONVERSION_YCBCR_DEGAMMA_CREATE_INFO_QCOM: SamplerYcbcrConversionY
     enable_y_degamma: "enableYDegamma", U32, One;
     enable_cb_cr_degamma: "enableCbCrDegamma", U32, One;
 }
+SHADER_CREATE_INFO_EXT: ShaderCreateInfoEXT = Some(1000482002), [SHADER_DESCRIPTOR_SET_AND_BINDING_MAPPING_INFO_EXT, PIPELINE_SHADER_STAGE_REQUIRED_SUBGROUP_SIZE_CREATE_INFO, CUSTOM_RESOLVE_CREATE_INFO_EXT] {
+    flags: "flags", U32, One;
+    stage: "stage", U32, One;
+    next_stage: "nextStage", U32, One;
+    p_name: "pName", Byte, Text, optional;
+    set_layout_count: "setLayoutCount", U32, One;
+    p_set_layouts: "pSetLayouts", Handle(Kind::SetLayout), Array(4), nullable;
+    push_constant_range_count: "pushConstantRangeCount", U32, One;
+    p_push_constant_ranges: "pPushConstantRanges", Type::Struct(&PUSH_CONSTANT_RANGE), Array(6);
+    p_specialization_info: "pSpecializationInfo", Type::Struct(&SPECIALIZATION_INFO), Pointer, optional;
+}
 SHADER_DESCRIPTOR_SET_AND_BINDING_MAPPING_INFO_EXT: ShaderDescriptorSetAndBindingMappingInfoEXT = Some(1000135006), [] {
     mapping_count: "mappingCount", U32, One;
     p_mappings: "pMappings", Type::Struct(&DESCRIPTOR_SET_AND_BINDING_MAPPING_EXT), Array(0);
+}
+SHADER_OBJECTS_CREATE_INFO: ShaderObjectsCreateInfo = None, [] {
+    create_info_count: "createInfoCount", U32, One;
+    p_create_infos: "pCreateInfos", Type::Struct(&SHADER_CREATE_INFO_EXT), Array(0);
+    p_modules: "pModules", Handle(Kind::Shader), Array(0);
 }
 SHADING_RATE_PALETTE_NV: ShadingRatePaletteNV = None, [] {
     shading_rate_palette_entry_count: "shadingRatePaletteEntryCount", U32, One;

@@ -140,6 +140,7 @@ impl Struct {
             Kind::Graphics => &GRAPHICS_PIPELINE_CREATE_INFO,
             Kind::Compute => &COMPUTE_PIPELINE_CREATE_INFO,
             Kind::RayTracing => &RAY_TRACING_PIPELINE_CREATE_INFO_KHR,
+            Kind::ShaderObjects => &SHADER_OBJECTS_CREATE_INFO,
         })
     }
 

@@ -142,9 +142,11 @@ binding!(struct SamplerReductionModeCreateInfo = 1000130001 { s_type: u32, p_nex
 binding!(struct SamplerYcbcrConversionCreateInfo = 1000156000 { s_type: u32, p_next: *const c_void, format: u32, ycbcr_model: u32, ycbcr_range: u32, components: ComponentMapping, x_chroma_offset: u32, y_chroma_offset: u32, chroma_filter: u32, force_explicit_reconstruction: u32 });
 binding!(struct SamplerYcbcrConversionInfo = 1000156001 { s_type: u32, p_next: *const c_void, conversion: u64 });
 binding!(struct SamplerYcbcrConversionYcbcrDegammaCreateInfoQCOM = 1000520001 { s_type: u32, p_next: *const c_void, enable_y_degamma: u32, enable_cb_cr_degamma: u32 });
+binding!(struct ShaderCreateInfoEXT = 1000482002 { s_type: u32, p_next: *const c_void, flags: u32, stage: u32, next_stage: u32, code_type: u32, code_size: usize, p_code: *const c_void, p_name: *const std::ffi::c_char, set_layout_count: u32, p_set_layouts: *const u64, push_constant_range_count: u32, p_push_constant_ranges: *const PushConstantRange, p_specialization_info: *const SpecializationInfo });
 binding!(struct ShaderDescriptorSetAndBindingMappingInfoEXT = 1000135006 { s_type: u32, p_next: *const c_void, mapping_count: u32, p_mappings: *const DescriptorSetAndBindingMappingEXT });
 binding!(struct ShaderModuleCreateInfo = 16 { s_type: u32, p_next: *const c_void, flags: u32, code_size: usize, p_code: *const u32 });
 binding!(struct ShaderModuleValidationCacheCreateInfoEXT = 1000160001 { s_type: u32, p_next: *const c_void, validation_cache: u64 });
+binding!(struct ShaderObjectsCreateInfo { create_info_count: u32, p_create_infos: *const ShaderCreateInfoEXT, p_modules: *const u64 });
 binding!(struct ShadingRatePaletteNV { shading_rate_palette_entry_count: u32, p_shading_rate_palette_entries: *const u32 });
 binding!(struct SpecializationInfo { map_entry_count: u32, p_map_entries: *const SpecializationMapEntry, data_size: usize, p_data: *const c_void });
 binding!(struct SpecializationMapEntry { constant_id: u32, offset: u32, size: usize });

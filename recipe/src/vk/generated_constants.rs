@@ -189,6 +189,23 @@ pub mod set_layout_create {
     pub const INDIRECT_BINDABLE_NV: u32 = 0x80;
 }
 
+/// `VkShaderCreateFlagBitsEXT`.
+pub mod shader_create {
+    pub const LINK_STAGE_EXT: u32 = 0x1;
+    pub const ALLOW_VARYING_SUBGROUP_SIZE_EXT: u32 = 0x2;
+    pub const REQUIRE_FULL_SUBGROUPS_EXT: u32 = 0x4;
+    pub const NO_TASK_SHADER_EXT: u32 = 0x8;
+    pub const DISPATCH_BASE_EXT: u32 = 0x10;
+    pub const FRAGMENT_SHADING_RATE_ATTACHMENT_EXT: u32 = 0x20;
+    pub const FRAGMENT_DENSITY_MAP_ATTACHMENT_EXT: u32 = 0x40;
+    pub const INDIRECT_BINDABLE_EXT: u32 = 0x80;
+    pub const DESCRIPTOR_HEAP_EXT: u32 = 0x400;
+    pub const INSTRUMENT_SHADER_ARM: u32 = 0x800;
+    pub const OPACITY_MICROMAP_DISALLOW_MIXED_SPECIAL_INDEX_EXT: u32 = 0x1000;
+    pub const _64_INDEXING_EXT: u32 = 0x8000;
+    pub const INDEPENDENT_SETS_KHR: u32 = 0x40000;
+}
+
 /// `VkRayTracingShaderGroupTypeKHR`.
 pub mod shader_group_type {
     pub const GENERAL_KHR: u32 = 0;

@@ -39,7 +39,10 @@ fn a_pipeline_comes_back_from_an_archive_unless_the_export_says_that_it_left_it_
         let file = tempfile::NamedTempFile::new().unwrap();
         let report =
             foz::export(&file, &[], &selected, |hash| Ok::<_, ()>(all.get(&hash).cloned()));
-        for (identity, _) in report.unwrap().left_out {
+        let (report, before) = (report.unwrap(), expected.len());
+        expected.retain(|identity| all[identity].kind != Kind::ShaderObjects);
+        assert_eq!(report.shader_objects, (before - expected.len()) as u64);
+        for (identity, _) in report.left_out {
             expected.remove(&identity);
         }
         if expected.is_empty() {

@@ -4,7 +4,7 @@ use vkwarm_recipe::{
     capture::CaptureError,
     schema::{self as s, Struct},
     tree::{Node, Value},
-    vk::{DynamicState::*, pipeline_create},
+    vk::{DynamicState::*, pipeline_create, shader_create},
 };
 
 use crate::samples::*;
@@ -69,6 +69,22 @@ fn flags_that_change_the_code_count() {
     for flag in [pipeline_create::DISABLE_OPTIMIZATION, pipeline_create::CAPTURE_STATISTICS_KHR] {
         assert_eq!(store.object(&tree.clone().with("flags", flag)).flags(), Ok(flag));
     }
+}
+
+#[test]
+fn a_shader_objects_heap_mappings_count_only_with_its_heap_flag() {
+    let mut store = Store::default();
+    let stage = heap_compute().node("stage").unwrap().clone();
+    let mut identity = |flags: u32, chain: &[Node]| {
+        let info = Node::new(&s::SHADER_CREATE_INFO_EXT).with("flags", flags).with("pName", "main");
+        let root = Node::new(&s::SHADER_OBJECTS_CREATE_INFO)
+            .with("pCreateInfos", vec![Node { chain: chain.into(), ..info }])
+            .with("pModules", vec![stage.get("module").clone()]);
+        store.add(&root)
+    };
+    assert_eq!(identity(0, &stage.chain), identity(0, &[]));
+    let heaps = shader_create::DESCRIPTOR_HEAP_EXT;
+    assert_ne!(identity(heaps, &stage.chain), identity(heaps, &[]));
 }
 
 #[test]

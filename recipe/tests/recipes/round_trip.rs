@@ -52,7 +52,7 @@ fn the_head_gives_the_references_and_flags_of_the_body() {
         let in_head = object.references().unwrap();
         assert_eq!(in_head.len(), in_body.len());
         assert!(in_head.iter().all(|it| in_body.contains(it)));
-        let flags = if object.kind.is_pipeline() { tree.number("flags") } else { 0 };
+        let flags = if object.kind.is_vk_pipeline() { tree.number("flags") } else { 0 };
         assert_eq!(object.flags(), Ok(flags));
     }
 }

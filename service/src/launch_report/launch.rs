@@ -107,7 +107,7 @@ impl TimedCreation {
         self.name.clone().or_else(identity).unwrap_or_else(|| "(not recorded)".into())
     }
 
-    /// Its kind, as JSON has it.
+    /// Its kind, as JSON has it. Earlier timelines give shader objects none.
     pub fn kind(&self) -> String {
         self.creation.kind.map_or_else(|| "shader objects".into(), words::word)
     }

@@ -11,6 +11,28 @@ const WRITTEN: usize = 256;
 
 /// What one workgroup of `pipeline` makes of fixed input. `commands` has been begun.
 pub fn output_of(gpu: &Gpu, commands: vk::CommandBuffer, pipeline: vk::Pipeline) -> Vec<u32> {
+    let point = vk::PipelineBindPoint::COMPUTE;
+    run(gpu, commands, |commands| unsafe {
+        gpu.device.cmd_bind_pipeline(commands, point, pipeline)
+    })
+}
+
+/// As [`output_of`], for the compute shader that `bind` binds in a new command buffer.
+pub fn output_with(gpu: &Gpu, bind: impl FnOnce(vk::CommandBuffer)) -> Vec<u32> {
+    let device = &gpu.device;
+    unsafe {
+        let pool = device.create_command_pool(&Default::default(), None).expect("a pool");
+        let info =
+            vk::CommandBufferAllocateInfo::default().command_pool(pool).command_buffer_count(1);
+        let commands = device.allocate_command_buffers(&info).expect("a command buffer")[0];
+        device.begin_command_buffer(commands, &Default::default()).expect("a beginning");
+        let output = run(gpu, commands, bind);
+        device.destroy_command_pool(pool, None);
+        output
+    }
+}
+
+fn run(gpu: &Gpu, commands: vk::CommandBuffer, bind: impl FnOnce(vk::CommandBuffer)) -> Vec<u32> {
     let device = &gpu.device;
     unsafe {
         let (buffer, memory) = shared_buffer(gpu);
@@ -21,7 +43,7 @@ pub fn output_of(gpu: &Gpu, commands: vk::CommandBuffer, pipeline: vk::Pipeline)
 
         let point = vk::PipelineBindPoint::COMPUTE;
         device.cmd_bind_descriptor_sets(commands, point, gpu.layout, 0, &[set], &[]);
-        device.cmd_bind_pipeline(commands, point, pipeline);
+        bind(commands);
         device.cmd_dispatch(commands, 1, 1, 1);
         let barrier = vk::MemoryBarrier::default()
             .src_access_mask(vk::AccessFlags::SHADER_WRITE)

@@ -9,11 +9,13 @@ use ash::{ext, khr, vk};
 use crate::{
     Gpu,
     cases::{libraries, ray_tracing},
+    shader_objects,
     shaders::{self, Module, Number},
     state::State,
 };
 
-/// The compiler's statistics for each sort of pipeline that the driver has.
+/// The compiler's statistics for each sort of pipeline that the driver has, and the hashes of shader
+/// objects' binaries.
 pub fn all(gpu: &Gpu) -> BTreeMap<&'static str, Vec<String>> {
     let mut made = vec![("compute", compute(gpu)), ("graphics", graphics(gpu))];
     let mut parts = Vec::new();
@@ -33,6 +35,11 @@ pub fn all(gpu: &Gpu) -> BTreeMap<&'static str, Vec<String>> {
         made.iter().map(|&(name, pipeline)| (name, statistics(gpu, pipeline))).collect();
     if gpu.has(khr::ray_tracing_pipeline::NAME) {
         found.extend(ray_tracing::described(gpu, |pipeline| statistics(gpu, pipeline)));
+    }
+    if gpu.has(ext::shader_object::NAME) {
+        let code = shader_objects::create(gpu, 1..2, Default::default()).code.into_iter();
+        found
+            .insert("shader objects", code.map(|(name, code)| format!("{name}: {code}")).collect());
     }
     gpu.destroy(made.into_iter().map(|(_, pipeline)| pipeline).chain(parts).collect());
     found

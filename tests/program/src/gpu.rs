@@ -135,6 +135,16 @@ impl Gpu {
         &self,
         second: Option<vk::DescriptorSetLayoutBinding>,
     ) -> vk::PipelineLayout {
+        let sets = [self.set_layout_with(second)];
+        let info = vk::PipelineLayoutCreateInfo::default().set_layouts(&sets);
+        unsafe { self.device.create_pipeline_layout(&info, None) }.expect("a layout")
+    }
+
+    /// The set of such a layout. It is destroyed with the device.
+    pub(crate) fn set_layout_with(
+        &self,
+        second: Option<vk::DescriptorSetLayoutBinding>,
+    ) -> vk::DescriptorSetLayout {
         let first = vk::DescriptorSetLayoutBinding::default()
             .descriptor_type(vk::DescriptorType::STORAGE_BUFFER);
         let bindings: Vec<_> = (0..)
@@ -144,12 +154,9 @@ impl Gpu {
             })
             .collect();
         let info = vk::DescriptorSetLayoutCreateInfo::default().bindings(&bindings);
-        unsafe {
-            let sets = [self.device.create_descriptor_set_layout(&info, None).expect("a set")];
-            let info = vk::PipelineLayoutCreateInfo::default().set_layouts(&sets);
-            self.sets.lock().expect("no panic").extend(sets);
-            self.device.create_pipeline_layout(&info, None).expect("a layout")
-        }
+        let set = unsafe { self.device.create_descriptor_set_layout(&info, None) }.expect("a set");
+        self.sets.lock().expect("no panic").push(set);
+        set
     }
 
     /// The one set of the usual layout.

@@ -17,6 +17,7 @@ pub mod leftovers;
 pub mod play;
 pub mod presents;
 pub mod scenarios;
+pub mod shader_objects;
 pub mod shaders;
 mod state;
 #[cfg(target_arch = "x86_64")]

@@ -13,6 +13,7 @@ use serde_json::{Map, Value, json};
 use vkwarm_test_program::{
     Gpu, Setup, binaries, cases, fingerprints, leftovers, play, presents,
     scenarios::{self, Work},
+    shader_objects,
     shaders::{Module, Number},
 };
 
@@ -74,6 +75,12 @@ enum Scenario {
     Fingerprints,
     /// Creates a graphics pipeline called `blend FACTOR` for each source colour blend FACTOR.
     Blend { factors: Vec<i32> },
+    /// Creates shader objects of every sort COUNT times, and prints a hash of each one's binary.
+    ShaderObjects {
+        count: u32,
+        #[command(flatten)]
+        options: shader_objects::Options,
+    },
     /// Creates a pipeline with more push constants than RADV offers, which it takes all the same.
     OverLimit,
     /// Creates a pipeline whose layout has an immutable sampler with a custom border colour.
@@ -146,6 +153,12 @@ fn main() {
         Scenario::EmptyPresents => summary["nanos"] = presents::time_empty(&gpu).into(),
         Scenario::Blend { factors } => {
             factors.iter().for_each(|&factor| scenarios::blend(&gpu, factor))
+        }
+        Scenario::ShaderObjects { count, options } => {
+            let described = shader_objects::create(&gpu, 1..=count, options);
+            summary["code"] = json!(described.code);
+            summary["outputs"] = json!(described.outputs);
+            summary["nanos"] = described.nanos.into();
         }
         Scenario::OverLimit => scenarios::over_limit(&gpu),
         Scenario::BorderColour => scenarios::border_colour(&gpu),

@@ -72,6 +72,11 @@ impl Number {
         number
     }
 
+    /// The specialisation.
+    pub fn info(&self) -> &vk::SpecializationInfo<'_> {
+        &self.info
+    }
+
     /// A stage with this specialisation, and no code yet.
     pub fn stage(&self, stage: vk::ShaderStageFlags) -> vk::PipelineShaderStageCreateInfo<'_> {
         let info = vk::PipelineShaderStageCreateInfo::default();

@@ -159,6 +159,13 @@ fn godot_on_nvk() {
 
 #[test]
 fn zink_on_nvk() {
-    let allowed = [&COMPILE_NOTHING[..], &["shader objects"]].concat();
-    assert_served_whole(&RealGame::new(LabNvk, Client::Zink), &allowed);
+    assert_served_whole(&RealGame::new(LabNvk, Client::Zink), &COMPILE_NOTHING);
+}
+
+#[test]
+fn zink_with_shader_objects_on_nvk() {
+    let client = RealGame::new(LabNvk, Client::ZinkWithShaderObjects);
+    assert_served_whole(&client, &COMPILE_NOTHING);
+    let plan = client.game.vkwarm("plan").json(0);
+    assert_ne!(plan["by_kind"]["shader-objects"]["done"], 0, "{plan:#}");
 }

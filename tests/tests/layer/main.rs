@@ -5,4 +5,5 @@ mod load_ahead;
 mod proc_addr;
 mod programs;
 mod serving;
+mod shader_objects;
 mod survival;

@@ -47,12 +47,11 @@ fn binaries_serve_all_that_can_be_served() {
     assert_eq!(second.ran.json()["cases"].as_object().unwrap().len(), 23);
     assert_eq!(second.ran.json()["refused"], 0, "a hit needs no compile");
     let counts = second.counts;
-    assert_eq!((counts.hits, counts.misses, counts.recorded), (36, 0, 0), "{counts:#?}");
+    assert_eq!((counts.hits, counts.misses, counts.recorded), (37, 0, 0), "{counts:#?}");
     let expected = [
         ("a fast link", 1),
         ("a library kept for link-time optimisation", 2),
         ("a library with no shaders", 4),
-        ("shader objects", 1),
         (UNKNOWN, 1),
     ];
     assert_eq!(passes(&counts), expected.into());
@@ -192,7 +191,7 @@ fn the_drivers_cache_can_be_asked_first() {
     let mut game = warm(Driver::Radv25, "cases");
     game.settings.ask_driver_first = Some(true);
     let cold = game.launch("cases").counts;
-    assert_eq!((cold.hits, cold.misses, cold.driver_cache_hits), (36, 0, 0));
+    assert_eq!((cold.hits, cold.misses, cold.driver_cache_hits), (37, 0, 0));
 
     game.machine.unset("MESA_SHADER_CACHE_DISABLE");
     game.program("cases batch").env(variable::DISABLE, "1").exits(0);
@@ -258,7 +257,8 @@ fn assert_valid(driver: Driver) {
         // This case sets flags that are to be ignored, of which today's validation layer warns.
         cases += ",flags2";
     }
-    for scenario in [&cases, "--bare compute 1"] {
+    let shader_objects = driver.is_in_lab().then_some("shader-objects 1");
+    for scenario in [&cases, "--bare compute 1"].into_iter().chain(shader_objects) {
         for is_warm in [false, true] {
             let Launched { ran, counts } = game.launch(&format!("{layers} {scenario}"));
             let output = ran.stdout + &ran.stderr;
@@ -297,8 +297,8 @@ fn what_fossilize_records_above_or_below_it_hits() {
         game
     };
     for [above, below] in [[LAYER_NAME, "VK_LAYER_fossilize"], ["VK_LAYER_fossilize", LAYER_NAME]] {
-        // Fossilize records nothing of a batch in which something was refused.
-        let skipped = "fail-on,garbage,unknown-struct";
+        // Fossilize records no shader object, and nothing of a batch in which something was refused.
+        let skipped = "fail-on,garbage,shader-object,unknown-struct";
         let arguments = format!("--layer {above} --layer {below} cases --skip {skipped}");
         let mut game = with_fossilize();
         game.settings.no_record = true;
@@ -325,7 +325,8 @@ fn a_pipeline_that_went_through_a_foz_hits() {
     foz::export(archive, &profiles, &pipelines, |hash| from.object(hash)).unwrap();
     game.vkwarm("precompile game.foz").exits(0);
     let counts = game.launch("cases").counts;
-    assert_eq!((counts.hits, counts.misses), (36, 0), "{counts:#?}");
+    // The miss is the shader object, which a `.foz` cannot carry.
+    assert_eq!((counts.hits, counts.misses), (36, 1), "{counts:#?}");
 }
 
 #[test]
@@ -339,7 +340,7 @@ fn run_learns_in_one_launch_and_hits_in_the_next() {
     };
     assert_eq!(launch()["created"], 45);
     let second = launch();
-    assert_eq!((&second["hits"], &second["misses"]), (&36.into(), &0.into()), "{second:#}");
+    assert_eq!((&second["hits"], &second["misses"]), (&37.into(), &0.into()), "{second:#}");
 }
 
 #[test]

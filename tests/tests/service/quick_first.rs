@@ -147,12 +147,13 @@ fn every_miss_is_created_unoptimised_or_has_its_reason() {
         ("a link of libraries", 1),
         ("its layout has immutable samplers", 1),
         ("ray tracing", 3),
+        ("shader objects", 1),
     ];
     assert_eq!(reasons(&counts.quick_skips), expected);
-    assert_eq!((counts.misses, counts.quick_created), (36, 26));
+    assert_eq!((counts.misses, counts.quick_created), (37, 26));
     assert_eq!(reasons(&counts.quick_failures), [("destroyed first", 26)]);
     game.precompile();
-    assert_eq!(game.launch("cases").counts.hits, 36);
+    assert_eq!(game.launch("cases").counts.hits, 37);
 }
 
 #[test]

@@ -17,7 +17,7 @@ const DRICONF_VALUES: [&str; 4] = ["true", "false", "1", "4098"];
 const OTHER_VALUES: [&str; 3] = ["1", "16", "2x2"];
 
 /// The settings that the quick mode always tries, where the driver knows them.
-const SAMPLE: [&str; 11] = [
+const SAMPLE: [&str; 12] = [
     "radv_enable_mrt_output_nan_fixup=true",
     "radv_override_ray_tracing_shader_version=1",
     "radv_disable_aniso_single_level=true",
@@ -25,6 +25,7 @@ const SAMPLE: [&str; 11] = [
     "RADV_FORCE_VRS=2x2",
     "RADV_PERFTEST=pswave32",
     "RADV_DEBUG=bvh4",
+    "RADV_DEBUG=cs",
     "RADV_DEBUG=llvm",
     "RADV_DEBUG=nocache",
     "nvk_override_graphics_shader_version=1",
@@ -43,8 +44,8 @@ const CANNOT_HEAL: [(&str, &str); 3] = [
     ("RADV_TRAP_HANDLER", "1 16 2x2"),
 ];
 
-/// Why a result that is kept as `VkPipelineCache` data passes through, under a setting that turns
-/// the driver's caches off.
+/// Why a result that is kept as `VkPipelineCache` data, or a shader object on RADV, passes through
+/// under a setting that turns the driver's caches off.
 const CACHING_OFF: &str = "the driver's own caching is off";
 
 fn settings(subject: &Subject) -> Vec<(String, String)> {

@@ -3,5 +3,6 @@
 mod differential;
 mod healing;
 mod layers;
+mod shader_objects;
 mod subject;
 mod unkeyed;

@@ -121,5 +121,6 @@ fn functions(kind: Kind) -> (&'static [&'static CStr], &'static CStr) {
             (&[c"vkCreateRenderPass2KHR", c"vkCreateRenderPass2"], c"vkDestroyRenderPass")
         }
         Kind::Graphics | Kind::Compute | Kind::RayTracing => (&[], c"vkDestroyPipeline"),
+        Kind::ShaderObjects => (&[], c"vkDestroyShaderEXT"),
     }
 }

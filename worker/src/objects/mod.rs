@@ -5,6 +5,7 @@ mod handle;
 mod pool;
 mod prepared;
 mod recent;
+mod shader_objects;
 mod shaders;
 
 use std::{
@@ -166,7 +167,15 @@ impl<'a> Objects<'a> {
         let facts_of = |reference| uses.get(&reference)?.facts.clone();
         let check = || self.pool.device.support.check(&object, &facts_of);
         let facts = self.checks_support.then(check).transpose()?;
-        Ok(Prepared { pool: &self.pool, hash, object, uses, facts, warning })
+        Ok(Prepared {
+            pool: &self.pool,
+            snapshot: self.snapshot,
+            hash,
+            object,
+            uses,
+            facts,
+            warning,
+        })
     }
 
     /// Creates every object in `references`. It goes on past a missing shader, so that the error

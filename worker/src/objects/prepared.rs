@@ -8,16 +8,19 @@ use std::{collections::BTreeMap, ffi::c_void, ptr, sync::Arc};
 
 use ash::vk::{self, Handle as _};
 use bumpalo::Bump;
-use vkwarm_cache_format::{Compiled, Problem};
-use vkwarm_driver::{CreateInfo, Fit, LoadedFrom, Pipelines, support::Facts};
+use vkwarm_cache_format::{Compiled, Problem, Snapshot};
+use vkwarm_driver::{CreateInfo, DriverError, Fit, LoadedFrom, Pipelines, support::Facts};
 use vkwarm_execute::OwnedHandle;
 use vkwarm_protocol::description::Description;
-use vkwarm_recipe::{Hash, Kind, Object, Reference, materialise, vk::pipeline_create::LIBRARY_KHR};
+use vkwarm_recipe::{
+    Hash, Kind, Object, Reference, materialise, tree::Node, vk::pipeline_create::LIBRARY_KHR,
+};
 
 use super::{
     error::ObjectError,
     handle::Handle,
     pool::{LiveObject, MIN_WEIGHT, Pool},
+    shader_objects::ShaderSet,
 };
 use crate::gpu::executables::ExecutableQueries;
 
@@ -30,6 +33,7 @@ const PIPELINE_WEIGHT: usize = 32 << 10;
 /// An object that the device supports, with everything that it refers to made.
 pub struct Prepared<'o, 'a> {
     pub(super) pool: &'o Pool<'a>,
+    pub(super) snapshot: &'a Snapshot,
     pub(super) hash: Hash,
     pub(super) object: Object,
     pub(super) uses: BTreeMap<Reference, Arc<LiveObject<'a>>>,
@@ -45,6 +49,9 @@ impl<'a> Prepared<'_, 'a> {
 
     /// Compiles the pipeline as a program would, and stores nothing.
     pub fn compile(&self) -> Result<(), ObjectError> {
+        if self.is_shader_objects() {
+            return self.store().map(drop);
+        }
         let handle = self.compiled(None)?;
         // A library's links usually follow it, and need not compile it again.
         if self.is_library() {
@@ -55,6 +62,9 @@ impl<'a> Prepared<'_, 'a> {
 
     /// Compiles the pipeline, and gives its result.
     pub fn store(&self) -> Result<Compiled, ObjectError> {
+        if self.is_shader_objects() {
+            return self.with_shader_set(|set| set.store());
+        }
         // SAFETY: see the module's comment. Recipes never hold the flag that forbids compiling.
         let (handle, compiled) = self.pipeline(None, |on, info| unsafe { on.store(info) })?;
         // Drivers share a compiled shader with other pipelines only while one that has it is alive.
@@ -70,6 +80,14 @@ impl<'a> Prepared<'_, 'a> {
         queries: Option<&ExecutableQueries>,
         with_representations: bool,
     ) -> Result<Description, ObjectError> {
+        if self.is_shader_objects() {
+            // Vulkan has neither statistics nor feedback for shader objects.
+            let wall = self.with_shader_set(|set| set.time())?;
+            return Ok(Description {
+                wall_nanos: wall.as_nanos() as u64,
+                ..Description::default()
+            });
+        }
         // SAFETY: see the module's comment. Recipes never hold a request for feedback.
         let (handle, times) = self.pipeline(None, |on, info| unsafe {
             on.create_timed(info, self.pool.pipeline_flags)
@@ -93,6 +111,9 @@ impl<'a> Prepared<'_, 'a> {
 
     /// Whether `compiled` has the key that the driver now gives for the pipeline.
     pub(crate) fn fit(&self, compiled: &Compiled) -> Result<Fit, ObjectError> {
+        if self.is_shader_objects() {
+            return self.with_shader_set(|set| set.fit(compiled));
+        }
         let arena = Bump::new();
         let info = self.pipeline_info(&arena, None)?;
         // SAFETY: the object was checked as far as it can be; see the module's comment.
@@ -101,6 +122,9 @@ impl<'a> Prepared<'_, 'a> {
 
     /// A hash that is equal for pipelines whose results are equal, where the driver can tell.
     pub fn result_key(&self) -> Result<Option<Hash>, ObjectError> {
+        if self.is_shader_objects() {
+            return Ok(None);
+        }
         let arena = Bump::new();
         let info = self.pipeline_info(&arena, None)?;
         // SAFETY: the object was checked as far as it can be; see the module's comment.
@@ -132,6 +156,10 @@ impl<'a> Prepared<'_, 'a> {
     }
 
     fn loaded(&self, compiled: &Compiled) -> Result<(Handle<'a>, LoadedFrom), ObjectError> {
+        if self.is_shader_objects() {
+            let from = self.with_shader_set(|set| set.load(compiled))?;
+            return Ok((Handle::null(self.pool.device, self.object.kind), from));
+        }
         let _none_is_compiled = self.is_library().then(|| self.pool.libraries.write());
         self.pipeline(None, |on, info| {
             // SAFETY: the object was checked as far as it can be; see the module's comment.
@@ -181,10 +209,7 @@ impl<'a> Prepared<'_, 'a> {
     fn pipeline<T>(
         &self,
         shader: Option<&Handle>,
-        call: impl FnOnce(
-            &Pipelines,
-            CreateInfo,
-        ) -> Result<(vk::Pipeline, T), vkwarm_driver::DriverError>,
+        call: impl FnOnce(&Pipelines, CreateInfo) -> Result<(vk::Pipeline, T), DriverError>,
     ) -> Result<(Handle<'a>, T), ObjectError> {
         let (device, arena) = (self.pool.device, Bump::new());
         let info = self.pipeline_info(&arena, shader)?;
@@ -216,6 +241,22 @@ impl<'a> Prepared<'_, 'a> {
             Some(stand_in.unwrap_or(&self.uses.get(&reference)?.handle).raw())
         };
         Ok(materialise(&self.object, arena, handle_of).map_err(ObjectError::invalid)?.as_ptr())
+    }
+
+    fn is_shader_objects(&self) -> bool {
+        self.object.kind == Kind::ShaderObjects
+    }
+
+    fn with_shader_set<T>(
+        &self,
+        call: impl FnOnce(&ShaderSet) -> Result<T, DriverError>,
+    ) -> Result<T, ObjectError> {
+        let (device, arena) = (self.pool.device.pipelines.shader_objects()?, Bump::new());
+        let recipe = Node::decode(&self.object).map_err(ObjectError::invalid)?;
+        let root = self.create_info(&arena, None)?;
+        // SAFETY: the object was checked as far as it can be, and its create-info is in the arena.
+        let set = unsafe { ShaderSet::new(device, &recipe, &*root.cast(), self.snapshot, &arena) }?;
+        Ok(call(&set)?)
     }
 
     fn is_library(&self) -> bool {

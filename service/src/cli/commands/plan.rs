@@ -59,10 +59,10 @@ pub fn run(arguments: &Arguments, common: &Common, context: &Context) -> Result<
 fn lines(report: &Report) -> Vec<String> {
     let row = |(name, counts): (String, &PlanCounts)| {
         let PlanCounts { total, done, pending, skipped, .. } = counts;
-        format!("  {name:12}{total:>9}{done:>9}{pending:>9}{skipped:>9}")
+        format!("  {name:14}{total:>9}{done:>9}{pending:>9}{skipped:>9}")
     };
     let mut lines = vec![format!("{}, on {}", report.cache.title(), report.stamp)];
-    lines.push(format!("  {:12}{:>9}{:>9}{:>9}{:>9}", "", "total", "done", "pending", "skipped"));
+    lines.push(format!("  {:14}{:>9}{:>9}{:>9}{:>9}", "", "total", "done", "pending", "skipped"));
     let sources = report.by_source.iter().map(|(source, counts)| (words::word(source), counts));
     let kinds = report.by_kind.iter().map(|(kind, counts)| (words::word(kind), counts));
     let parts = sources.chain(kinds).filter(|(_, counts)| counts.total > 0);

@@ -75,6 +75,10 @@ fn archive_lines(output: &Path, report: &ArchiveReport) -> Vec<String> {
     let mut lines =
         vec![format!("{}: {}", output.display(), text::count(report.pipelines, "pipeline"))];
     lines.extend(report.not_carried.iter().map(|what| format!("  a .foz cannot carry {what}")));
+    lines.extend(Some(report.shader_objects_left_out).filter(|&count| count > 0).map(|count| {
+        let recipes = text::count(count, "recipe");
+        format!("  left out {recipes} of shader objects, which only a seed can carry")
+    }));
     lines.extend(report.left_out.first().map(|LeftOut { identity, reason }| {
         format!("  left out {}, which --json lists; {identity}: {reason}", report.left_out.len())
     }));

@@ -31,6 +31,16 @@ fn a_first_launch_pulls_and_compiles_nothing() {
 }
 
 #[test]
+fn shader_objects_are_pulled_with_their_binaries() {
+    let (studio, scenario) = (Studio::new(), "shader-objects 1");
+    launch(&studio.machine, "--app game --no-warmup", scenario);
+    studio.release();
+    let player = studio.player(Driver::Radv25);
+    player.vkwarm("pull --app game").exits(0);
+    assert_eq!(launch(&player, "--app game --no-warmup", scenario)["hits"], 9);
+}
+
+#[test]
 fn an_outage_holds_up_no_launch_and_the_warm_up_compiles_instead() {
     let studio = Studio::new();
     let player = studio.player(Driver::Radv25);

@@ -6,7 +6,7 @@ use crate::model::Model;
 
 /// For each group of constants: the Rust module, the Vulkan enum, the prefix of its names, and the
 /// Rust type of its values.
-const GROUPS: [(&str, &str, &str, &str); 12] = [
+const GROUPS: [(&str, &str, &str, &str); 13] = [
     ("blend_factor", "VkBlendFactor", "VK_BLEND_FACTOR_", "u32"),
     ("depth_clamp_mode", "VkDepthClampModeEXT", "VK_DEPTH_CLAMP_MODE_", "u32"),
     ("descriptor_binding", "VkDescriptorBindingFlagBits", "VK_DESCRIPTOR_BINDING_", "u32"),
@@ -26,6 +26,7 @@ const GROUPS: [(&str, &str, &str, &str); 12] = [
         "VK_DESCRIPTOR_SET_LAYOUT_CREATE_",
         "u32",
     ),
+    ("shader_create", "VkShaderCreateFlagBitsEXT", "VK_SHADER_CREATE_", "u32"),
     (
         "shader_group_type",
         "VkRayTracingShaderGroupTypeKHR",

@@ -107,7 +107,7 @@ pub fn state(model: &Model) -> String {
         if item.s_type.is_some() && !need(&item.name).is_empty() {
             structs.push(format!("({id}, {:?})", need(&item.name)));
         }
-        for member in item.members.iter().filter(|it| it.decl.name != "sType") {
+        for member in scope::stored_members(item) {
             let group = model.resolve(&member.decl.ty).replace("Flags", "FlagBits");
             if model.enums.get(&group).is_some_and(|values| !values.is_empty()) {
                 let name = AsShoutySnakeCase(type_name(&group)).to_string();

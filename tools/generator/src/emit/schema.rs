@@ -4,7 +4,7 @@ use heck::AsShoutySnakeCase;
 
 use super::{
     names::{field_name, type_name},
-    scope,
+    scope::{self, stored_members},
 };
 use crate::model::{Member, Model, Struct, Type};
 
@@ -31,13 +31,6 @@ pub fn emit(model: &Model) -> String {
 
 fn static_name(item: &Struct) -> String {
     AsShoutySnakeCase(type_name(&item.name)).to_string()
-}
-
-fn stored_members(item: &Struct) -> impl Iterator<Item = &Member> {
-    item.members.iter().filter(|member| {
-        let name = member.decl.name.as_str();
-        name != "sType" && name != "pNext" && !scope::TRANSIENT_MEMBERS.contains(&name)
-    })
 }
 
 /// Whether `item` is stored only in the chain of another struct.

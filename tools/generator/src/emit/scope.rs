@@ -1,9 +1,9 @@
 //! Which parts of Vulkan recipes cover.
 
-use crate::model::{Model, Struct};
+use crate::model::{Member, Model, Struct};
 
 /// The create-infos that become objects.
-pub const ROOTS: [&str; 9] = [
+pub const ROOTS: [&str; 10] = [
     "VkSamplerCreateInfo",
     "VkSamplerYcbcrConversionCreateInfo",
     "VkDescriptorSetLayoutCreateInfo",
@@ -13,6 +13,7 @@ pub const ROOTS: [&str; 9] = [
     "VkGraphicsPipelineCreateInfo",
     "VkComputePipelineCreateInfo",
     "VkRayTracingPipelineCreateInfoKHR",
+    "VkShaderObjectsCreateInfo",
 ];
 
 /// Chained structs that belong to one call or one process, and so have no stored form.
@@ -31,9 +32,16 @@ pub const TRANSIENT: [&str; 12] = [
     "VkValidationFeaturesEXT",
 ];
 
-/// Members that belong to one call or one process, and so have no stored form.
-pub const TRANSIENT_MEMBERS: [&str; 3] =
-    ["basePipelineHandle", "basePipelineIndex", "pShaderGroupCaptureReplayHandle"];
+/// Members that belong to one call or one process, and so have no stored form. A shader object's
+/// code is among them, because it is stored as a reference to a shader.
+pub const TRANSIENT_MEMBERS: [&str; 6] = [
+    "basePipelineHandle",
+    "basePipelineIndex",
+    "codeSize",
+    "codeType",
+    "pCode",
+    "pShaderGroupCaptureReplayHandle",
+];
 
 /// Extensions that ash lacks, whose structs and commands are bound whole.
 pub const BOUND_EXTENSIONS: [&str; 1] = ["VK_KHR_pipeline_binary"];
@@ -46,4 +54,12 @@ pub fn is_stored(item: &Struct) -> bool {
 /// The structs and unions that canonical bytes can hold.
 pub fn stored(model: &Model) -> Vec<&Struct> {
     model.closure(&ROOTS, is_stored).into_iter().filter(|it| is_stored(it)).collect()
+}
+
+/// The members of `item` that canonical bytes hold.
+pub fn stored_members(item: &Struct) -> impl Iterator<Item = &Member> {
+    item.members.iter().filter(|member| {
+        let name = member.decl.name.as_str();
+        name != "sType" && name != "pNext" && !TRANSIENT_MEMBERS.contains(&name)
+    })
 }

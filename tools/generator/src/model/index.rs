@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use vulkan_registry::{CommandContent, CommandsContent, Registry, RegistryContent};
 
 use super::{
+    amendments::amended,
     declaration::Declaration,
     enums, file,
     types::{self, Struct, Type},
@@ -24,7 +25,7 @@ pub struct Model {
 impl Model {
     /// Reads the pinned vk.xml, or says why it cannot.
     pub fn load() -> Result<Self, String> {
-        let registry = Registry::parse(&file::read()?);
+        let registry = Registry::parse(&amended(&file::read()?));
         let enums = enums::read(&registry);
         let (types, aliases) = types::read(&registry, &enums);
         Ok(Self { registry, types, enums, aliases })

@@ -2,6 +2,7 @@
 //!
 //! The registry is pinned, so anything unexpected in it is a panic that names the place.
 
+mod amendments;
 mod declaration;
 mod enums;
 mod file;
