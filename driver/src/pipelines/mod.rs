@@ -122,12 +122,12 @@ impl Pipelines {
     }
 
     /// Whether the driver's `VkPipelineCache` keeps nothing, as when an option turns its caches off.
-    /// Finding out takes the compile of an empty shader.
+    /// Finding out takes the compile of an empty shader. If that fails, the answer is yes.
     ///
     /// # Safety
     /// The device must still exist.
     pub unsafe fn ignores_pipeline_caches(&self) -> bool {
-        pipeline_cache::is_stub(&self.creator).unwrap_or(false)
+        pipeline_cache::is_stub(&self.creator).unwrap_or(true)
     }
 
     /// The back end in use.

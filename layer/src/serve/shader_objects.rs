@@ -61,8 +61,12 @@ pub unsafe fn create(device: &Device, call: &Call) -> vk::Result {
     // SAFETY: the program gave room for every handle.
     unsafe { ptr::copy_nonoverlapping(handles.as_ptr(), call.out, handles.len()) };
 
+    // The sets' spans are laid end to end, so that together they cover the call.
+    let mut next_start = sets.first().map_or(0, |set| set.span.start);
     for ShaderSet { places, request, status, served, mut span } in sets {
         span.nanos += if served.is_some() { 0 } else { nanos_each * places.len() as u64 };
+        span.start = next_start;
+        next_start += span.nanos / 1000;
         let made =
             handles[places].iter().map(|shader| shader.as_raw()).filter(|&handle| handle != 0);
         catch_panic(|| match &Vec::from_iter(made)[..] {

@@ -178,6 +178,9 @@ impl Report {
             (false, false) => Detail::Statistics,
             (false, true) => Detail::Times,
         };
+        self.notes.extend(
+            (self.kind == Kind::ShaderObjects).then(|| stats::NONE_FOR_SHADER_OBJECTS.into()),
+        );
         coordinator.options.waits_for_debugger = request.wait_for_debugger;
         let mut finished = coordinator.describe(cache, detail)?;
         if let Some(error) = finished.error.as_ref().filter(|it| it.is_not_offered()) {

@@ -16,6 +16,7 @@ use vkwarm_coordinator::{
     totals::Totals,
 };
 use vkwarm_protocol::description::Detail;
+use vkwarm_recipe::Kind;
 use vkwarm_store::{CacheSelection, Context, ledger::Ledger};
 
 use super::{
@@ -118,6 +119,11 @@ pub fn stats(request: &Request, caches: CacheSelection, context: &Context) -> Re
 }
 
 impl Report {
+    /// Whether any of the recipes is of shader objects.
+    pub fn has_shader_objects(&self) -> bool {
+        self.entries.iter().any(|entry| entry.kind == Kind::ShaderObjects)
+    }
+
     /// Writes the statistics as CSV.
     pub fn write_csv(&self, output: impl Write) -> io::Result<()> {
         write::write(&self.entries, &self.origins, &self.totals.descriptions, output)

@@ -11,3 +11,7 @@ mod write;
 pub use command::{Report, Request, stats};
 pub use compile_time::{CompileTime, PipelineTime, ShaderTime};
 pub use write::cell;
+
+/// Why shader objects have no rows.
+pub const NONE_FOR_SHADER_OBJECTS: &str =
+    "Vulkan has no statistics or internal representations for shader objects";

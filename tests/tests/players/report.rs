@@ -186,3 +186,21 @@ fn with_chromium_an_hour_at_240_frames_a_second_keeps_its_one_spike() {
         fs::metadata(machine.path("page.html")).unwrap().len()
     );
 }
+
+#[test]
+fn the_shader_objects_of_one_call_follow_each_other_in_the_trace() {
+    let machine = Machine::new(Driver::Radv25);
+    machine
+        .vkwarm("run --no-warmup --")
+        .arg(built("vkwarm-test-program"))
+        .args(["shader-objects", "1"])
+        .exits(0);
+    machine.vkwarm("report --output trace.json").exits(0);
+    let events = read_json(&machine, "trace.json")["traceEvents"].take();
+    let creations = events.as_array().unwrap().iter().filter(|it| it["cat"] == "pipeline");
+    let spans =
+        Vec::from_iter(creations.map(|it| ["ts", "dur"].map(|key| it[key].as_u64().unwrap())));
+    // Each figure is rounded to a microsecond.
+    let overlaps = |pair: &[[u64; 2]]| pair[0][0] + pair[0][1] > pair[1][0] + 2;
+    assert!(spans.len() > 5 && !spans.windows(2).any(overlaps), "{spans:?}");
+}

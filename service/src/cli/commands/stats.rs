@@ -8,7 +8,7 @@ use std::{
 use vkwarm::{
     Error, Result, output,
     report::{summary, words::word},
-    stats::{CompileTime, Report, Request, stats},
+    stats::{CompileTime, NONE_FOR_SHADER_OBJECTS, Report, Request, stats},
 };
 use vkwarm_cache_format::Problem;
 use vkwarm_store::{Context, text::count};
@@ -98,7 +98,8 @@ pub fn run(arguments: &Arguments, common: &Common, context: &Context) -> Result<
     Ok(Status::of(report.totals.is_sound() && report.totals.counts.compiled > 0))
 }
 
-fn lines(Report { stamp, totals, compile_time, .. }: &Report) -> Vec<String> {
+fn lines(report: &Report) -> Vec<String> {
+    let Report { stamp, totals, compile_time, .. } = report;
     let (counts, seconds) = (totals.counts, compile_time.micros as f64 / 1e6);
     let mut lines = vec![
         stamp.to_string(),
@@ -127,6 +128,7 @@ fn lines(Report { stamp, totals, compile_time, .. }: &Report) -> Vec<String> {
     lines.extend(
         remarks.iter().filter(|it| it.0 > 0).map(|(number, what)| format!("  {number} {what}")),
     );
+    lines.extend(report.has_shader_objects().then(|| format!("  {NONE_FOR_SHADER_OBJECTS}")));
     lines.extend(time_lines(compile_time));
     lines
 }
