@@ -6,7 +6,7 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use vkwarm_platform::file as platform_file;
+use vkwarm_platform::{file as platform_file, lock};
 
 use crate::{Error, Result};
 
@@ -25,7 +25,7 @@ impl Drop for Lock {
     fn drop(&mut self) {
         // Closing the file would not release the lock while a child that was forked meanwhile still
         // has the descriptor.
-        let _ = self.0.unlock();
+        let _ = lock::release(&self.0);
     }
 }
 
@@ -71,7 +71,7 @@ impl Folder {
     fn open_lock(&self) -> Result<File> {
         self.create()?;
         let path = self.lock_path();
-        match OpenOptions::new().append(true).create(true).open(&path) {
+        match OpenOptions::new().read(true).append(true).create(true).open(&path) {
             // A file that another user has left can be locked without the right to write to it.
             Err(cause) if cause.kind() == ErrorKind::PermissionDenied => {
                 File::open(&path).map_err(|_| cause)
@@ -97,9 +97,16 @@ impl Folder {
     /// returns `None`.
     pub(crate) fn lock(&self, wait: bool) -> Result<Option<Lock>> {
         let (path, file) = (self.lock_path(), self.open_lock()?);
-        let locked = if wait { file.lock().map_err(TryLockError::Error) } else { file.try_lock() };
+        let locked = if wait {
+            lock::exclusive(&file).map_err(TryLockError::Error)
+        } else {
+            lock::try_exclusive(&file)
+        };
         match locked {
-            Ok(()) => Ok(Some(Lock(file))),
+            Ok(()) => {
+                platform_file::undo_unfinished_replace(&self.cache);
+                Ok(Some(Lock(file)))
+            }
             Err(TryLockError::WouldBlock) => Ok(None),
             Err(TryLockError::Error(cause)) => Err(Error::io("lock", &path)(cause)),
         }

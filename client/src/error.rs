@@ -2,7 +2,11 @@
 
 use std::{io, path::PathBuf};
 
-use vkwarm_protocol::home::NoHome;
+use vkwarm_protocol::{
+    executables::{SERVICE, WORKER},
+    home::NoHome,
+    launch::LAYER_LIBRARY,
+};
 
 /// The result of a call.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
@@ -18,7 +22,7 @@ pub enum Error {
     #[error("vkwarm is turned off by VKWARM_DISABLE")]
     Disabled,
     /// No folder has all of vkwarm's files.
-    #[error("vkwarm, vkwarm-worker and libvkwarm_layer.so are not together in any of {searched:?}")]
+    #[error("{SERVICE}, {WORKER} and {LAYER_LIBRARY} are not together in any of {searched:?}")]
     NotFound {
         /// The folders that were tried.
         searched: Vec<PathBuf>,

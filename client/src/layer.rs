@@ -8,18 +8,18 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use vkwarm_platform::library;
+use vkwarm_platform::{file, library, registry};
 use vkwarm_protocol::{
+    executables::{SERVICE, WORKER},
     home::Home,
-    launch::{LAYER_LIBRARY, Settings, manifest},
+    launch::{HIDDEN_FROM_ADMINISTRATOR, LAYER_LIBRARY, MANIFEST_NAME, Settings, manifest},
     loader_paths::LinkFolders,
 };
 use vkwarm_recipe::Hash;
 
 use crate::{Error, Result};
 
-const SERVICE: &str = "vkwarm";
-const FILES: [&str; 3] = [SERVICE, "vkwarm-worker", LAYER_LIBRARY];
+const FILES: [&str; 3] = [SERVICE, WORKER, LAYER_LIBRARY];
 
 /// One copy of vkwarm: the layer, and the programs beside it. Dropping this changes nothing.
 #[derive(Clone, Debug)]
@@ -41,7 +41,7 @@ impl Layer {
         let searched = folder.map_or_else(usual_folders, |folder| vec![folder.into()]);
         // As in `vkwarm` itself, the files are beside the executable, not beside a link to it.
         let whole = |folder: &PathBuf| {
-            let folder = folder.join(SERVICE).canonicalize().ok()?.parent()?.to_owned();
+            let folder = file::real_path(&folder.join(SERVICE)).ok()?.parent()?.to_owned();
             FILES.iter().all(|name| folder.join(name).is_file()).then_some(Self { folder })
         };
         searched.iter().find_map(whole).ok_or(Error::NotFound { searched })
@@ -65,6 +65,9 @@ impl Layer {
     /// Writes the layer's manifest among vkwarm's own files, and returns the environment variable
     /// that leads the loader to it. A launcher can set it in place of [`enable`](Self::enable).
     pub fn variable(&self) -> Result<(&'static str, OsString)> {
+        if registry::is_layer_hidden(MANIFEST_NAME) {
+            return Err(Error::Argument(HIDDEN_FROM_ADMINISTRATOR));
+        }
         let library = self.folder.join(LAYER_LIBRARY);
         let links = LinkFolders::new(Home::find().ok().as_ref(), |name| env::var_os(name));
         let library = links.for_manifest(&library).map_err(Error::system("link to", library))?;
@@ -72,7 +75,9 @@ impl Layer {
         let folder = Home::find()?.manifests().join(Hash::of(text.as_bytes()).to_string());
         write_manifest(&folder, &text).map_err(Error::system("write in", &folder))?;
         let folder = links.for_search_path(&folder).map_err(Error::system("link to", folder))?;
-        search_path(folder, |name| env::var_os(name))
+        // On Windows the loader can list only a folder whose path is ASCII, and can open any file.
+        let entry = if cfg!(windows) { folder.join(MANIFEST_NAME) } else { folder };
+        search_path(entry, |name| env::var_os(name))
     }
 
     pub(crate) fn service(&self) -> PathBuf {
@@ -93,12 +98,12 @@ fn usual_folders() -> Vec<PathBuf> {
 }
 
 fn write_manifest(folder: &Path, text: &str) -> io::Result<()> {
-    let path = folder.join("vkwarm.json");
+    let path = folder.join(MANIFEST_NAME);
     if !fs::read_to_string(&path).is_ok_and(|present| present == text) {
         fs::create_dir_all(folder)?;
         let mut draft = vkwarm_platform::temporary::private_file_in(folder)?;
         draft.write_all(text.as_bytes())?;
-        draft.persist(path)?;
+        vkwarm_platform::temporary::persist(draft, &path)?;
     }
     Ok(())
 }
@@ -123,12 +128,14 @@ mod tests {
 
     use super::*;
 
+    #[cfg(unix)]
     fn path_with(variables: &[(&str, &str)]) -> (&'static str, OsString) {
         let get = |name: &str| Some(variables.iter().find(|it| it.0 == name)?.1.into());
         search_path("/ours".into(), get).unwrap()
     }
 
     #[test]
+    #[cfg(unix)]
     fn the_loader_keeps_its_other_folders_and_gets_ours_once() {
         const ADD: &str = "VK_ADD_LAYER_PATH";
         assert_eq!(path_with(&[]), (ADD, "/ours".into()));

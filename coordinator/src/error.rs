@@ -10,12 +10,22 @@ pub type Result<T, E = Error> = std::result::Result<T, E>;
 
 /// How many workers in a row may fail to start before the search for a driver is given up.
 pub(crate) const MAX_PROBES: usize = 3;
-const WHAT_TO_INSTALL: &str = "Install the Vulkan loader and your GPU's driver: libvulkan1 and \
+const WHAT_TO_INSTALL: &str = match cfg!(windows) {
+    true => "Install your GPU's driver, which brings the Vulkan loader",
+    false => {
+        "Install the Vulkan loader and your GPU's driver: libvulkan1 and \
     mesa-vulkan-drivers on Debian and Ubuntu, vulkan-loader and mesa-vulkan-drivers on Fedora, \
-    vulkan-radeon or vulkan-intel on Arch, or NVIDIA's own driver";
+    vulkan-radeon or vulkan-intel on Arch, or NVIDIA's own driver"
+    }
+};
 /// How to get the layer and the worker for 32-bit programs.
-pub const HOW_TO_GET_32_BIT_PARTS: &str = "Install a package of vkwarm that has the 32-bit parts, or run \
-    `scripts/install --i686` in its source tree";
+pub const HOW_TO_GET_32_BIT_PARTS: &str = match cfg!(windows) {
+    true => "vkwarm for Windows has no 32-bit parts",
+    false => {
+        "Install a package of vkwarm that has the 32-bit parts, or run \
+    `scripts/install --i686` in its source tree"
+    }
+};
 
 /// Why a run stopped.
 #[derive(Debug, thiserror::Error)]

@@ -1,7 +1,6 @@
 //! The cache file, which others may create, grow, compact, cut short or delete at any time.
 
 use std::{
-    fs,
     path::{Path, PathBuf},
     sync::{Arc, Mutex, RwLock},
 };
@@ -20,8 +19,8 @@ struct FileState {
 
 impl FileState {
     fn of(path: &Path) -> Option<Self> {
-        let metadata = fs::metadata(path).ok()?;
-        Some(Self { id: file::id(&metadata), size: metadata.len() })
+        let (id, metadata) = file::id_and_metadata(path).ok()?;
+        Some(Self { id, size: metadata.len() })
     }
 }
 

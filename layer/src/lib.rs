@@ -24,6 +24,8 @@ mod clock;
 mod device;
 mod driver_access;
 mod environment;
+#[cfg(target_os = "linux")]
+mod forced_unwind;
 mod handle_tracker;
 mod hooks;
 mod lent_binaries;

@@ -3,11 +3,11 @@
 use std::path::Path;
 
 #[cfg(feature = "supervise")]
-pub use crate::system::cgroup::LimitGroup;
+pub use crate::system::limit_group::LimitGroup;
 pub use crate::system::memory::{
     available_bytes, release_freed, release_large_blocks_at_once, stalled_percent,
 };
-use crate::system::{cgroup_memory::limits, memory::total_bytes};
+use crate::system::memory::{limits, total_bytes};
 
 /// The memory that this process and its children can have, in bytes. A figure that is unknown is
 /// `u64::MAX`.

@@ -2,4 +2,6 @@
 //!
 //! The way back is the standard library's `OsStr::as_encoded_bytes`.
 
-pub use crate::system::os_str::{from_bytes, from_vec, path_from_c};
+pub use crate::system::os_str::{
+    LIST_SEPARATOR, from_bytes, from_vec, is_reserved_file_name, is_same_variable, path_from_c,
+};

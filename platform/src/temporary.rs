@@ -11,16 +11,19 @@ use std::{
 
 use tempfile::{Builder, NamedTempFile, TempDir};
 
-use crate::file;
-
-/// The start of the name of each temporary file and folder.
-const PREFIX: &str = ".tmp-vkwarm-";
+pub use crate::system::replace::persist;
+use crate::{
+    file, lock,
+    system::{file_lock::FOLDER_LOCK_NAME, replace::create_temporary},
+    types::TEMPORARY_PREFIX as PREFIX,
+};
 
 /// A temporary folder. Dropping it removes the folder and all that is in it.
 #[derive(Debug)]
 pub struct TemporaryFolder {
-    folder: TempDir,
+    /// It is closed first, since some file systems cannot remove a folder with an open file in it.
     _lock: File,
+    folder: TempDir,
 }
 
 impl TemporaryFolder {
@@ -29,7 +32,7 @@ impl TemporaryFolder {
         remove_abandoned(parent);
         loop {
             let folder = TempDir::with_prefix_in(PREFIX, parent)?;
-            match File::open(folder.path()) {
+            match lock::open(folder.path()) {
                 Ok(lock) if claim(&lock) => return Ok(Self { folder, _lock: lock }),
                 Err(error) if error.kind() != io::ErrorKind::NotFound => return Err(error),
                 _ => {}
@@ -60,7 +63,7 @@ pub fn private_file_in(folder: &Path) -> io::Result<NamedTempFile> {
 fn locked_file_in(folder: &Path, mut builder: Builder) -> io::Result<NamedTempFile> {
     remove_abandoned(folder);
     loop {
-        let file = builder.prefix(PREFIX).tempfile_in(folder)?;
+        let file = create_temporary(builder.prefix(PREFIX), folder)?;
         if claim(file.as_file()) {
             return Ok(file);
         }
@@ -70,30 +73,37 @@ fn locked_file_in(folder: &Path, mut builder: Builder) -> io::Result<NamedTempFi
 /// Locks a new file or folder. Returns false if another process has taken it for an abandoned one
 /// first. On a file system with no locks it stays unlocked, and nobody can take it for abandoned.
 fn claim(new: &File) -> bool {
-    !matches!(new.try_lock(), Err(fs::TryLockError::WouldBlock)) && !file::is_deleted(new)
+    !matches!(lock::try_exclusive(new), Err(fs::TryLockError::WouldBlock)) && !file::is_deleted(new)
 }
 
 /// Removes the temporary files and folders in `folder` whose owners have died.
 pub fn remove_abandoned(folder: &Path) {
     for path in entries(folder, |name| name.starts_with(PREFIX)) {
-        if let Some(_lock) = lock_if_free(&path) {
-            let _ = remove(&path);
+        if let Some(lock) = lock_if_free(&path)
+            && remove(&path).is_err()
+        {
+            // On some of Windows' file systems the open lock has kept its folder.
+            drop(lock);
+            let _ = fs::remove_dir(&path);
         }
     }
 }
 
-/// The files and folders in `folder` whose names are `wanted`. Links are left out.
+/// The files and folders in `folder` whose names are `wanted`. Links are left out, and so is any
+/// file that stands for the folder in a lock.
 pub fn entries(folder: &Path, wanted: impl Fn(&str) -> bool) -> Vec<PathBuf> {
     let all = fs::read_dir(folder).into_iter().flatten().flatten();
-    all.filter(|entry| entry.file_name().to_str().is_some_and(&wanted))
-        .filter(|entry| entry.file_type().is_ok_and(|it| it.is_file() || it.is_dir()))
-        .map(|entry| entry.path())
-        .collect()
+    all.filter(|entry| {
+        entry.file_name().to_str().is_some_and(|it| wanted(it) && Some(it) != FOLDER_LOCK_NAME)
+    })
+    .filter(|entry| entry.file_type().is_ok_and(|it| it.is_file() || it.is_dir()))
+    .map(|entry| entry.path())
+    .collect()
 }
 
 /// Locks the file or folder at `path` until the result is dropped, unless it is locked already.
 pub fn lock_if_free(path: &Path) -> Option<File> {
-    File::open(path).ok().filter(|file| file.try_lock().is_ok())
+    lock::open(path).ok().filter(|file| lock::try_exclusive(file).is_ok())
 }
 
 /// Removes a file, or a folder with all that is in it.

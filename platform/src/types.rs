@@ -2,6 +2,9 @@
 
 use serde::{Deserialize, Serialize};
 
+/// The start of the name of each temporary file and folder.
+pub const TEMPORARY_PREFIX: &str = ".tmp-vkwarm-";
+
 /// Which file this is, whatever its path. It tells a file from another that replaces it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct FileId {
@@ -29,6 +32,26 @@ pub struct DiskSpace {
     pub free: u64,
     /// The whole space, used or not.
     pub total: u64,
+}
+
+/// A limit on the memory of a group of processes, in bytes.
+pub struct MemoryLimit {
+    pub limit: u64,
+    /// What the group's processes hold.
+    pub used: u64,
+}
+
+/// What a sandboxed child starts with.
+#[cfg(feature = "supervise")]
+pub struct ChildSetup<'a> {
+    /// The program, which gets no arguments.
+    pub executable: &'a std::path::Path,
+    /// Its whole environment, apart from what the system needs in every process.
+    pub environment: &'a std::collections::BTreeMap<String, std::ffi::OsString>,
+    /// The files that it inherits, each under a number from 3 to 15.
+    pub files: &'a [(i32, &'a std::fs::File)],
+    /// The folders that it will write to, for a system on which the parent must allow that.
+    pub writable: &'a [std::path::PathBuf],
 }
 
 /// The CPU and I/O priority of a thread.
@@ -99,4 +122,13 @@ pub struct LifecycleHandlers {
     pub in_child: extern "C" fn(),
     /// Runs when the process calls `exit` or returns from `main`.
     pub at_exit: extern "C" fn(),
+}
+
+/// What a value of the registry holds.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum RegistryData {
+    /// A `REG_SZ`.
+    Text(String),
+    /// A `REG_DWORD`.
+    Number(u32),
 }

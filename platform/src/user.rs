@@ -1,3 +1,5 @@
 //! The user whom this process runs as.
 
-pub use crate::system::user::{create_private_folder, id, temporary_folders};
+pub use crate::system::user::{
+    HOME_VARIABLE, create_private_folder, id, is_elevated, temporary_folders,
+};

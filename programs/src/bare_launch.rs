@@ -12,7 +12,7 @@ use std::{
 };
 
 use serde::{Deserialize, Serialize};
-use vkwarm_platform::{file, temporary};
+use vkwarm_platform::{file, lock, temporary};
 use vkwarm_protocol::{home::Home, launch::AttemptCounter, user_file};
 use vkwarm_recipe::Hash;
 
@@ -60,8 +60,8 @@ impl Membership {
 
     fn join(folder: &Path) -> Option<Self> {
         let lock = File::open(folder.join(PROCESSES_LOCK)).ok()?;
-        let is_running = matches!(lock.try_lock(), Err(TryLockError::WouldBlock));
-        (is_running && lock.try_lock_shared().is_ok() && !file::is_deleted(&lock)).then(|| Self {
+        let is_running = matches!(lock::try_exclusive(&lock), Err(TryLockError::WouldBlock));
+        (is_running && lock::try_shared(&lock).is_ok() && !file::is_deleted(&lock)).then(|| Self {
             folder: folder.into(),
             _lock: lock,
             _attempts: AttemptCounter::open(folder),
@@ -73,11 +73,11 @@ impl Membership {
         fs::create_dir_all(&parent)?;
         let folder = tempfile::TempDir::with_prefix_in(format!("{prefix}-"), &parent)?;
         let lock = File::create(folder.path().join(PROCESSES_LOCK))?;
-        lock.try_lock_shared()?;
+        lock::try_shared(&lock)?;
         let attempts = AttemptCounter::create(folder.path()).ok();
         let draft = temporary::file_in(folder.path())?;
         fs::write(&draft, serde_json::to_vec(description)?)?;
-        draft.persist(folder.path().join(DESCRIPTION))?;
+        temporary::persist(draft, &folder.path().join(DESCRIPTION))?;
         // The daemon watches only the parent, and may have looked before the description was there.
         let _ = temporary::file_in(&parent);
         Ok(Self { folder: folder.keep(), _lock: lock, _attempts: attempts })
@@ -112,9 +112,13 @@ pub struct Attendance {
 impl Attendance {
     /// Claims the launch in `folder`, unless another process has. A damaged folder is removed.
     pub fn claim(folder: &Path) -> Option<Self> {
-        let claim =
-            File::options().create(true).append(true).open(folder.join(ATTENDANT_LOCK)).ok()?;
-        claim.try_lock().ok().filter(|()| !file::is_deleted(&claim))?;
+        let claim = File::options()
+            .read(true)
+            .create(true)
+            .append(true)
+            .open(folder.join(ATTENDANT_LOCK))
+            .ok()?;
+        lock::try_exclusive(&claim).ok().filter(|()| !file::is_deleted(&claim))?;
         let text = user_file::read_text(&folder.join(DESCRIPTION)).unwrap_or_default();
         let description =
             serde_json::from_str::<Description>(&text).ok().filter(|it| !it.app.is_empty());
@@ -129,7 +133,7 @@ impl Attendance {
 
     /// Whether all of the game's processes have ended. After that, none can join.
     pub fn has_ended(&self) -> bool {
-        self.processes.try_lock().is_ok()
+        lock::try_exclusive(&self.processes).is_ok()
     }
 
     /// When the layer last wrote in the folder.

@@ -90,7 +90,8 @@ pub struct Invocation {
 impl Invocation {
     /// The invocation of the first program in `command` that is not a wrapper, if there is one.
     pub fn find(command: &[OsString], is_executable: impl Fn(&OsStr) -> bool) -> Option<Self> {
-        let mut search = Search { is_executable: &is_executable, found: Self::default() };
+        let found = Self { is_windows: cfg!(windows), ..Self::default() };
+        let mut search = Search { is_executable: &is_executable, found };
         let program = search.command(command)?;
         let is_windows = search.found.is_windows || has_ending(&program, WINDOWS_ENDINGS);
         Some(Self { program, is_windows, ..search.found })
@@ -296,6 +297,7 @@ mod tests {
     }
 
     #[test]
+    #[cfg(unix)]
     fn a_windows_program_is_known_by_its_wrapper_or_its_ending() {
         let cases: &[(&[&str], &str, bool)] = &[
             (&["wine", "cmd", "/c", "game -x"], "game", true),

@@ -5,6 +5,8 @@ use std::{
     path::{Path, PathBuf},
 };
 
+use vkwarm_platform::file;
+
 use crate::{command_line::Invocation, wine_path};
 
 /// The environment of a command or a process.
@@ -35,14 +37,17 @@ impl Environment<'_> {
 
     /// The file that `invocation` runs. It need not exist.
     pub fn file_of(&self, invocation: &Invocation) -> PathBuf {
-        if invocation.is_windows {
+        if invocation.is_windows && !cfg!(windows) {
             return wine_path::locate(invocation, self.working_folder, self.variable);
         }
         let mut folder = self.working_folder.to_owned();
         folder.extend(&invocation.folders);
-        let found =
-            Environment { working_folder: &folder, ..*self }.executable(&invocation.program);
-        let path = found.unwrap_or_else(|| folder.join(&invocation.program));
-        path.canonicalize().unwrap_or(path)
+        let (there, in_folder) =
+            (Environment { working_folder: &folder, ..*self }, folder.join(&invocation.program));
+        // Windows looks in the working folder before it searches `PATH`.
+        let first =
+            invocation.is_windows.then(|| there.executable(in_folder.as_os_str())).flatten();
+        let path = first.or_else(|| there.executable(&invocation.program)).unwrap_or(in_folder);
+        file::real_path(&path).unwrap_or(path)
     }
 }

@@ -37,7 +37,7 @@ impl Process {
     }
 }
 
-#[cfg(test)]
+#[cfg(all(test, unix))]
 mod tests {
     use super::*;
 
@@ -55,7 +55,6 @@ mod tests {
     }
 
     #[test]
-    #[cfg(unix)]
     fn a_process_is_its_game_and_not_the_interpreter_or_the_mount() {
         let found = |path: &str, name: &str| (path.to_owned(), name.to_owned());
         assert_eq!(program(&["./quake"], "/g/engine", &[]), found("/g/engine", "quake"));

@@ -97,7 +97,7 @@ pub fn lower_case(name: &OsStr) -> OsString {
     name.to_str().map_or_else(|| name.to_ascii_lowercase(), |text| text.to_lowercase().into())
 }
 
-#[cfg(test)]
+#[cfg(all(test, unix))]
 mod tests {
     use std::os::unix::fs::symlink;
 

@@ -130,7 +130,7 @@ pub struct Overview {
     pub held: Option<Hold>,
 }
 
-#[cfg(test)]
+#[cfg(all(test, unix))]
 mod tests {
     use super::*;
     use crate::frame;

@@ -3,6 +3,7 @@
 use std::{env, ffi::OsStr, path::PathBuf};
 
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_decode_str, utf8_percent_encode};
+use vkwarm_platform::os_str;
 use vkwarm_recipe::Hash;
 
 /// The name of the cache file in an app's folder.
@@ -32,7 +33,7 @@ pub struct Home {
 }
 
 impl Home {
-    /// The XDG folders, or `VKWARM_HOME`.
+    /// The XDG folders or Windows' known folders, or `VKWARM_HOME`.
     pub fn find() -> Result<Self, NoHome> {
         if let Some(root) = env::var_os("VKWARM_HOME").filter(|root| !root.is_empty()) {
             let root = std::path::absolute(root).map_err(|_| NoHome)?;
@@ -40,8 +41,8 @@ impl Home {
         }
         let ours = |base: Option<PathBuf>| base.map(|base| base.join("vkwarm")).ok_or(NoHome);
         Ok(Self {
-            data: ours(dirs::data_dir())?,
-            state: ours(dirs::state_dir())?,
+            data: ours(dirs::data_local_dir())?,
+            state: ours(dirs::state_dir().or_else(dirs::data_local_dir))?,
             config: ours(dirs::config_dir())?,
         })
     }
@@ -93,6 +94,12 @@ fn folder_name(app: &str) -> String {
     if name.starts_with('.') {
         name.replace_range(..1, "%2E");
     }
+    if os_str::is_reserved_file_name(&name) {
+        name = name.replace('.', "%2E");
+    }
+    if os_str::is_reserved_file_name(&name) {
+        name = format!("%{:02X}{}", name.as_bytes()[0], &name[1..]);
+    }
     if name.len() > MAX_FOLDER_NAME {
         name.truncate(MAX_FOLDER_NAME - 33);
         name = format!("{name}-{}", Hash::of(app.as_bytes()));
@@ -107,9 +114,21 @@ mod tests {
     #[test]
     fn an_apps_name_never_leaves_its_folder() {
         assert_eq!(folder_name("Half-Life_2.exe"), "Half-Life_2.exe");
-        assert_eq!(folder_name(".."), "%2E.");
+        assert_eq!(folder_name(".."), if cfg!(windows) { "%2E%2E" } else { "%2E." });
         assert_eq!(folder_name("../a b\n"), "%2E.%2Fa%20b%0A");
         assert_eq!(folder_name("a%2Fb"), "a%252Fb");
+    }
+
+    #[test]
+    fn a_name_that_the_system_reserves_gets_a_real_folder_of_its_own() {
+        let (apps, mut names) = (tempfile::tempdir().unwrap(), ["NUL", "con.exe", "game", "game."]);
+        names.iter().for_each(|it| std::fs::create_dir(apps.path().join(folder_name(it))).unwrap());
+        let mut listed = Vec::from_iter(
+            apps.path().read_dir().unwrap().map(|it| app_name(&it.unwrap().file_name())),
+        );
+        listed.sort();
+        names.sort();
+        assert_eq!(listed, names);
     }
 
     #[test]

@@ -4,6 +4,7 @@ pub mod companion;
 mod compat;
 pub mod daemon;
 pub mod description;
+pub mod executables;
 pub mod frame;
 pub mod home;
 pub mod launch;

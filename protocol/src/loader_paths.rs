@@ -9,7 +9,7 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use vkwarm_platform::{file::symlink, user};
+use vkwarm_platform::{file::symlink, os_str, user};
 use vkwarm_recipe::Hash;
 
 use crate::home::Home;
@@ -26,9 +26,9 @@ impl LinkFolders {
         Self(home.map(|home| home.state.join("links")).into_iter().chain(temporary).collect())
     }
 
-    /// The absolute path `folder` if it can be an entry of a list with colons, and else a link to it.
+    /// The absolute path `folder` if it can be an entry of a search path, and else a link to it.
     pub fn for_search_path(&self, folder: &Path) -> io::Result<PathBuf> {
-        match has_colon(folder) {
+        match has_separator(folder) {
             true => link(folder, self.0.iter().cloned()),
             false => Ok(folder.into()),
         }
@@ -46,8 +46,8 @@ impl LinkFolders {
     }
 }
 
-fn has_colon(path: &Path) -> bool {
-    path.as_os_str().as_encoded_bytes().contains(&b':')
+fn has_separator(path: &Path) -> bool {
+    path.to_string_lossy().contains(os_str::LIST_SEPARATOR)
 }
 
 /// The path as text for a manifest. `None` if it is not UTF-8, or has control characters, which the
@@ -59,7 +59,7 @@ fn as_text(path: &Path) -> Option<&str> {
 /// A link to `target`, in the first of `folders` that can have one.
 fn link(target: &Path, folders: impl Iterator<Item = PathBuf>) -> io::Result<PathBuf> {
     let mut usable =
-        folders.filter(|it| it.is_absolute() && !has_colon(it) && as_text(it).is_some());
+        folders.filter(|it| it.is_absolute() && !has_separator(it) && as_text(it).is_some());
     usable.find_map(|folder| link_in(&folder, target).ok()).ok_or_else(|| {
         io::Error::other(
             "the Vulkan loader cannot use this path, and there is nowhere to put a link to it; \
@@ -87,7 +87,7 @@ fn link_in(folder: &Path, target: &Path) -> io::Result<PathBuf> {
     }
 }
 
-#[cfg(test)]
+#[cfg(all(test, unix))]
 mod tests {
     use std::{fs::Permissions, os::unix::fs::PermissionsExt};
 

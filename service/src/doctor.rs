@@ -8,6 +8,7 @@ use vkwarm_coordinator::{
     driver::{Choice, Driver, DriverRequest, as_target},
     resources::{self, Share},
 };
+use vkwarm_platform::child::SandboxedChild;
 use vkwarm_protocol::worker::Gpu;
 use vkwarm_store::Context;
 
@@ -51,6 +52,10 @@ pub struct GpuReport {
 pub struct Sandbox {
     pub whole: bool,
     pub gaps: Vec<String>,
+    /// What a whole sandbox consists of on this system.
+    pub mechanisms: &'static str,
+    /// What even a whole sandbox allows here, and forbids on Linux.
+    pub weaker_than_linux: &'static [&'static str],
 }
 
 /// The `i686` part of `doctor`'s report.
@@ -106,7 +111,12 @@ pub fn examine(request: &DriverRequest, context: &Context) -> Result<Report> {
     Ok(Report {
         chosen: driver.known_stamp().into(),
         gpus: driver.found().gpus.iter().enumerate().map(examine).collect(),
-        sandbox: Sandbox { whole: gaps.is_empty(), gaps },
+        sandbox: Sandbox {
+            whole: gaps.is_empty(),
+            gaps,
+            mechanisms: SandboxedChild::MECHANISMS,
+            weaker_than_linux: SandboxedChild::WEAKER_THAN_LINUX,
+        },
         layer: layer_setup::library(&context.startup),
         i686: examine_bits32(&driver, context),
         home: context.home.as_ref().map(|home| home.apps().display().to_string()),

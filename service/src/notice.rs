@@ -53,6 +53,8 @@ pub enum Notice {
     ShardsLacking(u64),
     /// A launch could not be set up, and its program starts without the layer.
     RunningWithoutVkwarm(Error),
+    /// This game has anti-cheat files, and starts without the layer.
+    AntiCheatFound(String),
     /// A launch goes on without a warm-up, for this reason.
     NoWarmUp(String),
     /// The warm-up before a launch has begun, and the terminal is read for a key.
@@ -132,6 +134,9 @@ impl Event for Notice {
             Self::RunningWithoutVkwarm(error) => {
                 Message::warning(format_args!("{error}; running the program without vkwarm"))
             }
+            Self::AntiCheatFound(game) => Message::warning(format_args!(
+                "{game} has anti-cheat files, and runs without vkwarm; `vkwarm setup --cover {game:?}` opts in, at the risk of a ban"
+            )),
             Self::NoWarmUp(why) => Message::warning(format_args!("no warm-up: {why}")),
             Self::WaitingForKey => Message::note("warming up; press any key to start now"),
             Self::ProgramNotStarted(name, error) => {

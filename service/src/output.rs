@@ -84,7 +84,7 @@ impl<'a> Draft<'a> {
         let mut output = BufWriter::new(self.file.as_file());
         write(&mut output).and_then(|()| output.flush()).map_err(unwritable(self.path))?;
         drop(output);
-        self.file.persist(self.real_path).map(drop).map_err(|it| unwritable(self.path)(it.error))
+        temporary::persist(self.file, &self.real_path).map_err(unwritable(self.path))
     }
 }
 

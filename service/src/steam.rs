@@ -116,6 +116,7 @@ mod tests {
     }
 
     #[test]
+    #[cfg(unix)]
     fn a_launch_finds_its_dumps_buckets_and_read_only_archives() {
         let folder = tempfile::tempdir().unwrap();
         let at = |name: &str| folder.path().join(name);

@@ -89,7 +89,7 @@ fn update_with(
     if version.is_some() && old.is_none() {
         set_aside(cache, &path, context);
     }
-    let published = fs::rename(&draft, &path).and_then(|()| file::sync_folder(&folder));
+    let published = file::replace(&draft, &path).and_then(|()| file::sync_folder(&folder));
     let version = published.and_then(|()| FileVersion::of(&path));
     let version = version.map_err(Error::file("replace", &path))?;
     if carried_over > 0 {

@@ -221,7 +221,7 @@ impl Ledger {
 }
 
 fn connect(path: &Path) -> rusqlite::Result<Connection> {
-    let connection = Connection::open(path)?;
+    let connection = Connection::open(vkwarm_platform::file::for_c_library(path))?;
     // Turning a new file to WAL fails at once, without waiting, if another process is doing so.
     for _ in 0..50 {
         match connection.execute_batch(SCHEMA) {

@@ -45,7 +45,11 @@ pub(crate) fn set_aside_path(cache: &Cache, name: &str) -> PathBuf {
 
 /// Makes the time for which a set-aside file is kept start now, and not at its last change.
 pub(crate) fn keep_from_now(path: &Path) {
-    let _ = File::open(path).and_then(|file| file.set_modified(SystemTime::now()));
+    let touch = |file: File| file.set_modified(SystemTime::now());
+    // Windows sets the time only of a file that is open for writing.
+    let _ = File::open(path)
+        .and_then(touch)
+        .or_else(|_| touch(File::options().write(true).open(path)?));
 }
 
 struct Sweep {

@@ -86,7 +86,7 @@ pub fn without_opening(path: &Path, context: &Context) -> error::Result<Lock> {
 pub fn briefly_held(file: &File, path: &Path) -> error::Result<()> {
     let began = Instant::now();
     loop {
-        match file.try_lock() {
+        match vkwarm_platform::lock::try_exclusive(file) {
             Ok(()) => return Ok(()),
             Err(TryLockError::Error(source)) => return Err(Error::file("lock", path)(source)),
             Err(TryLockError::WouldBlock) if began.elapsed() > BRIEF_LOCK_TIMEOUT => {

@@ -86,7 +86,7 @@ fn announcements(home: &Home) -> impl Iterator<Item = (PathBuf, Vec<PathBuf>)> {
 /// removed and the result is `None`.
 fn announced(path: &Path) -> Option<Vec<PathBuf>> {
     let names = fs::read(path).ok().filter(|names| !names.is_empty())?;
-    if File::open(path).ok()?.try_lock_shared().is_ok() {
+    if vkwarm_platform::lock::try_shared(&File::open(path).ok()?).is_ok() {
         let _ = [path, &path.with_extension(PAUSE_EXTENSION)].map(fs::remove_file);
         return None;
     }

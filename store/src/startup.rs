@@ -5,6 +5,7 @@ use std::{
     ffi::{OsStr, OsString},
     path::PathBuf,
 };
+use vkwarm_platform::{os_str, user};
 use vkwarm_programs::Environment;
 use vkwarm_protocol::loader_paths::LinkFolders;
 
@@ -24,12 +25,13 @@ pub struct Startup {
 impl Startup {
     /// The value of the environment variable `name`.
     pub fn variable(&self, name: &str) -> Option<OsString> {
-        self.variables.get(OsStr::new(name)).cloned()
+        let is_it = |known: &OsStr| os_str::is_same_variable(known, name.as_ref());
+        self.variables.iter().find(|(known, _)| is_it(known)).map(|(_, value)| value.clone())
     }
 
     /// The user's own home folder.
     pub fn users_home(&self) -> PathBuf {
-        self.variable("HOME").unwrap_or_default().into()
+        self.variable(user::HOME_VARIABLE).unwrap_or_default().into()
     }
 
     /// The folder in which programs keep this user's settings.

@@ -53,7 +53,7 @@ impl StoredLaunch {
         for name in first.into_iter().chain([format!("{:020}", self.number)]) {
             let draft = temporary::file_in(&folder)?;
             fs::write(&draft, &bytes)?;
-            draft.persist(folder.join(name))?;
+            temporary::persist(draft, &folder.join(name))?;
         }
         let mut numbered = numbered(&folder);
         numbered.truncate(numbered.len().saturating_sub(MAX_LAUNCHES));

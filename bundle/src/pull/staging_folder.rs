@@ -30,7 +30,7 @@ impl StagingFolder {
         let path = folder.with_extension("lock");
         let lock = File::create(&path).map_err(Error::file(&path))?;
         loop {
-            match lock.try_lock() {
+            match vkwarm_platform::lock::try_exclusive(&lock) {
                 Ok(()) => return Ok(Self { folder: folder.into(), _lock: lock }),
                 Err(TryLockError::WouldBlock) => remote.poll_watcher()?,
                 Err(TryLockError::Error(cause)) => return Err(Error::File { path, cause }),

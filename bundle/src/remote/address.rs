@@ -78,7 +78,7 @@ impl FromStr for Address {
 
     fn from_str(text: &str) -> Result<Self, AddressError> {
         let text = text.trim_end_matches(['\r', '\n']);
-        let is_path = ["/", "./", "../"].iter().any(|start| text.starts_with(start));
+        let is_path = is_explicit_path(text);
         let whole = if text.contains(":/") && !is_path { Url::parse(text)? } else { folder(text)? };
         let decode = |text| percent_decode_str(text).decode_utf8_lossy().into_owned();
         let login = (decode(whole.username()), decode(whole.password().unwrap_or_default()));
@@ -97,13 +97,18 @@ impl FromStr for Address {
     }
 }
 
+/// Whether `text` begins as only a path does: with a root, a drive, `.` or `..`.
+fn is_explicit_path(text: &str) -> bool {
+    !matches!(Path::new(text).components().next(), Some(path::Component::Normal(_)) | None)
+}
+
 fn folder(path: &str) -> Result<Url, AddressError> {
-    let first = path.split('/').next().unwrap_or_default();
+    let first = path.split(path::is_separator).next().unwrap_or_default();
     let doubt = match first.starts_with('~') {
         true => Some(AddressError::Tilde),
         false => looks_like_a_server(first).then_some(AddressError::NoScheme),
     };
-    if let Some(doubt) = doubt.filter(|_| !Path::new(path).exists()) {
+    if let Some(doubt) = doubt.filter(|_| !is_explicit_path(path) && !Path::new(path).exists()) {
         return Err(doubt);
     }
     folder_url(path.as_ref())
@@ -161,15 +166,23 @@ mod tests {
             ("https://me:hush@host/a?token=hush#hush", Some("https://host/a")),
             ("s3://key:hush%2F@bucket/a", Some("s3://bucket/a")),
             ("http://hush@host:81", Some("http://host:81/")),
+            #[cfg(unix)]
             ("/a folder/me@work", Some("/a folder/me@work")),
+            #[cfg(unix)]
             ("/Games:/a", Some("/Games:/a")),
+            #[cfg(unix)]
             ("file:///a%20b", Some("/a b")),
+            #[cfg(windows)]
+            ("C:/a folder/me@work", Some(r"C:\a folder\me@work")),
+            #[cfg(windows)]
+            (r"\\server\share\a", Some(r"\\server\share\a")),
             ("s3://key:hush/more@bucket", None),
             ("https://me:123/hush@host", None),
             ("ftp://me:hush@host", None),
             ("s3:/key:hush@bucket", None),
             ("me:hush@127.0.0.1/a", None),
             ("me:hush/more@host", None),
+            #[cfg(unix)]
             ("/a\r", Some("/a")),
             ("", None),
         ] {

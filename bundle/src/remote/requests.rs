@@ -12,6 +12,11 @@ use crate::{
     limits::MAX_MANIFEST,
 };
 
+/// How often a denied write to a folder is repeated. On Windows, a network share denies the replacing
+/// of a file for as long as another push or pull has it open.
+const MAX_REPLACE_RETRIES: u32 = if cfg!(windows) { 20 } else { 0 };
+const REPLACE_RETRY_INTERVAL: Duration = Duration::from_millis(100);
+
 /// The slowest connection, in bytes a second, that the time limit of an upload allows for.
 const MIN_UPLOAD_RATE: usize = 128 << 10;
 
@@ -82,7 +87,15 @@ impl Remote<'_> {
             self.if_found(answer)?.ok_or_else(missing)
         };
         let extra = Duration::from_secs((size * MAX_PARALLEL_REQUESTS / MIN_UPLOAD_RATE) as u64);
-        self.with_retries(extra, attempt).await?;
+        let mut outcome = self.with_retries(extra, attempt).await;
+        let mut retries = MAX_REPLACE_RETRIES;
+        while let (Err(Error::Denied { .. }), Place::Folder(_), 1..) =
+            (&outcome, &self.address.place, retries)
+        {
+            tokio::time::sleep(REPLACE_RETRY_INTERVAL).await;
+            (outcome, retries) = (self.with_retries(extra, attempt).await, retries - 1);
+        }
+        outcome?;
         self.count(size, 0);
         Ok(())
     }

@@ -99,7 +99,8 @@ impl CacheLocation for Folder {
     }
 
     fn publish(&self) -> Result<()> {
-        fs::rename(self.staged_path(), self.cache()).map_err(Error::io("replace", self.cache()))?;
+        platform_file::replace(&self.staged_path(), self.cache())
+            .map_err(Error::io("replace", self.cache()))?;
         let parent = parent_folder(self.cache());
         platform_file::sync_folder(parent).map_err(Error::io("sync", parent))
     }

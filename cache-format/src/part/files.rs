@@ -8,7 +8,7 @@ use std::{
     time::Duration,
 };
 
-use vkwarm_platform::file as platform_file;
+use vkwarm_platform::{file as platform_file, lock};
 use vkwarm_recipe::Hash;
 
 use super::{MAGIC, PartWriter, Role, START, VERSION};
@@ -87,7 +87,7 @@ impl Part {
             }
             _ => return Ok(None),
         };
-        let live = match file.try_lock_shared() {
+        let live = match lock::try_shared(&file) {
             Ok(()) => false,
             Err(TryLockError::WouldBlock) => true,
             Err(TryLockError::Error(cause)) => return Err(Error::io("lock", &self.path)(cause)),
@@ -132,7 +132,7 @@ impl Folder {
         let create = || {
             let file =
                 OpenOptions::new().read(true).write(true).create_new(true).open(&creating)?;
-            file.lock()?;
+            lock::exclusive(&file)?;
             fs::rename(&creating, &path).map(|()| file)
         };
         let file = create().map_err(Error::io("create", &path))?;

@@ -2,7 +2,7 @@
 
 use std::{
     collections::BTreeMap,
-    fs::{self, File},
+    fs::File,
     path::{Path, PathBuf},
     sync::{Arc, PoisonError, RwLock},
 };
@@ -69,8 +69,9 @@ impl Snapshot {
     /// was replaced, and stays with one that was deleted. After an error, nothing has changed.
     pub fn refresh(&self) -> Result<bool> {
         let (view, id) = self.current.read().unwrap_or_else(PoisonError::into_inner).clone();
-        let replaced =
-            |path: &&Path| fs::metadata(path).is_ok_and(|it| Some(platform_file::id(&it)) != id);
+        let replaced = |path: &&Path| {
+            platform_file::id_and_metadata(path).is_ok_and(|(now, _)| Some(now) != id)
+        };
         let next = match self.path.as_deref().filter(replaced) {
             Some(path) => open_view(path, view.may_salvage)?,
             None if header::latest(&view.log)? == view.slot => return Ok(false),
@@ -212,6 +213,6 @@ impl Snapshot {
 
 fn open_view(path: &Path, may_salvage: bool) -> Result<(Arc<View>, Option<FileId>)> {
     let file = open_cache(path, false)?.ok_or_else(|| Error::Missing { path: path.to_owned() })?;
-    let id = platform_file::id(&file.metadata().map_err(Error::io("read", path))?);
+    let id = platform_file::id_of(&file).map_err(Error::io("read", path))?;
     Ok((Arc::new(View::open(Log::new(Arc::new(file), path), may_salvage)?), Some(id)))
 }

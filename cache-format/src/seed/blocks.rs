@@ -203,7 +203,7 @@ impl BlockWriter {
         self.write(&self.hasher.digest().to_le_bytes())?;
         let Self { file, path, size, .. } = self;
         file.as_file().sync_all().map_err(SeedError::io("sync", &path))?;
-        file.persist(&path).map_err(|it| SeedError::io("replace", &path)(it.error))?;
+        temporary::persist(file, &path).map_err(SeedError::io("replace", &path))?;
         platform_file::sync_folder(parent_folder(&path)).map_err(SeedError::io("sync", &path))?;
         Ok(size)
     }

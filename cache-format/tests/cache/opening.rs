@@ -51,6 +51,7 @@ fn a_missing_file_is_an_error_to_read_and_an_empty_one_is_new() {
 }
 
 #[test]
+#[cfg(unix)]
 fn a_link_to_a_cache_shares_its_lock_and_outlives_compaction() {
     let cache = Cache::with(&[used(1, 1)]);
     let link = cache.home.path().join("link");
@@ -73,7 +74,7 @@ fn a_reader_outlives_whatever_happens_to_its_file() {
     assert!(snapshot.refresh().is_err() && !finds(&result(1, 1)));
     fs::write(&cache.path, other.bytes()).unwrap();
     assert!(snapshot.refresh().unwrap() && finds(&used(2, 2)));
-    fs::remove_file(&cache.path).unwrap();
+    vkwarm_platform::file::remove(&cache.path).unwrap();
     assert!(!snapshot.refresh().unwrap() && finds(&used(2, 2)));
     cache.put(&[used(3, 3)]);
     assert!(snapshot.refresh().unwrap() && finds(&used(3, 3)) && !finds(&used(2, 2)));

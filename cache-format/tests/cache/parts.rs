@@ -1,6 +1,6 @@
 //! Merging what workers and the layer write.
 
-use std::{fs, os::unix::fs::FileExt};
+use std::fs;
 
 use vkwarm_cache_format::*;
 
@@ -140,7 +140,7 @@ fn a_part_of_nonsense_or_of_a_vast_hole_is_thrown_away() {
     let cache = Cache::with(&[]);
     let before = cache.snapshot().revision();
     let (_, file) = cache.folder().create_worker_part().unwrap();
-    file.write_all_at(&noise(1, 100_000), 0).unwrap();
+    vkwarm_platform::file::write_all_at(&file, &noise(1, 100_000), 0).unwrap();
     let (_, hollow) = cache.folder().create_worker_part().unwrap();
     hollow.set_len(1 << 40).unwrap();
     drop((file, PartWriter::from_file(hollow)));

@@ -89,7 +89,8 @@ pub fn manifest_of(environment: &Environment, library: &Path) -> Option<PathBuf>
 /// A hash of the metadata of `paths` and of the contents of the files `facts`.
 fn hash(paths: &BTreeSet<PathBuf>, facts: &[&str]) -> Hash {
     let versions: Vec<_> = paths.iter().map(|path| FileVersion::of(path).ok()).collect();
-    let facts: Vec<_> = facts.iter().map(|path| fs::read(path).ok()).collect();
+    let of_gpus = machine::gpu_facts().into_iter().map(|fact| Some(fact.into_bytes()));
+    let facts: Vec<_> = facts.iter().map(|path| fs::read(path).ok()).chain(of_gpus).collect();
     Hash::of_value(&(versions, facts))
 }
 
@@ -132,6 +133,7 @@ fn manifest_places(environment: &Environment) -> impl Iterator<Item = PathBuf> {
         )
         .chain(["/etc".into(), "/run/opengl-driver/share".into()])
         .map(|base| base.join("vulkan/icd.d"))
+        .chain(machine::registered_driver_manifests())
         .chain(MANIFEST_LISTS.iter().flat_map(|name| list(environment, name, "")))
 }
 

@@ -10,6 +10,7 @@ use std::{
 
 use tempfile::TempDir;
 use vkwarm_cache_format::Folder;
+use vkwarm_platform::{lock, temporary};
 use vkwarm_recipe::Hash;
 use vkwarm_store::{Cache, Context, LockHolder, control::POLL_INTERVAL};
 
@@ -31,10 +32,10 @@ impl ScratchFolder {
         // Taking the first worker's folder clears what a killed first worker left in it.
         drop(Self::for_first_worker(cache));
         let path = folder_path(cache, &stamp.to_string());
-        let lock = fs::create_dir_all(&path).and_then(|()| File::open(&path));
+        let lock = fs::create_dir_all(&path).and_then(|()| lock::open(&path));
         let lock = lock.map_err(Error::file("create", &path))?;
         let mut has_notified = false;
-        while let Err(refusal) = lock.try_lock() {
+        while let Err(refusal) = lock::try_exclusive(&lock) {
             if let TryLockError::Error(source) = refusal {
                 return Err(Error::file("lock", path)(source));
             }
@@ -59,14 +60,14 @@ impl ScratchFolder {
     pub fn for_first_worker(cache: &Cache) -> Option<Self> {
         // Other releases use the same folder name, and clear what a killed worker left there.
         let path = folder_path(cache, "scout");
-        let lock = fs::create_dir_all(&path).and_then(|()| File::open(&path)).ok()?;
-        lock.try_lock().ok().map(|()| Self::cleared(path, lock))
+        let lock = fs::create_dir_all(&path).and_then(|()| lock::open(&path)).ok()?;
+        lock::try_exclusive(&lock).ok().map(|()| Self::cleared(path, lock))
     }
 
     /// Removes what killed runs have left in the folders of `cache`, unless a run holds them.
     pub fn clear_unused(cache: &Cache) {
         for folder in fs::read_dir(folder_path(cache, "")).into_iter().flatten().flatten() {
-            if let Some(lock) = File::open(folder.path()).ok().filter(|it| it.try_lock().is_ok()) {
+            if let Some(lock) = temporary::lock_if_free(&folder.path()) {
                 Self::cleared(folder.path(), lock);
             }
         }

@@ -50,6 +50,12 @@ pub struct WorkerSpawner<'a> {
 impl WorkerSpawner<'_> {
     pub fn spawn(&self, id: WorkerId, profile: &Profile, threads: usize) -> Result<Worker> {
         let Self { task, choice, options, shares_disk_cache: shares, .. } = *self;
+        // There drivers keep a cache for each executable, in a folder that a worker cannot write to.
+        if shares && cfg!(windows) {
+            return Err(Error::Usage(
+                "the driver-cache back end is not available on Windows".into(),
+            ));
+        }
         let private = self.scratch.filter(|_| !shares).map(ScratchFolder::folder).transpose()?;
         let (disk_cache, mut writable) = match &private {
             Some(folder) => (DiskCache::Private(folder.path()), vec![folder.path().into()]),

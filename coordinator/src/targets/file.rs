@@ -9,6 +9,7 @@ use std::{
 use serde::Deserialize;
 use toml::Spanned;
 use vkwarm_cache_format::{Backend, Stamp};
+use vkwarm_platform::os_str::LIST_SEPARATOR;
 use vkwarm_store::user_file::{self, ConfigError};
 
 use super::target::{RequiredPath, Target};
@@ -119,7 +120,7 @@ impl Source<'_> {
     fn paths(&self, name: &str, list: &str) -> Result<Vec<PathBuf>, String> {
         // The dynamic linker splits this list at spaces too, and searches for a bare name.
         let is_preload = name == "LD_PRELOAD";
-        let entries = list.split(|it| it == ':' || is_preload && it == ' ');
+        let entries = list.split(|it| LIST_SEPARATOR.contains(it) || is_preload && it == ' ');
         let resolve = |entry: &str| match is_preload && !entry.contains('/') {
             true => entry.into(),
             false => self.folder.join(entry),
@@ -142,6 +143,7 @@ mod tests {
     }
 
     #[test]
+    #[cfg(unix)]
     fn relative_paths_start_from_the_file() {
         let text = "\u{feff}[target.a]\r\nmanifest = 'icd.json'\r\ndevice = 1\r\n\
             [target.a.environment]\r\nLD_LIBRARY_PATH = 'lib:/opt'\r\n\
@@ -153,6 +155,13 @@ mod tests {
         let required_files =
             target.required_files.iter().map(|need| (need.file.to_str().unwrap(), need.line));
         assert!(required_files.eq([("/ci/icd.json", 2), ("/ci/lib/shim.so", 6)]));
+    }
+
+    #[test]
+    #[cfg(windows)]
+    fn a_drive_letter_does_not_split_a_path() {
+        let targets = parsed(r"target.a.manifest = 'D:\a.json;b.json'", r"C:\ci").unwrap();
+        assert!(targets[0].variables.values().eq([r"D:\a.json;C:\ci\b.json"]), "{targets:?}");
     }
 
     #[test]

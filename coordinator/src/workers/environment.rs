@@ -226,13 +226,14 @@ mod tests {
 
     #[test]
     fn secrets_preloads_and_steams_libraries_stay_behind() {
+        let libraries = env::join_paths(["/s/ubuntu12_32/steam-runtime/lib", "/opt/mesa/lib"]);
         let kept = caller(&[
             ("AWS_SECRET_ACCESS_KEY", "hush"),
             ("NVIDIA_API_KEY", "hush"),
             ("VK_ACCESS_TOKENS", "hush"),
             ("VKWARM_SIGNING_KEY", "hush"),
             ("LD_PRELOAD", "overlay.so"),
-            ("LD_LIBRARY_PATH", "/s/ubuntu12_32/steam-runtime/lib:/opt/mesa/lib"),
+            ("LD_LIBRARY_PATH", libraries.unwrap().to_str().unwrap()),
             ("RADV_FORCE_FAMILY", "navi21"),
         ]);
         let names = ["LD_LIBRARY_PATH", "RADV_FORCE_FAMILY", "VKWARM_DISABLE"];

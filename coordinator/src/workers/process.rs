@@ -1,19 +1,13 @@
 //! One worker process. Nothing that it sends can block the coordinator or fill its memory.
 
-use std::{
-    fs::File,
-    io,
-    path::PathBuf,
-    process::{Command, ExitStatus},
-    time::Duration,
-};
+use std::{fs::File, io, path::PathBuf, process::ExitStatus, time::Duration};
 
 use tokio::{
     io::{AsyncRead, AsyncReadExt, AsyncWriteExt, BufReader},
     sync::mpsc,
 };
 use vkwarm_platform::{
-    child,
+    child::{self, ChildSetup, SandboxedChild},
     memory::LimitGroup,
     signal::{self, Signal},
     socket::{AsyncStream, Stream},
@@ -71,9 +65,11 @@ impl Process {
         files: Files,
         events: mpsc::Sender<(WorkerId, WorkerOutput)>,
     ) -> Result<Self, SpawnError> {
-        let mut command = Command::new(&executable);
-        command.env_clear().envs(environment);
-        let process = Self::launch(id, command, files, events);
+        let files = [(CACHE_FD, files.cache), (PART_FD, files.part)].into_iter();
+        let files = &Vec::from_iter(files.filter_map(|(number, file)| Some((number, file?))));
+        let setup =
+            ChildSetup { executable: &executable, environment, files, writable: &start.writable };
+        let process = Self::launch(id, &setup, events);
         let process = process.map_err(|source| SpawnError { path: executable, source })?;
         process.send(ToWorker::Start(Box::new(start)));
         Ok(process)
@@ -81,19 +77,13 @@ impl Process {
 
     fn launch(
         id: WorkerId,
-        mut command: Command,
-        files: Files,
+        setup: &ChildSetup,
         events: mpsc::Sender<(WorkerId, WorkerOutput)>,
     ) -> io::Result<Self> {
         let (socket, their_socket) = Stream::pair()?;
         let (output, their_output) = io::pipe()?;
-        command.stdin(their_socket);
-        command.stdout(their_output.try_clone()?).stderr(their_output);
-        let files = [(CACHE_FD, files.cache), (PART_FD, files.part)];
-        let files = files.into_iter().filter_map(|(number, file)| Some((number, file?)));
-        child::isolate(&mut command, &files.collect::<Vec<_>>())?;
-        let mut child = tokio::process::Command::from(command).kill_on_drop(true).spawn()?;
-        let pid = child.id().expect("it has not been waited for");
+        let mut child = SandboxedChild::spawn(setup, their_socket, their_output)?;
+        let pid = child.id();
 
         let (incoming, mut outgoing) = AsyncStream::new(socket)?.into_split();
         let output = child::output_pipe(output)?;

@@ -38,7 +38,7 @@ impl Width {
 
     /// The path of this build's worker executable.
     pub fn worker(self, vkwarm: &Path) -> PathBuf {
-        self.file("vkwarm-worker", vkwarm)
+        self.file(vkwarm_protocol::executables::WORKER, vkwarm)
     }
 }
 

@@ -31,7 +31,7 @@ mod type_table;
 mod types;
 mod value;
 
-#[cfg(test)]
+#[cfg(all(test, unix))]
 mod tests;
 
 use inputs::Inputs;

@@ -193,7 +193,7 @@ fn hostile_bytes_get_an_answer() {
     }
     let properties = DeviceProperties { subgroup_sizes: vec![8], uniform_bytes: 1 << 14 };
     let (mut random, mut planned) = (fastrand::Rng::with_seed(1), 0);
-    let rounds = vkwarm_tests::quick_or_long(600, 60_000);
+    let rounds = if std::env::var_os("VKWARM_LONG_TESTS").is_some() { 60_000 } else { 600 };
     for _ in 0..rounds {
         let mut changed = shader.clone();
         let word = random.choice(changed.code.as_chunks_mut().0).unwrap();

@@ -5,17 +5,11 @@ use std::{
     path::{Component, Path, PathBuf},
 };
 
-/// One cgroup's limit, in bytes.
-pub struct Limit {
-    pub limit: u64,
-    /// What its processes and its descendants' hold. The page cache is left out, since the kernel
-    /// gives that up before the limit is reached.
-    pub used: u64,
-}
+use crate::types::MemoryLimit;
 
 /// The limit of each cgroup that this process is in or below, and can see. `root` is the root of the
 /// file system, or a folder that stands for it in a test.
-pub fn limits(root: &Path) -> Vec<Limit> {
+pub fn limits(root: &Path) -> Vec<MemoryLimit> {
     let Some((mount, own)) = own_cgroup(root) else { return Vec::new() };
     own.ancestors().filter_map(|group| limit_of(&mount.join(group), group == own)).collect()
 }
@@ -54,7 +48,7 @@ fn unescape(path: &str) -> String {
 }
 
 /// The limit of `group`. Statistics are slow to read, so an ancestor's are read only if it has a limit.
-fn limit_of(group: &Path, is_own: bool) -> Option<Limit> {
+fn limit_of(group: &Path, is_own: bool) -> Option<MemoryLimit> {
     // Past `memory.high` the kernel slows processes to a crawl, so it is a limit too. A file that
     // sets no limit holds `max`, or in version 1 a huge number.
     let files = ["memory.max", "memory.high", "memory.limit_in_bytes"].into_iter();
@@ -69,8 +63,9 @@ fn limit_of(group: &Path, is_own: bool) -> Option<Limit> {
     // Version 1 also tells the limit of ancestors that are outside the mounted part.
     let limit = set.into_iter().chain(statistic("hierarchical_memory_limit")).min()?;
     let either = |version_1, version_2| statistic(version_1).or(statistic(version_2)).unwrap_or(0);
+    // The page cache is left out, since the kernel gives that up before the limit is reached.
     let used = either("total_rss", "anon").saturating_add(either("total_shmem", "shmem"));
-    Some(Limit { limit, used })
+    Some(MemoryLimit { limit, used })
 }
 
 /// A file's text, which is empty if the file cannot be read.

@@ -51,6 +51,10 @@ pub fn isolate(command: &mut Command, files: &[(i32, &File)]) -> io::Result<()> 
     Ok(())
 }
 
+/// Makes sure that an [isolated](isolate) child, which has just started, dies with this process. On
+/// Linux it does so already.
+pub fn end_with_this_process(_child: u32) {}
+
 /// What a parent handed to this process.
 pub struct Inherited<const N: usize> {
     /// The connection to the parent, which came as standard input.
@@ -119,6 +123,11 @@ pub fn start_as_a_shell_would(command: &mut Command) {
 /// The number of the signal that ended a process, if a signal did.
 pub fn exit_signal(status: ExitStatus) -> Option<i32> {
     status.signal()
+}
+
+/// The code that a process exited with, unless it crashed or was killed.
+pub fn exit_code(status: ExitStatus) -> Option<i32> {
+    status.code()
 }
 
 /// Whether a process was killed from outside with `SIGKILL`, as opposed to exiting or crashing.

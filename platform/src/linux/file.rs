@@ -21,6 +21,16 @@ pub fn id(metadata: &Metadata) -> FileId {
     FileId { device: metadata.dev(), inode: metadata.ino() }
 }
 
+/// The identity of the open `file`.
+pub fn id_of(file: &File) -> io::Result<FileId> {
+    file.metadata().map(|metadata| id(&metadata))
+}
+
+/// The identity and the metadata of the file or folder that `path` leads to.
+pub fn id_and_metadata(path: &Path) -> io::Result<(FileId, Metadata)> {
+    fs::metadata(path).map(|metadata| (id(&metadata), metadata))
+}
+
 impl FileVersion {
     /// The present version of the file that `path` leads to.
     pub fn of(path: &Path) -> io::Result<Self> {
@@ -96,6 +106,16 @@ pub fn keep_owner(file: &File, old: &Metadata) {
 /// on a system where it gets them without asking.
 pub fn new_file_permissions() -> Option<Permissions> {
     Some(Permissions::from_mode(0o666))
+}
+
+/// The absolute `path` with its links followed, in the form that a user would write.
+pub fn real_path(path: &Path) -> io::Result<std::path::PathBuf> {
+    path.canonicalize()
+}
+
+/// `path` in a form that a C library can open, however long it is.
+pub fn for_c_library(path: &Path) -> std::path::PathBuf {
+    path.into()
 }
 
 /// Makes `link` a symbolic link to `target`.

@@ -1,6 +1,39 @@
-//! Who holds a file's lock, from `/proc/locks`.
+//! Locks, through `flock`, and who holds one, from `/proc/locks`.
 
-use std::{fs, os::unix::fs::MetadataExt, path::Path};
+use std::{
+    fs::{self, File, TryLockError},
+    io,
+    os::unix::fs::MetadataExt,
+    path::Path,
+};
+
+/// The name of the file that stands for its folder in a lock, on a system that needs one.
+pub const FOLDER_LOCK_NAME: Option<&str> = None;
+
+/// Opens the file or folder at `path`, for locking only.
+pub fn open(path: &Path) -> io::Result<File> {
+    File::open(path)
+}
+
+/// Waits for the exclusive lock of `file`.
+pub fn exclusive(file: &File) -> io::Result<()> {
+    file.lock()
+}
+
+/// Takes the exclusive lock of `file`, unless another holds any.
+pub fn try_exclusive(file: &File) -> Result<(), TryLockError> {
+    file.try_lock()
+}
+
+/// Takes a shared lock of `file`, unless another holds the exclusive one.
+pub fn try_shared(file: &File) -> Result<(), TryLockError> {
+    file.try_lock_shared()
+}
+
+/// Gives up the lock of `file`.
+pub fn release(file: &File) -> io::Result<()> {
+    file.unlock()
+}
 
 /// The id of a process that holds a lock on the file or folder at `path`, if one can be seen.
 pub fn lock_holder(path: &Path) -> Option<u32> {

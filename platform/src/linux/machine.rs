@@ -1,6 +1,9 @@
 //! The kernel's files that describe the machine.
 
-use std::{fs, path::Path};
+use std::{
+    fs,
+    path::{Path, PathBuf},
+};
 
 /// Files whose text changes at every boot, and with the GPU's kernel driver. Some may not exist.
 pub const BOOT_FACT_FILES: &[&str] =
@@ -10,6 +13,16 @@ pub const KERNEL_VERSION_FILES: &[&str] =
     &["/proc/sys/kernel/osrelease", "/proc/driver/nvidia/version"];
 /// A folder whose entries change when a GPU is plugged in, and at every boot.
 pub const GPU_DEVICE_FOLDER: &str = "/dev/dri";
+
+/// Texts that change with the GPUs and their drivers, on a system that has no files for that.
+pub fn gpu_facts() -> Vec<String> {
+    Vec::new()
+}
+
+/// The manifests of the Vulkan drivers that are registered in another way than by their folder.
+pub fn registered_driver_manifests() -> Vec<PathBuf> {
+    Vec::new()
+}
 
 /// Whether `path` names a device or a file that the kernel makes up, rather than stored data.
 pub fn is_virtual_path(path: &Path) -> bool {

@@ -3,6 +3,8 @@
 
 use std::{fs, path::Path};
 
+pub use super::cgroup_memory::limits;
+
 /// Gives the memory that this process has freed back to the system. glibc would keep tens of
 /// megabytes of it, in pieces that suit no later allocation.
 pub fn release_freed() {

@@ -4,7 +4,7 @@
 pub mod async_io;
 #[cfg(feature = "supervise")]
 pub mod cgroup;
-pub mod cgroup_memory;
+mod cgroup_memory;
 pub mod child;
 pub mod file;
 pub mod file_lock;
@@ -16,6 +16,10 @@ pub mod notification;
 pub mod os_str;
 pub mod priority;
 pub mod process;
+pub mod registry;
+pub mod replace;
+#[cfg(feature = "supervise")]
+pub mod sandboxed_child;
 pub mod shared_counter;
 pub mod signal;
 #[cfg(feature = "supervise")]
@@ -26,3 +30,6 @@ pub mod this_process;
 pub mod user;
 #[cfg(feature = "supervise")]
 pub mod watch;
+
+#[cfg(feature = "supervise")]
+pub use cgroup as limit_group;

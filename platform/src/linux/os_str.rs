@@ -7,6 +7,9 @@ use std::{
     path::PathBuf,
 };
 
+/// What stands between the entries of a list of paths, such as `PATH`.
+pub const LIST_SEPARATOR: &str = ":";
+
 /// The string that has these bytes. It is a copy only on a system that has to convert them.
 pub fn from_bytes(bytes: &[u8]) -> Cow<'_, OsStr> {
     OsStr::from_bytes(bytes).into()
@@ -20,4 +23,14 @@ pub fn from_vec(bytes: Vec<u8>) -> OsString {
 /// The path that a C string names.
 pub fn path_from_c(text: &CStr) -> PathBuf {
     OsStr::from_bytes(text.to_bytes()).into()
+}
+
+/// Whether two names are those of the same environment variable.
+pub fn is_same_variable(one: &OsStr, other: &OsStr) -> bool {
+    one == other
+}
+
+/// Whether the system takes a file's `name` for a device, or drops its last character.
+pub fn is_reserved_file_name(_name: &str) -> bool {
+    false
 }

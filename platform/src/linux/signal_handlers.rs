@@ -40,6 +40,11 @@ impl Catcher {
         Ok(Self { wanted, queue })
     }
 
+    /// Makes sure that [`Signal::Child`] is queued when `child` ends. Linux sends it unasked.
+    pub fn watch(&self, _child: &std::process::Child) -> io::Result<()> {
+        Ok(())
+    }
+
     /// Waits for a signal, and takes all that are queued. It may also return with none.
     pub fn wait(&mut self) -> Vec<Caught> {
         self.queue.wait().filter_map(|origin| caught(&self.wanted, &origin)).collect()

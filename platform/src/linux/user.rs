@@ -9,6 +9,14 @@ use std::{
 
 use rustix::process::geteuid;
 
+/// The environment variable that names the user's home folder.
+pub const HOME_VARIABLE: &str = "HOME";
+
+/// `false`: only Windows gives one user's processes two levels of rights.
+pub fn is_elevated() -> bool {
+    false
+}
+
 /// Text that differs between the users of this machine, and can be part of a file name.
 pub fn id() -> String {
     geteuid().as_raw().to_string()

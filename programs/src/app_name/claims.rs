@@ -9,7 +9,7 @@ use std::{
     time::{Duration, Instant},
 };
 
-use vkwarm_platform::file;
+use vkwarm_platform::{file, lock, temporary};
 use vkwarm_protocol::{home::Home, user_file};
 use vkwarm_recipe::Hash;
 
@@ -69,9 +69,9 @@ fn describe(path: PathBuf) -> Executable {
     };
     let folder = || {
         // An inode's number alone is given again to the next folder once this one is deleted.
-        let about = fs::metadata(path.parent()?).ok()?;
+        let (id, about) = file::id_and_metadata(path.parent()?).ok()?;
         Some(Hash::of_value(&(
-            file::id(&about).inode,
+            id.inode,
             about.created().ok()?.duration_since(std::time::UNIX_EPOCH).ok()?,
         )))
     };
@@ -80,9 +80,11 @@ fn describe(path: PathBuf) -> Executable {
 }
 
 fn lock(apps: &Path, timeout: Duration) -> Option<File> {
-    let folder = fs::create_dir_all(apps).and_then(|()| File::open(apps)).ok()?;
+    let folder = fs::create_dir_all(apps).and_then(|()| lock::open(apps)).ok()?;
     let began = Instant::now();
-    while matches!(folder.try_lock(), Err(TryLockError::WouldBlock)) && began.elapsed() < timeout {
+    while matches!(lock::try_exclusive(&folder), Err(TryLockError::WouldBlock))
+        && began.elapsed() < timeout
+    {
         thread::sleep(LOCK_POLL_INTERVAL);
     }
     Some(folder)
@@ -103,9 +105,9 @@ fn write(home: &Home, claim: &Claim) -> io::Result<()> {
     let path = home.cache(&claim.app).with_file_name(FILE_NAME);
     let folder = path.with_file_name("");
     fs::create_dir_all(&folder)?;
-    let draft = vkwarm_platform::temporary::file_in(&folder)?;
+    let draft = temporary::file_in(&folder)?;
     fs::write(&draft, serde_json::to_string_pretty(claim)? + "\n")?;
     draft.as_file().sync_all()?;
-    draft.persist(path)?;
-    File::open(folder)?.sync_all()
+    temporary::persist(draft, &path)?;
+    file::sync_folder(&folder)
 }

@@ -44,7 +44,7 @@ impl KnownProgram {
             fs::create_dir_all(folder(home))?;
             let draft = temporary::file_in(&folder(home))?;
             fs::write(&draft, serde_json::to_string_pretty(self)? + "\n")?;
-            draft.persist(path_of(home, &self.program))?;
+            temporary::persist(draft, &path_of(home, &self.program))?;
         }
         Ok(())
     }

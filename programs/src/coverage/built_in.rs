@@ -16,6 +16,7 @@ const fn engines(why: &'static str, engines: &'static str) -> Rule {
     Rule { why, programs: "", engines, files: "" }
 }
 
+pub const ANTI_CHEAT: &str = "a game with anti-cheat files";
 const COMPOSITOR: &str = "a compositor";
 const BROWSER: &str = "a browser";
 const DESKTOP: &str = "a desktop program";
@@ -59,7 +60,7 @@ pub const RULES: &[Rule] = &[
         "vkwarm, vkwarm.exe, vkwarm-worker*, fossilize?replay*, vulkaninfo*, glxinfo, eglinfo",
     ),
     Rule {
-        why: "a game with anti-cheat files",
+        why: ANTI_CHEAT,
         programs: "",
         engines: "",
         files: "EasyAntiCheat*, start_protected_game.exe, BattlEye, BEClient*, BEService*, EAAntiCheat*, \

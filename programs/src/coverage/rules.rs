@@ -49,6 +49,11 @@ impl Rules {
         Ok(own.with_built_in())
     }
 
+    /// The rules of a user who has written none.
+    pub fn built_in() -> Self {
+        Self::default().with_built_in()
+    }
+
     fn with_built_in(mut self) -> Self {
         let owned =
             |list: &str| list.split(", ").filter(|it| !it.is_empty()).map(String::from).collect();
@@ -73,6 +78,12 @@ impl Rules {
         }
         let rule = self.leave_alone.iter().find(|rule| rule.applies_to(subject))?;
         Some(if rule.why.is_empty() { "named in programs.toml" } else { &rule.why })
+    }
+
+    /// Whether `subject` has anti-cheat files, and the user has not asked to cover it.
+    pub fn has_anti_cheat(&self, subject: &Subject) -> bool {
+        let mut rules = self.leave_alone.iter().filter(|rule| rule.why == built_in::ANTI_CHEAT);
+        !matches_program(&self.cover, subject) && rules.any(|rule| rule.applies_to(subject))
     }
 }
 

@@ -42,7 +42,7 @@ pub fn mark_loaded(folder: &Path) -> io::Result<()> {
 pub fn write_report(folder: &Path, name: &str, report: &DeviceReport) -> io::Result<()> {
     let draft = folder.join(format!("{DRAFT_PREFIX}{name}"));
     fs::write(&draft, serde_json::to_vec(report)?)?;
-    fs::rename(draft, folder.join(format!("device-{name}.json")))
+    vkwarm_platform::file::replace(&draft, &folder.join(format!("device-{name}.json")))
 }
 
 /// Adds pipelines that were new to the cache to the launch's list.

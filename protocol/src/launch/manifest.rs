@@ -5,7 +5,17 @@ use super::variable;
 /// The name of the 64-bit layer.
 pub const LAYER_NAME: &str = "VK_LAYER_VKWARM_precompile";
 /// The file name of the layer's library.
-pub const LAYER_LIBRARY: &str = "libvkwarm_layer.so";
+pub const LAYER_LIBRARY: &str =
+    if cfg!(windows) { "vkwarm_layer.dll" } else { "libvkwarm_layer.so" };
+
+/// The file name of the layer's manifest.
+pub const MANIFEST_NAME: &str = "vkwarm.json";
+/// Whether the layer may be loaded into a program before it is known to be covered. On Windows
+/// anti-cheat systems react to a library's being loaded, before its code can decide anything.
+pub const MAY_LOAD_IN_ALL_PROGRAMS: bool = !cfg!(windows);
+/// Why the loader cannot find the layer in an administrator's program on Windows, and what helps.
+pub const HIDDEN_FROM_ADMINISTRATOR: &str = "the Vulkan loader ignores its variables in a program \
+    that runs as administrator; start it as a plain user, or run `vkwarm setup` once as administrator";
 
 /// The name of the layer for programs whose pointers have `pointer_width` bits. The loader
 /// keeps one layer of each name, so the two builds cannot share one.

@@ -17,7 +17,10 @@ pub mod timeline;
 pub use attempts::{AttemptCounter, Attempts};
 pub use folder::{Launch, MAX_REPORT, ReportError, list_learned, mark_loaded, write_report};
 pub use gaps::Gap;
-pub use manifest::{LAYER_LIBRARY, LAYER_NAME, layer_name, manifest, manifest_for_all_programs};
+pub use manifest::{
+    HIDDEN_FROM_ADMINISTRATOR, LAYER_LIBRARY, LAYER_NAME, MANIFEST_NAME, MAY_LOAD_IN_ALL_PROGRAMS,
+    layer_name, manifest, manifest_for_all_programs,
+};
 pub use report::{
     Counts, DeviceReport, HITCH_MICROS, MAX_AWAITED, MAX_WORST, MissReason, Offender, Program,
     REPORT_VERSION, describe_problem,

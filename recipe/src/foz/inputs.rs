@@ -189,9 +189,9 @@ fn is_named_foz(path: &Path) -> bool {
 /// Whether no earlier path has led to the same file or folder. Some file systems give several files
 /// one number, so paths are resolved and compared where the numbers are equal.
 fn first_visit(seen: &mut HashMap<FileId, Seen>, path: &Path) -> bool {
-    let Ok(metadata) = fs::metadata(path) else { return true };
+    let Ok((id, _)) = file::id_and_metadata(path) else { return true };
     let real = |path: &Path| fs::canonicalize(path).unwrap_or_else(|_| path.into());
-    match seen.entry(file::id(&metadata)) {
+    match seen.entry(id) {
         Entry::Vacant(place) => {
             place.insert(Seen { first: path.into(), resolved: HashSet::new() });
             true

@@ -5,7 +5,7 @@
 
 use std::{
     collections::{BTreeMap, BTreeSet},
-    fs::{self, File},
+    fs,
     io::{self, Write},
     path::Path,
 };
@@ -57,7 +57,7 @@ impl Settings {
     pub fn change<T>(home: &Home, change: impl FnOnce(&mut Self) -> T) -> Result<T> {
         let path = home.bundles();
         let folder = path.parent().expect("it is in the folder of the configuration");
-        let lock = fs::create_dir_all(folder).and_then(|()| File::open(folder));
+        let lock = fs::create_dir_all(folder).and_then(|()| vkwarm_platform::lock::open(folder));
         let lock = lock.map_err(Error::file("lock", folder))?;
         vkwarm_store::lock::briefly_held(&lock, folder)?;
         let mut settings = Self::load(home)?;
@@ -73,7 +73,7 @@ impl Settings {
         let mut file = temporary::private_file_in(folder)?;
         file.write_all(toml::to_string(self).map_err(io::Error::other)?.as_bytes())?;
         file.as_file().sync_all()?;
-        Ok(file.persist(path).map(drop)?)
+        temporary::persist(file, path)
     }
 
     /// The keys that may sign for `app`.

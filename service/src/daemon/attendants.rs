@@ -65,7 +65,10 @@ impl<'a> Attendants<'a> {
             command.arg("attend").args(self.flags).arg("--").arg(folder);
             command.stdin(Stdio::null()).stdout(Stdio::null()).kill_on_drop(true);
             match child::isolate(command.as_std_mut(), &[]).and_then(|()| command.spawn()) {
-                Ok(mut child) => drop(self.running.spawn(async move { drop(child.wait().await) })),
+                Ok(mut attendant) => {
+                    attendant.id().into_iter().for_each(child::end_with_this_process);
+                    self.running.spawn(async move { drop(attendant.wait().await) });
+                }
                 Err(error) => self.context.notify(Notice::JobNotStarted(executable.clone(), error)),
             }
         }

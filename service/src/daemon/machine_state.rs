@@ -19,7 +19,7 @@ pub fn read(root: &Path, limits: &config::Daemon) -> Option<Hold> {
     is_short.then_some(Hold::Memory)
 }
 
-#[cfg(test)]
+#[cfg(all(test, unix))]
 mod tests {
     use std::fs;
 

@@ -211,7 +211,7 @@ impl Server<'_> {
         command.args(self.budget.memory.map(|bytes| format!("--memory-limit={bytes}")));
         command.stdin(Stdio::null()).stdout(Stdio::null()).kill_on_drop(true);
         child::isolate(command.as_std_mut(), &[])?;
-        command.spawn()
+        command.spawn().inspect(|job| job.id().into_iter().for_each(child::end_with_this_process))
     }
 
     fn signal_job(&self, signal: Signal) {
@@ -223,9 +223,8 @@ impl Server<'_> {
     fn job_ended(&mut self, status: io::Result<ExitStatus>) {
         self.job = None;
         let finished = match status {
-            Ok(status) => {
-                status.code().is_some_and(|code| code != i32::from(INTERRUPTED_EXIT_CODE))
-            }
+            Ok(status) => child::exit_code(status)
+                .is_some_and(|code| code != i32::from(INTERRUPTED_EXIT_CODE)),
             Err(error) => {
                 self.context
                     .notify(Notice::JobNotStarted(self.context.startup.executable.clone(), error));

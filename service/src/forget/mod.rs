@@ -6,7 +6,7 @@ use std::{collections::BTreeSet, fs, io, path::Path};
 
 use cutoff::Cutoff;
 use serde::Serialize;
-use vkwarm_cache_format::{self as cache, Folder, Part, Snapshot};
+use vkwarm_cache_format::{self as cache, Folder, Lock, Part, Snapshot};
 use vkwarm_coordinator::ScratchFolder;
 use vkwarm_programs::app_name::{claims, known_programs};
 use vkwarm_store::{
@@ -123,7 +123,7 @@ fn cache_to_remove(selection: CacheSelection) -> Result<Cache> {
 
 /// Deletes a whole cache. It writes nothing first, so that it works on a full disk.
 fn remove(cache: Cache, dry_run: bool, context: &Context) -> Result<CacheReport> {
-    let _lock = match (!dry_run).then(|| lock::without_opening(&cache.path, context)) {
+    let lock = match (!dry_run).then(|| lock::without_opening(&cache.path, context)) {
         // No other process holds a lock whose file there is no room to create.
         Some(Err(error)) if error.is_lack_of_room() => None,
         lock => lock.transpose()?,
@@ -139,7 +139,7 @@ fn remove(cache: Cache, dry_run: bool, context: &Context) -> Result<CacheReport>
                 "{title} is in use: end its program and its warm-up first"
             )));
         }
-        delete(&cache)?;
+        delete(&cache, lock)?;
         Ledger::open(context).forget_runs(&cache.path);
         if let (Some(home), true) = (&context.home, cache.is_in_home) {
             known_programs::forget(home.folders(), &cache.title());
@@ -165,15 +165,23 @@ fn unless_missing(path: &Path, removed: io::Result<()>) -> Result<()> {
     }
 }
 
-/// Deletes a cache whose lock the caller holds, with its parts.
-fn delete(cache: &Cache) -> Result<()> {
+/// Deletes a cache with its parts, and gives up its `lock`.
+fn delete(cache: &Cache, mut lock: Option<Lock>) -> Result<()> {
     let folder = Folder::of(&cache.path);
     // The backup goes first, because the cache would be rebuilt from one that outlasted it.
     unless_missing(&cache.backup_path(), fs::remove_file(cache.backup_path()))?;
     leftovers::remove_all(cache);
     let file = folder.cache();
-    unless_missing(file, if file.is_dir() { fs::remove_dir(file) } else { fs::remove_file(file) })?;
-    unless_missing(folder.path(), fs::remove_dir_all(folder.path()))?;
+    unless_missing(
+        file,
+        if file.is_dir() { fs::remove_dir(file) } else { vkwarm_platform::file::remove(file) },
+    )?;
+    let removed = fs::remove_dir_all(folder.path()).or_else(|error| {
+        // On some of Windows' file systems the open lock keeps its folder.
+        lock.take();
+        fs::remove_dir(folder.path()).map_err(|_| error)
+    });
+    unless_missing(folder.path(), removed)?;
     if cache.path.is_symlink() {
         fs::remove_file(&cache.path).map_err(Error::file("remove", &cache.path))?;
     }

@@ -7,6 +7,7 @@ use std::{
     path::{Path, PathBuf},
 };
 
+use vkwarm_platform::registry::{RegistryData, Value};
 use vkwarm_store::{Context, Startup};
 
 use super::game::Launcher;
@@ -19,6 +20,12 @@ const FLATPAKS: [(Launcher, &str); 3] = [
     (Launcher::Steam, "com.valvesoftware.Steam"),
     (Launcher::Heroic, "com.heroicgameslauncher.hgl"),
     (Launcher::Lutris, "net.lutris.Lutris"),
+];
+
+/// The values of Windows' registry that name Steam's folder.
+const STEAM_VALUES: [&str; 2] = [
+    r"HKEY_CURRENT_USER\Software\Valve\Steam\\SteamPath",
+    r"HKEY_LOCAL_MACHINE\Software\WOW6432Node\Valve\Steam\\InstallPath",
 ];
 
 /// One installation of a launcher.
@@ -53,6 +60,7 @@ pub fn of(launcher: Launcher, startup: &Startup) -> Vec<Place> {
                 ];
                 let roots = in_home.map(|it| home.join(it)).into_iter().chain([data.join("Steam")]);
                 roots
+                    .chain(STEAM_VALUES.into_iter().filter_map(registered_folder))
                     .filter(|root| root.join("steamapps").is_dir())
                     .map(|it| (it.clone(), it))
                     .collect()
@@ -73,6 +81,13 @@ pub fn of(launcher: Launcher, startup: &Startup) -> Vec<Place> {
     (in_flatpak.chain(places_in(&config, &data, &home, false)))
         .filter(|place| place.data.canonicalize().is_ok_and(|real| seen.insert(real)))
         .collect()
+}
+
+fn registered_folder(value: &str) -> Option<PathBuf> {
+    match Value::at(value.as_ref())?.read().ok()?? {
+        RegistryData::Text(folder) => Some(folder.into()),
+        RegistryData::Number(_) => None,
+    }
 }
 
 /// What `parse` makes of the text of the file at `path`. A file that is there and cannot be used gives a

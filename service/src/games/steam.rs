@@ -6,7 +6,7 @@ use std::{
 };
 
 use keyvalues_parser::{Obj, Value};
-use vkwarm_platform::temporary::entries;
+use vkwarm_platform::{file::real_path, temporary::entries};
 use vkwarm_programs::app_name::steam_id;
 use vkwarm_store::Context;
 
@@ -49,7 +49,7 @@ pub fn libraries(root: &Path, context: &Context) -> Vec<PathBuf> {
     };
     let listed = places::read(&root.join("steamapps/libraryfolders.vdf"), folders, context);
     let real = |library: PathBuf| {
-        let found = library.join("steamapps").canonicalize();
+        let found = real_path(&library.join("steamapps"));
         let found =
             found.map_err(|_| "this library of Steam's is missing; its drive may not be mounted");
         places::or_skip(found, &library, context)

@@ -10,7 +10,8 @@ use std::{
 use tempfile::TempDir;
 use vkwarm_cache_format::Folder;
 use vkwarm_coordinator::workers::Width;
-use vkwarm_protocol::launch::{LAYER_LIBRARY, Settings, manifest};
+use vkwarm_platform::{lock, temporary};
+use vkwarm_protocol::launch::{LAYER_LIBRARY, MANIFEST_NAME, Settings, manifest};
 use vkwarm_store::{Cache, Context, Startup};
 
 use super::loader_rules::{self, MANIFESTS};
@@ -20,18 +21,19 @@ use crate::{
 };
 
 /// The file name of the layer's manifest.
-pub const MANIFEST: &str = "vkwarm.json";
+pub const MANIFEST: &str = MANIFEST_NAME;
 /// The same for 32-bit programs.
 pub const BITS32_MANIFEST: &str = "vkwarm-i686.json";
 
 /// The layer's library is not beside this executable.
 #[derive(Debug, thiserror::Error)]
-#[error(
-    "there is no layer at {}; `cargo install` cannot carry one. Install vkwarm's .deb or tarball, \
-     or run `scripts/install` in its source tree",
-    .0.display()
-)]
+#[error("there is no layer at {}; `cargo install` cannot carry one. {HOW_TO_INSTALL}", .0.display())]
 pub struct Missing(PathBuf);
+
+const HOW_TO_INSTALL: &str = match cfg!(windows) {
+    true => "Unpack all of vkwarm's zip, or run `cargo build --release` in its source tree",
+    false => "Install vkwarm's .deb or tarball, or run `scripts/install` in its source tree",
+};
 
 /// The path of the layer's library, which is beside this executable.
 pub fn library(startup: &Startup) -> Result<PathBuf, Missing> {
@@ -50,8 +52,8 @@ pub struct Installed {
     /// The folder that holds the manifest, by a path without a colon. It is not removed after the
     /// launch, since a game may outlive the launcher that started it.
     root: PathBuf,
-    launch: TempDir,
     _lock: File,
+    launch: TempDir,
 }
 
 impl Installed {
@@ -81,15 +83,15 @@ impl Installed {
         }
         // Unlocked launch folders are removed here. The parent's lock protects a new one until it
         // has its own. If another process keeps that lock, this launch removes none.
-        let parent = File::open(&launches)?;
+        let parent = lock::open(&launches)?;
         let may_remove = vkwarm_store::lock::briefly_held(&parent, &launches).is_ok();
         for other in fs::read_dir(&launches)?.flatten().map(|entry| entry.path()) {
-            if may_remove && File::open(&other).is_ok_and(|folder| folder.try_lock().is_ok()) {
+            if may_remove && temporary::lock_if_free(&other).is_some() {
                 let _ = fs::remove_dir_all(other);
             }
         }
         let launch = TempDir::with_prefix_in("launch-", &launches)?;
-        let lock = File::open(launch.path())?;
+        let lock = lock::open(launch.path())?;
         let root = startup.link_folders.for_search_path(root)?;
         vkwarm_store::lock::briefly_held(&lock, launch.path()).map_err(io::Error::other)?;
         Ok(Self { library: library.into(), root, launch, _lock: lock })
@@ -107,9 +109,14 @@ impl Installed {
         command: &[OsString],
         startup: &Startup,
     ) -> Vec<(&'static str, OsString)> {
+        let mut variables = settings.variables();
+        if cfg!(windows) {
+            let manifest = self.root.join(MANIFESTS).join(MANIFEST);
+            variables.push(loader_rules::file_variable(&manifest, &|name| startup.variable(name)));
+            return variables;
+        }
         let cache = Folder::of(settings.cache.clone().unwrap_or_default());
         let library = self.library.parent().filter(|folder| !folder.starts_with("/usr"));
-        let mut variables = settings.variables();
         variables
             .extend(loader_rules::search_variables(&self.root, &|name| startup.variable(name)));
         if steam::has_container(command) {
@@ -143,9 +150,9 @@ fn write_manifest(
     let text = manifest(&startup.link_folders.for_manifest(library)?, width.bits());
     let path = root.join(MANIFESTS).join(name);
     if fs::read_to_string(&path).ok().as_ref() != Some(&text) {
-        let draft = vkwarm_platform::temporary::file_in(root)?;
+        let draft = temporary::file_in(root)?;
         fs::write(&draft, text)?;
-        draft.persist(path)?;
+        temporary::persist(draft, &path)?;
     }
     Ok(())
 }

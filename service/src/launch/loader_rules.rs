@@ -1,6 +1,6 @@
 //! The Vulkan loader's rules for implicit layers: where it looks, and which variables turn one off.
 //!
-//! It reads `vulkan/implicit_layer.d` in the user's configuration folder, `XDG_CONFIG_DIRS`, `/etc`,
+//! On Linux it reads `vulkan/implicit_layer.d` in the user's configuration folder, `XDG_CONFIG_DIRS`, `/etc`,
 //! the user's data folder and `XDG_DATA_DIRS`, in that order. A folder that comes twice counts where
 //! it comes first, and a layer that is found earlier is nearer to the program.
 
@@ -13,6 +13,7 @@ use std::{
 };
 
 use serde::Deserialize;
+use vkwarm_platform::os_str;
 use vkwarm_protocol::launch::LAYER_NAME;
 use vkwarm_store::user_file;
 
@@ -65,6 +66,16 @@ pub fn search_variables(root: &Path, variable: Variables) -> Vec<(&'static str, 
         variables.push((IMPLICIT_LAYER_PATH, folders));
     }
     variables
+}
+
+/// The variable that makes a loader from 1.3.296 on read `manifest`, where no folders are searched by
+/// default, as on Windows. It names the file, since there the loader lists only ASCII folders.
+pub fn file_variable(manifest: &Path, variable: Variables) -> (&'static str, OsString) {
+    let is_overridden = variable(IMPLICIT_LAYER_PATH).is_some();
+    let name = if is_overridden { IMPLICIT_LAYER_PATH } else { "VK_ADD_IMPLICIT_LAYER_PATH" };
+    let others = variable(name).filter(|list| !list.is_empty());
+    let all = Vec::from_iter(others.into_iter().chain([manifest.into()]));
+    (name, all.join(OsStr::new(os_str::LIST_SEPARATOR)))
 }
 
 #[derive(Deserialize)]
@@ -132,6 +143,17 @@ mod tests {
     }
 
     #[test]
+    fn a_manifest_joins_the_list_that_the_loader_will_read() {
+        let with = |set: &str| file_variable("m".as_ref(), &|it| (it == set).then(|| "a".into()));
+        let both = OsString::from(["a", "m"].join(os_str::LIST_SEPARATOR));
+        assert_eq!(with(""), ("VK_ADD_IMPLICIT_LAYER_PATH", "m".into()));
+        for name in [IMPLICIT_LAYER_PATH, "VK_ADD_IMPLICIT_LAYER_PATH"] {
+            assert_eq!(with(name), (name, both.clone()));
+        }
+    }
+
+    #[test]
+    #[cfg(unix)]
     fn only_a_layer_that_is_on_has_its_folder_put_before_ours() {
         let data = tempfile::tempdir().unwrap();
         let manifests = data.path().join(MANIFESTS);

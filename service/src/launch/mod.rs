@@ -1,5 +1,6 @@
 //! Starting a program with the layer in it, warming up beside it, and saying what came of it.
 
+mod anti_cheat;
 pub mod bare;
 mod descendants;
 pub mod ending;

@@ -54,6 +54,11 @@ impl Program {
         self.command.envs(variables).env_remove(variable::DISABLE);
     }
 
+    /// Removes the variable that has the loader load the layer, which an outer launch may have set.
+    pub fn keep_layer_out(&mut self) {
+        self.command.env_remove(variable::ENABLE);
+    }
+
     /// Replaces this process with the program. It returns only if that fails, with the status that
     /// a shell would give.
     pub fn replace_this_process(mut self, context: &Context) -> ExitStatus {
@@ -77,8 +82,12 @@ impl Program {
         let mut descendants = Descendants::track();
         let mut child =
             self.command.spawn().map_err(|error| self.report_start_failure(error, context))?;
+        let is_watched = signals.watch(&child).is_ok();
         started().into_iter().for_each(|own| descendants.ignore(own));
         let mut was_told_to_end = false;
+        if !is_watched {
+            let _ = child.wait();
+        }
         loop {
             if let Some(status) =
                 child.try_wait().map_err(|error| self.report_start_failure(error, context))?

@@ -25,7 +25,7 @@ use vkwarm_store::{
 };
 
 use super::{
-    ending, experience, explanation, finish,
+    anti_cheat, ending, experience, explanation, finish,
     layer_setup::{self, Installed},
     program::Program,
     warm_up::{Cancelled, Phase, WarmUpProcess},
@@ -142,6 +142,11 @@ pub fn run(mut request: Request, caches: CacheSelection, context: &Context) -> L
         let _ = fs::remove_file(stale);
     }
     if Settings::from_variables(|name| context.startup.variable(name)).is_none() {
+        return Launched::Ended { status: program.replace_this_process(context), report: None };
+    }
+    if let Some(game) = anti_cheat::protected_game(&request.command, context) {
+        context.notify(Notice::AntiCheatFound(game));
+        program.keep_layer_out();
         return Launched::Ended { status: program.replace_this_process(context), report: None };
     }
     let prepared = match prepare(&request, caches, context) {

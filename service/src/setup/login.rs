@@ -1,4 +1,5 @@
-//! Starting the daemon at login, and now: by a systemd user unit, or else by XDG autostart.
+//! Starting the daemon at login, and now: by Windows' registry, a systemd user unit, or else XDG
+//! autostart.
 
 use std::{
     ffi::OsString,
@@ -10,7 +11,7 @@ use std::{
 };
 
 use vkwarm_platform::{
-    child,
+    child, registry,
     signal::{self, Signal},
 };
 use vkwarm_store::{Context, Startup, control::POLL_INTERVAL};
@@ -26,6 +27,8 @@ const UNIT_TEMPLATE: &str = include_str!("../../../packaging/vkwarm.service");
 /// The variables that say where vkwarm's files are. A session may have others than this shell.
 const FOLDER_VARIABLES: [&str; 5] =
     ["VKWARM_HOME", "VKWARM_TARGETS", "XDG_CONFIG_HOME", "XDG_DATA_HOME", "XDG_STATE_HOME"];
+/// The longest command line that Windows starts at login.
+const MAX_LOGIN_LINE: usize = 260;
 /// How long the daemon may take to start or to end.
 const TIMEOUT: Duration = Duration::from_secs(10);
 
@@ -34,12 +37,22 @@ pub fn has_systemd() -> bool {
     systemctl(&["show-environment"]).is_ok()
 }
 
-/// The files that start `vkwarm daemon` with `flags` at login.
+/// The files or registry values that start `vkwarm daemon` with `flags` at login.
 pub fn files(
     uses_systemd: bool,
     flags: &[OsString],
     startup: &Startup,
 ) -> Result<Vec<(PathBuf, Content)>> {
+    // The console that Windows opens for the command closes once it has detached the daemon.
+    let detaching = [startup.executable.clone().into(), "daemon".into(), "--detach".into()];
+    if let Some((path, line)) = registry::login_entry("vkwarm", &[&detaching, flags].concat()) {
+        return match line.encode_utf16().count() <= MAX_LOGIN_LINE {
+            true => Ok(vec![(path, Content::Text(line))]),
+            false => Err(Error::Usage(format!(
+                "Windows cannot start {line} at login; move vkwarm to a shorter path"
+            ))),
+        };
+    }
     let (words, config) = (command_line(flags, startup)?, startup.config_home());
     if !uses_systemd {
         return Ok(vec![(

@@ -2,8 +2,10 @@
 
 mod flatpak;
 mod login;
+mod manifests;
 mod plan;
 mod receipt;
 pub mod rules;
 
+pub use login::start as start_daemon;
 pub use plan::{Plan, Report, Step};

@@ -3,18 +3,18 @@
 use std::{ffi::OsString, path::PathBuf};
 
 use serde::Serialize;
+use vkwarm_platform::user;
 use vkwarm_programs::coverage::Rules;
-use vkwarm_protocol::launch::manifest_for_all_programs;
 use vkwarm_store::{Context, text};
 
 use super::{
-    flatpak, login,
+    flatpak, login, manifests,
     receipt::{Change, Content, Receipt},
 };
 use crate::{
     daemon_client::{self, Presence},
-    error::{Error, Result},
-    launch::{layer_setup, loader_rules::MANIFESTS},
+    error::Result,
+    launch::layer_setup,
 };
 
 /// One thing that is changed.
@@ -67,8 +67,9 @@ impl Plan {
             earlier.clone().unwrap_or(Receipt { had_daemon: has_daemon, ..Receipt::default() });
         // A shell that cannot reach systemd, as over ssh, must not undo what the desktop's has set up.
         receipt.uses_systemd |= login::has_systemd();
+        receipt.is_for_all_users |= user::is_elevated();
 
-        let mut wanted = manifests(context)?;
+        let mut wanted = manifests::wanted(receipt.is_for_all_users, context)?;
         let at_login = login::files(receipt.uses_systemd, &daemon_flags, startup)?;
         wanted.extend(
             at_login.into_iter().map(|(path, it)| (path, it, "starts the daemon at login")),
@@ -181,26 +182,6 @@ impl Plan {
     }
 }
 
-/// The manifest of the layer for each width that is installed, with its path and its purpose.
-fn manifests(context: &Context) -> Result<Vec<(PathBuf, Content, &'static str)>> {
-    let startup = &context.startup;
-    let own = layer_setup::library(startup).map_err(|missing| Error::Usage(missing.to_string()))?;
-    let own =
-        (own, layer_setup::MANIFEST, usize::BITS as u8, "turns the layer on in your programs");
-    let bits32 = layer_setup::bits32_library(startup).map(|library| {
-        (library, layer_setup::BITS32_MANIFEST, 32, "turns it on in your 32-bit programs")
-    });
-    let manifest = |(library, name, bits, purpose): (PathBuf, &str, u8, _)| {
-        let named = startup
-            .link_folders
-            .for_manifest(&library)
-            .map_err(Error::file("link to", &library))?;
-        let path = startup.data_home().join(MANIFESTS).join(name);
-        Ok((path, Content::Text(manifest_for_all_programs(&named, bits)), purpose))
-    };
-    [own].into_iter().chain(bits32).map(manifest).collect()
-}
-
 fn advice(has_own_daemon: bool, context: &Context) -> Vec<String> {
     let startup = &context.startup;
     let is_set = |name| startup.non_empty_variable(name).is_some();
@@ -208,6 +189,11 @@ fn advice(has_own_daemon: bool, context: &Context) -> Vec<String> {
         (
             is_set("SUDO_USER"),
             "under sudo this covers root's programs alone; run it as the user who plays",
+        ),
+        (
+            user::is_elevated(),
+            "as administrator this registers the layer for all users; keep vkwarm in a folder that \
+             only administrators can change, such as Program Files",
         ),
         (is_set("VKWARM_HOME"), "only programs that have this VKWARM_HOME too are covered"),
         (

@@ -1,4 +1,4 @@
-//! The files that `vkwarm setup` has written, and what was there before each.
+//! The files and registry values that `vkwarm setup` has written, and what was there before each.
 
 use std::{
     fs, io,
@@ -6,7 +6,11 @@ use std::{
 };
 
 use serde::{Deserialize, Serialize};
-use vkwarm_platform::{file, temporary};
+use vkwarm_platform::{
+    file,
+    registry::{RegistryData, Value},
+    temporary,
+};
 use vkwarm_protocol::{launch::LAYER_NAME, path_bytes};
 use vkwarm_store::user_file;
 
@@ -22,11 +26,20 @@ pub enum Content {
     Nothing,
     Text(String),
     Link(#[serde(with = "path_bytes")] PathBuf),
+    /// A number, which only the registry holds.
+    Number(u32),
 }
 
 impl Content {
     /// What is at `path` now. Anything that could not be put back is an error.
     pub fn at(path: &Path) -> Result<Self> {
+        if let Some(value) = Value::at(path) {
+            return Ok(match value.read().map_err(Error::file("read", path))? {
+                None => Self::Nothing,
+                Some(RegistryData::Text(text)) => Self::Text(text),
+                Some(RegistryData::Number(number)) => Self::Number(number),
+            });
+        }
         let found = match fs::symlink_metadata(path) {
             Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(Self::Nothing),
             Ok(found) if found.is_symlink() => fs::read_link(path).map(Self::Link),
@@ -56,17 +69,23 @@ impl Content {
             fs::remove_file(path)
                 .or_else(|it| if it.kind() == io::ErrorKind::NotFound { Ok(()) } else { Err(it) })
         };
-        let put = || match self {
-            Self::Nothing => remove(),
-            Self::Link(target) => fs::create_dir_all(folder)
+        let put = || match (self, Value::at(path)) {
+            (Self::Nothing, Some(value)) => value.write(None),
+            (Self::Text(text), Some(value)) => value.write(Some(RegistryData::Text(text.clone()))),
+            (Self::Number(it), Some(value)) => value.write(Some(RegistryData::Number(*it))),
+            (Self::Number(_), None) | (Self::Link(_), Some(_)) => {
+                Err(io::ErrorKind::InvalidData.into())
+            }
+            (Self::Nothing, None) => remove(),
+            (Self::Link(target), None) => fs::create_dir_all(folder)
                 .and_then(|()| remove())
                 .and_then(|()| file::symlink(target, path)),
-            Self::Text(text) => {
+            (Self::Text(text), None) => {
                 fs::create_dir_all(folder)?;
                 let draft = temporary::file_in(folder)?;
                 fs::write(&draft, text)?;
                 draft.as_file().sync_all()?;
-                Ok(draft.persist(path).map(drop)?)
+                temporary::persist(draft, path)
             }
         };
         put().map_err(Error::file("write", path))
@@ -94,6 +113,9 @@ pub struct Receipt {
     pub uses_systemd: bool,
     /// Whether a daemon was running before.
     pub had_daemon: bool,
+    /// Whether the layer is registered for all users, as an administrator's set-up on Windows does.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub is_for_all_users: bool,
 }
 
 impl Receipt {
@@ -117,6 +139,9 @@ impl Receipt {
 
     /// Notes the folders that writing `file` will make.
     pub fn note_folders_of(&mut self, file: &Path) {
+        if Value::at(file).is_some() {
+            return;
+        }
         self.folders
             .extend(file.ancestors().skip(1).take_while(|folder| !folder.exists()).map(Into::into));
         self.folders.sort();
@@ -150,8 +175,13 @@ mod tests {
                 after: Content::Link("/e".into()),
             },
         ];
-        let expected =
-            Receipt { changes, folders: vec!["/f".into()], uses_systemd: true, had_daemon: true };
+        let expected = Receipt {
+            changes,
+            folders: vec!["/f".into()],
+            uses_systemd: true,
+            had_daemon: true,
+            is_for_all_users: false,
+        };
         assert_eq!(serde_json::from_str::<Receipt>(text).unwrap(), expected);
     }
 }

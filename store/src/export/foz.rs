@@ -78,6 +78,6 @@ pub fn write(
         )));
     }
     draft.as_file().sync_all().map_err(unwritable)?;
-    draft.persist(target).map_err(|failure| unwritable(failure.error))?;
+    temporary::persist(draft, &target).map_err(unwritable)?;
     Ok(report)
 }

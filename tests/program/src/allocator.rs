@@ -1,8 +1,18 @@
 //! Allocation callbacks that only the main thread may call, as an engine's might be.
 
-use std::{ffi::c_void, ptr};
+use std::{
+    alloc::{self, Layout},
+    collections::BTreeMap,
+    ffi::c_void,
+    ptr,
+    sync::Mutex,
+    thread,
+};
 
 use ash::vk;
+
+/// The layout of each live block, by its address.
+static BLOCKS: Mutex<BTreeMap<usize, Layout>> = Mutex::new(BTreeMap::new());
 
 pub fn callbacks() -> vk::AllocationCallbacks<'static> {
     vk::AllocationCallbacks::default()
@@ -17,10 +27,11 @@ unsafe extern "system" fn allocate(
     alignment: usize,
     _: vk::SystemAllocationScope,
 ) -> *mut c_void {
-    assert!(unsafe { libc::gettid() == libc::getpid() }, "another thread called the allocator");
-    let mut memory = ptr::null_mut();
-    unsafe { libc::posix_memalign(&mut memory, alignment.max(size_of::<usize>()), size) };
-    memory
+    assert!(thread::current().name() == Some("main"), "another thread called the allocator");
+    let layout = Layout::from_size_align(size.max(1), alignment).expect("a valid alignment");
+    let memory = unsafe { alloc::alloc(layout) };
+    BLOCKS.lock().unwrap().insert(memory.addr(), layout);
+    memory.cast()
 }
 
 unsafe extern "system" fn reallocate(
@@ -33,7 +44,7 @@ unsafe extern "system" fn reallocate(
     unsafe {
         let new = if size == 0 { ptr::null_mut() } else { allocate(user, size, alignment, scope) };
         if !old.is_null() && !new.is_null() {
-            libc::memcpy(new, old, size.min(libc::malloc_usable_size(old)));
+            new.copy_from(old, size.min(BLOCKS.lock().unwrap()[&old.addr()].size()));
         }
         free(user, old);
         new
@@ -41,5 +52,7 @@ unsafe extern "system" fn reallocate(
 }
 
 unsafe extern "system" fn free(_: *mut c_void, memory: *mut c_void) {
-    unsafe { libc::free(memory) };
+    if let Some(layout) = BLOCKS.lock().unwrap().remove(&memory.addr()) {
+        unsafe { alloc::dealloc(memory.cast(), layout) };
+    }
 }

@@ -20,7 +20,7 @@ pub mod scenarios;
 pub mod shader_objects;
 pub mod shaders;
 mod state;
-#[cfg(target_arch = "x86_64")]
+#[cfg(all(unix, target_arch = "x86_64"))]
 pub mod thread_exit;
 
 pub use gpu::{Gpu, Setup};

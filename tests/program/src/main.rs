@@ -1,7 +1,6 @@
 //! Runs one scenario, and prints what it did as a line of JSON.
 
 use std::{
-    ffi::CString,
     io,
     path::PathBuf,
     thread,
@@ -53,6 +52,7 @@ enum Scenario {
         first: u32,
     },
     /// Creates COUNT compute pipelines, and forks halfway.
+    #[cfg(unix)]
     Fork { count: u32 },
     /// Creates COUNT compute pipelines on each of three devices, two of them alive at once.
     Devices { count: u32 },
@@ -87,7 +87,7 @@ enum Scenario {
     BorderColour,
     /// Ends a thread inside the creation of pipeline 0, and SIGNALS more at random points; then
     /// creates the pipelines 0 to 3.
-    #[cfg(target_arch = "x86_64")]
+    #[cfg(all(unix, target_arch = "x86_64"))]
     EndThreads { signals: u32 },
     /// Presents smooth frames with COUNT stutters among them, and prints the frame and cause of each.
     Stutters {
@@ -97,12 +97,13 @@ enum Scenario {
         background: u32,
         /// The debug name of the pipelines that frames wait for.
         #[arg(long, default_value = "awaited")]
-        name: CString,
+        name: std::ffi::CString,
     },
     /// Times presents of no swapchain, which a layer beneath must take.
     EmptyPresents,
     /// Prints the library that each of these device functions leads to.
-    Owners { functions: Vec<CString> },
+    #[cfg(unix)]
+    Owners { functions: Vec<std::ffi::CString> },
 }
 
 fn case_names() -> PossibleValuesParser {
@@ -115,7 +116,7 @@ fn main() {
     setup.border_colours = matches!(scenario, Scenario::BorderColour);
     setup.presents = matches!(scenario, Scenario::Stutters { .. } | Scenario::EmptyPresents);
     setup.statistics = matches!(scenario, Scenario::Fingerprints);
-    #[cfg(target_arch = "x86_64")]
+    #[cfg(all(unix, target_arch = "x86_64"))]
     if matches!(scenario, Scenario::EndThreads { .. }) {
         vkwarm_test_program::thread_exit::handle_quit();
     }
@@ -129,6 +130,7 @@ fn main() {
         Scenario::Compute { count, first } => {
             summary["nanos"] = work.run(&gpu, first..first + count).into();
         }
+        #[cfg(unix)]
         Scenario::Fork { count } => scenarios::fork(&gpu, &work, count),
         Scenario::Devices { count } => {
             for device in 1..3 {
@@ -163,11 +165,12 @@ fn main() {
         Scenario::OverLimit => scenarios::over_limit(&gpu),
         Scenario::BorderColour => scenarios::border_colour(&gpu),
         Scenario::Fingerprints => summary["code"] = json!(fingerprints::all(&gpu)),
-        #[cfg(target_arch = "x86_64")]
+        #[cfg(all(unix, target_arch = "x86_64"))]
         Scenario::EndThreads { signals } => {
             vkwarm_test_program::thread_exit::end_threads(&gpu, 0, signals);
             work.run(&gpu, 0..4);
         }
+        #[cfg(unix)]
         Scenario::Owners { functions } => {
             summary["owners"] = functions.iter().map(|name| scenarios::owner(&gpu, name)).collect();
         }

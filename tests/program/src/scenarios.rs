@@ -1,13 +1,6 @@
 //! Whole launches, made of numbered compute pipelines.
 
-use std::{
-    ffi::{CStr, CString},
-    fs,
-    ops::Range,
-    path::Path,
-    thread,
-    time::Instant,
-};
+use std::{ffi::CString, fs, ops::Range, path::Path, thread, time::Instant};
 
 use ash::{ext, vk, vk::Handle};
 
@@ -74,6 +67,7 @@ impl Work {
 
 /// Halfway through its pipelines, forks children that leave through `exit`,
 /// which runs every exit handler.
+#[cfg(unix)]
 pub fn fork(gpu: &Gpu, work: &Work, count: u32) {
     work.run(gpu, 0..count / 2);
     for _ in 0..8 {
@@ -169,12 +163,13 @@ pub fn identifiers(gpu: &Gpu, file: &Path, count: u32) {
 }
 
 /// The path of the library that holds a device function.
-pub fn owner(gpu: &Gpu, function: &CStr) -> String {
+#[cfg(unix)]
+pub fn owner(gpu: &Gpu, function: &std::ffi::CStr) -> String {
     unsafe {
         let address = gpu.instance.get_device_proc_addr(gpu.device.handle(), function.as_ptr());
         let mut found = std::mem::zeroed();
         assert_ne!(libc::dladdr(address.expect("a function") as *const _, &mut found), 0);
-        CStr::from_ptr(found.dli_fname).to_string_lossy().into_owned()
+        std::ffi::CStr::from_ptr(found.dli_fname).to_string_lossy().into_owned()
     }
 }
 

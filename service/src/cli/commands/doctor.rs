@@ -40,9 +40,12 @@ fn lines(report: &Report) -> Vec<String> {
     }
     lines.push(format!("stamp: {}", report.chosen.stamp));
     lines.push(match &report.sandbox.gaps[..] {
-        [] => "sandbox: whole (Landlock and seccomp)".into(),
+        [] => format!("sandbox: whole ({})", report.sandbox.mechanisms),
         gaps => format!("sandbox: partial: {}", gaps.join("; ")),
     });
+    lines.extend(
+        report.sandbox.weaker_than_linux.iter().map(|it| format!("  unlike on Linux, {it}")),
+    );
     lines.push(format!(
         "layer: {}",
         report.layer.as_ref().map_or_else(ToString::to_string, |path| path.display().to_string())

@@ -9,6 +9,7 @@ use vkwarm::{
     games::{self, LastLaunch, Listed, Report},
     report::felt,
 };
+use vkwarm_protocol::launch::MAY_LOAD_IN_ALL_PROGRAMS;
 use vkwarm_store::{Context, time};
 
 use crate::cli::{common::Common, exit_code::Status, terminal::table};
@@ -27,7 +28,11 @@ fn lines(Report { set_up, games }: &Report) -> Vec<String> {
         false => table::lines(heading, games.iter().map(row), &[3, 4, 5]),
     };
     let advice = [
-        (!set_up, "`vkwarm setup` covers every game from its next launch on"),
+        (
+            !set_up && MAY_LOAD_IN_ALL_PROGRAMS,
+            "`vkwarm setup` covers every game from its next launch on",
+        ),
+        (!MAY_LOAD_IN_ALL_PROGRAMS, "`vkwarm run -- GAME` covers a game"),
         (
             games.iter().any(|game| game.has_archives && game.pipelines == 0),
             "`vkwarm precompile --all-games` compiles the pipelines that Steam has downloaded",

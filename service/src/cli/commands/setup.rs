@@ -6,6 +6,7 @@ use vkwarm::{
     Result, games,
     setup::{Plan, Step, rules},
 };
+use vkwarm_protocol::launch::MAY_LOAD_IN_ALL_PROGRAMS;
 use vkwarm_store::Context;
 
 use crate::cli::{common::Common, exit_code::Status, flags::TargetFlags, terminal::print};
@@ -92,6 +93,11 @@ fn carry_out(
         (false, true, _) => &["vkwarm is set up already."],
         (_, _, true) => &["Nothing was changed."],
         (true, ..) => &["Undone. The recordings are kept; `vkwarm forget` drops them."],
+        (false, ..) if !MAY_LOAD_IN_ALL_PROGRAMS => &[
+            "Done. The layer stays out of every program that `vkwarm run --` does not start.",
+            "In Steam, a game's Launch Options are then: \"FOLDER\\vkwarm.exe\" run -- %command%",
+            "`vkwarm setup --undo` reverses all this. Run it before you remove vkwarm.",
+        ],
         (false, ..) => &[
             "Done. Start your games as you always do, and `vkwarm games` shows what it did for each.",
             "Desktop programs and games with anti-cheat files are left alone: see `vkwarm setup --rules`.",

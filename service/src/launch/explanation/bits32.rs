@@ -43,10 +43,7 @@ pub fn program_32(
 /// The lines for a launch of `program` that saw no device, where the 32-bit `layer` is missing.
 pub fn explain(program: &Program32, layer: &Path) -> Vec<String> {
     match program {
-        Program32::Linux(path) => {
-            vec![format!("{} is a 32-bit program, and {}", path.display(), missing_layer(layer))]
-        }
-        Program32::Windows(path) => vec![
+        Program32::Windows(path) if !cfg!(windows) => vec![
             format!(
                 "{} is a 32-bit program. If Wine runs it in a 32-bit process: {}",
                 path.display(),
@@ -55,6 +52,9 @@ pub fn explain(program: &Program32, layer: &Path) -> Vec<String> {
              with OpenGL; VK_LOADER_DEBUG=layer shows whether it loads Vulkan"
                 .into(),
         ],
+        Program32::Linux(path) | Program32::Windows(path) => {
+            vec![format!("{} is a 32-bit program, and {}", path.display(), missing_layer(layer))]
+        }
     }
 }
 
@@ -113,6 +113,7 @@ mod tests {
     }
 
     #[test]
+    #[cfg(unix)]
     fn a_32_bit_wine_does_not_make_its_program_one_and_a_windows_program_may_need_no_layer() {
         let folder = tempfile::tempdir().unwrap();
         let [wine, game, unseen] =

@@ -5,7 +5,8 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use vkwarm_protocol::launch::{LAYER_NAME, variable};
+use vkwarm_platform::registry;
+use vkwarm_protocol::launch::{HIDDEN_FROM_ADMINISTRATOR, LAYER_NAME, MANIFEST_NAME, variable};
 use vkwarm_store::{Startup, user_file};
 
 use super::bits32::{self, Program32};
@@ -64,6 +65,8 @@ pub fn explain(facts: Facts) -> Vec<String> {
 /// environment, in the words of `command`, or in a script that one of them names.
 pub fn settings_against_layer(command: &[OsString], startup: &Startup) -> Vec<String> {
     let mut lines = Vec::from_iter(in_environment(&|name| startup.variable(name)));
+    lines
+        .extend(registry::is_layer_hidden(MANIFEST_NAME).then(|| HIDDEN_FROM_ADMINISTRATOR.into()));
     let words = command.join(" ".as_ref());
     lines.extend(in_script(&words.to_string_lossy(), "the command"));
     for word in command {

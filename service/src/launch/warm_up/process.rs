@@ -47,7 +47,9 @@ impl WarmUpProcess {
             command.stderr(File::create(log)?);
         }
         child::isolate(&mut command, &[])?;
-        Ok(Self { child: command.spawn()?, log: log.map(Path::to_owned) })
+        let child = command.spawn()?;
+        child::end_with_this_process(child.id());
+        Ok(Self { child, log: log.map(Path::to_owned) })
     }
 
     /// The id of the warm-up's process.
