@@ -26,7 +26,7 @@ pub enum Direct3d {
 impl Direct3d {
     /// Builds the Direct3D programs if they are out of date, and returns the path of this version's
     /// native executable.
-    fn program(self) -> PathBuf {
+    pub fn program(self) -> PathBuf {
         let folder = built("vkwarm").with_file_name("direct3d");
         let mut build = Command::new(project_file("scripts/with-lab"));
         build.arg("none").arg(project_file("tests/real-programs/direct3d/build"));
@@ -155,12 +155,7 @@ impl RealGame {
 
 impl Drop for RealGame {
     fn drop(&mut self) {
-        self.game.machine.kill_processes();
-        // Debian's Wine keeps its socket in a folder that the prefix names. It aborts if TMPDIR is set.
-        let name = fs::read_to_string(self.game.machine.path("home/.wine/wineserver"));
-        if let Some(name) = name.ok().filter(|name| name.starts_with("wine-")) {
-            let _ = fs::remove_dir_all(Path::new("/tmp").join(name));
-        }
+        self.game.machine.kill_wine();
     }
 }
 

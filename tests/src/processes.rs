@@ -1,6 +1,6 @@
 //! The processes that a machine's commands have started, even those that left their parents.
 
-use std::{fs, os::unix::ffi::OsStrExt, thread, time::Duration};
+use std::{fs, os::unix::ffi::OsStrExt, path::Path, thread, time::Duration};
 
 use rustix::process::{Pid, Signal, kill_process};
 
@@ -23,9 +23,28 @@ impl Machine {
         entries.filter_map(|it| it.file_name().to_str()?.parse().ok()).filter(has_mark).collect()
     }
 
+    /// The machine's processes whose program has this file `name`, under Wine or not.
+    pub fn processes_named(&self, name: &str) -> Vec<i32> {
+        let is_named = |pid: &i32| {
+            let line = fs::read_to_string(format!("/proc/{pid}/cmdline")).unwrap_or_default();
+            line.split('\0').next().and_then(|it| it.rsplit(['/', '\\']).next()) == Some(name)
+        };
+        self.processes().into_iter().filter(is_named).collect()
+    }
+
+    /// Kills the machine's processes, and removes what Wine has left outside the machine's folder.
+    pub fn kill_wine(&self) {
+        self.kill_processes();
+        // Debian's Wine keeps its socket in a folder that the prefix names. It aborts if TMPDIR is set.
+        let name = fs::read_to_string(self.path("home/.wine/wineserver"));
+        if let Some(name) = name.ok().filter(|name| name.starts_with("wine-")) {
+            let _ = fs::remove_dir_all(Path::new("/tmp").join(name));
+        }
+    }
+
     /// Waits until every thread of the machine's processes sleeps. A thread that waits for a CPU
     /// does not count as asleep.
-    pub(crate) fn wait_until_idle(&self) {
+    pub fn wait_until_idle(&self) {
         let mut idle_looks = 0;
         eventually("the machine's threads all sleep", || {
             thread::sleep(LOOK_INTERVAL);
