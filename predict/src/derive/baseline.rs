@@ -74,6 +74,11 @@ impl View<'_> {
             && compatibility::state(state, &shaders)
             && compatibility::layout(layout, &shaders)
             && compatibility::binding_model(layout, state)
+            && compatibility::mappings(
+                parts.settings.iter().map(|&it| &self.all.settings[it]),
+                &shaders,
+                state,
+            )
             && (has_own_settings
                 || stages.all(|((&settings, &old), new)| {
                     compatibility::settings(

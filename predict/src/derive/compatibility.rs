@@ -130,6 +130,19 @@ pub fn binding_model(layout: &Layout, state: &State) -> bool {
         && layout.uses_buffers.is_none_or(|it| it == state.uses_buffers)
 }
 
+/// Whether each shader that has bindings gets mappings from its `settings` if `state` uses descriptor
+/// heaps, and none gets any if it does not. A program can have recorded the same shader in both ways.
+pub fn mappings<'a>(
+    settings: impl Iterator<Item = &'a Settings>,
+    shaders: &[&Shader],
+    state: &State,
+) -> bool {
+    settings.zip(shaders).all(|(settings, shader)| match state.uses_heaps {
+        true => settings.has_mappings || shader.interface.bindings.is_empty(),
+        false => !settings.has_mappings,
+    })
+}
+
 /// Whether `settings`, which were recorded with `model`, suit `shader`.
 pub fn settings(settings: &Settings, model: &Shader, shader: &Shader, uses_heaps: bool) -> bool {
     let (own, theirs) = (&shader.interface, &model.interface);

@@ -34,6 +34,10 @@ impl View<'_> {
         for (settings, a) in self.settings(&voters, &shaders) {
             for &(state, b) in &states {
                 let Some(model) = self.pipeline_with_state(&voters, state) else { continue };
+                let of_stages = settings.iter().map(|&it| &self.all.settings[it]);
+                if !compatibility::mappings(of_stages, &shaders, &self.all.states[state].part) {
+                    continue;
+                }
                 for &(layout, c) in &layouts {
                     if compatibility::binding_model(
                         &self.all.layouts[layout].part,

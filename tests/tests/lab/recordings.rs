@@ -30,3 +30,17 @@ fn with_recordings_every_recording_compiles_whole_and_loads() {
     let failures: Vec<_> = files.iter().filter_map(|file| failure(file)).collect();
     assert!(failures.is_empty(), "{}", failures.join("\n"));
 }
+
+#[test]
+#[ignore = "needs VKWARM_RECORDINGS"]
+fn with_recordings_nothing_that_is_derived_from_dxvk_with_and_without_heaps_crashes() {
+    let seeds =
+        ["dxvk-d3d11-heaps.seed", "dxvk-d3d11-nvk.seed"].map(|name| recordings().join(name));
+    let machine = Machine::new(Driver::LabRadv);
+    let recorded = machine.vkwarm("precompile --no-validate").args(&seeds).json(0)["total"].take();
+    let report = machine.vkwarm("precompile --full --no-validate").json(0);
+    assert!(
+        report["total"].as_u64() > recorded.as_u64() && report["compiled"].as_u64() > Some(0),
+        "{report:#}"
+    );
+}

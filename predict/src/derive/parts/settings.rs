@@ -1,6 +1,6 @@
 //! A stage's settings: its flags, specialization and chained structs.
 
-use vkwarm_recipe::{Hash, tree::Node};
+use vkwarm_recipe::{Hash, schema::SHADER_DESCRIPTOR_SET_AND_BINDING_MAPPING_INFO_EXT, tree::Node};
 
 use super::key::key;
 
@@ -14,6 +14,8 @@ pub struct Settings {
     /// Whether the settings have flags or chained structs, as for subgroups or descriptor mappings.
     /// Those suit only shaders with the same workgroup, constants and bindings.
     pub are_shader_specific: bool,
+    /// Whether they map the shader's bindings to descriptor heaps.
+    pub has_mappings: bool,
 }
 
 impl Settings {
@@ -24,9 +26,11 @@ impl Settings {
         let constants =
             entries.map(|it| (it.number("constantID") as u32, it.number("size") as u32));
         let are_shader_specific = stage.number("flags") != 0 || !stage.chain.is_empty();
+        let has_mappings =
+            stage.chained(&SHADER_DESCRIPTOR_SET_AND_BINDING_MAPPING_INFO_EXT).is_some();
         (
             key(stage, &["module", "pName"]),
-            Self { exemplar, constants: constants.collect(), are_shader_specific },
+            Self { exemplar, constants: constants.collect(), are_shader_specific, has_mappings },
         )
     }
 }
