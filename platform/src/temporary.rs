@@ -57,7 +57,8 @@ pub fn file_in(folder: &Path) -> io::Result<NamedTempFile> {
 
 /// Makes an empty file in `folder` that only this user can read.
 pub fn private_file_in(folder: &Path) -> io::Result<NamedTempFile> {
-    locked_file_in(folder, Builder::new())
+    let file = locked_file_in(folder, Builder::new())?;
+    crate::system::replace::make_private(file.path()).map(|()| file)
 }
 
 fn locked_file_in(folder: &Path, mut builder: Builder) -> io::Result<NamedTempFile> {

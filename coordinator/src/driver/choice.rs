@@ -37,6 +37,7 @@ impl DriverRequest {
     /// The choice of driver that this request makes. Reads the targets file if the request names a
     /// target.
     pub fn choice(&self, context: &Context) -> Result<Choice> {
+        self.backend.map_or(Ok(()), check_available)?;
         let target = match (&self.target, self.targets_file.as_deref()) {
             (Some(name), file) => Some(targets::one(file, name, context)?),
             (None, Some(_)) => {
@@ -63,6 +64,15 @@ impl DriverRequest {
             require_sandbox: self.require_sandbox,
             stall_timeout: self.stall_timeout.unwrap_or(context.config.stall_timeout),
         }
+    }
+}
+
+/// Fails if workers cannot compile for `backend` on this system. Windows' drivers keep a cache for each
+/// executable, in a folder that a worker cannot write to.
+pub(crate) fn check_available(backend: Backend) -> Result<()> {
+    match cfg!(windows) && backend == Backend::DriverCache {
+        true => Err(Error::Usage("the driver-cache back end is not available on Windows".into())),
+        false => Ok(()),
     }
 }
 

@@ -8,5 +8,6 @@ pub mod fingerprint;
 mod found;
 pub(crate) mod probe;
 
+pub(crate) use choice::check_available;
 pub use choice::{Choice, DriverRequest};
 pub use found::Driver;

@@ -4,7 +4,7 @@ use std::fs::{self, File};
 
 use tempfile::TempDir;
 use tokio::sync::mpsc;
-use vkwarm_cache_format::{Folder, Part};
+use vkwarm_cache_format::{Backend, Folder, Part};
 use vkwarm_protocol::worker::{
     DEBUGGED_VARIABLE, LAZY_VALIDATION_VARIABLE, SELF_TEST_VARIABLE, Start, Task,
 };
@@ -13,7 +13,7 @@ use vkwarm_store::Cache;
 
 use super::scratch_folder::ScratchFolder;
 use crate::{
-    driver::Choice,
+    driver::{Choice, check_available},
     error::{Error, Result},
     options::{Options, Validation},
     schedule::WorkerId,
@@ -50,12 +50,7 @@ pub struct WorkerSpawner<'a> {
 impl WorkerSpawner<'_> {
     pub fn spawn(&self, id: WorkerId, profile: &Profile, threads: usize) -> Result<Worker> {
         let Self { task, choice, options, shares_disk_cache: shares, .. } = *self;
-        // There drivers keep a cache for each executable, in a folder that a worker cannot write to.
-        if shares && cfg!(windows) {
-            return Err(Error::Usage(
-                "the driver-cache back end is not available on Windows".into(),
-            ));
-        }
+        shares.then_some(Backend::DriverCache).map_or(Ok(()), check_available)?;
         let private = self.scratch.filter(|_| !shares).map(ScratchFolder::folder).transpose()?;
         let (disk_cache, mut writable) = match &private {
             Some(folder) => (DiskCache::Private(folder.path()), vec![folder.path().into()]),

@@ -18,6 +18,12 @@ pub fn create_temporary(builder: &Builder, folder: &Path) -> io::Result<NamedTem
     builder.tempfile_in(folder)
 }
 
+/// Leaves the file at `path` to this user. A temporary file is that already, unless its builder says
+/// otherwise.
+pub fn make_private(_path: &Path) -> io::Result<()> {
+    Ok(())
+}
+
 /// Has the temporary `file` [`replace`] the one at `path`.
 pub fn persist(file: NamedTempFile, path: &Path) -> io::Result<()> {
     Ok(file.persist(path).map(drop)?)

@@ -3,7 +3,7 @@
 
 use std::{
     io,
-    os::windows::io::{AsRawHandle, OwnedHandle},
+    os::windows::io::{AsRawHandle, OwnedHandle, RawHandle},
     ptr,
 };
 
@@ -41,6 +41,11 @@ impl Job {
         let (job, size) = (self.0.as_raw_handle(), size_of::<T>() as u32);
         // SAFETY: the handle is open, and the caller vouches for the type.
         check(unsafe { SetInformationJobObject(job, class, ptr::from_ref(value).cast(), size) })
+    }
+
+    /// The job's handle, which is open for as long as this lives.
+    pub fn handle(&self) -> RawHandle {
+        self.0.as_raw_handle()
     }
 
     /// Adds a process. If that has a job already, this one becomes a part of that.

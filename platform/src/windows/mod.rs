@@ -8,6 +8,7 @@ mod cpu_load;
 mod detached_child;
 pub mod file;
 pub mod file_lock;
+mod file_rights;
 mod handle;
 mod job;
 pub mod library;

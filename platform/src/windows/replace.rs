@@ -15,6 +15,7 @@ use std::{
 use tempfile::{Builder, NamedTempFile};
 use windows_sys::Win32::Foundation::{ERROR_ACCESS_DENIED, ERROR_SHARING_VIOLATION};
 
+pub use super::file_rights::make_private;
 use super::handle::has_code;
 use crate::types::TEMPORARY_PREFIX;
 

@@ -30,15 +30,15 @@ use windows_sys::Win32::{
             CREATE_SUSPENDED, CREATE_UNICODE_ENVIRONMENT, CreateProcessAsUserW, DETACHED_PROCESS,
             DeleteProcThreadAttributeList, EXTENDED_STARTUPINFO_PRESENT, GetExitCodeProcess,
             InitializeProcThreadAttributeList, PROC_THREAD_ATTRIBUTE_HANDLE_LIST,
-            PROCESS_INFORMATION, ResumeThread, STARTF_USESTDHANDLES, STARTUPINFOEXW,
-            UpdateProcThreadAttribute,
+            PROC_THREAD_ATTRIBUTE_JOB_LIST, PROCESS_INFORMATION, ResumeThread,
+            STARTF_USESTDHANDLES, STARTUPINFOEXW, UpdateProcThreadAttribute,
         },
     },
 };
 
 use super::{
     child::file_variable,
-    command_line,
+    command_line, file_rights,
     handle::{self, check},
     job::Job,
     os_str::wide,
@@ -76,6 +76,7 @@ impl SandboxedChild {
     /// What the child can do here, and cannot on Linux.
     pub const WEAKER_THAN_LINUX: &[&str] = &[
         "a worker can read the user's files",
+        "a worker can read the clipboard and the screen",
         "a worker can use the network, and make any system call",
         "a worker can write to LocalLow, and to drives without permissions such as exFAT",
     ];
@@ -83,8 +84,8 @@ impl SandboxedChild {
     /// Starts the child, with `socket` as its standard input and `output` as its other streams. Call
     /// it on the event loop.
     pub fn spawn(setup: &ChildSetup, socket: Stream, output: PipeWriter) -> io::Result<Self> {
-        // A file system without labels has no integrity levels either.
-        setup.writable.iter().for_each(|folder| drop(worker_token::allow_writing(folder)));
+        // Without its private disk cache, a driver only compiles more slowly.
+        setup.writable.iter().for_each(|folder| drop(file_rights::allow_writing(folder)));
         let socket = socket.into_pipe()?;
         let numbered = [(0, socket.as_handle()), (1, output.as_handle())].into_iter();
         let numbered =
@@ -96,12 +97,19 @@ impl SandboxedChild {
         let files =
             setup.files.iter().map(|(_, file)| file.try_clone()).collect::<io::Result<_>>()?;
 
-        let environment = environment_block(setup.environment, &inherited);
+        let mut variables = setup.environment.clone();
+        variables.extend(
+            setup
+                .writable
+                .first()
+                .into_iter()
+                .flat_map(|it| ["TEMP", "TMP"].map(|name| (name.into(), it.into()))),
+        );
+        let environment = environment_block(&variables, &inherited);
         let (id, process, first_thread) =
             create_suspended(setup.executable, &environment, &handles)?;
         let (ended, has_ended) = watch::channel(false);
         let child = Self { id, process, has_ended, files };
-        add_to_job(id)?;
         let waited = child.process.try_clone()?;
         thread::Builder::new().spawn(move || ended.send(handle::wait(&waited, None)))?;
         // SAFETY: the handle is open.
@@ -132,14 +140,14 @@ impl Drop for SandboxedChild {
     }
 }
 
-/// Adds `child` to the job that all share, which is closed only when this process ends.
-fn add_to_job(child: u32) -> io::Result<()> {
+/// The job that all children share, which is closed only when this process ends.
+fn shared_job() -> io::Result<HANDLE> {
     static JOB: Mutex<Option<Job>> = Mutex::new(None);
     let flags = JOB_OBJECT_LIMIT_KILL_ON_JOB_CLOSE | JOB_OBJECT_LIMIT_DIE_ON_UNHANDLED_EXCEPTION;
-    match &mut *JOB.lock().unwrap_or_else(PoisonError::into_inner) {
-        Some(job) => job.add(child),
-        none => none.insert(Job::new(flags, 0)?).add(child),
-    }
+    Ok(match &mut *JOB.lock().unwrap_or_else(PoisonError::into_inner) {
+        Some(job) => job.handle(),
+        none => none.insert(Job::new(flags, 0)?).handle(),
+    })
 }
 
 fn inheritable(handle: BorrowedHandle) -> io::Result<OwnedHandle> {
@@ -170,14 +178,14 @@ fn environment_block(
     lines.into_values().filter(is_whole).flatten().chain([0]).collect()
 }
 
-/// Creates the process, which inherits `handles`: its input, its output, and then any others. Returns
+/// Creates the process in the shared job. It inherits `handles`: its input, its output, and then any others. Returns
 /// its id, its handle and that of its thread.
 fn create_suspended(
     executable: &Path,
     environment: &[u16],
     handles: &[HANDLE],
 ) -> io::Result<(u32, OwnedHandle, OwnedHandle)> {
-    let token = worker_token::create()?;
+    let (token, jobs) = (worker_token::create()?, [shared_job()?]);
     let mut line = wide(command_line::join(&[executable]));
     // The working folder is searched for libraries, so it must not be the caller's.
     let (path, folder) = (wide(executable), env::var_os("SystemRoot").map(wide));
@@ -193,22 +201,26 @@ fn create_suspended(
     // SAFETY: the list gets the room that it asks for, and is deleted once. Each string ends with a
     // zero, all that is pointed at outlives the calls, and the two handles are new.
     unsafe {
-        InitializeProcThreadAttributeList(ptr::null_mut(), 1, 0, &mut size);
+        InitializeProcThreadAttributeList(ptr::null_mut(), 2, 0, &mut size);
         let mut room = vec![0_usize; size.div_ceil(size_of::<usize>())];
         let list = room.as_mut_ptr().cast();
-        check(InitializeProcThreadAttributeList(list, 1, 0, &mut size))?;
+        check(InitializeProcThreadAttributeList(list, 2, 0, &mut size))?;
         startup.lpAttributeList = list;
-        let only_these = PROC_THREAD_ATTRIBUTE_HANDLE_LIST as usize;
-        let listed = UpdateProcThreadAttribute(
-            list,
-            0,
-            only_these,
-            handles.as_ptr().cast(),
-            size_of_val(handles),
-            ptr::null_mut(),
-            ptr::null(),
-        );
-        let result = check(listed).and_then(|()| {
+        let set = |attribute: u32, handles: &[HANDLE]| {
+            let (start, size) = (handles.as_ptr().cast(), size_of_val(handles));
+            check(UpdateProcThreadAttribute(
+                list,
+                0,
+                attribute as usize,
+                start,
+                size,
+                ptr::null_mut(),
+                ptr::null(),
+            ))
+        };
+        let listed = set(PROC_THREAD_ATTRIBUTE_HANDLE_LIST, handles)
+            .and_then(|()| set(PROC_THREAD_ATTRIBUTE_JOB_LIST, &jobs));
+        let result = listed.and_then(|()| {
             check(CreateProcessAsUserW(
                 token.as_raw_handle(),
                 path.as_ptr(),

@@ -1,25 +1,23 @@
-//! The restricted token of a sandboxed process, and the folders that it may write to.
+//! The restricted token of a sandboxed process.
 #![allow(unsafe_code)]
 
 use std::{
     io,
     os::windows::io::{AsRawHandle, OwnedHandle},
-    path::Path,
     ptr,
 };
 
 use windows_sys::Win32::{
     Security::{
-        CreateRestrictedToken, DISABLE_MAX_PRIVILEGE, GetLengthSid, LABEL_SECURITY_INFORMATION,
-        SID_AND_ATTRIBUTES, SetFileSecurityW, SetTokenInformation, TOKEN_ADJUST_DEFAULT,
-        TOKEN_ASSIGN_PRIMARY, TOKEN_DUPLICATE, TOKEN_QUERY, TokenDefaultDacl, TokenIntegrityLevel,
+        CreateRestrictedToken, DISABLE_MAX_PRIVILEGE, GetLengthSid, SID_AND_ATTRIBUTES,
+        SetTokenInformation, TOKEN_ADJUST_DEFAULT, TOKEN_ASSIGN_PRIMARY, TOKEN_DUPLICATE,
+        TOKEN_QUERY, TokenDefaultDacl, TokenIntegrityLevel,
     },
     System::SystemServices::SE_GROUP_INTEGRITY,
 };
 
 use super::{
     handle::{self, check},
-    os_str::wide,
     security_descriptor::SecurityDescriptor,
     token,
 };
@@ -65,12 +63,4 @@ unsafe fn set<T>(token: &OwnedHandle, class: i32, value: &T, extra: u32) -> io::
     check(unsafe {
         SetTokenInformation(token.as_raw_handle(), class, ptr::from_ref(value).cast(), size)
     })
-}
-
-/// Lets processes of low integrity make files in `folder`.
-pub fn allow_writing(folder: &Path) -> io::Result<()> {
-    let (label, folder) =
-        (SecurityDescriptor::parse("S:(ML;OICI;NW;;;LW)")?, wide(folder.canonicalize()?));
-    // SAFETY: the name ends with a zero, and the descriptor is valid.
-    check(unsafe { SetFileSecurityW(folder.as_ptr(), LABEL_SECURITY_INFORMATION, label.as_ptr()) })
 }

@@ -31,7 +31,7 @@ pub enum Command {
     Precompile(precompile::Arguments),
     /// Show what is stored and how warm it is
     Status,
-    /// Cover every game of this user from now on, with no launch option
+    /// Register the layer and start the daemon at login. On Linux, that covers every game with no launch option
     Setup(setup::Arguments),
     /// List the installed games, and how warm each is
     Games,

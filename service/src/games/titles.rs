@@ -15,7 +15,13 @@ use crate::error::{Error, Result};
 /// that title, else a new one of that name.
 pub fn app_of(name: &str, context: &Context) -> Result<String> {
     let Some(home) = &context.home else { return Ok(name.into()) };
-    if home.cache_of(name).has_anything() || app_name::existing(home.folders()).contains(name) {
+    let apps = app_name::existing(home.folders());
+    // On Windows an app's name ignores letter case, as its folder's does.
+    let is_same = |app: &&String| cfg!(windows) && app.to_lowercase() == name.to_lowercase();
+    if let Some(app) = apps.get(name).or_else(|| apps.iter().find(is_same)) {
+        return Ok(app.clone());
+    }
+    if home.cache_of(name).has_anything() {
         return Ok(name.into());
     }
     choose(name, &installed(&silent(context)))

@@ -20,7 +20,8 @@ pub fn protected_game(command: &[OsString], context: &Context) -> Option<String>
     let (name, path) = (invocation.name()?, startup.with_environment(|it| it.file_of(&invocation)));
     let app = startup.with_environment(app_name::from_variables).map(|(app, _)| app);
     let subject =
-        Subject::new(path, app.into_iter().chain([name.clone()]).collect(), startup.users_home());
+        Subject::new(path, app.into_iter().chain([name.clone()]).collect(), startup.users_home())
+            .with_subfolders();
     // Rules that cannot be read opt nothing in.
     let rules = context.home.as_ref().and_then(|home| context.or_warn(Rules::load(home.folders())));
     rules.unwrap_or_else(Rules::built_in).has_anti_cheat(&subject).then_some(name)

@@ -61,7 +61,8 @@ fn long_paths_reserved_names_and_any_letters_work() {
     let warnings = ran.stderr.lines().filter(|line| !line.contains("Wine does not enforce"));
     assert!(warnings.count() == 0 && deep.join("ledger.sqlite").exists(), "{ran:?}");
     pc.vkwarm("status").exits(0).says("NUL").says("con.exe").says("Spiel ö.");
-    pc.vkwarm("compact --app NUL").exits(0);
+    pc.vkwarm("compact --app nul").exits(0);
+    pc.vkwarm("status --app").arg("SPIEL Ö.").exits(0).says("Spiel ö.");
     pc.vkwarm("seed export --app NUL --output").arg(on_drive(&deep.join("a.seed"))).exits(0);
     assert_eq!(pc.vkwarm("verify --app NUL").json(0)["loaded"], 4);
     pc.vkwarm("precompile a.foz --cache NUL").exits(2);

@@ -79,7 +79,7 @@ fn run_passes_on_arguments_streams_and_the_exit_code_and_spares_anti_cheat() {
     let printed = |layer| format!("[\"a b\" --json \"\"] typed layer={layer}.\r\n");
     assert_eq!(run(r"Game\play.bat").says("administrator").stdout, printed("1"));
 
-    pc.machine.write("Game/EasyAntiCheat/Settings.json", "");
+    pc.machine.write("Game/Shooter/Binaries/Win64/BattlEye/BEClient_x64.dll", "");
     for command in [r"Game\play.bat", r"GAME\PLAY", r"cmd /c Game\play.bat"] {
         assert_eq!(run(command).says("anti-cheat").stdout, printed(""), "{command}");
     }
