@@ -8,15 +8,16 @@ use vkwarm_tests::{Driver, Machine, Run, assert_counts, built, corpus, recording
 
 use crate::{crash, machine, rows};
 
-/// The heading and the rows, with only whether each time is zero, and without RADV's hash of its
-/// input. That hash covers the unused bytes of specialization data, which a recipe holds as zeros.
+/// The heading and the rows, with only whether a pipeline's times are zero, and without two columns.
+/// A stage takes no time if another thread happens to hold its shader. RADV's hash of its input covers
+/// the unused bytes of specialization data, which a recipe holds as zeros.
 fn comparable(machine: &Machine, name: &str) -> BTreeSet<Vec<String>> {
     let rows = rows(machine, name);
     assert_eq!(rows[0][8], "Driver pipeline hash");
     let are_zero =
         |times: &[String]| Vec::from_iter(times.iter().map(|it| (it == "0").to_string()));
     rows.iter()
-        .map(|row| [&row[..3], &are_zero(&row[3..6]), &row[6..8], &row[9..]].concat())
+        .map(|row| [&row[..3], &are_zero(&row[3..5]), &row[6..8], &row[9..]].concat())
         .collect()
 }
 
