@@ -29,6 +29,6 @@ pub enum DriverError {
 }
 
 /// Turns every result but `VK_SUCCESS` into an error, since the other success codes give no object.
-pub(crate) fn check(call: &'static str, result: vk::Result) -> Result<(), DriverError> {
+pub fn check(call: &'static str, result: vk::Result) -> Result<(), DriverError> {
     result.result().map_err(|result| DriverError::Call { call, result })
 }

@@ -17,7 +17,7 @@ pub mod support;
 #[allow(deprecated)]
 pub use compat::{is_null_device, stamp};
 pub use environment::{DriverEnvironment, EXECUTABLE_OVERRIDE_VARIABLE, NULL_DEVICE_VARIABLE};
-pub use error::DriverError;
+pub use error::{DriverError, check};
 pub use pipelines::{
     CreateInfo, CreationTimes, Fit, Loaded, LoadedFrom, LoadedShaders, PipelineKey, Pipelines,
     ShaderBinaries, ShaderObjects, can_serve, compiles_code,

@@ -34,6 +34,8 @@ pub mod user;
 #[cfg(feature = "supervise")]
 pub mod watch;
 
+#[cfg(feature = "supervise")]
+mod async_stream;
 #[cfg(target_os = "linux")]
 mod linux;
 mod types;

@@ -50,7 +50,9 @@ pub struct WorkerSpawner<'a> {
 impl WorkerSpawner<'_> {
     pub fn spawn(&self, id: WorkerId, profile: &Profile, threads: usize) -> Result<Worker> {
         let Self { task, choice, options, shares_disk_cache: shares, .. } = *self;
-        shares.then_some(Backend::DriverCache).map_or(Ok(()), check_available)?;
+        if shares {
+            check_available(Backend::DriverCache)?;
+        }
         let private = self.scratch.filter(|_| !shares).map(ScratchFolder::folder).transpose()?;
         let (disk_cache, mut writable) = match &private {
             Some(folder) => (DiskCache::Private(folder.path()), vec![folder.path().into()]),

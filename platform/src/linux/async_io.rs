@@ -1,13 +1,9 @@
 //! Unix sockets and pipes on the event loop. Make each of these while the loop runs.
 
-use std::{
-    io::{self, PipeReader},
-    pin::Pin,
-    task::{Context, Poll},
-};
+use std::io::{self, PipeReader};
 
 use tokio::{
-    io::{AsyncRead, AsyncWrite, ReadBuf},
+    io::{AsyncRead, AsyncWrite},
     net::{UnixListener, UnixStream, unix::pipe},
 };
 
@@ -34,7 +30,7 @@ impl AsyncListener {
 }
 
 /// One end of a two-way connection between processes, on the event loop.
-pub struct AsyncStream(UnixStream);
+pub struct AsyncStream(pub(crate) UnixStream);
 
 impl AsyncStream {
     /// Moves a blocking connection onto the event loop.
@@ -56,33 +52,5 @@ impl AsyncStream {
     /// Separates the two directions. Dropping the writer closes its direction.
     pub fn into_split(self) -> (impl AsyncRead + Unpin + Send, impl AsyncWrite + Unpin + Send) {
         self.0.into_split()
-    }
-}
-
-impl AsyncRead for AsyncStream {
-    fn poll_read(
-        mut self: Pin<&mut Self>,
-        context: &mut Context,
-        buffer: &mut ReadBuf,
-    ) -> Poll<io::Result<()>> {
-        Pin::new(&mut self.0).poll_read(context, buffer)
-    }
-}
-
-impl AsyncWrite for AsyncStream {
-    fn poll_write(
-        mut self: Pin<&mut Self>,
-        context: &mut Context,
-        bytes: &[u8],
-    ) -> Poll<io::Result<usize>> {
-        Pin::new(&mut self.0).poll_write(context, bytes)
-    }
-
-    fn poll_flush(mut self: Pin<&mut Self>, context: &mut Context) -> Poll<io::Result<()>> {
-        Pin::new(&mut self.0).poll_flush(context)
-    }
-
-    fn poll_shutdown(mut self: Pin<&mut Self>, context: &mut Context) -> Poll<io::Result<()>> {
-        Pin::new(&mut self.0).poll_shutdown(context)
     }
 }

@@ -5,13 +5,11 @@ use std::{
     cell::RefCell,
     io::{self, PipeReader},
     os::windows::io::{AsRawHandle, IntoRawHandle, OwnedHandle},
-    pin::Pin,
     rc::Rc,
-    task::{Context, Poll},
 };
 
 use tokio::{
-    io::{AsyncRead, AsyncWrite, ReadBuf},
+    io::{AsyncRead, AsyncWrite},
     net::windows::named_pipe::{NamedPipeServer, ServerOptions},
     process::ChildStdout,
 };
@@ -53,7 +51,7 @@ impl AsyncListener {
 }
 
 /// One end of a two-way connection between processes, on the event loop.
-pub struct AsyncStream(NamedPipeServer);
+pub struct AsyncStream(pub(crate) NamedPipeServer);
 
 impl AsyncStream {
     /// Moves a blocking connection onto the event loop.
@@ -79,33 +77,5 @@ impl AsyncStream {
     /// Separates the two directions. The connection closes when both are dropped.
     pub fn into_split(self) -> (impl AsyncRead + Unpin + Send, impl AsyncWrite + Unpin + Send) {
         tokio::io::split(self.0)
-    }
-}
-
-impl AsyncRead for AsyncStream {
-    fn poll_read(
-        mut self: Pin<&mut Self>,
-        context: &mut Context,
-        buffer: &mut ReadBuf,
-    ) -> Poll<io::Result<()>> {
-        Pin::new(&mut self.0).poll_read(context, buffer)
-    }
-}
-
-impl AsyncWrite for AsyncStream {
-    fn poll_write(
-        mut self: Pin<&mut Self>,
-        context: &mut Context,
-        bytes: &[u8],
-    ) -> Poll<io::Result<usize>> {
-        Pin::new(&mut self.0).poll_write(context, bytes)
-    }
-
-    fn poll_flush(mut self: Pin<&mut Self>, context: &mut Context) -> Poll<io::Result<()>> {
-        Pin::new(&mut self.0).poll_flush(context)
-    }
-
-    fn poll_shutdown(mut self: Pin<&mut Self>, context: &mut Context) -> Poll<io::Result<()>> {
-        Pin::new(&mut self.0).poll_shutdown(context)
     }
 }

@@ -29,14 +29,16 @@ pub fn app_of(name: &str, context: &Context) -> Result<String> {
 
 /// The title of the installed game whose app is `app`, or else `app`.
 pub fn title_of(app: &str, context: &Context) -> String {
-    let game =
-        installed(&silent(context)).into_iter().find(|game| game.app.as_deref() == Some(app));
-    game.map_or_else(|| app.into(), |game| game.title)
+    game_of(app, context).map_or_else(|| app.into(), |game| game.title)
 }
 
 /// Whether `app` is an installed game's.
 pub fn is_installed(app: &str, context: &Context) -> bool {
-    installed(&silent(context)).iter().any(|game| game.app.as_deref() == Some(app))
+    game_of(app, context).is_some()
+}
+
+fn game_of(app: &str, context: &Context) -> Option<Game> {
+    installed(&silent(context)).into_iter().find(|game| game.app.as_deref() == Some(app))
 }
 
 fn choose(name: &str, games: &[Game]) -> Result<String> {

@@ -239,7 +239,7 @@ fn executables<S: Serializer>(all: &[Executable], serializer: S) -> Result<S::Ok
     use serde_json::{Map, Value, json};
     let value = |name: &str, value| match value {
         // Most readers of JSON would round a hash.
-        Statistic::Unsigned(_) if name.contains(" hash") => json!(stats::cell(name, value)),
+        Statistic::Unsigned(_) if stats::is_hash(name) => json!(stats::cell(name, value)),
         Statistic::Bool(it) => json!(it),
         Statistic::Signed(it) => json!(it),
         Statistic::Unsigned(it) => json!(it),

@@ -118,7 +118,7 @@ impl Comparison {
         );
         let pipelines = BTreeSet::from_iter(shared.iter().map(|it| it.0.pipeline));
         let total = |(in_a, name): (usize, &String)| {
-            let in_b = b.statistics.iter().position(|it| it == name)?;
+            let in_b = b.column(name)?;
             let values = shared.iter().filter_map(|(key, a, b)| {
                 Some((*key, Change::of((*a.get(in_a)?)?, (*b.get(in_b)?)?)))
             });
@@ -235,9 +235,7 @@ impl Unmatched {
     fn of(own: &Table, other: &Table) -> Self {
         let is_unmatched =
             |key: &&Key| other.nanos.contains_key(&key.pipeline) && !other.rows.contains_key(key);
-        let in_other = Vec::from_iter(
-            own.statistics.iter().map(|name| other.statistics.iter().position(|it| it == name)),
-        );
+        let in_other = Vec::from_iter(own.statistics.iter().map(|name| other.column(name)));
         let lacking = |(key, row): (&Key, &Vec<Option<f64>>)| {
             let theirs = other.rows.get(key)?;
             let is_empty = |at: usize| theirs.get(at).is_none_or(Option::is_none);

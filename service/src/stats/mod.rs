@@ -10,7 +10,7 @@ mod write;
 
 pub use command::{Report, Request, stats};
 pub use compile_time::{CompileTime, PipelineTime, ShaderTime};
-pub use write::cell;
+pub use write::{cell, is_hash};
 
 /// Why shader objects have no rows.
 pub const NONE_FOR_SHADER_OBJECTS: &str =

@@ -36,6 +36,19 @@ pub struct Table {
     pub nanos: BTreeMap<u64, f64>,
 }
 
+impl Table {
+    /// Where the statistic called `name` is in each row.
+    pub fn column(&self, name: &str) -> Option<usize> {
+        self.statistics.iter().position(|it| it == name)
+    }
+
+    /// The values of the statistic called `name`, from the rows that have one.
+    fn values(&self, name: &str) -> impl Iterator<Item = f64> {
+        let column = self.column(name);
+        self.rows.values().filter_map(move |row| *row.get(column?)?)
+    }
+}
+
 pub fn read(path: &Path) -> Result<Table> {
     let mistake = |what: String| Error::Usage(format!("{}: {what}", path.display()));
     if path.metadata().is_ok_and(|file| file.len() > MAX_FILE_SIZE) {
@@ -48,8 +61,7 @@ pub fn read(path: &Path) -> Result<Table> {
 /// What a spreadsheet has done to `table`, where only the `other` file shows it.
 pub fn spreadsheet_damage(table: &Table, other: &Table) -> Option<String> {
     let has_fraction = |table: &Table, name: &String| {
-        let column = table.statistics.iter().position(|it| it == name)?;
-        let mut values = table.rows.values().filter_map(|row| *row.get(column)?).peekable();
+        let mut values = table.values(name).peekable();
         values.peek()?;
         Some(values.any(|value| value.fract() != 0.0))
     };
@@ -57,9 +69,7 @@ pub fn spreadsheet_damage(table: &Table, other: &Table) -> Option<String> {
         (has_fraction(table, name), has_fraction(other, name)) == (Some(true), Some(false))
     };
     let is_in_thousandths = |name: &&String| {
-        let column = table.statistics.iter().position(|it| it == *name).unwrap_or(0);
-        let mut values = table.rows.values().filter_map(|row| *row.get(column)?);
-        values.all(|it| {
+        table.values(name).all(|it| {
             it.fract() == 0.0 || (1.0..1000.0).contains(&it) && format!("{it:.3}").parse() == Ok(it)
         })
     };

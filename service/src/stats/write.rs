@@ -76,12 +76,17 @@ pub fn write(
     table.flush()
 }
 
+/// Whether the driver's statistic called `name` is a hash, and so no quantity.
+pub fn is_hash(name: &str) -> bool {
+    name.contains(" hash")
+}
+
 /// The text of the statistic called `name`.
 pub fn cell(name: &str, value: Statistic) -> String {
     match value {
         Statistic::Bool(value) => value.to_string(),
         Statistic::Signed(value) => value.to_string(),
-        Statistic::Unsigned(value) if name.contains(" hash") => format!("{value:#018x}"),
+        Statistic::Unsigned(value) if is_hash(name) => format!("{value:#018x}"),
         Statistic::Unsigned(value) => value.to_string(),
         Statistic::Float(value) => format!("{value:.6}"),
     }

@@ -4,7 +4,7 @@
 use std::{ffi::CStr, ptr};
 
 use ash::vk::{self, PipelineExecutableStatisticFormatKHR as Format};
-use vkwarm_driver::DriverError;
+use vkwarm_driver::{DriverError, check};
 use vkwarm_protocol::description::{Executable, Statistic};
 
 use super::Device;
@@ -114,10 +114,6 @@ fn list<T: Clone + Default>(
     }
     items.truncate(count as usize);
     Ok(items)
-}
-
-fn check(call: &'static str, result: vk::Result) -> Result<(), DriverError> {
-    result.result().map_err(|result| DriverError::Call { call, result })
 }
 
 fn text<E>(name: Result<&CStr, E>) -> String {

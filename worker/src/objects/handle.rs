@@ -43,7 +43,7 @@ impl<'a> Handle<'a> {
             let create: Create = device.function(names).ok_or(DriverError::NoFunction(call))?;
             create(device.handle(), info, ptr::null(), &mut raw)
         };
-        result.result().map_err(|result| DriverError::Call { call, result })?;
+        vkwarm_driver::check(call, result)?;
         Ok(Self { device, kind, raw })
     }
 
